@@ -1,0 +1,1 @@
+"""From scans to a coloured cloud, and from that to surface and clutter."""

@@ -1,0 +1,38 @@
+"""Rigid transforms as 4x4 arrays. `transform_a_to_b` takes coordinates in frame a to frame b."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def unit(vector: ArrayLike) -> np.ndarray:
+    """The vector, or each along the last axis, scaled to length 1."""
+    array = np.asarray(vector, dtype=float)
+    return array / np.linalg.norm(array, axis=-1, keepdims=True)
+
+
+def rigid(rotation: ArrayLike | None = None, translation: ArrayLike = (0.0, 0.0, 0.0)) -> np.ndarray:
+    """The transform with this 3x3 rotation and this translation."""
+    transform = np.eye(4)
+    if rotation is not None:
+        transform[:3, :3] = rotation
+    transform[:3, 3] = translation
+    return transform
+
+
+def inverse(transform: np.ndarray) -> np.ndarray:
+    return rigid(transform[:3, :3].T, -transform[:3, :3].T @ transform[:3, 3])
+
+
+def transform_points(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Points of shape (..., 3), moved. float32 stays float32."""
+    matrix = transform.astype(np.result_type(points.dtype, np.float32))
+    return (points.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]).reshape(points.shape)
+
+
+def basis_about(z_axis: np.ndarray, toward: np.ndarray | None = None) -> np.ndarray:
+    """A rotation whose third column is the unit `z_axis` and whose first leans `toward` a direction, if it can."""
+    x_axis = np.zeros(3) if toward is None else toward - (toward @ z_axis) * z_axis
+    if np.linalg.norm(x_axis) < 1e-6:
+        x_axis = np.cross(np.eye(3)[np.argmin(np.abs(z_axis))], z_axis)
+    x_axis = unit(x_axis)
+    return np.column_stack([x_axis, np.cross(z_axis, x_axis), z_axis])

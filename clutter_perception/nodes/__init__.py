@@ -1,0 +1,1 @@
+"""The perception nodes. Nothing else in this package imports ROS."""

@@ -1,0 +1,54 @@
+"""What the segmenter says of a frame."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from clutter_perception.geometry import inverse, transform_points
+
+
+class Label(IntEnum):
+    BACKGROUND = 0
+    SURFACE = 1
+    CLUTTER = 2
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A level surface. Its own frame has the origin on it, amid what was seen of it, and z along its normal."""
+
+    transform_surface_to_cloud: np.ndarray
+    area: float
+    """Square metres of it that were seen."""
+    is_floor: bool = False
+
+    @property
+    def normal(self) -> np.ndarray:
+        return self.transform_surface_to_cloud[:3, 2]
+
+    @property
+    def center(self) -> np.ndarray:
+        return self.transform_surface_to_cloud[:3, 3]
+
+    @property
+    def plane(self) -> np.ndarray:
+        """(a, b, c, d) with the unit normal up, so that a x + b y + c z + d is a point's height."""
+        return np.append(self.normal, -self.normal @ self.center)
+
+    def local(self, points: np.ndarray) -> np.ndarray:
+        """Cloud points (..., 3) in the surface's own frame."""
+        return transform_points(inverse(self.transform_surface_to_cloud), points)
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """Labels in the frame's shape, for the first of `surfaces`. With no surface, all is background."""
+
+    surfaces: tuple[Surface, ...]
+    labels: np.ndarray
+    """uint8 `Label` values."""
+    probability: np.ndarray
+    """float32: the probability that the point is bare work surface."""
+    refusal: str = ""
+    """Why nothing may be set down on this surface, such as that it is the floor. Empty if something may."""

@@ -1,0 +1,45 @@
+"""One definition for each tunable, from which its ROS parameter and its command-line option both come."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from clutter_perception.errors import InputError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Tunable:
+    """What a user needs to know to set a value. Its type is that of its default."""
+
+    default: Any
+    description: str
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[Any, ...] = ()
+
+    def check(self, name: str, value: Any) -> None:
+        if self.choices and value not in self.choices:
+            raise InputError(f"{name} is {value!r}, but must be one of {', '.join(map(str, self.choices))}")
+        if self.low is not None and self.high is not None and not self.low <= value <= self.high:
+            raise InputError(f"{name} is {value}, but must be from {self.low} to {self.high}")
+
+
+def setting(
+    default: T, description: str, low: float | None = None, high: float | None = None, choices: tuple[T, ...] = ()
+) -> T:
+    """A field of a `Settings` class: a bool, int, float or str, or a tuple of floats or strings."""
+    return field(default=default, metadata={"tunable": Tunable(default, description, low, high, choices)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A group of tunables that refuses a value outside its range."""
+
+    def __post_init__(self) -> None:
+        for name, tunable in self.tunables().items():
+            tunable.check(name, getattr(self, name))
+
+    @classmethod
+    def tunables(cls) -> dict[str, Tunable]:
+        return {entry.name: entry.metadata["tunable"] for entry in fields(cls)}

@@ -1,0 +1,1 @@
+"""From surface and clutter to scored cells and arm motion."""

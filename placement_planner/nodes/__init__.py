@@ -1,0 +1,1 @@
+"""The placement nodes. Nothing else in this package imports ROS."""

@@ -1,0 +1,1 @@
+"""From clutter and an image to named objects."""

@@ -1,0 +1,1 @@
+"""The application: command line, bags, pictures, simulator and benchmarks."""

@@ -1,0 +1,7 @@
+"""`python -m setdown`."""
+
+import sys
+
+from setdown.cli import main
+
+sys.exit(main())

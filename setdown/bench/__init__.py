@@ -1,0 +1,1 @@
+"""One module for each `setdown bench` name, with `add_arguments(parser)` and `measure(args)`."""

@@ -1,0 +1,1 @@
+"""One module for each `setdown` command, with `add_arguments(parser)` and `run(args)`."""

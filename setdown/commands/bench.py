@@ -1,0 +1,41 @@
+"""`setdown bench`: runs one benchmark, which prints its table, and stores its figures."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from clutter_perception.errors import InputError
+from setdown.options import add_out
+from setdown.outputs import write_json
+
+BENCHES = {}
+
+DEFAULT_ASSETS = Path("../shared/data")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "; ".join(f"{name}: {summary}" for name, summary in BENCHES.items())
+    parser.add_argument("name", choices=BENCHES)
+    parser.add_argument("options", nargs=argparse.REMAINDER, help="see 'setdown bench NAME --help'")
+    parser.set_defaults(parser_type=type(parser))
+
+
+def run(args: argparse.Namespace) -> None:
+    bench = import_module(f"setdown.bench.{args.name}")
+    parser = args.parser_type(prog=f"setdown bench {args.name}", description=BENCHES[args.name])
+    parser.add_argument("--seed", type=int, default=0, help="picks the scenes and the noise (default: 0)")
+    parser.add_argument(
+        "--assets",
+        type=Path,
+        metavar="DIR",
+        default=DEFAULT_ASSETS if DEFAULT_ASSETS.is_dir() else None,
+        help=f"holds meshes/ and materials/ (default: {DEFAULT_ASSETS} if it is there, else objects are generated)",
+    )
+    add_out(parser, f"bench-{args.name}")
+    bench.add_arguments(parser)
+    options = parser.parse_args(args.options)
+    if options.seed < 0:
+        raise InputError(f"--seed is {options.seed}, but must not be negative")
+    if options.assets is not None and not options.assets.is_dir():
+        raise InputError(f"--assets {options.assets} is not a folder")
+    write_json(options.out / "result.json", bench.measure(options))

@@ -1,0 +1,45 @@
+"""The ament_python package. The version floors are those of ROS 2 Jazzy on Ubuntu 24.04."""
+
+from glob import glob
+
+from setuptools import find_packages, setup
+
+PACKAGES = ["clutter_perception", "placement_planner", "recognition", "setdown"]
+
+setup(
+    name="setdown",
+    version="0.1.0",
+    description="Finds a safe spot on a cluttered table and sets an object down on it.",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=[pattern for name in PACKAGES for pattern in (name, f"{name}.*")]),
+    package_data={"": ["*.html", "*.js", "*.css", "*.xml", "*.urdf", "*.srdf", "*.npz", "*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/setdown"]),
+        ("share/setdown", ["package.xml"]),
+        ("share/setdown/launch", glob("launch/*.py")),
+        ("share/setdown/config", glob("config/*.*")),
+    ],
+    install_requires=[
+        "jinja2>=3.1",
+        "matplotlib>=3.6",
+        "mujoco>=3.2",
+        "numba>=0.59",
+        "numpy>=1.26",
+        "open3d-cpu>=0.19",
+        "opencv-python-headless>=4.6",
+        "pin>=2.7",
+        "python-neo-lzf>=0.3",
+        "pyyaml>=6",
+        "rosbags>=0.11",
+        "scikit-learn>=1.4",
+        "scipy>=1.11",
+        "tqdm>=4.66",
+        "trimesh>=4",
+    ],
+    entry_points={
+        "console_scripts": [
+            "setdown = setdown.cli:main",
+        ]
+    },
+)
