@@ -40,6 +40,14 @@ setup(
     entry_points={
         "console_scripts": [
             "setdown = setdown.cli:main",
+            "tilt_servo = clutter_perception.nodes.tilt_servo:main",
+            "scan_assembler = clutter_perception.nodes.scan_assembler:main",
+            "camera_registration = clutter_perception.nodes.camera_registration:main",
+            "clutter_segmenter = clutter_perception.nodes.clutter_segmenter:main",
+            "object_recognizer = recognition.nodes.object_recognizer:main",
+            "placement_planner = placement_planner.nodes.placement_planner:main",
+            "placement_server = placement_planner.nodes.placement_server:main",
+            "simulated_robot = setdown.nodes.simulated_robot:main",
         ]
     },
 )

@@ -11,6 +11,18 @@ from clutter_perception.errors import InputError, SetdownError
 COMMANDS = {
     "segment": "label a scan's points as bare surface or clutter",
     "plan": "find safe spots in a scan",
+    "recognize": "name the objects in a scan",
+    "replay": "run a bag through the stack and write a report",
+    "demo": "watch a simulated robot set an object down",
+    "place": "ask a running robot to set down what it holds",
+    "calibrate": "calibrate the camera, the LIDAR and the arm from a checkerboard",
+    "enroll": "add an object to a library",
+    "objects": "list, show or remove a library's objects",
+    "export": "write frames of a bag for labelling",
+    "train": "learn a clutter model from labelled scans",
+    "evaluate": "score a method on labelled scans, leaving one table out at a time",
+    "stats": "draw the statistics of labelled scans",
+    "doctor": "say what a live system or a bag lacks",
     "bench": "run a benchmark",
 }
 

@@ -8,7 +8,14 @@ from clutter_perception.errors import InputError
 from setdown.options import add_out
 from setdown.outputs import write_json
 
-BENCHES = {}
+BENCHES = {
+    "head": "the simulated tilting head's accuracy, before and after calibration",
+    "segmentation": "surface and clutter on simulated tables, by every method",
+    "placement": "objects set down in simulated physics",
+    "ik": "inverse kinematics on an arm's URDF",
+    "recognition": "the recognition study, in the simulator",
+    "speed": "time and accuracy on real frames, beside PCL and Open3D",
+}
 
 DEFAULT_ASSETS = Path("../shared/data")
 
