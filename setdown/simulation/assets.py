@@ -1,0 +1,84 @@
+"""Scanned meshes and photographed materials from a folder."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+import trimesh
+
+from clutter_perception.errors import InputError
+from clutter_perception.files.images import read_color
+from setdown.simulation.materials import Material
+from setdown.simulation.meshes import Mesh
+from setdown.simulation.scene import Body, Kind
+
+SPLITS = ("train", "held_out", "all")
+HELD_OUT_EVERY = 3
+FLAT_HEIGHT = 0.03
+"""Metres. What is lower counts as flat clutter."""
+
+
+@dataclass(frozen=True)
+class Assets:
+    """`meshes/NAME/model.obj` and `materials/NAME.jpg`. In the order of their names, every third is held out."""
+
+    folder: Path
+    split: str = "all"
+
+    def __post_init__(self) -> None:
+        if self.split not in SPLITS:
+            raise InputError(f"the split is {self.split!r}, but must be one of {', '.join(SPLITS)}")
+        if not self.mesh_names and not self.texture_names:
+            raise InputError(f"{self.folder} holds neither meshes/NAME/model.obj nor materials/NAME.jpg")
+
+    @cached_property
+    def mesh_names(self) -> list[str]:
+        return self._share([path.parent.name for path in Path(self.folder).glob("meshes/*/model.obj")])
+
+    @cached_property
+    def texture_names(self) -> list[str]:
+        return self._share([path.stem for path in Path(self.folder).glob("materials/*.jpg")])
+
+    def body(self, name: str, pose: np.ndarray | None = None) -> Body:
+        mesh, material = _read_model(Path(self.folder, "meshes", name, "model.obj"))
+        kind = Kind.FLAT if np.ptp(mesh.vertices[:, 2]) < FLAT_HEIGHT else Kind.STANDING
+        return Body(mesh, material, np.eye(4) if pose is None else pose, name, kind)
+
+    def texture(self, name: str) -> np.ndarray:
+        return _read_texture(Path(self.folder, "materials", f"{name}.jpg"))
+
+    def _share(self, names: list[str]) -> list[str]:
+        held_out = sorted(names)[1::HELD_OUT_EVERY]
+        return [name for name in sorted(names) if self.split == "all" or (name in held_out) == (self.split != "train")]
+
+
+@lru_cache(maxsize=32)
+def _read_texture(path: Path) -> np.ndarray:
+    return read_color(path)
+
+
+@lru_cache(maxsize=128)
+def _read_model(path: Path) -> tuple[Mesh, Material]:
+    try:
+        model = trimesh.load_mesh(path, process=False)
+        vertices, triangles = np.array(model.vertices), np.array(model.faces)
+    except (ValueError, IndexError) as error:
+        raise InputError(f"{path} is not a readable mesh: {error}") from error
+    if not len(triangles):
+        raise InputError(f"{path} holds no triangles")
+    image = getattr(getattr(model.visual, "material", None), "image", None)
+    uv = getattr(model.visual, "uv", None)
+    mesh = Mesh(vertices, triangles, uv, _vertex_normals(vertices, triangles))
+    if image is None or uv is None:
+        return mesh, Material((0.7, 0.7, 0.7), gloss=0.3)
+    return mesh, Material(texture=np.array(image.convert("RGB")), gloss=0.3)
+
+
+def _vertex_normals(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """Shared between the copies of a vertex along a texture's seams."""
+    places = np.unique(vertices, axis=0, return_inverse=True)[1].ravel()
+    corners = vertices[triangles]
+    sums = np.zeros_like(vertices)
+    np.add.at(sums, places[triangles], np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, None])
+    return sums[places] / np.maximum(np.linalg.norm(sums[places], axis=1, keepdims=True), 1e-15)

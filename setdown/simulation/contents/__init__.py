@@ -1,0 +1,1 @@
+"""What the scene generator draws from: patterns, furniture, lights and clutter."""

@@ -1,0 +1,43 @@
+"""Seeded scenes of a messy table in a room. The robot's place is the world's origin, facing +x."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from setdown.simulation.assets import Assets
+from setdown.simulation.contents.clutter import strew
+from setdown.simulation.contents.furniture import room_bodies, table_bodies
+from setdown.simulation.contents.lighting import random_lights
+from setdown.simulation.contents.palette import pick
+from setdown.simulation.contents.recipe import Recipe
+from setdown.simulation.noise import log_uniform
+from setdown.simulation.scene import Scene
+from setdown.simulation.table import Table
+
+__all__ = ["Recipe", "random_scene"]
+
+ANY_SCENE = Recipe()
+GLASS_SHARE = 0.03
+
+
+def random_scene(seed: int, recipe: Recipe = ANY_SCENE, assets: Assets | None = None) -> Scene:
+    """The same seed, recipe and assets give the same scene."""
+    rng = np.random.default_rng(seed)
+    table = _random_table(recipe, rng)
+    glass = rng.random() < GLASS_SHARE if recipe.glass is None else recipe.glass
+    furniture = table_bodies(table, glass, rng, assets) + room_bodies(table, recipe.free_standing, rng, assets)
+    room = Scene(furniture, table=table)
+    lights, ambient = random_lights(room, rng)
+    return replace(room, lights=lights, ambient=ambient).with_bodies(strew(table, recipe, rng, assets))
+
+
+def _random_table(recipe: Recipe, rng: np.random.Generator) -> Table:
+    shape = recipe.shape or pick(rng, {"rectangle": 7, "round": 1.7, "L": 0.9, "ring": 0.4})
+    diameter = rng.uniform(1.5, 2.2) if shape == "ring" else rng.uniform(0.55, 1.2)
+    sizes = {
+        "rectangle": (rng.uniform(0.5, 1.0), rng.uniform(0.7, 1.7)),
+        "L": (rng.uniform(1.0, 1.5), rng.uniform(1.2, 1.8)),
+    }
+    size = recipe.size or sizes.get(shape, (diameter, diameter * pick(rng, {1.0: 3, 1.4: 1})))
+    usual = pick(rng, {rng.uniform(0.35, 0.58): 3, rng.uniform(0.68, 0.8): 6, rng.uniform(0.85, 1.05): 1})
+    return Table.build(shape, size, recipe.height or usual, log_uniform(rng, 0.015, 0.06), recipe.edge_distance)
