@@ -1,0 +1,52 @@
+# Every target sets up what it needs. PYTHON must be 3.11 or 3.12: the ROS wheels exist for no other.
+PYTHON ?= $(firstword $(shell for name in python3 python3.12 python3.11; do \
+	$$name -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))' 2>/dev/null && echo $$name; done))
+BIN := .venv/bin
+DEFINITIONS = $(shell find interfaces portable/messages)
+
+# A sourced ROS install must not mix with the wheels.
+unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION
+
+.PHONY: setup interfaces demo test lock reference system
+.NOTPARALLEL:
+
+setup: interfaces
+
+demo: setup
+	$(BIN)/setdown demo
+
+test: setup
+	scripts/system_packages.sh test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -n 2
+
+# After a change to requirements/dev.in.
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --python-version 3.11 \
+		--generate-hashes --no-header --no-annotate requirements/dev.in --output-file requirements/dev.txt
+
+# After a change to a node's settings, topics or actions.
+reference: setup
+	$(BIN)/python -m setdown.nodes.reference .
+
+interfaces: .venv/messages.done
+
+.venv/messages.done: $(DEFINITIONS) scripts/build_messages.sh | .venv/packages.done
+	scripts/build_messages.sh .venv portable/messages interfaces
+	touch $@
+
+.venv/packages.done: requirements/dev.txt setup.py | $(BIN)/uv system
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --require-hashes -r requirements/dev.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .
+	printf "%s\n" "$(CURDIR)" "$(CURDIR)/portable/python" > "$$(echo .venv/lib/python3.*/site-packages)/setdown_portable.pth"
+	touch $@
+
+$(BIN)/uv: | system
+	$(PYTHON) -m venv .venv
+	awk '/^[^ ]/ { keep = /^uv==/ } keep' requirements/dev.txt > .venv/uv.txt
+	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes -r .venv/uv.txt
+
+system:
+	@scripts/system_packages.sh build "$(PYTHON)"

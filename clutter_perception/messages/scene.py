@@ -1,0 +1,96 @@
+"""A segmented frame as two messages with one header: the labelled cloud, and setdown_interfaces/Scene."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from clutter_perception.frame import Frame, Photo
+from clutter_perception.geometry import inverse
+from clutter_perception.messages.basics import (
+    Fields,
+    header_fields,
+    pose_fields,
+    read_pose,
+    read_stamp,
+    read_vector,
+    vector_fields,
+)
+from clutter_perception.messages.camera_info import camera_info_fields, read_camera_info
+from clutter_perception.messages.clouds import read_cloud, view_points
+from clutter_perception.messages.images import image_fields, read_color
+from clutter_perception.segmentation import Segmentation, Surface
+
+
+def labelled(frame: Frame, segmentation: Segmentation) -> tuple[Frame, dict[str, np.ndarray]]:
+    """The frame and the further columns that make the labelled cloud. The origin travels in the Scene."""
+    colors = np.zeros((*frame.shape, 3), np.uint8) if frame.colors is None else frame.colors
+    columns = {"label": segmentation.labels, "probability": segmentation.probability}
+    return replace(frame, colors=colors, origin=np.zeros(3)), columns
+
+
+def _level_fields(frame: Frame) -> Fields:
+    return {
+        "up": vector_fields(np.zeros(3) if frame.up is None else frame.up),
+        "floor_level": np.nan if frame.floor_level is None else float(frame.floor_level),
+    }
+
+
+def _with_level(frame: Frame, message: Any) -> Frame:
+    up = read_vector(message.up)
+    floor_level = None if np.isnan(message.floor_level) else message.floor_level
+    return replace(frame, up=up, floor_level=floor_level) if up.any() else frame
+
+
+def photo_fields(frame: Frame) -> Fields:
+    """The setdown_interfaces/Photo of a frame that has one."""
+    photo = frame.photo
+    assert photo is not None
+    header = header_fields(photo.stamp_ns, "")
+    return {
+        "header": header_fields(frame.stamp_ns, frame.frame_id),
+        "image": {"header": header} if frame.pixels is None else image_fields(photo.image, header),
+        "camera_info": camera_info_fields(photo.camera, header),
+        "pose": pose_fields(inverse(photo.transform_cloud_to_camera)),
+        **_level_fields(frame),
+    }
+
+
+def with_photo(frame: Frame, photo: Any) -> Frame:
+    """The frame of a cloud, with the Photo message that came with it."""
+    frame = _with_level(frame, photo)
+    image = read_color(photo.image) if photo.image.width else frame.colors
+    if image is None:
+        return frame
+    camera, stamp_ns = read_camera_info(photo.camera_info), read_stamp(photo.image.header.stamp)
+    return replace(frame, photo=Photo(image, camera, inverse(read_pose(photo.pose)), stamp_ns))
+
+
+def scene_fields(frame: Frame, segmentation: Segmentation) -> Fields:
+    return {
+        "header": header_fields(frame.stamp_ns, frame.frame_id),
+        "origin": vector_fields(frame.origin),
+        **_level_fields(frame),
+        "surfaces": [
+            {
+                "pose": pose_fields(one.transform_surface_to_cloud),
+                "area": float(one.area),
+                "is_floor": bool(one.is_floor),
+            }
+            for one in segmentation.surfaces
+        ],
+        "refusal": segmentation.refusal,
+        "photo": [] if frame.photo is None else [photo_fields(frame)],
+    }
+
+
+def read_scene(cloud: Any, scene: Any) -> tuple[Frame, Segmentation]:
+    """What the segmenter had and said, from its two messages."""
+    frame, records = _with_level(read_cloud(cloud), scene), view_points(cloud)
+    has_color = frame.colors is not None and frame.colors.any()
+    frame = replace(frame, colors=frame.colors if has_color else None, origin=read_vector(scene.origin))
+    for photo in scene.photo:
+        frame = with_photo(frame, photo)
+    surfaces = tuple(Surface(read_pose(one.pose), one.area, one.is_floor) for one in scene.surfaces)
+    labels, probability = records["label"].astype(np.uint8), records["probability"].astype(np.float32)
+    return frame, Segmentation(surfaces, labels, probability, scene.refusal)

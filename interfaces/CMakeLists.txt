@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.20)
+project(setdown_interfaces)
+
+set(dependencies builtin_interfaces geometry_msgs sensor_msgs std_msgs)
+foreach(package ament_cmake rosidl_default_generators ${dependencies})
+  find_package(${package} REQUIRED)
+endforeach()
+
+file(GLOB definitions RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg srv/*.srv action/*.action)
+rosidl_generate_interfaces(${PROJECT_NAME} ${definitions} DEPENDENCIES ${dependencies})
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

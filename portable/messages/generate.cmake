@@ -1,0 +1,7 @@
+# Builds every definition of the including package, which sets `dependencies`.
+foreach(package ament_cmake rosidl_default_generators ${dependencies})
+  find_package(${package} REQUIRED)
+endforeach()
+file(GLOB definitions RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg action/*.action)
+rosidl_generate_interfaces(${PROJECT_NAME} ${definitions} DEPENDENCIES ${dependencies})
+ament_package()
