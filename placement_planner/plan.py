@@ -25,12 +25,14 @@ class TableMap:
     level: np.ndarray
     """The height of the surface itself, which real depth bends by a centimetre or two."""
     top: np.ndarray
-    """The highest reading; -inf with none."""
+    """The highest reading, up to a metre over the surface; -inf with none."""
     bottom: np.ndarray
-    """The lowest reading; +inf with none."""
+    """The lowest reading, leaving out what is beneath the surface; +inf with none."""
     seen_air: np.ndarray
     """The lowest height at which a ray of the sensor crossed or ended in the cell; +inf if none did.
-    Below it the space is occupied or unseen."""
+    Below it the space is occupied or unseen. Rays that passed beneath the surface do not count."""
+    overhead: np.ndarray
+    """The lowest reading on or over it that is not bare surface; +inf with none."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,105 @@
+"""Learning the default method's model from labelled scans."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.neural_network import MLPClassifier
+from tqdm import tqdm
+
+from clutter_perception.errors import InputError
+from clutter_perception.frame import Frame
+from clutter_perception.learned.context import read_context
+from clutter_perception.learned.cues import Cues, read_cues
+from clutter_perception.learned.model import Model, Stage
+from clutter_perception.learned.sheet import Sheet
+from clutter_perception.segmentation import Label
+from clutter_perception.surfaces import survey_scene
+from clutter_perception.tabletop import view_tabletop
+
+UNLABELLED = 255
+STAGES, HIDDEN = 3, (48, 24)
+SAMPLES, MOST_PER_SCAN = 1_500_000, 5000
+"""Cells that each stage learns from."""
+CAUTION = 2.0
+"""How much more a cell of clutter weighs than one of surface: a wrong "free" costs more than a spot passed over."""
+BATCH, LEAST_STEPS = 512, 2000
+RATES = (2e-3, 2e-3, 2e-3, 1e-3, 1e-3, 5e-4, 2e-4, 1e-4)
+"""The learning rate of each pass over the samples."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    cues: Cues
+    is_bare: np.ndarray
+    weights: np.ndarray
+    """0 for a cell with no label."""
+
+
+def train_model(examples: Iterable[tuple[Frame, np.ndarray]], seed: int = 0) -> Model:
+    """Each truth has its frame's shape: 0 background, 1 bare surface, 255 unlabelled, and any other value clutter."""
+    lessons = [lesson for frame, truth in examples if (lesson := prepare_lesson(frame, truth)) is not None]
+    return fit_model(lessons, seed)
+
+
+def prepare_lesson(frame: Frame, truth: np.ndarray) -> Lesson | None:
+    """None if no surface is found where the labels have one."""
+    survey = survey_scene(frame)
+    table = frame.points[truth == Label.SURFACE]
+    shares = [np.count_nonzero(np.abs(level.plane.heights(table)) < 0.02) for level in survey.levels]
+    if max(shares, default=0) <= len(table) / 2:
+        return None
+    top = view_tabletop(frame, survey.raster, survey.levels[int(np.argmax(shares))])
+    if not top.zone.any():
+        return None
+    sheet, cells, truth = Sheet.of(top), top.raster.cell_of_point, truth.ravel()
+    counted = (cells >= 0) & (np.abs(top.point_heights) <= top.gates.ravel()[cells]) & (truth != UNLABELLED)
+    labelled, bare = (
+        sheet.cut(np.bincount(cells[chosen], minlength=top.near.size).reshape(top.near.shape))
+        for chosen in (counted, counted & (truth == Label.SURFACE))
+    )
+    if not labelled.any():
+        return None
+    is_bare, cues = bare > 0.6 * labelled, read_cues(sheet)
+    weights = (labelled > 0) * np.where(is_bare, 1.0, CAUTION)
+    return Lesson(replace(cues, fixed=cues.fixed.astype(np.float16)), is_bare, weights.astype(np.float32))
+
+
+def fit_model(lessons: list[Lesson], seed: int) -> Model:
+    kinds = {bool(value) for lesson in lessons for value in np.unique(lesson.is_bare[lesson.weights > 0])}
+    if len(kinds) < 2:
+        raise InputError("the labels must mark both bare surface and clutter, on a level surface that can be found")
+    rng = np.random.default_rng(seed)
+    per_scan = min(SAMPLES // len(lessons), MOST_PER_SCAN)
+    beliefs = [lesson.cues.first_guess for lesson in lessons]
+    stages: list[Stage] = []
+    for number in range(1, STAGES + 1):
+        rows, answers = [], []
+        for index, lesson in enumerate(tqdm(lessons, f"stage {number}: cues", unit="scan", disable=None, leave=False)):
+            cues = lesson.cues
+            if stages:
+                beliefs[index] = stages[-1].predict(cues.fixed.astype(np.float32), read_context(cues, beliefs[index]))
+            chosen = rng.choice(len(lesson.weights), per_scan, p=lesson.weights / lesson.weights.sum(dtype=float))
+            rows.append(np.vstack([cues.fixed[:, chosen], read_context(cues, beliefs[index])[:, chosen]]).T)
+            answers.append(lesson.is_bare[chosen])
+        stages.append(_fit_stage(np.concatenate(rows), np.concatenate(answers), rng, f"stage {number}: fit"))
+    return Model(tuple(stages))
+
+
+def _fit_stage(rows: np.ndarray, answers: np.ndarray, rng: np.random.Generator, title: str) -> Stage:
+    mean, deviation = rows.mean(axis=0, dtype=float), rows[::7].std(axis=0, dtype=float)
+    gain = np.where(deviation > 1e-4, 1 / (deviation + 0.05), 0)  # a cue that never varied must count for nothing
+    rows -= mean.astype(np.float32)
+    rows *= gain.astype(np.float32)
+    network = MLPClassifier(HIDDEN, alpha=0.02, batch_size=BATCH, random_state=int(rng.integers(2**31)))
+    repeats = 1 + LEAST_STEPS * BATCH // (len(RATES) * len(rows))
+    for rate in tqdm(np.repeat(RATES, repeats), title, disable=None, leave=False):
+        if hasattr(network, "_optimizer"):
+            network._optimizer.learning_rate_init = float(rate)
+        network.partial_fit(rows, answers, classes=[False, True])
+    layers = [
+        np.column_stack([matrix.T, bias]) for matrix, bias in zip(network.coefs_, network.intercepts_, strict=True)
+    ]
+    layers[0][:, :-1] *= gain
+    layers[0][:, -1] -= layers[0][:, :-1] @ mean
+    return Stage(tuple(layer.astype(np.float32) for layer in layers))

@@ -1,0 +1,108 @@
+"""The planes among a set of facets, by RANSAC: one facet is enough to propose a plane."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clutter_perception.compiled import kernel
+from clutter_perception.surfaces.facets import Facets
+
+FEWEST_FACETS = 10
+PROPOSALS, JURY = 40, 500
+"""Facets that propose a plane in each round, and facets that vote on them."""
+AGREEMENT = np.cos(np.radians(25))
+"""Between a plane's normal and that of a facet in it."""
+
+
+@dataclass(frozen=True)
+class Plane:
+    normal: np.ndarray
+    center: np.ndarray
+    facets: Facets
+
+    @classmethod
+    def through(cls, facets: Facets) -> "Plane":
+        normal, center = _fit(facets.points, facets.normals, facets.tolerances, np.arange(len(facets)))
+        return cls(normal, center, facets)
+
+    @property
+    def area(self) -> float:
+        return float(self.facets.areas.sum())
+
+    def heights(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.normal - self.center @ self.normal
+
+
+def find_planes(facets: Facets, most: int) -> list[Plane]:
+    """Those that fill most of the view first. No facet is in two of them."""
+    owners = _assign(facets.points, facets.normals, facets.tolerances, most)
+    return [Plane.through(facets[np.flatnonzero(owners == index)]) for index in range(owners.max(initial=-1) + 1)]
+
+
+@kernel
+def _assign(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, most: int) -> np.ndarray:
+    """Each facet's plane, or -1. Proposals are spread evenly over the facets, so the result is repeatable."""
+    owners = np.full(len(points), -1)
+    free, found = np.arange(len(points)), 0
+    for _ in range(most):
+        if len(free) < FEWEST_FACETS:
+            break
+        jury = free[:: 1 + len(free) // JURY].copy()
+        best, best_votes = free[0], -1
+        for proposal in free[:: 1 + len(free) // PROPOSALS]:
+            votes = len(_members(points, normals, tolerances, jury, normals[proposal], points[proposal]))
+            if votes > best_votes:
+                best, best_votes = proposal, votes
+        members = _members(points, normals, tolerances, free, normals[best], points[best])
+        for _ in range(4):
+            if len(members) >= FEWEST_FACETS:
+                normal, center = _fit(points, normals, tolerances, members)
+                members = _members(points, normals, tolerances, free, normal, center)
+        owners[best] = -2
+        if len(members) >= FEWEST_FACETS:
+            owners[members] = found
+            found += 1
+        free = np.flatnonzero(owners == -1)
+    return owners
+
+
+@kernel
+def _members(
+    points: np.ndarray,
+    normals: np.ndarray,
+    tolerances: np.ndarray,
+    among: np.ndarray,
+    normal: np.ndarray,
+    point: np.ndarray,
+) -> np.ndarray:
+    members, count = np.empty(len(among), np.int64), 0
+    x, y, z = normal
+    level = x * point[0] + y * point[1] + z * point[2]
+    for index in among:
+        height = x * points[index, 0] + y * points[index, 1] + z * points[index, 2] - level
+        agreement = x * normals[index, 0] + y * normals[index, 1] + z * normals[index, 2]
+        members[count] = index
+        count += (abs(height) < tolerances[index]) & (agreement > AGREEMENT)
+    return members[:count]
+
+
+@kernel
+def _fit(
+    points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, members: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weighted least squares. The facets' own normals settle what a thin strip of points leaves open."""
+    center, facing, scatter, total = np.zeros(3), np.zeros(3), np.zeros((3, 3)), 0.0
+    for index in members:
+        weight = 1 / tolerances[index] ** 2
+        total += weight
+        for i in range(3):
+            center[i] += weight * points[index, i]
+            facing[i] += weight * normals[index, i]
+            for j in range(3):
+                spread = points[index, i] * points[index, j] - 1e-4 * normals[index, i] * normals[index, j]
+                scatter[i, j] += weight * spread
+    for i in range(3):
+        for j in range(3):
+            scatter[i, j] -= center[i] * center[j] / total
+    normal = np.linalg.eigh(scatter)[1][:, 0].copy()
+    return normal * np.sign((normal * facing).sum()), center / total

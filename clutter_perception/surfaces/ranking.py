@@ -1,0 +1,54 @@
+"""Which level surface is the floor, and which is the one to work on."""
+
+import numpy as np
+
+from clutter_perception.frame import Frame
+from clutter_perception.raster import Raster
+from clutter_perception.surfaces.levels import Level
+from clutter_perception.surfaces.up import depth_inside
+
+LOWEST_TABLE = 0.25
+"""Metres above the floor."""
+SMALLEST_TABLE = 0.06
+"""Square metres."""
+HIGHEST_VIEW = 1.15
+"""Metres. A sensor is seldom this far above a table and yet sees nothing lower."""
+
+
+def is_floor(level: Level, levels: list[Level], frame: Frame, raster: Raster) -> bool:
+    if frame.up is not None and frame.floor_level is not None:
+        return bool(level.plane.center @ frame.up - frame.floor_level < LOWEST_TABLE / 2)
+    seen = raster.counts[::2, ::2] > 0
+    heights, ranges = level.plane.heights(raster.points[::2, ::2][seen]), raster.ranges[::2, ::2][seen]
+    if np.mean(heights < -0.12 - 0.06 * ranges) > 0.005:
+        return False
+    eye = level.plane.heights(raster.origin)
+    return bool(eye > HIGHEST_VIEW or (eye > 0.7 and any(_is_table_over(other, level) for other in levels)))
+
+
+def is_furniture(level: Level, floor: Level) -> bool:
+    """Whether it is too wide or too high to be the top of something left on the floor."""
+    rise = floor.plane.heights(level.plane.center)
+    return bool(rise > LOWEST_TABLE / 2 and level.extent > (SMALLEST_TABLE if rise < 0.4 else SMALLEST_TABLE / 2))
+
+
+def _is_table_over(upper: Level, lower: Level) -> bool:
+    """A table, and not the top of a box that stands on one: wider than any box, or with air beneath it."""
+    rise = lower.plane.heights(upper.plane.center)
+    if rise < LOWEST_TABLE or upper.extent < SMALLEST_TABLE:
+        return False
+    beneath = depth_inside(upper.hull, upper.across(lower.plane.facets.points)) > 0.02
+    return upper.extent > 0.25 or np.count_nonzero(beneath) >= 3
+
+
+def merit(level: Level, tables: list[Level], raster: Raster) -> float:
+    """A work surface fills the view, with what is on it, is roomy, and does not itself lie on a larger one."""
+    distance = np.linalg.norm(level.plane.center - raster.origin)
+    view = np.sqrt(len(level.plane.facets) * min(level.extent, 1.0)) / distance
+    return float(view) * (0.1 if any(_lies_on(level, other) for other in tables if other is not level) else 1.0)
+
+
+def _lies_on(upper: Level, lower: Level) -> bool:
+    rise = lower.plane.heights(upper.plane.center)
+    inside = depth_inside(lower.hull, lower.across(upper.plane.facets.points)) > -0.03
+    return bool(0 < rise < 0.45 and lower.extent > 0.8 * upper.extent and inside.mean() > 0.5)

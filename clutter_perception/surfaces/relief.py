@@ -1,0 +1,56 @@
+"""Heights over a surface that the sensor has bent: real depth bows by 2 cm across a flat table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clutter_perception.compiled import kernel
+from clutter_perception.geometry import inverse
+from clutter_perception.surfaces.levels import Level
+
+STIFFNESS = np.array([0, 0, 0, 1e-5, 1e-5, 1e-5])
+"""Holds each term of the quadratic near zero where the readings leave it open."""
+LARGEST_BOW = 0.04
+"""Metres."""
+
+
+@dataclass(frozen=True)
+class Relief:
+    transform_cloud_to_level: np.ndarray
+    coefficients: np.ndarray
+    """Of 1, x, y, x^2, x y and y^2 in the level's frame."""
+
+    @classmethod
+    def fit(cls, level: Level) -> "Relief":
+        """A quadratic that sinks to the lowest wide layer, since flat things lie on a table and never in it."""
+        transform = inverse(level.transform_level_to_cloud)
+        facets = level.plane.facets[np.arange(0, len(level.plane.facets), 1 + len(level.plane.facets) // 1500)]
+        x, y, z = (facets.points @ transform[:3, :3].T + transform[:3, 3]).T
+        terms = np.array([np.ones_like(x), x, y, x * x, x * y, y * y])
+        trust = (facets.tolerances.min() / facets.tolerances) ** 2
+        coefficients = np.zeros(6)
+        for spread in (1.0, 0.5, 0.3, 0.25, 0.25, 0.25):
+            misfit = (z - coefficients @ terms) / (spread * facets.tolerances)
+            weights = trust / (1 + np.where(misfit > 0, misfit, misfit / 3) ** 2)
+            weighted = terms * (weights / weights.sum())
+            coefficients = np.linalg.solve(weighted @ terms.T + np.diag(STIFFNESS + 1e-9), weighted @ z)
+        return cls(transform.astype(np.float32), coefficients.astype(np.float32))
+
+    def heights(self, points: np.ndarray) -> np.ndarray:
+        """Of contiguous float32 points (n, 3)."""
+        return _heights(points.ravel(), self.transform_cloud_to_level, self.coefficients)
+
+
+@kernel
+def _heights(flat: np.ndarray, transform: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    heights = np.empty(len(flat) // 3, np.float32)
+    (xx, xy, xz, x0), (yx, yy, yz, y0), (zx, zy, zz, z0) = transform[0], transform[1], transform[2]
+    k, kx, ky, kxx, kxy, kyy = coefficients
+    for index in range(len(heights)):
+        a, b, c = flat[3 * index], flat[3 * index + 1], flat[3 * index + 2]
+        x, y = xx * a + xy * b + xz * c + x0, yx * a + yy * b + yz * c + y0
+        bow = k + x * (kx + kxx * x + kxy * y) + y * (ky + kyy * y)
+        heights[index] = (
+            zx * a + zy * b + zz * c + z0 - min(max(bow, np.float32(-LARGEST_BOW)), np.float32(LARGEST_BOW))
+        )
+    return heights

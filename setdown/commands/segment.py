@@ -1,0 +1,20 @@
+"""`setdown segment`."""
+
+import argparse
+
+from setdown.options import add_out
+from setdown.pipeline import Stopwatch, add_input, add_segment_options, frame_from, segmenter_from
+from setdown.results import store
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser)
+    add_out(parser, "segment")
+    add_segment_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    segmenter, frame, watch = segmenter_from(args), frame_from(args), Stopwatch()
+    with watch.stage("segment"):
+        segmentation = segmenter.segment(frame)
+    store(args.out, frame, segmentation, None, watch.timings_ms)

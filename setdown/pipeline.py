@@ -1,0 +1,98 @@
+"""The options and steps that `segment`, `plan` and `replay` share."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+
+from clutter_perception.errors import InputError
+from clutter_perception.files import read_frame
+from clutter_perception.frame import Frame
+from clutter_perception.geometry import unit
+from clutter_perception.segmenter import Segmenter, SegmenterSettings
+from placement_planner.planner import PlannerSettings
+from placement_planner.request import Footprint, PlacementRequest, Region
+from setdown.options import add_settings, finite, read_settings
+
+POINT = {"nargs": 3, "type": finite, "metavar": ("X", "Y", "Z")}
+
+
+@dataclass
+class Stopwatch:
+    """Milliseconds by stage."""
+
+    stages: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        start = perf_counter()
+        yield
+        self.stages[name] = 1000 * (perf_counter() - start)
+
+    @property
+    def timings_ms(self) -> dict[str, float]:
+        return {name: round(ms, 2) for name, ms in {**self.stages, "total": sum(self.stages.values())}.items()}
+
+
+def add_input(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, metavar="INPUT", help="a .pcd or .ply cloud, or an RGB-D folder")
+    parser.add_argument("--up", help="the direction against gravity (default: found from the data)", **POINT)
+    parser.add_argument("--sensor-at", help="where the sensor was (default: the PCD's viewpoint, or 0 0 0)", **POINT)
+
+
+def frame_from(args: argparse.Namespace) -> Frame:
+    if args.up is not None and not any(args.up):
+        raise InputError("--up 0 0 0 is no direction")
+    frame = read_frame(args.input, None if args.sensor_at is None else np.array(args.sensor_at))
+    return frame if args.up is None else replace(frame, up=unit(args.up))
+
+
+def add_segment_options(parser: argparse.ArgumentParser) -> None:
+    add_settings(parser, SegmenterSettings, "surface and clutter")
+
+
+def segmenter_from(args: argparse.Namespace) -> Segmenter:
+    return Segmenter(read_settings(args, SegmenterSettings))
+
+
+def add_plan_options(parser: argparse.ArgumentParser, footprint: float | None = None) -> None:
+    """With no default `footprint`, the user must give one."""
+    group = parser.add_argument_group("the object, in metres")
+    group.add_argument(
+        "--footprint",
+        type=parse_footprint,
+        required=footprint is None,
+        default=None if footprint is None else Footprint(footprint),
+        metavar="DIAMETER",
+        help="or LENGTHxWIDTH for a rectangle, such as 0.12x0.05" + (f" (default: {footprint})" if footprint else ""),
+    )
+    group.add_argument("--height", type=finite, default=PlacementRequest.height, help="(default: %(default)s)")
+    group.add_argument("--grasp-width", type=finite, help="between the fingers (default: the footprint's width)")
+    group.add_argument("--robot", help="where the arm comes from (default: the sensor)", **POINT)
+    group.add_argument("--prefer", help="a place to be near", **POINT)
+    group.add_argument("--within", type=finite, metavar="RADIUS", help="offer no spot farther from that place")
+    add_settings(parser, PlannerSettings, "placement rules")
+
+
+def parse_footprint(text: str) -> Footprint:
+    try:
+        length, *width = (float(size) for size in text.lower().split("x", 1))
+    except ValueError as error:
+        raise InputError(f"the footprint {text!r} is neither a diameter (0.06) nor two sides (0.12x0.05)") from error
+    return Footprint(length, *width)
+
+
+def request_from(args: argparse.Namespace) -> PlacementRequest:
+    if args.within is not None and (args.prefer is None or args.within <= 0):
+        raise InputError("--within needs a radius above 0, and a place given with --prefer")
+    return PlacementRequest(
+        args.footprint,
+        args.height,
+        args.grasp_width,
+        robot=None if args.robot is None else np.array(args.robot),
+        preferred=None if args.prefer is None else Region(np.array(args.prefer), args.within),
+    )
