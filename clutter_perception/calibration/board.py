@@ -1,0 +1,103 @@
+"""A printed checkerboard, and finding it in an image."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from clutter_perception.camera import Camera
+from clutter_perception.errors import InputError
+from clutter_perception.geometry import rigid
+
+SEARCH_WIDTH = 1024
+"""Larger images are searched at about this size, and the corners then refined at full size."""
+SEARCH = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
+REFINEMENT = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_MAX_ITER, 40, 0.001)
+
+
+@dataclass(frozen=True)
+class Board:
+    """Its frame has the origin in the middle, x along the rows of corners, and z into the paper."""
+
+    columns: int
+    rows: int
+    """Of inner corners."""
+    square: float = 1.0
+    """Metres."""
+
+    def __post_init__(self) -> None:
+        if not (3 <= self.columns <= 40 and 3 <= self.rows <= 40):
+            raise InputError(f"the board has {self.columns}x{self.rows} inner corners, but needs 3 to 40 each way")
+
+    @property
+    def corners(self) -> np.ndarray:
+        """(n, 3), row by row."""
+        x, y = (np.arange(count) - (count - 1) / 2 for count in (self.columns, self.rows))
+        return self.square * np.stack(np.meshgrid(x, y, [0.0]), axis=-1).reshape(-1, 3)
+
+    @property
+    def size(self) -> np.ndarray:
+        """Of the whole pattern."""
+        return self.square * np.array([self.columns + 1, self.rows + 1])
+
+    @property
+    def looks_the_same_upside_down(self) -> bool:
+        return (self.columns + self.rows) % 2 == 0
+
+    def find(self, image: np.ndarray) -> np.ndarray | None:
+        """The pixels of `corners` in an RGB image, (n, 2), or None unless all are in view."""
+        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+        scale = min(1.0, SEARCH_WIDTH / max(grey.shape))
+        small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        if min(small.shape) < 32:
+            return None
+        found, rough = cv2.findChessboardCorners(small, (self.columns, self.rows), flags=SEARCH)
+        if not found:
+            return None
+        grid = (rough.reshape(self.rows, self.columns, 2) + 0.5) / scale - 0.5
+        side = min(np.linalg.norm(np.diff(grid, axis=axis), axis=-1).min() for axis in (0, 1))
+        window = max(2, int(0.35 * side))
+        fine = cv2.cornerSubPix(grey, grid.reshape(-1, 1, 2).astype(np.float32), (window, window), (-1, -1), REFINEMENT)
+        return _in_order(fine.reshape(grid.shape), grey).reshape(-1, 2).astype(float)
+
+    def pose(self, pixels: np.ndarray, camera: Camera) -> np.ndarray:
+        """The transform from the board to the camera."""
+        slopes = undistort(camera, pixels)
+        _, turn, shift = cv2.solvePnP(self.corners, slopes, np.eye(3), np.zeros(5), flags=cv2.SOLVEPNP_ITERATIVE)
+        return rigid(cv2.Rodrigues(turn)[0], shift.ravel())
+
+    def misses(self, transforms_board_to_camera: np.ndarray, slopes: np.ndarray, camera: Camera) -> np.ndarray:
+        """For (views, 4, 4) and undistorted corners (views, n, 2): by how many pixels each is missed, in x and y."""
+        rotations, shifts = transforms_board_to_camera[:, :3, :3], transforms_board_to_camera[:, None, :3, 3]
+        points = self.corners @ rotations.transpose(0, 2, 1) + shifts
+        return (points[..., :2] / points[..., 2:] - slopes) * (camera.fx, camera.fy)
+
+
+def undistort(camera: Camera, pixels: np.ndarray) -> np.ndarray:
+    """Each pixel's x / z and y / z."""
+    if not camera.is_distorted:
+        return (pixels - (camera.cx, camera.cy)) / (camera.fx, camera.fy)
+    lens = np.array(camera.distortion)
+    if camera.model == "equidistant":
+        return cv2.fisheye.undistortPoints(pixels[:, None], camera.matrix, lens).reshape(-1, 2)
+    slopes = cv2.undistortPoints(pixels[:, None], camera.matrix, lens).reshape(-1, 2)
+    for _ in range(10):  # OpenCV stops after five rounds, which leaves a good part of a pixel in the corners
+        rays = np.column_stack([slopes, np.ones(len(slopes))])
+        reached = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), camera.matrix, lens)[0].reshape(-1, 2)
+        slopes += (pixels - reached) / (camera.fx, camera.fy)
+    return slopes
+
+
+def rms(misses: np.ndarray) -> float:
+    """Of the lengths along the last axis."""
+    return float(np.sqrt(np.mean(np.sum(np.square(misses), axis=-1))))
+
+
+def _in_order(grid: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """So that the board faces the camera and its first square is dark, however it is turned."""
+    along, down = grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]
+    if along[0] * down[1] < along[1] * down[0]:
+        grid = grid[::-1]
+    columns, rows = np.rint((grid[:-1, :-1] + grid[1:, 1:]) / 2).astype(int).transpose(2, 0, 1)
+    shades, like_the_first = grey[rows, columns], np.indices(rows.shape).sum(axis=0) % 2 == 0
+    return grid if shades[like_the_first].mean() < shades[~like_the_first].mean() else grid[::-1, ::-1]

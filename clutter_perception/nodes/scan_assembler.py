@@ -1,0 +1,73 @@
+"""The scan_assembler node."""
+
+from typing import Any
+
+from sensor_msgs.msg import JointState, LaserScan, PointCloud2
+
+from clutter_perception.calibration.stored import CalibrationSettings
+from clutter_perception.head.assembler import Assembled, AssemblerSettings, SweepAssembler
+from clutter_perception.head.mount import MountSettings, TiltSourceSettings
+from clutter_perception.head.scan import read_scan
+from clutter_perception.messages.basics import read_stamp
+from clutter_perception.nodes.base import SetdownNode, run
+from clutter_perception.nodes.conversions import cloud_message
+from clutter_perception.settings import Settings
+
+TICK = 0.1
+QUEUE = 400
+"""Ten seconds of scans, so that a busy machine delays them and loses none."""
+
+
+class ScanAssembler(SetdownNode):
+    """Gathers the lines of a tilting scanner into one cloud for each sweep."""
+
+    NAME = "scan_assembler"
+    SETTINGS = (AssemblerSettings, TiltSourceSettings, MountSettings, CalibrationSettings)
+    FIXED = ("tilt_from_joint_states", "calibration")
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._time_offset = self.settings(CalibrationSettings).load().scan_time_offset or 0.0
+        self.reconfigure(self.settings(AssemblerSettings))
+        self._silent_ticks = 0
+        self._clouds = self.publisher(PointCloud2, "sweep_cloud", "a sweep: a row for each line, stamped at its middle")
+        self.listen(LaserScan, "scan", self._on_scan, "the scanner's lines", depth=QUEUE)
+        if self.settings(TiltSourceSettings).tilt_from_joint_states:
+            self.listen(JointState, "joint_states", self._on_joint_state, "the tilt", depth=QUEUE)
+        self.create_timer(TICK, self._tick)
+
+    def reconfigure(self, settings: Settings) -> None:
+        if isinstance(settings, AssemblerSettings):
+            self.assembler = SweepAssembler(settings, self.transforms.lookup, self._time_offset)
+
+    def _on_joint_state(self, message: JointState) -> None:
+        mount = self.settings(MountSettings)
+        if (tilt := mount.read_tilt(message)) is not None:
+            self.transforms.send(read_stamp(message.header.stamp), mount.link(tilt))
+
+    def _on_scan(self, message: LaserScan) -> None:
+        self._silent_ticks = 0
+        self._publish(self.assembler.add(read_scan(message), self.get_clock().now().nanoseconds))
+
+    def _tick(self) -> None:
+        """Silence is counted in ticks: after a stall, the clock would end a sweep whose scans are still queued."""
+        self._silent_ticks += 1
+        is_silent = self._silent_ticks * TICK > self.assembler.settings.rest_time
+        with self.status.reporting("sweep"):
+            self._publish(
+                (self.assembler.flush if is_silent else self.assembler.retry)(self.get_clock().now().nanoseconds)
+            )
+        self.status.value("scans placed", self.assembler.placed)
+        self.status.value("scans lost", self.assembler.lost)
+        if self.assembler.problem:
+            self.status.warn("scans", self.assembler.problem)
+        else:
+            self.status.clear("scans")
+
+    def _publish(self, sweeps: list[Assembled]) -> None:
+        for sweep in sweeps:
+            self._clouds.publish(cloud_message(self.assembler.cloud(sweep)))
+
+
+def main() -> None:
+    run(ScanAssembler)

@@ -1,0 +1,1 @@
+"""The simulated tilting head: an emulated servo, and a scanner and camera that ride on it."""
