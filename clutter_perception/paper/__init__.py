@@ -1,0 +1,1 @@
+"""The methods of Schuster et al., "Perceiving Clutter and Surfaces for Object Placement" (2010)."""
