@@ -25,7 +25,9 @@ def _position(scene: Scene, rng: np.random.Generator, degrees: tuple[float, floa
     elevation, azimuth = np.radians(rng.uniform(*degrees)), rng.uniform(0, 2 * np.pi, 6)
     across = np.cos(elevation)
     directions = np.column_stack([across * np.cos(azimuth), across * np.sin(azimuth), np.full(6, np.sin(elevation))])
-    free = np.minimum(0.75 * scene.caster.cast(make_rays(scene.focus + (0, 0, 0.02), directions)).distances, distance)
+    free = np.minimum(
+        0.75 * scene.caster.cast(make_rays(np.add(scene.focus, (0, 0, 0.02)), directions)).distances, distance
+    )
     best = np.argmax(np.minimum(free, 0.6 * distance))
     return scene.focus + directions[best] * max(free[best], 0.5)
 

@@ -1,0 +1,1 @@
+"""Labelled scans: making, reading, scoring and describing them."""
