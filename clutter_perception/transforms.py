@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from clutter_perception.errors import InputError
-from clutter_perception.geometry import inverse, rigid
-from clutter_perception.messages.basics import SECOND, frame_name, read_stamp
+from clutter_perception.geometry import inverse
+from clutter_perception.messages.basics import SECOND, frame_name, pose_matrix, quaternion_of, read_stamp
 
 JUMP_NS = SECOND
 """A stamp further back than this means that time has started again, as in a looped bag."""
@@ -44,19 +43,20 @@ class _Link:
 
     def at(self, stamp_ns: int) -> np.ndarray:
         index = bisect_left(self.stamps, stamp_ns)
-        pose = np.array(self.poses[index])
+        pose = self.poses[index]
         if self.stamps and self.stamps[index] != stamp_ns:
             share = (stamp_ns - self.stamps[index - 1]) / (self.stamps[index] - self.stamps[index - 1])
-            pose = _between(np.array(self.poses[index - 1]), pose, share)
-        return rigid(Rotation.from_quat(pose[3:]).as_matrix(), pose[:3])
+            pose = _between(self.poses[index - 1], pose, share)
+        return pose_matrix(pose[:3], pose[3:])
 
 
-def _between(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
-    """Straight in position, along the shorter arc in rotation."""
-    first = Rotation.from_quat(start[3:])
-    turn = (first.inv() * Rotation.from_quat(end[3:])).as_rotvec()
-    rotation = first * Rotation.from_rotvec(share * turn)
-    return np.append(start[:3] + share * (end[:3] - start[:3]), rotation.as_quat())
+def _between(start: tuple[float, ...], end: tuple[float, ...], share: float) -> tuple[float, ...]:
+    """Straight in position, and along the shorter arc in rotation. The quaternion's length is left as it comes."""
+    cosine = sum(a * b for a, b in zip(start[3:], end[3:], strict=True))
+    angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
+    of_start, of_end = math.sin((1 - share) * angle), math.copysign(math.sin(share * angle), cosine)
+    position = (a + share * (b - a) for a, b in zip(start[:3], end[:3], strict=True))
+    return (*position, *(of_start * a + of_end * b for a, b in zip(start[3:], end[3:], strict=True)))
 
 
 class TransformTree:
@@ -74,10 +74,13 @@ class TransformTree:
     def parents(self) -> dict[str, str]:
         return {child: link.parent for child, link in self._links.items()}
 
+    def root_of(self, frame: str) -> str:
+        return self._ancestry(frame_name(frame))[-1]
+
     def add(self, parent: str, child: str, transform_child_to_parent: np.ndarray, stamp_ns: int | None = None) -> None:
         """With no stamp the link is static."""
-        xyzw = Rotation.from_matrix(np.array(transform_child_to_parent[:3, :3])).as_quat()
-        self._insert(parent, child, (*transform_child_to_parent[:3, 3], *xyzw), stamp_ns)
+        pose = (*transform_child_to_parent[:3, 3].tolist(), *quaternion_of(transform_child_to_parent))
+        self._insert(parent, child, pose, stamp_ns)
 
     def add_stamped(self, stamped: Any, static: bool) -> None:
         """A TransformStamped. One that is no rigid transform is dropped, as tf2 drops it."""

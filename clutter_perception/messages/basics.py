@@ -1,14 +1,13 @@
 """Stamps, headers, vectors, poses and transforms."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 from clutter_perception.errors import InputError
-from clutter_perception.geometry import rigid
 
 Fields = dict[str, Any]
 """A message as nested dicts, lists and arrays. A field that is left out keeps its default."""
@@ -45,29 +44,55 @@ def vector_fields(vector: ArrayLike) -> Fields:
     return dict(zip("xyz", np.asarray(vector, dtype=float).tolist(), strict=True))
 
 
-def read_quaternion(quaternion: Any) -> np.ndarray:
-    """(x, y, z, w), scaled to length 1."""
-    xyzw = np.array([quaternion.x, quaternion.y, quaternion.z, quaternion.w], dtype=float)
-    length = np.linalg.norm(xyzw)
-    if not 0.9 < length < 1.1:
-        raise InputError(f"the quaternion {xyzw.tolist()} is no rotation: its length must be 1")
-    return xyzw / length
+def pose_matrix(position: Sequence[float], xyzw: Sequence[float]) -> np.ndarray:
+    """The 4x4 transform. Written out, as a sweep needs thousands and SciPy's Rotation is ten times slower for one."""
+    x, y, z, w = xyzw
+    scale = 2 / (x * x + y * y + z * z + w * w)
+    return np.array(
+        [
+            [1 - scale * (y * y + z * z), scale * (x * y - z * w), scale * (x * z + y * w), position[0]],
+            [scale * (x * y + z * w), 1 - scale * (x * x + z * z), scale * (y * z - x * w), position[1]],
+            [scale * (x * z - y * w), scale * (y * z + x * w), 1 - scale * (x * x + y * y), position[2]],
+            [0.0, 0.0, 0.0, 1.0],
+        ]
+    )
+
+
+def quaternion_of(transform: np.ndarray) -> tuple[float, ...]:
+    """(x, y, z, w) of the transform's rotation."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = transform[:3, :3].tolist()
+    # Each row is the quaternion times one of its components. That with the largest is the most exact.
+    rows = (
+        (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
+        (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
+        (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
+        (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
+    )
+    row = rows[max(range(4), key=lambda index: rows[index][index])]
+    length = math.copysign(math.hypot(*row), row[3])
+    return tuple(value / length for value in row)
+
+
+def _read_rigid(position: Any, rotation: Any) -> np.ndarray:
+    xyzw = rotation.x, rotation.y, rotation.z, rotation.w
+    if not 0.9 < math.hypot(*xyzw) < 1.1:
+        raise InputError(f"the quaternion {xyzw} is no rotation: its length must be 1")
+    return pose_matrix((position.x, position.y, position.z), xyzw)
 
 
 def read_pose(pose: Any) -> np.ndarray:
     """The transform from the posed thing's frame to the frame that the pose is given in."""
-    return rigid(Rotation.from_quat(read_quaternion(pose.orientation)).as_matrix(), read_vector(pose.position))
+    return _read_rigid(pose.position, pose.orientation)
 
 
 def pose_fields(transform: np.ndarray) -> Fields:
-    xyzw = Rotation.from_matrix(np.array(transform[:3, :3])).as_quat().tolist()
-    return {"position": vector_fields(transform[:3, 3]), "orientation": dict(zip("xyzw", xyzw, strict=True))}
+    orientation = dict(zip("xyzw", quaternion_of(transform), strict=True))
+    return {"position": vector_fields(transform[:3, 3]), "orientation": orientation}
 
 
 def read_transform(transform: Any) -> np.ndarray:
     """Of a Transform: from the child frame to its parent."""
-    rotation = Rotation.from_quat(read_quaternion(transform.rotation))
-    return rigid(rotation.as_matrix(), read_vector(transform.translation))
+    return _read_rigid(transform.translation, transform.rotation)
 
 
 def transform_fields(transform: np.ndarray) -> Fields:

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from clutter_perception.errors import InputError
+from clutter_perception.files.limits import MOST_POINTS
 from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import Fields, frame_name, header_fields, read_stamp
 
-MOST_POINTS = 50_000_000
 DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8"}
 """The constants of PointField."""
 XYZ, VIEWPOINT, PIXEL = ["x", "y", "z"], ["vp_x", "vp_y", "vp_z"], ["u", "v"]

@@ -3,14 +3,13 @@
 import numpy as np
 
 from clutter_perception.errors import InputError
-
-MOST_PIXELS = 50_000_000
+from clutter_perception.files.limits import MOST_POINTS
 
 
 def decode_rvl(data: np.ndarray) -> np.ndarray:
     """The uint16 image of these bytes: columns, rows, then runs of (zeros, readings, each reading's change)."""
     words = data[: len(data) // 4 * 4].view("<u4")
-    if len(words) < 3 or not 0 < int(words[0]) * int(words[1]) <= MOST_PIXELS:
+    if len(words) < 3 or not 0 < int(words[0]) * int(words[1]) <= MOST_POINTS:
         raise InputError("the RVL depth image is empty, or its size is damaged")
     columns, rows = int(words[0]), int(words[1])
     numbers = _read_numbers(words[2:])

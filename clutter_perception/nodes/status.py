@@ -10,6 +10,7 @@ from rclpy.node import Node
 
 from clutter_perception.errors import SetdownError
 
+HARDWARE_ID = "setdown"
 LOG_INTERVAL = 5.0
 """Seconds between two log lines about the same trouble."""
 
@@ -70,7 +71,7 @@ class Status:
             level=troubles[0][0] if troubles else DiagnosticStatus.OK,
             name=self._node.get_fully_qualified_name(),
             message="; ".join(text for _, text in troubles) or "OK",
-            hardware_id="setdown",
+            hardware_id=HARDWARE_ID,
             values=values,
         )
         report = DiagnosticArray(status=[status])

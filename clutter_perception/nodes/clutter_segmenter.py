@@ -1,0 +1,174 @@
+"""The `clutter_segmenter` executable."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import cv2
+import numpy as np
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from setdown_interfaces.msg import Photo, Scene
+from std_msgs.msg import String
+
+from clutter_perception.files.scan import _check_readings as check_readings
+from clutter_perception.frame import Frame
+from clutter_perception.messages.basics import SECOND
+from clutter_perception.messages.clouds import read_cloud
+from clutter_perception.messages.pairing import Pairing
+from clutter_perception.messages.scene import labelled, scene_fields, with_photo
+from clutter_perception.nodes.base import SetdownNode, run
+from clutter_perception.nodes.conversions import cloud_message, picture_message, to_message
+from clutter_perception.nodes.inputs import Input
+from clutter_perception.nodes.scenes import SCAN_PATIENCE
+from clutter_perception.robot.description import Robot
+from clutter_perception.segmentation import Segmentation
+from clutter_perception.segmenter import Segmenter, SegmenterSettings
+from clutter_perception.sensor import SensorSettings, Shot, locate, read_rgbd, without_robot
+from clutter_perception.settings import Settings, setting
+from clutter_perception.transforms import Lookup, OutOfTime
+
+TF_WAIT = 0.3
+"""Seconds that a frame waits, in all, for TF to catch up with its stamp."""
+TINTS = np.array([(0, 0, 0), (0, 190, 150), (235, 80, 40)], np.uint8)
+
+Reading = Callable[[Lookup], Frame]
+"""Messages that are not decoded yet, since a newer frame may replace them."""
+
+
+@dataclass(frozen=True)
+class TransportSettings(Settings):
+    depth_transport: str = setting("raw", "how depth images arrive", choices=("raw", "compressedDepth"))
+    color_transport: str = setting("raw", "how colour images arrive", choices=("raw", "compressed"))
+
+
+class ClutterSegmenter(SetdownNode):
+    """Labels each point as bare work surface, clutter or background. Give it either a cloud or depth and colour."""
+
+    NAME = "clutter_segmenter"
+    SETTINGS = (SegmenterSettings, SensorSettings, TransportSettings)
+    FIXED = ("depth_transport", "color_transport")
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._segmenter = Segmenter(self.settings(SegmenterSettings))
+        self._tf = self.transforms
+        self._robot: Robot | None = None
+        self._infos: dict[str, CameraInfo] = {}
+        self._last_stamp_ns = 0
+        self._cloud_and_photo, self._depth_and_color = Pairing(2, depth=2), Pairing(2)
+        self._worker = self.newest_only(self._process)
+
+        self._cloud_out = self.publisher(
+            PointCloud2, "labelled_cloud", "`label` is 0 background, 1 bare surface, 2 clutter; `probability` is of 1."
+        )
+        self._scene_out = self.publisher(Scene, "scene", "The surfaces, the sensor's origin and the photo.", depth=3)
+        self._image_out = self.publisher(Image, "labelled_image", "The labels over an organised cloud's colours.")
+        self._cloud = self.listen(PointCloud2, "cloud", self._on_cloud, "A cloud in metres.", patience=SCAN_PATIENCE)
+        self._photo = self.listen(
+            Photo, "photo", partial(self._pair_cloud, 1), "The image that coloured `cloud`, if any.", required=False
+        )
+        transports = self.settings(TransportSettings)
+        self._depth, self._depth_info = self._listen_to_camera(0, "depth", transports.depth_transport)
+        self._color, self._color_info = self._listen_to_camera(1, "color", transports.color_transport)
+        self._depth.required = True
+        self.listen(
+            String, "robot_description", self._on_robot, "The URDF, to cut the robot out.", latched=True, required=False
+        )
+
+    def _listen_to_camera(self, stream: int, name: str, transport: str) -> tuple[Input, Input]:
+        topic, kind = f"{name}/image", Image
+        if transport != "raw":
+            topic, kind = f"{self.resolve_topic_name(topic)}/{transport}", CompressedImage
+        receive, remember = partial(self._on_image, stream), partial(self._infos.__setitem__, name)
+        return (
+            self.listen(kind, topic, receive, f"The {name} image, in place of `cloud`.", depth=2, required=False),
+            self.listen(CameraInfo, f"{name}/camera_info", remember, "Its calibration.", required=False, patience=None),
+        )
+
+    def reconfigure(self, settings: Settings) -> None:
+        if isinstance(settings, SegmenterSettings):
+            self._segmenter = Segmenter(settings)
+
+    def _on_robot(self, description: String) -> None:
+        robot = Robot(description.data)
+        # Asking reads the meshes, so that a missing one is reported once and does not fail every frame.
+        self._robot = robot if robot.shaped_links else None
+
+    def _on_cloud(self, cloud: PointCloud2) -> None:
+        self._cloud.required, self._depth.required = True, False
+        if self._photo.has_publisher and any(field.name == "u" for field in cloud.fields):
+            self._pair_cloud(0, cloud)
+        else:
+            self._worker.submit(lambda _: read_cloud(cloud))
+
+    def _pair_cloud(self, stream: int, message: Any) -> None:
+        if pair := self._cloud_and_photo.add(stream, message):
+            self._worker.submit(lambda _: with_photo(read_cloud(pair[0]), pair[1]))
+
+    def _on_image(self, stream: int, image: Any) -> None:
+        settings = self.settings(SensorSettings)
+        if stream == 0:
+            self._cloud.required, self._depth.required, self._color.required = False, True, settings.use_color
+            self._depth_info.required = not self._infos
+        if not settings.use_color:
+            if stream == 0:
+                self._submit_images(image, None)
+            return
+        self._depth_and_color.tolerance_ns = int(settings.max_stamp_gap * SECOND)
+        if pair := self._depth_and_color.add(stream, image):
+            self.status.clear("stamps")
+            self._submit_images(*pair)
+        elif self._depth_and_color.is_stuck:
+            gap = self._depth_and_color.gap_ns / SECOND
+            self.status.warn("stamps", f"depth and colour do not pair: their stamps are {gap:.2g} s apart")
+
+    def _submit_images(self, depth: Any, color: Any) -> None:
+        if self._infos:
+            depth_shot = Shot(depth, self._depth.topic, self._infos.get("depth"))
+            color_shot = None if color is None else Shot(color, self._color.topic, self._infos.get("color"))
+            self._worker.submit(partial(read_rgbd, depth_shot, color_shot, self.settings(SensorSettings)))
+
+    def _process(self, read: Reading) -> None:
+        settings, segmenter = self.settings(SensorSettings), self._segmenter
+        lookup = partial(self._lookup_by, time.monotonic() + TF_WAIT)
+        frame = locate(read(lookup), settings, lookup)
+        check_readings(frame, "the scan")
+        if self._robot is not None:
+            frame, lost = without_robot(frame, self._robot, settings, lookup)
+            self._warn_if(
+                lost, "robot", f"TF does not place {', '.join(lost)} in {frame.frame_id!r}: taken for clutter"
+            )
+        if frame.stamp_ns < self._last_stamp_ns:
+            segmenter.reset()
+        self._last_stamp_ns = frame.stamp_ns
+        segmentation = segmenter.follow(frame)
+        trouble = segmentation.refusal if segmentation.surfaces else "no level surface is in view"
+        self._warn_if(trouble, "surface", trouble)
+        self._publish(frame, segmentation)
+
+    def _lookup_by(self, deadline: float, target: str, source: str, stamp_ns: int | None = None) -> np.ndarray:
+        """Waits for a transform that is late, but not for one that TF has never had."""
+        try:
+            return self._tf.lookup(target, source, stamp_ns)
+        except OutOfTime:
+            return self._tf.lookup(target, source, stamp_ns, max(deadline - time.monotonic(), 0))
+
+    def _warn_if(self, condition: object, key: str, text: str) -> None:
+        if condition:
+            self.status.warn(key, text)
+        else:
+            self.status.clear(key)
+
+    def _publish(self, frame: Frame, segmentation: Segmentation) -> None:
+        cloud, columns = labelled(frame, segmentation)
+        self._scene_out.publish(to_message(Scene, scene_fields(frame, segmentation)))
+        self._cloud_out.publish(cloud_message(cloud, **columns))
+        if frame.is_organised and frame.colors is not None and self._image_out.get_subscription_count():
+            tinted = cv2.addWeighted(frame.colors, 0.6, TINTS[segmentation.labels], 0.4, 0)
+            self._image_out.publish(picture_message(tinted, frame))
+
+
+def main() -> None:
+    run(ClutterSegmenter)

@@ -1,0 +1,39 @@
+"""Plays a bag into the nodes, on the topics that `setdown replay` would choose. No arm is commanded."""
+
+from pathlib import Path
+
+from launch.actions import ExecuteProcess, OpaqueFunction, SetLaunchConfiguration
+
+from launch import LaunchDescription
+from setdown.bags.launch_arguments import launch_arguments
+from setdown.nodes.launching import argument, common_arguments, include
+
+
+def start(context):
+    given = context.launch_configurations
+    bag = Path(given["bag"]).expanduser()
+    launch_file, found, topics = launch_arguments(bag, given["topic"], given["color_topic"])
+    # A recording of a whole robot holds its commands too, so only what the nodes need is played.
+    play = ["ros2", "bag", "play", str(bag), "--clock", "100", "--delay", given["delay"], "--rate", given["rate"]]
+    play += ["--loop"] * (given["loop"].lower() == "true") + ["--topics", *topics]
+    return [
+        *(SetLaunchConfiguration(name, value) for name, value in found.items() if not given.get(name)),
+        include(launch_file, use_sim_time="true", arm="false", servo="false"),
+        ExecuteProcess(cmd=play, output="screen"),
+    ]
+
+
+def generate_launch_description():
+    return LaunchDescription(
+        [
+            argument("bag", None, "A ROS 2 bag."),
+            argument("topic", "", "Its cloud, depth image or laser scan topic, if it has several."),
+            argument("color_topic", "", "Its colour image topic, if it has several."),
+            argument("loop", "false", "Play it again and again."),
+            argument("rate", "1.0", "Times as fast as it was recorded."),
+            argument("delay", "5.0", "Seconds that the nodes get to start."),
+            argument("fixed_frame", "", "RViz's fixed frame. By default, the root of the bag's TF."),
+            *common_arguments(),
+            OpaqueFunction(function=start),
+        ]
+    )

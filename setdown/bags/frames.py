@@ -1,0 +1,177 @@
+"""A bag's frames, from its clouds, its depth and colour images, or its laser scans."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar, cast
+
+from tqdm import tqdm
+
+from clutter_perception.errors import InputError
+from clutter_perception.files.scan import _check_readings as check_readings
+from clutter_perception.frame import Frame
+from clutter_perception.head.chain import HEAD_SETTINGS, HeadChain
+from clutter_perception.messages.basics import SECOND
+from clutter_perception.messages.clouds import read_cloud
+from clutter_perception.messages.pairing import Pairing
+from clutter_perception.messages.scene import with_photo
+from clutter_perception.robot.description import Robot
+from clutter_perception.sensor import SensorSettings, Shot, locate, read_rgbd, without_robot
+from clutter_perception.settings import Settings, setting
+from clutter_perception.transforms import MissingTransform
+from setdown.bags.message_types import CLOUD, JOINT_STATE, PHOTO, SCAN, STRING
+from setdown.bags.reader import Bag
+from setdown.bags.topics import TopicFinder, TopicSettings
+from setdown.options import add_settings, read_settings
+
+S = TypeVar("S", bound=Settings)
+T = TypeVar("T")
+Reading = Callable[[], Frame]
+"""Messages that are decoded only if their frame is wanted."""
+
+MOST_PROBLEMS = 20
+
+
+@dataclass(frozen=True)
+class BagSettings(TopicSettings):
+    every: int = setting(1, "use one frame in so many", 1, 1_000_000)
+    level_frames: tuple[str, ...] = setting(
+        ("base_footprint", "base_link", "odom", "map", "world"),
+        "with no --level-frame, the first of these that the bag's TF joins to the sensor gives up",
+    )
+
+
+GROUPS = {BagSettings: "the bag", SensorSettings: "the sensor"} | dict.fromkeys(HEAD_SETTINGS, "")
+
+
+def add_bag_options(parser: argparse.ArgumentParser) -> None:
+    for group, title in GROUPS.items():
+        add_settings(parser, group, title or f"laser scans: {group.__name__.removesuffix('Settings').lower()}")
+
+
+def bag_settings(args: argparse.Namespace) -> list[Settings]:
+    return [read_settings(args, group) for group in GROUPS]
+
+
+def read_frames(bag: Bag, *settings: Settings) -> Iterator[Frame]:
+    """The frames that can be made, with a progress bar; `bag.problems` says why others cannot.
+
+    `settings` are any of `GROUPS`. Raises an `InputError` if there is no frame at all.
+    """
+    return FrameSource(bag, *settings).map(lambda frame: frame)
+
+
+class FrameSource:
+    """Chooses the topics at once, and reads frames as they are asked for."""
+
+    def __init__(self, bag: Bag, *settings: Settings) -> None:
+        self._bag = bag
+        self._given = {group: group() for group in GROUPS} | {type(one): one for one in settings}
+        self._finder = TopicFinder(bag, self._settings(BagSettings))
+        self.topic = self._finder.source()
+        self.notes: dict[str, None] = {}
+        """What was used and what was missing, in order."""
+        self._robot = self._read_robot()
+
+    def _settings(self, group: type[S]) -> S:
+        return cast(S, self._given[group])
+
+    def map(self, process: Callable[[Frame], T]) -> Iterator[T]:
+        """What `process` makes of each frame. One that raises an `InputError` is left out like one that is unreadable."""
+        kind = self._bag.topics[self.topic].type
+        readings = {CLOUD: self._clouds, SCAN: self._sweeps}.get(kind, self._depth_images)()
+        count, problems = 0, self._bag.problems
+        for read in islice(readings, 0, None, self._settings(BagSettings).every):
+            try:
+                outcome = process(self._prepare(read()))
+            except InputError as error:
+                problems[str(error) if len(problems) < MOST_PROBLEMS else "other causes"] += 1
+                continue
+            count += 1
+            yield outcome
+        if count == 0:
+            cause = next(iter(problems), self._bag.damage or "its messages are empty")
+            raise InputError(f"{self._bag.path} gives no frame on {self.topic}: {cause}")
+
+    def _prepare(self, frame: Frame) -> Frame:
+        settings, lookup = self._settings(SensorSettings), self._bag.transforms.lookup
+        frame = locate(frame, settings, lookup)
+        for name in self._settings(BagSettings).level_frames:
+            with suppress(MissingTransform):
+                if frame.up is None:
+                    frame = locate(frame, replace(settings, level_frame=name), lookup)
+                    self.notes[f"up is the z of {name}"] = None
+        if frame.up is None:
+            self.notes["up was found from the data"] = None
+        if frame.colors is None:
+            self.notes["there is no colour, so flat things such as paper may be missed"] = None
+        check_readings(frame, "the scan")
+        return frame if self._robot is None else without_robot(frame, self._robot, settings, lookup)[0]
+
+    def _read_robot(self) -> Robot | None:
+        for topic in self._bag.of_type(STRING):
+            if topic.endswith("robot_description") and (message := self._bag.first(topic)) is not None:
+                try:
+                    robot = Robot(message.data)
+                    return robot if robot.shaped_links else None
+                except InputError as error:
+                    self.notes[f"the robot is not cut out of the scans: {error}"] = None
+        return None
+
+    def _messages(self, *others: str | None) -> Iterator[tuple[str, Any]]:
+        topics = [self.topic, *filter(None, others)]
+        self.notes[f"read {', '.join(dict.fromkeys(topics))}"] = None
+        with tqdm(total=self._bag.topics[self.topic].count, unit=" messages", leave=False, delay=1) as progress:
+            for topic, message in self._bag.messages(topics):
+                progress.update(topic == self.topic)
+                yield topic, message
+
+    def _clouds(self) -> Iterator[Reading]:
+        photo, pairing = next(iter(self._bag.of_type(PHOTO)), None), Pairing(2, depth=2)
+        for topic, message in self._messages(photo):
+            if topic == self.topic and not (photo and any(field.name == "u" for field in message.fields)):
+                yield partial(read_cloud, message)
+            elif pair := pairing.add(topic == photo, message):
+                yield partial(_read_photographed, *pair)
+
+    def _depth_images(self) -> Iterator[Reading]:
+        settings, finder = self._settings(SensorSettings), self._finder
+        color = finder.color(self.topic) if settings.use_color else None
+        images = [self.topic, *filter(None, [color])]
+        info_topics = [finder.camera_info(image, may_be_chosen=image == self.topic) for image in images]
+        infos = {topic: finder.firsts[topic] for topic in info_topics if topic}
+        pairing, count = Pairing(len(images), int(settings.max_stamp_gap * SECOND), depth=30), 0
+        for topic, message in self._messages(color, *info_topics):
+            if topic in infos:
+                infos[topic] = message
+            elif matched := pairing.add(images.index(topic), message):
+                shots = [Shot(*one) for one in zip(matched, images, map(infos.get, info_topics), strict=True)]  # type: ignore[arg-type]
+                count += 1
+                yield partial(read_rgbd, shots[0], shots[1] if color else None, settings, self._bag.transforms.lookup)
+        if unpaired := self._bag.topics[self.topic].count - count:
+            gap = f"; the last were {pairing.gap_ns / SECOND:.2g} s apart (see --max-stamp-gap)" if not count else ""
+            self._bag.problems[f"no image on {color} has the depth's stamp{gap}"] += unpaired
+
+    def _sweeps(self) -> Iterator[Reading]:
+        chain = HeadChain(self._bag.transforms, *(self._given[group] for group in HEAD_SETTINGS))
+        color = self._finder.color(self.topic) if self._settings(SensorSettings).use_color else None
+        info = self._finder.camera_info(color, may_be_chosen=True) if color else None
+        for topic, message in self._messages(color, info, *self._bag.of_type(JOINT_STATE)):
+            if topic == self.topic:
+                yield from (partial(replace, frame) for frame in chain.add_scan(message))
+            elif topic == color:
+                chain.add_image(message)
+            elif topic == info:
+                chain.add_camera(Shot(None, str(color), message).camera(self._settings(SensorSettings)))
+            else:
+                chain.add_joint_state(message)
+        yield from (partial(replace, frame) for frame in chain.finish())
+        for cause in chain.skipped:
+            self._bag.problems[cause] += 1
+
+
+def _read_photographed(cloud: Any, photo: Any) -> Frame:
+    return with_photo(read_cloud(cloud), photo)

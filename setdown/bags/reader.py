@@ -1,0 +1,129 @@
+"""A bag's topics, messages and TF."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from clutter_perception.errors import InputError
+from clutter_perception.messages.basics import SECOND
+from clutter_perception.transforms import TransformTree
+from setdown.bags.message_types import OLD_TF, TF, ros1_types, ros2_types
+from setdown.bags.salvage import Record
+from setdown.bags.storage import Storage
+
+TF_LEAD_NS = 2 * SECOND
+"""How far TF is read ahead of the other messages, since a transform may be recorded after the data that it places."""
+
+
+class Topic(NamedTuple):
+    type: str
+    count: int  # type: ignore[assignment]
+
+
+class Bag:
+    """Reads as it goes, so the bag may be larger than memory."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.problems: dict[str, int] = defaultdict(int)
+        """Why messages or frames were left out, and how often."""
+        self._stack = ExitStack()
+        self._storage = Storage(path, self._stack)
+        self.is_ros1 = self._storage.is_ros1
+        self.topics: dict[str, Topic] = {}
+        for (name, kind), count in sorted(self._storage.counts().items()):
+            before = self.topics[name].count if name in self.topics else 0
+            self.topics[name] = Topic(TF if kind == OLD_TF else kind, before + count)
+        if not self.topics:
+            self._stack.close()
+            raise InputError(f"{path} holds no message" + (f": {self.damage}" if self.damage else ""))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    @property
+    def damage(self) -> str:
+        """Empty for a whole bag."""
+        return self._storage.damage
+
+    def of_type(self, types: str | Collection[str]) -> list[str]:
+        wanted = [types] if isinstance(types, str) else types
+        return [name for name, topic in self.topics.items() if topic.type in wanted]
+
+    def contents(self) -> str:
+        """The topics in one line, for a message."""
+        listed = [f"{name} ({topic.type.rpartition('/')[2]})" for name, topic in self.topics.items()]
+        return ", ".join(listed[:20]) + (f" and {len(listed) - 20} more" if len(listed) > 20 else "")
+
+    def choose(self, types: str | Collection[str], wanted: str | None, option: str) -> str:
+        """The topic that the user `wanted`, or with none the only one of those types."""
+        return self.choose_among(self.of_type(types), wanted, option)
+
+    def choose_among(self, choices: Sequence[str], wanted: str | None, option: str) -> str:
+        if not choices:
+            raise InputError(f"{self.path} has no topic that suits {option}; it has {self.contents()}")
+        matches = [name for name in choices if not wanted or name.strip("/") == wanted.strip("/")]
+        if len(matches) != 1:
+            problem = f"has no such topic as {wanted}" if wanted else "has several topics that would do"
+            raise InputError(f"{self.path} {problem}; choose with {option}: {', '.join(choices)}")
+        return matches[0]
+
+    def first(self, topic: str) -> Any:
+        """The topic's first readable message, or None. Not for use while `messages` is being read."""
+        return next((message for _, message in self._decoded(self._storage.records([topic]))), None)
+
+    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
+        """(topic, message) in the order of recording. `transforms` keeps up with them."""
+        tree = self.transforms
+        tree.forget_motion()
+        motion = self._decoded(self._tf_storage.records(self._tf_topics)) if self._tf_topics else iter(())
+        known_until = -1.0
+        for record, message in self._decoded(self._storage.records(topics)):
+            while known_until < record.recorded_ns + TF_LEAD_NS:
+                if (entry := next(motion, None)) is None:
+                    known_until = float("inf")
+                else:
+                    known_until = entry[0].recorded_ns
+                    tree.add_message(entry[1], _is_static(entry[0].topic))
+            yield record.topic, message
+
+    @cached_property
+    def transforms(self) -> TransformTree:
+        """At first only the static links, wherever in the bag they were recorded."""
+        tree = TransformTree()
+        first: dict[str, Any] = {}
+        for _, message in self._decoded(self._storage.records(list(filter(_is_static, self._tf_topics)))):
+            for stamped in message.transforms:
+                first.setdefault(stamped.child_frame_id, stamped)
+        for stamped in first.values():
+            tree.add_stamped(stamped, static=True)
+        return tree
+
+    @cached_property
+    def _tf_topics(self) -> list[str]:
+        return self.of_type(TF)
+
+    @cached_property
+    def _tf_storage(self) -> Storage:
+        return Storage(self.path, self._stack)
+
+    def _decoded(self, records: Iterator[Record]) -> Iterator[tuple[Record, Any]]:
+        decode = ros1_types().deserialize_ros1 if self.is_ros1 else ros2_types().deserialize_cdr
+        for record in records:
+            try:
+                message = decode(record.data, TF if record.type == OLD_TF else record.type)
+            except Exception:
+                # Generated code meets damaged bytes with errors of any type.
+                self.problems[f"a message on {record.topic} is not a valid {record.type}"] += 1
+            else:
+                yield record, message
+
+
+def _is_static(topic: str) -> bool:
+    return topic.endswith("tf_static")

@@ -1,0 +1,31 @@
+"""`setdown doctor`. Exit status 1 means that it found a problem."""
+
+import argparse
+from pathlib import Path
+
+from clutter_perception.errors import InputError
+from setdown.bags.checkup import check_bag
+from setdown.bags.frames import add_bag_options, bag_settings
+from setdown.options import finite
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bag", nargs="?", type=Path, metavar="BAG", help="without one, the live system is checked")
+    parser.add_argument("--seconds", type=finite, default=5.0, help="to listen to a live system (default: %(default)s)")
+    add_bag_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.bag is not None:
+        findings = check_bag(args.bag, bag_settings(args))
+    else:
+        try:
+            from setdown.nodes.checkup import check_system
+        except ImportError as error:
+            raise InputError(f"a live system can only be checked with ROS 2 ({error}); a bag needs none") from None
+        findings = check_system(args.seconds)
+    has_problem = False
+    for is_fine, text in findings:
+        print("ok     " if is_fine else "PROBLEM", text)
+        has_problem |= not is_fine
+    return int(has_problem)
