@@ -38,6 +38,8 @@ class Raster:
     """The mean direction of view."""
     corner: np.ndarray
     """Of the first cell, in radians from that direction."""
+    noise: float
+    """Metres: the deviation of a cell's range from what its neighbours imply."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -72,7 +74,13 @@ def rasterize(frame: Frame) -> Raster:
         means = sums[..., :3] / counts[..., None]
     offsets = means - origin
     ranges = np.sqrt(np.einsum("ijk,ijk->ij", offsets, offsets))
-    return Raster(cells, counts, means, ranges, float(angle), origin, forward, low)
+    return Raster(cells, counts, means, ranges, float(angle), origin, forward, low, _range_noise(ranges))
+
+
+def _range_noise(ranges: np.ndarray) -> float:
+    bends = np.abs(ranges[1:-1:2, 1:-1:2] * 2 - ranges[1:-1:2, :-2:2] - ranges[1:-1:2, 2::2])
+    bends = bends[np.isfinite(bends)]
+    return float(np.percentile(bends, 35) / (0.454 * np.sqrt(6))) if len(bends) else 0.0  # as for normal noise
 
 
 def _axes(forward: np.ndarray) -> np.ndarray:

@@ -8,21 +8,26 @@ import numpy as np
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse
+from clutter_perception.glass import sees_through_glass
 from clutter_perception.labelling import label_points
 from clutter_perception.learned.model import SHIPPED, Model
+from clutter_perception.paper.methods import METHODS, label_scan
+from clutter_perception.paper.model import PaperModel
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
 from clutter_perception.standing import find_standing
 from clutter_perception.steadying import steady
-from clutter_perception.surfaces import survey_scene
+from clutter_perception.surfaces import Survey, survey_scene
 from clutter_perception.tabletop import Tabletop, view_tabletop
 
 AUTOMATIC = -1
+Memory = tuple[Tabletop, np.ndarray]
+"""A frame, and the probability that each of its cells was bare."""
 
 
 @dataclass(frozen=True)
 class SegmenterSettings(Settings):
-    method: str = setting("default", "how surface is told from clutter", choices=("default",))
+    method: str = setting("default", "how surface is told from clutter", choices=("default", *METHODS))
     model: str = setting("", "a model file from 'setdown train', in place of the shipped one")
     surface: int = setting(
         AUTOMATIC, "which of the listed surfaces to use, from 0, even the floor; -1 for the work surface", AUTOMATIC, 99
@@ -31,9 +36,15 @@ class SegmenterSettings(Settings):
 
 class Segmenter:
     def __init__(self, settings: SegmenterSettings, model: Model | None = None) -> None:
+        """A `model` takes the place of the default method's file."""
         self.settings = settings
-        self._model = model or Model.load(Path(settings.model).expanduser() if settings.model else SHIPPED)
-        self._last: tuple[Tabletop, np.ndarray] | None = None
+        path = Path(settings.model).expanduser() if settings.model else None
+        self._model: Model | PaperModel | None
+        if settings.method == "default":
+            self._model = model or Model.load(path or SHIPPED)
+        else:
+            self._model = None if path is None else PaperModel.load(path)
+        self._last: Memory | None = None
 
     def segment(self, frame: Frame) -> Segmentation:
         """The frame on its own."""
@@ -48,29 +59,33 @@ class Segmenter:
         """Forgets the stream so far."""
         self._last = None
 
-    def _segment(
-        self, frame: Frame, last: tuple[Tabletop, np.ndarray] | None
-    ) -> tuple[Segmentation, tuple[Tabletop, np.ndarray] | None]:
+    def _segment(self, frame: Frame, last: Memory | None) -> tuple[Segmentation, Memory | None]:
         survey = survey_scene(frame)
-        chosen = max(self.settings.surface, 0)
-        if chosen >= len(survey.surfaces):
+        chosen, count = max(self.settings.surface, 0), len(survey.surfaces)
+        if chosen >= count:
             if self.settings.surface != AUTOMATIC:
-                raise InputError(
-                    f"there is no surface {chosen}: the scan shows {len(survey.surfaces)}, numbered from 0"
-                )
+                raise InputError(f"there is no surface {chosen}: the scan shows {count}, numbered from 0")
             return Segmentation((), np.zeros(frame.shape, np.uint8), np.zeros(frame.shape, np.float32)), None
         surface, level = survey.surfaces[chosen], survey.levels[chosen]
-        top = view_tabletop(frame, survey.raster, level)
-        bare = self._model.predict(top)
-        if last is not None:
-            bare = steady(top, bare, *last)
-        standing = find_standing(top, survey.upright_planes, inverse(level.transform_level_to_cloud))
-        labels, probability = label_points(top, bare, standing)
-        refusal = ""
-        if surface.is_floor and self.settings.surface == AUTOMATIC:
-            refusal = "floor: the only surface in view is the floor, which gets a spot only when chosen as surface 0"
+        memory = None
+        if isinstance(self._model, Model):
+            top = view_tabletop(frame, survey.raster, level)
+            bare = self._model.predict(top)
+            memory = top, bare if last is None else steady(top, bare, *last)
+            standing = find_standing(top, survey.upright_planes, inverse(level.transform_level_to_cloud))
+            labels, probability = label_points(*memory, standing)
+        else:
+            labels, probability = label_scan(frame, surface, self.settings.method, self._model)
         surfaces = (surface, *survey.surfaces[:chosen], *survey.surfaces[chosen + 1 :])
-        return Segmentation(surfaces, labels.reshape(frame.shape), probability.reshape(frame.shape), refusal), (
-            top,
-            bare,
+        refusal = _refusal(survey) if self.settings.surface == AUTOMATIC else ""
+        return Segmentation(surfaces, labels.reshape(frame.shape), probability.reshape(frame.shape), refusal), memory
+
+
+def _refusal(survey: Survey) -> str:
+    if sees_through_glass(survey.raster, survey.levels[0], survey.surfaces[0].is_floor):
+        return "glass: things rest on a top that the sensor sees through, so none of it was seen to be bare"
+    if survey.surfaces[0].is_floor:
+        return (
+            "floor: no table was seen (one of glass cannot be), and the floor gets a spot only when chosen as surface 0"
         )
+    return ""

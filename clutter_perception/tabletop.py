@@ -63,7 +63,7 @@ def view_tabletop(frame: Frame, raster: Raster, level: Level) -> Tabletop:
     heights = relief.heights(flat_points(frame))
     places = transform_points(relief.transform_cloud_to_level, raster.points)
     places[..., 2] = relief.heights(raster.points).reshape(raster.shape)
-    tolerance = plane_tolerance(raster.ranges)
+    tolerance = plane_tolerance(raster.ranges, raster.noise)
     support = _support(raster, level, places[..., 2], tolerance)
     hull = cv2.convexHull(np.vstack([level.hull, places[support & ~_shrink(support)][:, :2]]))[:, 0]
     hull = cv2.approxPolyDP(hull, 0.004, closed=True)[:, 0]
@@ -117,7 +117,9 @@ def _support(raster: Raster, level: Level, heights: np.ndarray, tolerance: np.nd
     seen = (raster.counts > 0).astype(np.float32)
     smooth = cv2.blur(np.clip(np.nan_to_num(heights), -0.1, 0.1), (3, 3)) / np.maximum(cv2.blur(seen, (3, 3)), 0.01)
     rise = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    level_enough = (np.abs(heights) < tolerance) & (rise < 0.002 + 0.8 * raster.angle * raster.ranges)
+    level_enough = (np.abs(heights) < tolerance) & (
+        rise < max(0.002, 0.8 * raster.noise) + 0.8 * raster.angle * raster.ranges
+    )
     flat = _grow(_shrink(level_enough), 3)
     count, patches = cv2.connectedComponents(flat.view(np.uint8), connectivity=4)
     cells = raster.locate(level.plane.facets.points.astype(np.float32))

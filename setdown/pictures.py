@@ -23,7 +23,7 @@ Projection = Callable[[np.ndarray], np.ndarray]
 
 def labelled_picture(frame: Frame, segmentation: Segmentation, plan: Plan | None = None) -> np.ndarray:
     """The sensor's view with surface and clutter tinted, and the best spots ringed and numbered."""
-    image, labels, project = _view(frame, segmentation)
+    image, labels, project = sensor_view(frame, segmentation)
     picture = np.where(labels[..., None] > 0, cv2.addWeighted(image, 0.5, LABEL_COLORS[labels], 0.5, 0), image // 3 * 2)
     turns = np.linspace(0, 2 * np.pi, 32)
     ring = MARK_RADIUS * np.column_stack([np.cos(turns), np.sin(turns), 0 * turns])
@@ -62,7 +62,7 @@ def _write(picture: np.ndarray, text: str, center: np.ndarray, color: tuple[int,
     cv2.putText(picture, text, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45, color, 1, cv2.LINE_AA)
 
 
-def _view(frame: Frame, segmentation: Segmentation) -> tuple[np.ndarray, np.ndarray, Projection]:
+def sensor_view(frame: Frame, segmentation: Segmentation) -> tuple[np.ndarray, np.ndarray, Projection]:
     """An image, its pixels' labels, and the way from the cloud to its pixels."""
     photo, points = frame.photo, frame.points.reshape(-1, 3)
     if photo is None:

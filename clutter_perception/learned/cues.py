@@ -64,14 +64,29 @@ def read_cues(sheet: Sheet) -> Cues:
     palette = Palette.of(look, middle)
     likes = palette.totals(None)
     sharpness = sheet.pick(filled - cv2.blur(filled, (5, 5)))
+    tint = look[1:3] / (np.hypot(look[1], look[2]) + np.float32(0.05))
+    darkest = sheet.pick(cv2.erode(np.where(sheet.mask > 0, filled[..., 0], np.float32(9)), np.ones((5, 5), np.uint8)))
+    is_print = (look[0] - darkest > 0.25) & (sheet.pick(cv2.dilate(step, None)) < 3 * usual_step)
+    borders = np.array(
+        [
+            soften(sharpness[0], 0.02) * 0.02 / usual_edge,
+            soften(sharpness[1], 0.02) * 0.02 / usual_edge,
+            (sharpness[1:3] * tint).sum(axis=0) / usual_edge,
+            sharpness[3] / (0.0003 + top.noise / 4),
+            is_print,
+            sheet.around(top.above[sheet.window] + top.below[sheet.window], 3) > 0.5,
+        ],
+        np.float32,
+    )
     fixed = [
         *_shape_cues(sheet, filled[..., 3], step, usual_step),
         *_surroundings(sheet),
         *_look_cues(sheet, traits, middle, sharpness),
         *(soften(sheet.around(image, side), usual_edge) for image in (light_edge, hue_edge) for side in (1, 5, 15)),
         np.full_like(grain, np.log(usual_edge)),
+        *(sheet.around(sheet.spread(is_print), side) for side in (7, 25)),
         *_palette_cues(sheet, palette, likes, rim),
-        *(cue for cut in patches for cue in _patch_cues(sheet, cut, rim, sharpness, usual_edge)),
+        *(cue for cut in patches for cue in _patch_cues(sheet, cut, rim, borders)),
     ]
     first_guess = 1 / (1 + (np.maximum(look[3], -look[3] / 2) / np.float32(0.003 + top.noise)) ** 2)
     return Cues(
@@ -164,16 +179,13 @@ def _palette_cues(sheet: Sheet, palette: Palette, likes: np.ndarray, rim: np.nda
     ]
 
 
-def _patch_cues(
-    sheet: Sheet, patches: Patches, rim: np.ndarray, sharpness: np.ndarray, usual_edge: float
-) -> np.ndarray:
-    """Each patch's size and shape, its share of the rim, and whether it is brighter or higher than its neighbours."""
+def _patch_cues(sheet: Sheet, patches: Patches, rim: np.ndarray, borders: np.ndarray) -> np.ndarray:
+    """Each patch's size and shape, its share of the rim, and what `borders` sums to along its outline."""
     x, y, _ = np.clip(sheet.cut(sheet.top.places), -9, 9)
     ranges = sheet.cut(sheet.top.raster.ranges)
     area = ranges**3 * np.float32(sheet.top.raster.angle**2 / sheet.top.eye_height)
-    rows = np.array([rim, area, sharpness[0], sharpness[3], x, y, x * x, x * y, y * y])
-    on_rim, area, brighter, higher, x, y, xx, xy, yy = patches.means(rows)
-    sizes, border = patches.sizes, np.sqrt(patches.sizes)
+    on_rim, area, x, y, xx, xy, yy = patches.means(np.array([rim, area, x, y, x * x, x * y, y * y]))
+    sizes = patches.sizes
     box = 12 * np.sqrt(np.maximum((xx - x * x) * (yy - y * y) - (xy - x * y) ** 2, 0)) + area + 1e-7
     return patches.to_cells(
         np.array(
@@ -182,8 +194,7 @@ def _patch_cues(
                 np.log(area * sizes + 1e-4),
                 np.sqrt(on_rim * sizes / (rim.sum() + 1)),
                 np.minimum(area * sizes / box, 1.3),
-                soften(brighter * border, 4 * usual_edge),
-                soften(higher * border, 0.001 + sheet.top.noise),
+                *soften(patches.means(borders) * np.sqrt(sizes), 4),
             ]
         )
     )

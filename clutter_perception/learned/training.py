@@ -18,14 +18,14 @@ from clutter_perception.surfaces import survey_scene
 from clutter_perception.tabletop import view_tabletop
 
 UNLABELLED = 255
-STAGES, HIDDEN = 3, (48, 24)
+STAGES, HIDDEN = 3, (64, 24)
 SAMPLES, MOST_PER_SCAN = 1_500_000, 5000
 """Cells that each stage learns from."""
 CAUTION = 2.0
 """How much more a cell of clutter weighs than one of surface: a wrong "free" costs more than a spot passed over."""
-BATCH, LEAST_STEPS = 512, 2000
-RATES = (2e-3, 2e-3, 2e-3, 1e-3, 1e-3, 5e-4, 2e-4, 1e-4)
-"""The learning rate of each pass over the samples."""
+BATCHES = (256, 256, 512, 512, 512, 1024, 1024, 2048, 4096, 8192)
+"""Of each pass over the samples. Growing batches settle the weights as a falling learning rate would."""
+RATE, ADAPTING_RATE, DECAY = 1e-3, 3e-4, 1e-4
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,11 @@ class Lesson:
     """0 for a cell with no label."""
 
 
-def train_model(examples: Iterable[tuple[Frame, np.ndarray]], seed: int = 0) -> Model:
-    """Each truth has its frame's shape: 0 background, 1 bare surface, 255 unlabelled, and any other value clutter."""
+def train_model(examples: Iterable[tuple[Frame, np.ndarray]], seed: int = 0, start: Model | None = None) -> Model:
+    """Each truth has its frame's shape: 0 background, 1 bare surface, 255 unlabelled, and any other value clutter.
+    Learning from nothing takes many hundreds of tables; a few scans are enough to adapt a model to `start` from."""
     lessons = [lesson for frame, truth in examples if (lesson := prepare_lesson(frame, truth)) is not None]
-    return fit_model(lessons, seed)
+    return fit_model(lessons, seed, start)
 
 
 def prepare_lesson(frame: Frame, truth: np.ndarray) -> Lesson | None:
@@ -65,7 +66,7 @@ def prepare_lesson(frame: Frame, truth: np.ndarray) -> Lesson | None:
     return Lesson(replace(cues, fixed=cues.fixed.astype(np.float16)), is_bare, weights.astype(np.float32))
 
 
-def fit_model(lessons: list[Lesson], seed: int) -> Model:
+def fit_model(lessons: list[Lesson], seed: int, start: Model | None = None) -> Model:
     kinds = {bool(value) for lesson in lessons for value in np.unique(lesson.is_bare[lesson.weights > 0])}
     if len(kinds) < 2:
         raise InputError("the labels must mark both bare surface and clutter, on a level surface that can be found")
@@ -82,20 +83,29 @@ def fit_model(lessons: list[Lesson], seed: int) -> Model:
             chosen = rng.choice(len(lesson.weights), per_scan, p=lesson.weights / lesson.weights.sum(dtype=float))
             rows.append(np.vstack([cues.fixed[:, chosen], read_context(cues, beliefs[index])[:, chosen]]).T)
             answers.append(lesson.is_bare[chosen])
-        stages.append(_fit_stage(np.concatenate(rows), np.concatenate(answers), rng, f"stage {number}: fit"))
+        known = None if start is None else start.stages[number - 1]
+        stages.append(_fit_stage(np.concatenate(rows), np.concatenate(answers), known, rng, f"stage {number}: fit"))
     return Model(tuple(stages))
 
 
-def _fit_stage(rows: np.ndarray, answers: np.ndarray, rng: np.random.Generator, title: str) -> Stage:
+def _fit_stage(
+    rows: np.ndarray, answers: np.ndarray, known: Stage | None, rng: np.random.Generator, title: str
+) -> Stage:
     mean, deviation = rows.mean(axis=0, dtype=float), rows[::7].std(axis=0, dtype=float)
-    gain = np.where(deviation > 1e-4, 1 / (deviation + 0.05), 0)  # a cue that never varied must count for nothing
+    # From nothing, a cue that never varied must count for nothing; a known stage keeps what it made of it.
+    gain = np.where(deviation > 1e-4, 1 / (deviation + 0.05), 0) if known is None else 1 / (deviation + 0.3)
     rows -= mean.astype(np.float32)
     rows *= gain.astype(np.float32)
-    network = MLPClassifier(HIDDEN, alpha=0.02, batch_size=BATCH, random_state=int(rng.integers(2**31)))
-    repeats = 1 + LEAST_STEPS * BATCH // (len(RATES) * len(rows))
-    for rate in tqdm(np.repeat(RATES, repeats), title, disable=None, leave=False):
-        if hasattr(network, "_optimizer"):
-            network._optimizer.learning_rate_init = float(rate)
+    rate = RATE if known is None else ADAPTING_RATE
+    network = MLPClassifier(HIDDEN, learning_rate_init=rate, random_state=int(rng.integers(2**31)))
+    if known is not None:
+        network.partial_fit(rows[:1], answers[:1], classes=[False, True])  # only to make its layers
+        for layer, matrix, bias in zip(known.layers, network.coefs_, network.intercepts_, strict=True):
+            matrix[:], bias[:] = layer[:, :-1].T, layer[:, -1]
+        network.intercepts_[0] += mean @ network.coefs_[0]
+        network.coefs_[0] /= gain[:, None]
+    for batch in tqdm(BATCHES, title, disable=None, leave=False):
+        network.set_params(batch_size=min(batch, len(rows)), alpha=DECAY * batch)
         network.partial_fit(rows, answers, classes=[False, True])
     layers = [
         np.column_stack([matrix.T, bias]) for matrix, bias in zip(network.coefs_, network.intercepts_, strict=True)

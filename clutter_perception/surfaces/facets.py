@@ -8,7 +8,7 @@ from clutter_perception.compiled import kernel
 from clutter_perception.raster import Raster
 
 HALF_SIDE = 0.015
-"""Metres. A facet is about twice this across, which averages out a LIDAR's noise."""
+"""Metres. A facet is about twice this across, or more where a LIDAR's noise needs it."""
 STRIDE = 2
 """Raster cells from one facet to the next."""
 
@@ -33,18 +33,20 @@ class Facets:
         return Facets(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
-def plane_tolerance(ranges: np.ndarray) -> np.ndarray:
+def plane_tolerance(ranges: np.ndarray, noise: float) -> np.ndarray:
     """Metres. A depth camera's error grows with the square of the range."""
-    return np.minimum(0.009 + 0.003 * ranges * ranges, 0.05)
+    return np.clip(0.009 + 0.003 * ranges * ranges, min(1.5 * noise, 0.03), 0.05)
 
 
 def find_facets(raster: Raster) -> Facets:
-    table = _fit(raster.points, raster.ranges, raster.origin, raster.angle)
-    return Facets(table[:, :3].copy(), table[:, 3:6].copy(), table[:, 6].copy(), plane_tolerance(table[:, 7]))
+    table = _fit(raster.points, raster.ranges, raster.origin, raster.angle, raster.noise)
+    return Facets(
+        table[:, :3].copy(), table[:, 3:6].copy(), table[:, 6].copy(), plane_tolerance(table[:, 7], raster.noise)
+    )
 
 
 @kernel
-def _fit(points: np.ndarray, ranges: np.ndarray, origin: np.ndarray, angle: float) -> np.ndarray:
+def _fit(points: np.ndarray, ranges: np.ndarray, origin: np.ndarray, angle: float, noise: float) -> np.ndarray:
     """A row for each facet: point, normal, area, range. It is fitted to 3 x 3 cells spaced to span its size."""
     rows, columns = ranges.shape
     table = np.empty(((rows // STRIDE + 1) * (columns // STRIDE + 1), 8))
@@ -55,7 +57,7 @@ def _fit(points: np.ndarray, ranges: np.ndarray, origin: np.ndarray, angle: floa
             distance = ranges[row, column]
             if np.isnan(distance):
                 continue
-            step = min(max(int(HALF_SIDE / (distance * angle) + 0.5), 2), 6)
+            step = min(max(int(max(HALF_SIDE, 3 * noise) / (distance * angle) + 0.5), 2), 6)
             if not (step <= row < rows - step and step <= column < columns - step):
                 continue
             mean[:], down[:], across[:] = 0.0, 0.0, 0.0
@@ -79,7 +81,7 @@ def _fit(points: np.ndarray, ranges: np.ndarray, origin: np.ndarray, angle: floa
                 for j in range(-1, 2):
                     point = points[row + i * step, column + j * step]
                     roughness += (x * (point[0] - mean[0]) + y * (point[1] - mean[1]) + z * (point[2] - mean[2])) ** 2
-            if np.sqrt(roughness / 9) < 0.002 + 0.12 * step * distance * angle:
+            if np.sqrt(roughness / 9) < max(0.002, 0.7 * noise) + 0.12 * step * distance * angle:
                 for axis, value in enumerate(
                     (mean[0], mean[1], mean[2], x, y, z, area * STRIDE**2, np.float64(distance))
                 ):

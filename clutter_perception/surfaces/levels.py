@@ -80,6 +80,11 @@ def _pieces(plane: Plane, readings: np.ndarray, origin: np.ndarray) -> list[Face
     tiles = tuple(((places - corner) / TILE).astype(int).T)
     seen = np.zeros((tiles[0].max() + 2, tiles[1].max() + 2), np.uint8)
     seen[tiles] = 1
+    # A patch that slopes, such as the front of a seat, only crosses the plane.
+    patches = cv2.connectedComponents(seen)[1][tiles]
+    facing = np.array([np.bincount(patches, axis) for axis in plane.facets.normals.T])
+    level = (plane.normal @ facing >= LEVEL * np.linalg.norm(facing, axis=0))[patches]
+    seen[tiles] = level
 
     heights, eye = plane.heights(readings), plane.heights(origin)
     lower = heights < -0.08
@@ -89,5 +94,5 @@ def _pieces(plane: Plane, readings: np.ndarray, origin: np.ndarray) -> list[Face
     joined = cv2.dilate(seen, np.ones((int(WIDEST_GAP / TILE) + 1,) * 2, np.uint8))
     joined[tuple(holes.T)] = 0
     owners = cv2.connectedComponents(joined | cv2.dilate(seen, np.ones((3, 3), np.uint8)), connectivity=4)[1][tiles]
-    large = np.flatnonzero(np.bincount(owners) >= FEWEST_FACETS)
-    return [plane.facets[np.flatnonzero(owners == owner)] for owner in large]
+    large = np.flatnonzero(np.bincount(owners[level]) >= FEWEST_FACETS)
+    return [plane.facets[np.flatnonzero(level & (owners == owner))] for owner in large]

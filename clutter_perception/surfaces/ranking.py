@@ -11,7 +11,7 @@ LOWEST_TABLE = 0.25
 """Metres above the floor."""
 SMALLEST_TABLE = 0.06
 """Square metres."""
-HIGHEST_VIEW = 1.15
+HIGHEST_VIEW = 1.1
 """Metres. A sensor is seldom this far above a table and yet sees nothing lower."""
 
 
@@ -43,8 +43,10 @@ def _is_table_over(upper: Level, lower: Level) -> bool:
 
 def merit(level: Level, tables: list[Level], raster: Raster) -> float:
     """A work surface fills the view, with what is on it, is roomy, and does not itself lie on a larger one."""
-    distance = np.linalg.norm(level.plane.center - raster.origin)
-    view = np.sqrt(len(level.plane.facets) * min(level.extent, 1.0)) / distance
+    points = raster.points[::3, ::3][raster.counts[::3, ::3] > 0]
+    heights = level.plane.heights(points)
+    over = depth_inside(level.hull, level.across(points[(heights > -0.02) & (heights < 0.3)])) > -0.02
+    view = np.count_nonzero(over) * np.sqrt(min(level.extent, 1.0))
     return float(view) * (0.1 if any(_lies_on(level, other) for other in tables if other is not level) else 1.0)
 
 

@@ -31,7 +31,7 @@ class Relief:
         coefficients = np.zeros(6)
         for spread in (1.0, 0.5, 0.3, 0.25, 0.25, 0.25):
             misfit = (z - coefficients @ terms) / (spread * facets.tolerances)
-            weights = trust / (1 + np.where(misfit > 0, misfit, misfit / 3) ** 2)
+            weights = trust / (1 + np.where(misfit > 0, misfit / 2, misfit / 3.5) ** 2) ** 2
             weighted = terms * (weights / weights.sum())
             coefficients = np.linalg.solve(weighted @ terms.T + np.diag(STIFFNESS + 1e-9), weighted @ z)
         return cls(transform.astype(np.float32), coefficients.astype(np.float32))

@@ -30,9 +30,9 @@ def survey_scene(frame: Frame) -> Survey:
     raster = rasterize(frame)
     facets = find_facets(raster)
     planes = find_planes(facets, most=8)
-    if not planes:
+    up = find_up(raster, facets, planes) if frame.up is None and planes else frame.up
+    if up is None:
         return Survey(raster)
-    up = find_up(raster, facets, planes) if frame.up is None else frame.up
     levels = find_levels(raster, facets, up)
     lowest = [is_floor(level, levels, frame, raster) for level in levels]
     tables = [level for level, low in zip(levels, lowest, strict=True) if not low]

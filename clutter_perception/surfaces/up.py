@@ -15,7 +15,7 @@ HIGHEST_SENSOR = 2.6
 """Metres above the floor. A plane farther off than this is a wall."""
 
 
-def find_up(raster: Raster, facets: Facets, planes: list[Plane]) -> np.ndarray:
+def find_up(raster: Raster, facets: Facets, planes: list[Plane]) -> np.ndarray | None:
     """The normal that best fits three things: how sensors are mounted, how much of the view faces that way,
     and whether its planes look like tables: small things stand on them, or another lies a table's height lower."""
     normals = np.array([plane.normal for plane in planes])
@@ -30,7 +30,11 @@ def find_up(raster: Raster, facets: Facets, planes: list[Plane]) -> np.ndarray:
     raised = large * (parallel * (drop > 0.3) * (drop < 1.2)).any(axis=1) * shares
     lofty = (parallel * (eye > HIGHEST_SENSOR)) @ shares / (parallel @ shares)
     evidence = 0.002 + parallel @ (standing + 0.2 * raised)
-    odds = mounting * np.sqrt(parallel @ shares) * evidence * np.where(lofty > 0.1, 0.003, 1)
+    odds = mounting * np.sqrt(parallel @ shares) * evidence
+    odds[(mounting < 2 * ODD_MOUNTING) & (evidence < 0.004)] = 0  # a bare plane that faces an odd way is a wall
+    odds[lofty > 0.1] = 0
+    if not odds.any():
+        return None
     return normals[np.argmax(odds)]  # of parallel planes, the first is the largest
 
 

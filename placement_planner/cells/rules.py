@@ -39,7 +39,9 @@ def apply_rules(table_map: TableMap, request: PlacementRequest, robot: np.ndarra
     flat = _unevenness(table_map, request.footprint) <= settings.max_unevenness
     sieve.require(sieve.at(flat), "flatness: the surface is too uneven under the footprint")
 
-    filled = np.maximum(table_map.top, table_map.seen_air) - table_map.level
+    # What hangs higher than the carried object and the hand is in nobody's way.
+    hanging = table_map.overhead - table_map.level > settings.approach_height + request.height + settings.headroom
+    filled = np.where(hanging, table_map.seen_air, np.maximum(table_map.top, table_map.seen_air)) - table_map.level
     _require_finger_room(sieve, filled > settings.finger_height, request, settings)
     _require_way_in(sieve, filled > settings.approach_height, table_map.table, request.footprint, robot, settings)
 

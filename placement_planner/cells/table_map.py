@@ -49,7 +49,7 @@ def map_table(frame: Frame, segmentation: Segmentation) -> TableMap:
         transform_grid_to_cloud=transform_grid_to_cloud,
         bare=bare,
         clutter=clutter,
-        table=_outline((count > 0) | bare, clutter, hidden, seen_through & (count == 0)),
+        table=_outline((count > 0) | bare, clutter & (overhead < BORDER), hidden, seen_through & (count == 0)),
         certainty=np.where(count > 0, probability_sum / np.maximum(count, 1), _mean(probability_sum, count, 3)),
         level=np.where(bare, _mean(height_sum, count, 3), _mean(height_sum, count, 21)),
         top=top,

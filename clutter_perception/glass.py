@@ -1,0 +1,55 @@
+"""Noticing a glass table. The sensor sees through it, so what gives it away is that things seem to float."""
+
+import cv2
+import numpy as np
+
+from clutter_perception.raster import Raster
+from clutter_perception.surfaces.levels import Level
+
+TILE, TILES = 0.025, 72
+"""The search covers this square about the level's middle."""
+LAYER = 0.04
+"""Metres either side of a pane in which things count as resting on it."""
+GAP = 11
+"""Tiles: the widest gap between two such things."""
+LARGEST_SHEET = 0.4
+"""Square metres. A level with more in view is a table, and not paper that lies on glass."""
+SEEN_THROUGH = 0.13
+"""The share of those things and gaps that the sensor must have seen through."""
+
+
+def sees_through_glass(raster: Raster, level: Level, is_floor: bool) -> bool:
+    """Whether the level is something that lies on a pane of glass, or may be the floor beneath one."""
+    points = raster.points[raster.counts > 0]
+    heights = level.plane.heights(points)
+    if is_floor or np.mean(heights < -0.2) < 0.005:
+        panes = np.arange(0.3, 1.1, LAYER)
+    elif level.plane.area < LARGEST_SHEET:
+        panes = np.array([-0.01])
+    else:
+        return False
+    eye = np.append(level.across(raster.origin), level.plane.heights(raster.origin))
+    panes = [pane for pane in panes if pane < eye[2] - 0.15 and np.count_nonzero(np.abs(heights - pane) < LAYER) > 60]
+    places = level.across(points)
+    return any(_is_pane(places, heights - pane, eye - (0, 0, pane)) for pane in panes)
+
+
+def _is_pane(places: np.ndarray, heights: np.ndarray, eye: np.ndarray) -> bool:
+    """Things end at this height with air beneath them, and rays pass between them."""
+    lower = heights < -0.15
+    through = _tiles(eye[:2] + (places[lower] - eye[:2]) * (eye[2] / (eye[2] - heights[lower]))[:, None])
+    layer = _tiles(places[np.abs(heights) < LAYER])
+    # A wall or a chair goes on below the layer, or far above it if its foot is hidden.
+    beyond = ((heights < -0.08) & (heights > -0.25)) | ((heights > 0.11) & (heights < 0.3))
+    floating = layer & ~cv2.dilate(_tiles(places[beyond]), np.ones((3, 3), np.uint8))
+    span = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (GAP, GAP))
+    between = cv2.morphologyEx(np.pad(floating, GAP), cv2.MORPH_CLOSE, span)[GAP:-GAP, GAP:-GAP]
+    open_tiles, solid_tiles = np.count_nonzero(between & through & ~layer), np.count_nonzero(between & layer)
+    return open_tiles > max(SEEN_THROUGH * (open_tiles + solid_tiles), 2 * GAP)
+
+
+def _tiles(places: np.ndarray) -> np.ndarray:
+    rows, columns = np.clip(places / TILE + TILES / 2 + 1, 0, TILES + 1).astype(np.intp).T
+    tiles = np.zeros((TILES + 2, TILES + 2), np.uint8)
+    tiles[rows, columns] = 1
+    return tiles[1:-1, 1:-1].copy()

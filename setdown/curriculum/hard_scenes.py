@@ -1,0 +1,76 @@
+"""Changes to a scene that make its hardest cases common enough to learn."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clutter_perception.geometry import rigid
+from setdown.simulation.contents import palette, prints
+from setdown.simulation.contents.palette import pick
+from setdown.simulation.materials import Material
+from setdown.simulation.meshes import sheet, turn
+from setdown.simulation.noise import log_uniform
+from setdown.simulation.scene import Body, Kind, Light, Scene
+from setdown.simulation.table import Table
+
+A4 = (0.21, 0.297)
+
+
+def harden(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Generator) -> Scene:
+    if rng.random() < 0.05:
+        scene = _with_top(scene, _chequered(rng))
+    if rng.random() < 0.3:
+        scene = _with_glare(scene, table, eye, rng)
+    if rng.random() < 0.25:
+        scene = scene.with_bodies(_paperwork(table, rng))
+    return scene
+
+
+def _with_top(scene: Scene, material: Material) -> Scene:
+    bodies = [replace(body, material=material) if body.kind == Kind.SURFACE else body for body in scene.bodies]
+    return replace(scene, bodies=bodies)
+
+
+def _chequered(rng: np.random.Generator) -> Material:
+    index = np.arange(480) // rng.choice([8, 12, 20, 24, 30])
+    dark = pick(rng, {palette.black: 1, palette.brown: 1, palette.vivid: 1})(rng)
+    colors = np.array([dark, pick(rng, {palette.white: 2, palette.beige: 1})(rng)])
+    return Material(texture=(255 * colors).astype(np.uint8)[(index + index[:, None]) % 2], gloss=rng.uniform(0, 0.8))
+
+
+def _with_glare(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Generator) -> Scene:
+    """A window or lamps, placed where the table mirrors them into the sensor."""
+    lights = list(scene.lights)
+    is_window = rng.random() < 0.6
+    for _ in range(1 if is_window else rng.integers(1, 4)):
+        spot = table.center + np.append(rng.normal(0, 0.25, 2), 0)
+        mirrored = (spot - eye) * (1, 1, -1) / np.linalg.norm(spot - eye)
+        coolness = rng.uniform(-0.05, 0.35) if is_window else rng.normal(0, 0.1)
+        color = np.exp(coolness * np.array([-0.8, -0.2, 1.0])) * (log_uniform(rng, 0.5, 4) if is_window else 0.3)
+        radius = rng.uniform(0.15, 0.5) if is_window else rng.uniform(0.03, 0.12)
+        lights.append(Light(spot + mirrored * rng.uniform(0.6, 1.6), color, radius))
+    top = next(body.material for body in scene.bodies if body.kind == Kind.SURFACE)
+    roughness = rng.uniform(0.15, 0.4) if is_window else log_uniform(rng, 0.04, 0.25)
+    return _with_top(replace(scene, lights=lights), replace(top, gloss=rng.uniform(0.7, 2.5), roughness=roughness))
+
+
+def _paperwork(table: Table, rng: np.random.Generator) -> list[Body]:
+    """Sheets that overlap and lie quite flat, beneath everything else."""
+    color, middle = palette.paper_white(rng), table.center[:2] + rng.normal(0, 0.12, 2)
+    designs = {
+        None: rng.random() / 2,
+        prints.document: rng.random(),
+        prints.handwriting: 0.2,
+        prints.diagram: rng.random(),
+    }
+    heading, disorder = rng.uniform(0, np.pi), rng.choice([0.03, 0.3, 2.0])
+    sheets = []
+    for layer in range(rng.integers(2, 14)):
+        design, place = pick(rng, designs), middle + rng.normal(0, 0.19, 2)
+        material = Material(color, design and prints.printed(rng, design), rng.uniform(0, 0.4), roughness=0.45)
+        yaw = heading + rng.normal(0, disorder) + rng.integers(2) * np.pi / 2
+        pose = rigid(translation=(*place, table.height + 4e-5 + 2e-5 * layer)) @ turn("z", yaw)
+        body = Body(sheet(*A4), material, pose, "paper", Kind.FLAT)
+        if table.contains(body.vertices[:, :2]).sum() >= 3:
+            sheets.append(body)
+    return sheets

@@ -1,0 +1,51 @@
+"""Scans of every kind of table, by every kind of sensor."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from clutter_perception.frame import Frame
+from setdown.curriculum.hard_scenes import harden
+from setdown.curriculum.hard_sensors import wear
+from setdown.simulation.assets import Assets
+from setdown.simulation.color_camera import Optics
+from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
+from setdown.simulation.generator import Recipe, random_scene
+from setdown.simulation.lidar import Lidar, sense_sweep
+from setdown.simulation.observation import Observation
+from setdown.simulation.views import paper_view, random_camera, random_view
+
+FIRST_SEED = 7_000_000_000
+"""Far from the seeds that the benchmarks use."""
+LIDAR_SHARE, COLORLESS_SHARE = 0.25, 0.05
+
+
+def simulated_scans(count: int, assets: Assets | None) -> Iterator[tuple[Frame, np.ndarray]]:
+    """Each of a scene of its own, seen by a sensor of its own, with its truth."""
+    for number in range(count):
+        seen = observe(number, assets)
+        yield degrade(seen.frame, number), seen.truth
+
+
+def observe(number: int, assets: Assets | None) -> Observation:
+    rng = np.random.default_rng([FIRST_SEED, number])
+    scene, optics = random_scene(FIRST_SEED + number, Recipe(glass=False), assets), Optics.random(rng)
+    assert scene.table is not None
+    if rng.random() < LIDAR_SHARE:
+        pose = paper_view(scene, rng.normal(0, 0.5))
+        pose[:3, 3] += pose[:3, 0] * rng.uniform(0, 0.3) + (0, 0, rng.uniform(-0.1, 0.25))
+        lidar = Lidar(rng.uniform(0.003, 0.018), True, rng.uniform(0, 0.008))
+        return sense_sweep(harden(scene, scene.table, pose[:3, 3], rng), pose, rng, lidar, optics)
+    pose = random_view(scene, rng)
+    camera = random_camera(rng, int(rng.choice([320, 480, 640, 848], p=[0.15, 0.25, 0.55, 0.05])))
+    return sense_rgbd(harden(scene, scene.table, pose[:3, 3], rng), camera, pose, rng, DepthSensor.random(rng), optics)
+
+
+def degrade(frame: Frame, number: int) -> Frame:
+    rng = np.random.default_rng([FIRST_SEED + 1, number])
+    if frame.is_organised and rng.random() < 0.85:
+        frame = wear(frame, rng)
+    if rng.random() < COLORLESS_SHARE:
+        frame = replace(frame, colors=None)
+    return frame if rng.random() < 0.6 else replace(frame, intensity=None)
