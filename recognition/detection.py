@@ -1,0 +1,52 @@
+"""What a recognizer says of a frame."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from recognition.boxes import OrientedBox
+
+if TYPE_CHECKING:
+    from recognition.look import Look
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A method's answer for some points."""
+
+    indices: np.ndarray
+    """Into the frame's flattened points."""
+    name: str | None = None
+    score: float = 0.0
+    chances: dict[str, float] = field(default_factory=dict)
+    """The probability of each likely name, from a method that can tell. The rest is that of a stranger."""
+
+
+@dataclass(frozen=True)
+class Detection:
+    name: str | None
+    """None when unknown."""
+    score: float
+    """From 0 to 1: how sure the name is. For an unknown object, how near the best name came."""
+    indices: np.ndarray
+    """Into the frame's flattened points."""
+    box: OrientedBox
+    pixel_box: tuple[int, int, int, int]
+    """Left, top, right and bottom in the photo."""
+    chances: dict[str, float] = field(default_factory=dict)
+    """As in `Finding`."""
+    id: int = 0
+    """The same for one object from frame to frame. 0 if it is not tracked."""
+
+
+class Method(Protocol):
+    def __call__(self, look: "Look") -> list[Finding]: ...
+
+
+def instance_labels(detections: tuple[Detection, ...], shape: tuple[int, ...]) -> np.ndarray:
+    """For each point, 0 or 1 + the index of its detection."""
+    labels = np.zeros(shape, np.uint16)
+    for number, detection in enumerate(detections, start=1):
+        labels.reshape(-1)[detection.indices] = number
+    return labels

@@ -1,0 +1,1 @@
+"""The recognition node. Nothing else in this package imports ROS."""

@@ -1,0 +1,55 @@
+"""The way in: a library and a method, asked about one frame at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clutter_perception.errors import InputError
+from clutter_perception.frame import Frame
+from clutter_perception.segmentation import Segmentation
+from clutter_perception.settings import Settings, setting
+from recognition.detection import Detection, Method
+from recognition.library import Library
+from recognition.look import Look
+from recognition.paper import PAPER_METHODS, PaperMethods
+
+METHODS = ("default", *PAPER_METHODS)
+OFFLINE_METHOD = "sift-vfh"
+"""The best of those that need no download."""
+COLORLESS_METHODS = ("vfh", "our-cvfh", "sift-vfh")
+
+
+@dataclass(frozen=True)
+class RecognizerSettings(Settings):
+    objects: str = setting("", "the object library's folder")
+    method: str = setting("default", "how objects are recognized", choices=METHODS)
+    weights: str = setting("", "a folder with DINOv2-small's model.safetensors, in place of the hub's copy")
+    min_score: float = setting(0.7, "the least probability at which the default method gives a name", 0.0, 1.0)
+
+
+class Recognizer:
+    def __init__(self, settings: RecognizerSettings) -> None:
+        if not settings.objects:
+            raise InputError("name an object library with 'objects'; 'setdown enroll' makes one")
+        self.settings = settings
+        self.library = Library(settings.objects)
+        if not self.library.enrolments:
+            raise InputError(f"{settings.objects} holds no objects: add some with 'setdown enroll'")
+        self._method = build_method(settings, PaperMethods(self.library))
+
+    def recognize(
+        self, frame: Frame, segmentation: Segmentation | None, labels: np.ndarray | None = None
+    ) -> tuple[Detection, ...]:
+        """The objects on the work surface, or those that `labels` marks (0, or a number for each object)."""
+        look = Look(frame, segmentation, labels)
+        if not look.has_color and self.settings.method not in COLORLESS_METHODS:
+            raise InputError(f"the scan has no colour, which method {self.settings.method} needs: try vfh or our-cvfh")
+        return look.detections(self._method(look))
+
+
+def build_method(settings: RecognizerSettings, paper: PaperMethods) -> Method:
+    if settings.method != "default":
+        return paper.build(settings.method)
+    from recognition.fused.method import FusedMethod  # Only this method needs ONNX Runtime.
+
+    return FusedMethod(paper.library, settings.weights, settings.min_score)

@@ -1,0 +1,80 @@
+"""What stands above the surface, in blobs that do not touch one another."""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from clutter_perception.frame import Frame
+from clutter_perception.segmentation import Label, Segmentation
+from recognition.clouds import close_pairs, components, groups, thin
+from recognition.photos import point_spacing
+
+VOXEL = 0.005
+GAP = 0.013
+"""Metres between two blobs, unless the readings themselves are sparser."""
+LOWEST_OBJECT = 0.007
+FOOT = 0.008
+"""Metres from what clearly stands within which lower readings count as its foot."""
+FEWEST_VOXELS = 20
+"""About 4 square centimetres."""
+FEWEST_POINTS = 12
+MOST_BEND = 0.02
+
+
+def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]:
+    """Each blob's indices into the flattened points, the largest first. Flat clutter is left out."""
+    clutter = np.flatnonzero(segmentation.labels == Label.CLUTTER)
+    if not segmentation.surfaces or not len(clutter):
+        return []
+    points = frame.points.reshape(-1, 3)
+    heights, noise = _heights(points, clutter, segmentation)
+    is_high = heights > max(LOWEST_OBJECT, 2.5 * noise)
+    high, low = clutter[is_high], clutter[~is_high & (heights > max(0.003, noise))]
+    if len(high) < FEWEST_POINTS:
+        return []
+    voxels, owner = thin(points[high], VOXEL)
+    spacing = point_spacing(voxels) if len(voxels) >= FEWEST_POINTS else VOXEL
+    blob_of_voxel = components(close_pairs(voxels, float(np.clip(1.8 * spacing, GAP, 2 * GAP))), len(voxels))
+    # Noise is coarser far away, and so must be the least thing that is believed.
+    large = np.bincount(blob_of_voxel) >= FEWEST_VOXELS * max(noise / 0.003, 1)
+    gaps, nearest = cKDTree(voxels).query(points[low], distance_upper_bound=FOOT)
+    indices = np.concatenate([high, low[np.isfinite(gaps)]])
+    blob_of = blob_of_voxel[np.concatenate([owner, nearest[np.isfinite(gaps)]])]
+    indices, blob_of = indices[large[blob_of]], blob_of[large[blob_of]]
+    return sorted((np.sort(indices[members]) for members in groups(blob_of)), key=len, reverse=True)
+
+
+def labelled_segments(frame: Frame, labels: np.ndarray) -> list[np.ndarray]:
+    """The indices of the readings under each number of a label image."""
+    marked = np.flatnonzero((labels > 0) & np.isfinite(frame.points[..., 2]))
+    return [marked[members] for members in groups(labels.reshape(-1)[marked])]
+
+
+def _heights(points: np.ndarray, wanted: np.ndarray, segmentation: Segmentation) -> tuple[np.ndarray, float]:
+    """The wanted points' heights over the surface as the sensor bends it, and the noise of its readings.
+
+    Flat clutter shows where the surface is as well as bare surface does.
+    """
+    surface = segmentation.surfaces[0]
+    local = surface.local(points[wanted])
+    labelled = np.flatnonzero(segmentation.labels)
+    ground = surface.local(points[labelled[:: 1 + len(labelled) // 4000]]).astype(float)
+    ground = ground[np.abs(ground[:, 2]) < MOST_BEND]
+    if len(ground) < 100:
+        return local[:, 2], 0.002
+    low, high = ground[:, :2].min(axis=0), ground[:, :2].max(axis=0) + 1e-6
+    terms, residuals = _cubic((ground[:, :2] - low) / (high - low)), ground[:, 2] - np.median(ground[:, 2])
+    for _ in range(4):
+        noise = 1.48 * float(np.median(np.abs(residuals)))
+        near = np.abs(residuals) <= 2.5 * noise
+        bend = np.linalg.lstsq(terms[near], ground[near, 2], rcond=1e-5)[0]
+        residuals = ground[:, 2] - terms @ bend
+    heights = local[:, 2].copy()
+    close = heights < 3 * MOST_BEND
+    within = np.clip((local[close, :2] - low) / (high - low), 0, 1)
+    heights[close] -= np.clip(_cubic(within) @ bend, -MOST_BEND, MOST_BEND)
+    return heights, noise
+
+
+def _cubic(xy: np.ndarray) -> np.ndarray:
+    x, y = 2 * xy.T - 1
+    return np.array([np.ones_like(x), x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y]).T

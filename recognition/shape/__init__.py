@@ -1,0 +1,1 @@
+"""Recognition by the shape of a segment: VFH and OUR-CVFH."""

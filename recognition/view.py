@@ -1,0 +1,57 @@
+"""One object seen from one side. A library keeps views, and each segment of a scene is cut out as one."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from clutter_perception.camera import Camera
+
+MARGIN = 24
+"""Pixels of background kept round the object, so that features on its outline can be described."""
+
+
+@dataclass(frozen=True)
+class View:
+    image: np.ndarray
+    """uint8 RGB: the object and a little of its background."""
+    mask: np.ndarray
+    """bool, of the image's size: the object."""
+    points: np.ndarray
+    """float32 (n, 3): its depth readings, in metres in the camera's frame."""
+    camera: Camera
+    """Of the cropped image."""
+    up: np.ndarray
+    """The unit vector against gravity, in the camera's frame."""
+
+    @property
+    def grey(self) -> np.ndarray:
+        return cv2.cvtColor(self.image, cv2.COLOR_RGB2GRAY)
+
+    def cropped(self) -> "View":
+        """Without the background that is farther than `MARGIN` from the object."""
+        rows, columns = np.nonzero(self.mask)
+        window = window_round(np.column_stack([columns, rows]), self.camera)
+        return replace(self, image=self.image[window], mask=self.mask[window], camera=crop_camera(self.camera, window))
+
+
+Window = tuple[slice, slice]
+"""Rows and columns of an image."""
+
+
+def window_round(pixels: np.ndarray, camera: Camera, margin: int = MARGIN) -> Window:
+    """The part of the camera's image that holds these (column, row) pairs."""
+    left, top = np.maximum(pixels.min(axis=0).astype(int) - margin, 0).tolist()
+    right, bottom = np.minimum(pixels.max(axis=0).astype(int) + margin + 1, (camera.width, camera.height)).tolist()
+    return slice(top, bottom), slice(left, right)
+
+
+def crop_camera(camera: Camera, window: Window) -> Camera:
+    rows, columns = window
+    width, height = columns.stop - columns.start, rows.stop - rows.start
+    return replace(camera, width=width, height=height, cx=camera.cx - columns.start, cy=camera.cy - rows.start)
+
+
+def disc(radius: int) -> np.ndarray:
+    """A round structuring element."""
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))

@@ -1,0 +1,80 @@
+"""Views of a mesh from all round, for a library."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from clutter_perception.camera import Camera
+from clutter_perception.errors import InputError
+from clutter_perception.geometry import rigid
+from recognition.boxes import fit_box
+from recognition.enrolment import LARGEST_OBJECT
+from recognition.library import Library, Size
+from recognition.view import View
+from setdown.simulation.color_camera import Optics, develop, look_through
+from setdown.simulation.scene import Body, Light, Scene
+from setdown.simulation.shading import shade
+from setdown.simulation.views import look_at
+
+RINGS = {88: 1, 60: 8, 30: 12, 0: 12, -35: 8, -65: 4, -88: 1}
+"""How many views are taken at each elevation, in degrees. Objects are mostly seen as they stand, from above."""
+DISTANCE = 0.9
+"""Metres, for all but large objects."""
+FOCAL = 900.0
+PIXELS_ACROSS = (90, 220)
+"""The least and the most that the object's bounding sphere may span."""
+SMALLEST_OBJECT = 0.005
+BACKDROP = 0.4
+"""Its linear radiance."""
+OPTICS = Optics(blur=0.6, noise=0.0, vignette=0.0, exposure=1.4)
+
+
+def render_views(body: Body) -> tuple[list[View], Size]:
+    """The views, and the size of the body as it stands with z up."""
+    low, high = body.vertices.min(axis=0), body.vertices.max(axis=0)
+    if not SMALLEST_OBJECT <= (high - low).max() <= LARGEST_OBJECT:
+        raise InputError(
+            f"the mesh is {(high - low).max():g} units across, but must be in metres "
+            f"and from {SMALLEST_OBJECT:g} to {LARGEST_OBJECT:g} across"
+        )
+    scene = Scene([replace(body, pose=rigid(translation=-(low + high) / 2) @ body.pose)])
+    radius = float(np.linalg.norm(scene.bodies[0].vertices, axis=1).max())
+    distance = max(DISTANCE, 4 * radius)
+    across = np.clip(2 * radius * FOCAL / distance, *PIXELS_ACROSS)
+    side, focal = 2 * int(across / 2) + 48, float(across * distance / (2 * radius))
+    camera = Camera(side, side, focal, focal, (side - 1) / 2, (side - 1) / 2)
+    views = []
+    for degrees, count in RINGS.items():
+        for azimuth in 2 * np.pi * np.arange(count) / count:
+            up, out = np.sin(np.radians(degrees)), np.cos(np.radians(degrees))
+            eye = distance * np.array([out * np.cos(azimuth), out * np.sin(azimuth), up])
+            views.append(_render(scene, camera, look_at(eye, np.zeros(3))))
+    # A sheet shows nothing from its edge.
+    views = [view.cropped() for view in views if len(view.points) >= 30]
+    if not views:
+        raise InputError("the mesh shows no surface from any side")
+    length, width, height = fit_box(body.vertices, np.array([0.0, 0.0, 1.0]), strays=0.0).size.tolist()
+    return views, (length, width, height)
+
+
+def enroll_scene(folder: Path, bodies: Mapping[str, Body]) -> Library:
+    """A library of a simulated scene's bodies, under these names."""
+    library = Library(folder, create=True)
+    for name, body in bodies.items():
+        library.add(name, *render_views(body), replace=True)
+    return library
+
+
+def _render(scene: Scene, camera: Camera, transform_camera_to_world: np.ndarray) -> View:
+    """Lit softly from above the camera, before a plain backdrop."""
+    rng, shape = np.random.default_rng(0), (camera.height, camera.width)
+    lamp = Light(transform_camera_to_world[:3] @ (0.3, -1.0, -0.5, 1.0), (0.6, 0.6, 0.6), radius=0.6, focus=np.zeros(3))
+    lit = replace(scene, lights=[lamp], ambient=(0.7, 0.7, 0.7))
+    vars(lit)["caster"] = scene.caster
+    sight = look_through(lit, camera, transform_camera_to_world)
+    mask = sight.instances.reshape(shape) > 0
+    radiance = np.where(mask[..., None], shade(lit, sight, shape, rng), np.float32(BACKDROP))
+    points = camera.back_project(sight.distances.reshape(shape))[::2, ::2][mask[::2, ::2]]
+    return View(develop(radiance, OPTICS, rng), mask, points, camera, transform_camera_to_world[2, :3])
