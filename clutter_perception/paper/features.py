@@ -7,6 +7,8 @@ from clutter_perception.paper.scan import Scan
 
 SLICES, SLICE_HEIGHT = 80, 0.025
 MOST_NEIGHBOURS = 50
+ROUNDING = 1e-5
+"""Keeps a colour that lies exactly on the edge of two bins in the upper one."""
 RANGE_NAMES = ("zhist", "nx", "ny", "nz", "ev1", "ev2")
 HISTOGRAM_NAMES = tuple(f"hist_{channel}{number + 1}" for channel in "hsvi" for number in range(BINS))
 NAMES = (*RANGE_NAMES, *"hsvi", *HISTOGRAM_NAMES, "tex1", "tex2", "sh_h", "sh_s", "sh_i")
@@ -15,7 +17,7 @@ RANGE, COLOR, ALL = slice(0, len(RANGE_NAMES)), slice(len(RANGE_NAMES), len(NAME
 
 def compute_features(scan: Scan, chosen: np.ndarray, most_neighbours: int = MOST_NEIGHBOURS) -> np.ndarray:
     """float32 (chosen, 35), for indices into the scan."""
-    bins = np.minimum(scan.appearance * BINS, BINS - 1).astype(np.uint8)
+    bins = np.minimum(scan.appearance * BINS + ROUNDING, BINS - 1).astype(np.uint8)
     normals, histograms = describe_neighbourhoods(scan.points, bins, chosen, most_neighbours)
     normals[np.einsum("ij,ij->i", normals, scan.origin - scan.points[chosen]) < 0] *= -1
     slices = np.floor(scan.points[:, 2] / SLICE_HEIGHT).astype(int)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tqdm import tqdm
 
 from clutter_perception.errors import InputError
+from clutter_perception.learned.model import Model
 from clutter_perception.learned.training import train_model
 from clutter_perception.paper.methods import METHODS
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
@@ -62,6 +63,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _score_default(comparison: Comparison, sources: Sequence[Source], table: str, seed: int) -> None:
     others = (source.read() for source in sources if source.table != table)
-    segmenter = Segmenter(SegmenterSettings(), train_model(((scan.frame, scan.truth) for scan in others), seed))
+    model = train_model(((scan.frame, scan.truth) for scan in others), seed, Model.load())
+    segmenter = Segmenter(SegmenterSettings(), model)
     for scan in (source.read() for source in sources if source.table == table):
         comparison.add_labels(DEFAULT, scan, segmenter.segment(scan.frame).labels)

@@ -7,6 +7,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from clutter_perception.errors import InputError
+from clutter_perception.learned.model import Model
 from clutter_perception.learned.training import train_model
 from clutter_perception.paper.methods import CLASSIFIER_OF
 from setdown.labelled.for_paper import train_paper_model
@@ -27,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help=f"a name ending in .npz, or a folder for {MODEL_NAME} (default: %(default)s)",
     )
-    parser.add_argument("--simulated", type=int, default=0, metavar="N", help="also learn from N simulated scans")
+    parser.add_argument(
+        "--simulated", type=int, default=0, metavar="N", help="learn afresh, from N simulated scans as well"
+    )
     parser.add_argument("--assets", type=Path, metavar="DIR", help="meshes/ and materials/ for the simulated scans")
     add_settings(parser, TrainingSettings, "training")
 
@@ -43,7 +46,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"--out {out} is one of the labelled scans")
     scans = (scan for part in (read_scans(sources, "reading"), _simulated(args)) for scan in part)
     if args.method == DEFAULT:
-        train_model(((scan.frame, scan.truth) for scan in scans), settings.seed).save(out)
+        start = None if args.simulated else Model.load()
+        train_model(((scan.frame, scan.truth) for scan in scans), settings.seed, start).save(out)
     else:
         model = train_paper_model(scans, settings.neighbours, settings.seed)
         if CLASSIFIER_OF[args.method] not in model.classifiers:

@@ -22,6 +22,8 @@ GAP = 0.0003
 """Metres between things that lie on each other, so that a ray can tell which is on top."""
 MOST_OBJECTS = 140
 TRIES = 6
+CROWDED = 0.4
+"""Solid things, strewn at random, jam at about this share of the top. The rest must be paper beneath them."""
 
 
 class Layout:
@@ -42,7 +44,9 @@ class Layout:
         return float(self._covered[self._top].mean())
 
     def random_spot(self, rng: np.random.Generator) -> np.ndarray:
-        row, column = np.unravel_index(rng.choice(np.flatnonzero(self._top)), self._top.shape)
+        """Anywhere on the top, or on its bare part once it is crowded."""
+        cells = self._top & ~self._covered if CROWDED < self.covered < 1 else self._top
+        row, column = np.unravel_index(rng.choice(np.flatnonzero(cells)), self._top.shape)
         return self._corner + CELL * np.array([column, row])
 
     def drop(self, body: Body, xy: np.ndarray, rotation: np.ndarray, highest_rest: float, tallest: float) -> bool:
@@ -86,7 +90,8 @@ def strew(table: Table, recipe: Recipe, rng: np.random.Generator, assets: Assets
         width, length = np.ptp(table.outline, axis=0) * np.sqrt(wanted) * rng.uniform(0.8, 1.1, 2)
         layout.drop(flat.poster(rng, width, length), table.center[:2], turn("z", rng.normal(0, 0.1)), 1, 1)
     makers = _standing_makers(recipe, rng, assets)
-    stages = ((flat.FLAT, flat_share * wanted, 0.4), (makers, wanted, 1.0))
+    beneath = min(1.8 * (wanted - CROWDED), 0.9 * wanted) if recipe.flat else 0.0
+    stages = ((flat.FLAT, flat_share * wanted, 0.4), (flat.LARGE, beneath, 0.6), (makers, wanted, 1.0))
     for choices, share, budget in stages:
         for _ in range(round(budget * MOST_OBJECTS)):
             if layout.covered >= share or len(layout.bodies) >= MOST_OBJECTS:

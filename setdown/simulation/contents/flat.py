@@ -131,3 +131,4 @@ FLAT: dict[Maker, float] = {
     blade: 1.2,
     cable: 2,
 }
+LARGE: dict[Maker, float] = {paper: 6, magazine: 1, folder: 2}
