@@ -11,7 +11,6 @@ from clutter_perception.geometry import rigid
 
 SEARCH_WIDTH = 1024
 """Larger images are searched at about this size, and the corners then refined at full size."""
-SEARCH = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
 REFINEMENT = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_MAX_ITER, 40, 0.001)
 
 
@@ -51,7 +50,8 @@ class Board:
         small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         if min(small.shape) < 32:
             return None
-        found, rough = cv2.findChessboardCorners(small, (self.columns, self.rows), flags=SEARCH)
+        # No FAST_CHECK: it turns down an overexposed board, whose dark squares no longer touch.
+        found, rough = cv2.findChessboardCorners(small, (self.columns, self.rows), flags=cv2.CALIB_CB_ADAPTIVE_THRESH)
         if not found:
             return None
         grid = (rough.reshape(self.rows, self.columns, 2) + 0.5) / scale - 0.5

@@ -36,14 +36,18 @@ class _Pass:
     times: np.ndarray
     tilts: np.ndarray
     angles: np.ndarray
+    delays: np.ndarray
+    """Each ray's seconds after the middle of its line."""
     ranges: np.ndarray
 
     @classmethod
     def of(cls, sweep: Sweep) -> "_Pass":
         times = np.array([line.stamp_ns - sweep.stamp_ns for line in sweep.lines]) / 1e9
-        ranges, step = sweep.ranges, abs(sweep.lines[0].scan.angle_increment)
+        ranges, scan = sweep.ranges, sweep.lines[0].scan
         ranges[ranges > FARTHEST] = np.nan
-        return cls(times, np.array(sweep.tilts), step * np.arange(ranges.shape[1]), ranges)
+        rays = np.arange(ranges.shape[1])
+        delays = scan.time_increment * rays - scan.seconds / 2
+        return cls(times, np.array(sweep.tilts), abs(scan.angle_increment) * rays, delays, ranges)
 
     def tilts_at(self, offset: float) -> np.ndarray:
         """NaN for the lines that the offset pushes out of the sweep."""
@@ -107,7 +111,8 @@ def _tiles(pair: tuple[_Pass, _Pass], offset: float) -> np.ndarray:
 
 def _samples(one: _Pass, offset: float) -> np.ndarray:
     speeds = (one.tilts_at(offset + 0.03) - one.tilts_at(offset - 0.03)) / 0.06
-    samples = np.array(np.broadcast_arrays(one.tilts_at(offset)[:, None], one.angles, speeds[:, None], one.ranges))
+    tilts = one.tilts_at(offset)[:, None] + speeds[:, None] * one.delays
+    samples = np.array(np.broadcast_arrays(tilts, one.angles, speeds[:, None], one.ranges))
     return samples[:, np.isfinite(samples).all(axis=0)]
 
 

@@ -15,15 +15,15 @@ from clutter_perception.calibration.recording import Recording, moved
 from clutter_perception.calibration.stored import Calibration, Link
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
-from clutter_perception.head.assembler import Assembled, AssemblerSettings, SweepAssembler
-from clutter_perception.settings import Settings, setting
+from clutter_perception.head.assembler import Assembled, AssemblerSettings, AxisSettings, SweepAssembler
+from clutter_perception.settings import setting
 
 MOST_VIEWS = 20
 MOST_SWEEPS_A_VIEW = 6
 
 
 @dataclass(frozen=True)
-class RigSettings(Settings):
+class RigSettings(AxisSettings):
     camera_on: str = setting(
         "mount",
         "what holds the camera: something still, the tilting scanner, or the arm's wrist",
@@ -42,9 +42,9 @@ class Outcome:
 
 
 class Procedure:
-    def __init__(self, recording: Recording, rig: RigSettings, mount_frame: str, tilt_axis: str = "y") -> None:
+    def __init__(self, recording: Recording, rig: RigSettings, mount_frame: str) -> None:
         self._recording, self._rig, self._mount_frame = recording, rig, mount_frame
-        self._assembly = AssemblerSettings(fixed_frames=(mount_frame,), tilt_axis=tilt_axis, tf_wait=0.0)
+        self._assembly = AssemblerSettings(fixed_frames=(mount_frame,), tilt_axis=rig.tilt_axis, tf_wait=0.0)
         self._lookup = recording.transforms.lookup
         self._residuals: dict[str, float] = {}
 
@@ -101,7 +101,10 @@ class Procedure:
         sweeps = [sweep for index, scan in enumerate(self._recording.scans) for sweep in assembler.add(scan, index)]
         sweeps += assembler.flush(len(self._recording.scans))
         if not sweeps:
-            raise InputError(f"the scans make no sweep: {assembler.problem or 'the scanner does not tilt'}")
+            cause = assembler.problem or "the scanner does not tilt"
+            raise InputError(
+                f"the scans make no sweep: {cause} (see --mount-frame; '--scan-topic none' leaves them out)"
+            )
         return assembler, sweeps
 
     def _clock_offset(self) -> float:

@@ -45,6 +45,14 @@ class Calibration:
     """Where the camera's driver already has it in TF, under a frame of its own."""
     residuals: dict[str, float] = field(default_factory=dict)
 
+    def updated(self, newer: "Calibration") -> "Calibration":
+        """What the newer one measured, and the rest as it was. The lens is always the newer one's."""
+        measured = {name: value for name, value in vars(newer).items() if value is not None}
+        if newer.camera_to_lidar or newer.camera_to_arm:
+            measured["camera_to_bracket"] = newer.camera_to_bracket
+        kept = {name: value for name, value in self.residuals.items() if not name.startswith(("lens", "focal"))}
+        return replace(self, **measured | {"camera": newer.camera, "residuals": kept | newer.residuals})
+
     def links(self) -> dict[tuple[str, str], np.ndarray]:
         """What TF needs: {(parent, child): transform}, with one parent for each frame."""
         lidar, arm, bracket = self.camera_to_lidar, self.camera_to_arm, self.camera_to_bracket
@@ -72,9 +80,7 @@ class CalibrationSettings(Settings):
 def read_calibration(folder: Path) -> Calibration:
     path = folder / MAIN_FILE
     if not path.is_file():
-        if (folder / CAMERA_FILE).is_file():
-            return Calibration(read_camera(folder / CAMERA_FILE))
-        raise InputError(f"{folder} is not a folder with {MAIN_FILE} or {CAMERA_FILE} from 'setdown calibrate'")
+        raise InputError(f"{folder} is not a folder with a {MAIN_FILE} from 'setdown calibrate'")
     entries = read_yaml(path)
     if entries.get("format") != FORMAT:
         raise InputError(f"{path} has the format {entries.get('format')!r}, but this version reads format {FORMAT}")
@@ -112,7 +118,7 @@ def _read_link(entries: dict[str, Any]) -> Link:
 def write_calibration(folder: Path, calibration: Calibration) -> None:
     entries: dict[str, Any] = {"format": FORMAT}
     if calibration.camera:
-        write_camera(folder / CAMERA_FILE, calibration.camera)
+        _write_camera(folder / CAMERA_FILE, calibration.camera)
         entries["camera_file"] = CAMERA_FILE
     if calibration.scan_time_offset is not None:
         entries["scan_time_offset"] = round(float(calibration.scan_time_offset), 6)
@@ -128,7 +134,7 @@ def write_calibration(folder: Path, calibration: Calibration) -> None:
     _write_yaml(folder / MAIN_FILE, entries | {"residuals": calibration.residuals})
 
 
-def write_camera(path: Path, camera: Camera) -> None:
+def _write_camera(path: Path, camera: Camera) -> None:
     def matrix(values: np.ndarray) -> dict[str, Any]:
         return {"rows": len(values), "cols": values.shape[1], "data": values.ravel().tolist()}
 

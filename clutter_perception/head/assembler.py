@@ -19,11 +19,15 @@ JUMP_BACK_NS = 500_000_000
 
 
 @dataclass(frozen=True)
-class AssemblerSettings(Settings):
+class AxisSettings(Settings):
+    tilt_axis: str = setting("y", "the scanner's own axis that it turns about: y nods, x rolls", choices=("x", "y"))
+
+
+@dataclass(frozen=True)
+class AssemblerSettings(AxisSettings):
     fixed_frames: tuple[str, ...] = setting(
         ("odom", "base_link", "tilt_mount"), "sweeps are gathered in the first of these that TF links to the scanner"
     )
-    tilt_axis: str = setting("y", "the scanner's own axis that it turns about: y nods, x rolls", choices=("x", "y"))
     tf_wait: float = setting(0.5, "seconds that a scan waits for its TF", 0.0, 30.0)
     rest_time: float = setting(1.0, "seconds without tilting, or without scans, that end a sweep", 0.1, 30.0)
     min_sweep: float = setting(0.15, "radians that the scanner must tilt for a cloud", 0.02, 6.3)

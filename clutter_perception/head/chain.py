@@ -13,7 +13,7 @@ from clutter_perception.head.mount import MountSettings, TiltSourceSettings
 from clutter_perception.head.photo_chooser import PhotoChooser, PhotoSettings
 from clutter_perception.head.registration import register
 from clutter_perception.head.scan import read_scan
-from clutter_perception.messages.basics import SECOND, read_stamp
+from clutter_perception.messages.basics import SECOND
 from clutter_perception.settings import Settings
 from clutter_perception.transforms import TransformTree
 
@@ -55,10 +55,8 @@ class HeadChain:
         self._chooser.images.add(message)
 
     def add_joint_state(self, message: Any) -> None:
-        mount = self._settings(MountSettings)
-        if self._settings(TiltSourceSettings).tilt_from_joint_states and (tilt := mount.read_tilt(message)) is not None:
-            link = mount.transform_laser_to_mount(tilt)
-            self._transforms.add(mount.mount_frame, mount.laser_frame, link, read_stamp(message.header.stamp))
+        if self._settings(TiltSourceSettings).tilt_from_joint_states:
+            self._settings(MountSettings).add_joint_state(self._transforms, message)
 
     def add_scan(self, message: Any) -> list[Frame]:
         scan = read_scan(message)

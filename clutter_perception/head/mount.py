@@ -8,7 +8,9 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid
+from clutter_perception.messages.basics import read_stamp
 from clutter_perception.settings import Settings, setting
+from clutter_perception.transforms import TransformTree
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,11 @@ class MountSettings(Settings):
         """The tilt in a JointState message, if it has one."""
         tilt = dict(zip(joint_state.name, joint_state.position, strict=False)).get(self.joint)
         return float(tilt) if tilt is not None and isfinite(tilt) else None
+
+    def add_joint_state(self, transforms: TransformTree, joint_state: Any) -> None:
+        if (tilt := self.read_tilt(joint_state)) is not None:
+            stamp_ns = read_stamp(joint_state.header.stamp)
+            transforms.add(self.mount_frame, self.laser_frame, self.transform_laser_to_mount(tilt), stamp_ns)
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def _gaps(cells: np.ndarray, cells_a_point: float) -> np.ndarray:
     """How far apart neighbouring points are, in columns and in rows of cells."""
     gap = np.full(2, 2 * np.sqrt(cells_a_point))
     if cells.ndim == 3:
-        steps = [np.abs(np.diff(cells, axis=axis)).reshape(-1, 2) for axis in (0, 1)]
+        steps = [np.abs(np.diff(cells, axis=axis)).reshape(-1, 2)[::7] for axis in (0, 1)]
         steps = [step[np.isfinite(step[:, 0])] for step in steps]
         if all(map(len, steps)):
             gap = np.max([np.percentile(step, 90, axis=0) for step in steps], axis=0)

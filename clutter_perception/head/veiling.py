@@ -23,7 +23,7 @@ def range_noise(ranges: np.ndarray) -> float:
 
 def find_veiling(ranges: np.ndarray, ray_step: float, tilts: np.ndarray) -> np.ndarray:
     """A mask over (lines, rays). `ray_step` and each line's tilt are in radians."""
-    floor = max(SMALLEST_STEP, 2 * range_noise(ranges))
+    floor = max(SMALLEST_STEP, 3 * range_noise(ranges))
     veiling = np.zeros(ranges.shape, bool)
     angles = ray_step * np.arange(ranges.shape[1])
     for reach in (0.9 * abs(ray_step), 1.9 * abs(ray_step)):

@@ -1,6 +1,6 @@
 """The camera_registration node."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,26 +12,21 @@ from clutter_perception.frame import Frame, Photo
 from clutter_perception.head.levelling import LevellingSettings, level
 from clutter_perception.head.photo_chooser import PhotoChooser, PhotoSettings
 from clutter_perception.head.registration import register
+from clutter_perception.lens import LensSettings
 from clutter_perception.messages.camera_info import read_camera_info
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.scene import photo_fields
 from clutter_perception.nodes.base import SetdownNode, run
 from clutter_perception.nodes.conversions import cloud_message, to_message
-from clutter_perception.settings import Settings, setting
 
 RETRY = 0.2
-
-
-@dataclass(frozen=True)
-class ImageSettings(Settings):
-    rectified: bool = setting(False, "whether the images are rectified, and so have the intrinsics of P")
 
 
 class CameraRegistration(SetdownNode):
     """Gives each point of a sweep its pixel and colour, from the image that is nearest in time."""
 
     NAME = "camera_registration"
-    SETTINGS = (PhotoSettings, ImageSettings, LevellingSettings, CalibrationSettings)
+    SETTINGS = (PhotoSettings, LensSettings, LevellingSettings, CalibrationSettings)
     FIXED = ("calibration",)
 
     def __init__(self, **options: Any) -> None:
@@ -60,7 +55,7 @@ class CameraRegistration(SetdownNode):
             self._chooser.images.add(message)
 
     def _on_info(self, message: CameraInfo) -> None:
-        self._chooser.camera = read_camera_info(message, self.settings(ImageSettings).rectified)
+        self._chooser.camera = read_camera_info(message, self.settings(LensSettings).is_rectified(self._raw.topic))
 
     def _on_cloud(self, message: PointCloud2) -> None:
         self._waiting = read_cloud(message)

@@ -1,0 +1,111 @@
+"""What the live scan_assembler costs: it runs in a process of its own, and is fed over DDS with TF that is late."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from itertools import count
+from math import radians
+from pathlib import Path
+
+import numpy as np
+import rclpy
+from sensor_msgs.msg import LaserScan, PointCloud2
+from tf2_msgs.msg import TFMessage
+from tqdm import tqdm
+
+from clutter_perception.errors import SetdownError
+from clutter_perception.head.scan import Scan, scan_fields
+from clutter_perception.messages.basics import SECOND, tf_fields
+from clutter_perception.nodes.base import SetdownNode, Spinning
+from clutter_perception.nodes.conversions import to_message
+from setdown.nodes.loopback import private_graph
+from setdown.simulation.head.sensors import MOUNT, RAY_SECONDS, SCAN_PERIOD_NS
+from setdown.simulation.lidar import RANGE, RAY_STEP
+
+TICK_NS = 5_000_000
+TF_PERIOD_NS, TF_DELAY_NS = SECOND // 50, SECOND // 10
+SPEED = radians(60)
+LINES = 24
+"""In each sweep. Short sweeps cost more for each second than long ones."""
+TIMED_SWEEPS, WARM_SWEEPS, SWEEPS = 50, 100, 1000
+PATIENCE = 120.0
+
+
+class Feeder(SetdownNode):
+    NAME = "feeder"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scans = self.publisher(LaserScan, "scan", "", depth=400)
+        self.tf = self.publisher(TFMessage, "/tf", "", depth=400)
+        self.heights: list[int] = []
+        self.listen(PointCloud2, "sweep_cloud", lambda cloud: self.heights.append(cloud.height), "", 10, required=False)
+        self._ticks = count(SECOND, TICK_NS)
+        self._rng = np.random.default_rng(0)
+
+    def feed(self, sweeps: int, pause: Callable[[], None]) -> None:
+        for _ in range(sweeps * LINES * SCAN_PERIOD_NS // TICK_NS):
+            now_ns = next(self._ticks)
+            if now_ns % SCAN_PERIOD_NS == 0:
+                ranges, intensities = self._rng.normal((1.0, 3000), (0.012, 100), (1081, 2)).astype(np.float32).T
+                layout = (MOUNT.laser_frame, -540 * RAY_STEP, RAY_STEP, RAY_SECONDS, *RANGE)
+                fields = scan_fields(Scan(now_ns, *layout, ranges, intensities), SCAN_PERIOD_NS / SECOND)
+                self.scans.publish(to_message(LaserScan, fields))
+            if now_ns % TF_PERIOD_NS == 0:
+                stamp_ns, half_ns = now_ns - TF_DELAY_NS, LINES * SCAN_PERIOD_NS
+                tilt = SPEED * abs((stamp_ns - SECOND) % (2 * half_ns) - half_ns) / SECOND
+                self.tf.publish(to_message(TFMessage, tf_fields(stamp_ns, MOUNT.link(tilt))))
+            pause()
+
+
+def measure_load() -> dict[str, float]:
+    code = "from clutter_perception.nodes.scan_assembler import main; main()"
+    with private_graph(), subprocess.Popen([sys.executable, "-c", code]) as assembler:
+        rclpy.init()
+        feeder = Feeder()
+        spinning = Spinning(feeder)
+        try:
+            _wait(lambda: all(one.get_subscription_count() for one in (feeder.scans, feeder.tf)))
+            return _timed(feeder, assembler.pid) | _long_run(feeder, assembler.pid)
+        finally:
+            assembler.send_signal(signal.SIGINT)
+            spinning.stop()
+            rclpy.shutdown()
+
+
+def _timed(feeder: Feeder, pid: int) -> dict[str, float]:
+    """In real time."""
+    feeder.feed(3, lambda: time.sleep(TICK_NS / SECOND))
+    start, used, first = time.monotonic(), _cpu_seconds(pid), len(feeder.heights)
+    due = count(start, TICK_NS / SECOND)
+    feeder.feed(TIMED_SWEEPS, lambda: time.sleep(max(0, next(due) - time.monotonic())))
+    share = (_cpu_seconds(pid) - used) / (TIMED_SWEEPS * LINES * SCAN_PERIOD_NS / SECOND)
+    heights = feeder.heights[first:]
+    return {"assembler_cpu_percent": 100 * share, "scans_lost_with_late_tf": LINES * len(heights) - sum(heights)}
+
+
+def _long_run(feeder: Feeder, pid: int) -> dict[str, float]:
+    """As fast as the node takes them."""
+    sizes = []
+    for _ in tqdm(range(SWEEPS), "sweeps", leave=False):
+        before = len(feeder.heights)
+        feeder.feed(1, lambda: None)
+        _wait(lambda: len(feeder.heights) > before)  # noqa: B023
+        sizes.append(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6)
+    return {f"assembler_mb_at_sweep_{number}": sizes[number - 1] for number in (WARM_SWEEPS, SWEEPS)}
+
+
+def _cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _wait(condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        if time.monotonic() > deadline:
+            raise SetdownError(f"scan_assembler has not answered for {PATIENCE:.0f} s")
+        time.sleep(0.002)
