@@ -49,4 +49,5 @@ $(BIN)/uv: | system
 	$(BIN)/pip install --quiet --disable-pip-version-check --require-hashes -r .venv/uv.txt
 
 system:
+	@test "$$(uname -sm)" = "Linux x86_64" || { echo "The ROS wheels need Linux on x86_64: see docs/install.md"; exit 1; }
 	@scripts/system_packages.sh build "$(PYTHON)"

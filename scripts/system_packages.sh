@@ -10,7 +10,6 @@ program() { command -v "$1" >/dev/null || missing+=("$2"); }
 library() { [[ $(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p) == *"$1 "* ]] || missing+=("$2"); }
 
 if [[ $1 == build ]]; then
-  [[ $(uname -sm) == "Linux x86_64" ]] || fail "the ROS wheels need Linux on x86_64; see docs/install.md for other ways"
   [[ -n $2 ]] || fail "Python 3.11 or 3.12 is needed: name one with 'make PYTHON=/path/to/python3.12'"
   python=$("$2" -c 'import sys; print("python%d.%d" % sys.version_info[:2])')
   "$2" -c 'import ensurepip' 2>/dev/null || missing+=("$python-venv")

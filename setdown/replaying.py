@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from placement_planner.messages import candidates_fields, scores_fields
 
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
@@ -15,6 +14,7 @@ from clutter_perception.messages.scene import labelled, scene_fields
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.segmenter import Segmenter
 from clutter_perception.transforms import MissingTransform, TransformTree
+from placement_planner.messages import candidates_fields, scores_fields
 from placement_planner.plan import Plan
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import PlacementRequest

@@ -22,6 +22,7 @@ from clutter_perception.nodes.inputs import Input, qos_profile, type_name
 from clutter_perception.nodes.parameters import Parameters
 from clutter_perception.nodes.status import Status
 from clutter_perception.nodes.tf import Transforms
+from clutter_perception.nodes.throughput import keep_freed_memory, widen_shared_memory
 from clutter_perception.nodes.worker import NewestOnly
 from clutter_perception.settings import Settings
 
@@ -81,7 +82,7 @@ class SetdownNode(Node):
     def publisher(
         self, message_type: type, topic: str, description: str, latched: bool = False, depth: int = 1
     ) -> Publisher:
-        self.document("publishes", message_type, topic, description)
+        self.document("publishes, latched" if latched else "publishes", message_type, topic, description)
         return self.create_publisher(message_type, topic, qos_profile(depth, latched))
 
     def listen(
@@ -173,6 +174,8 @@ def run(node_type: type[SetdownNode]) -> None:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
+    widen_shared_memory()
+    keep_freed_memory()
     try:
         # rclpy's own handler would shut ROS down before the node could stop its hardware.
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

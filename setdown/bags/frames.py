@@ -1,6 +1,7 @@
 """A bag's frames, from its clouds, its depth and colour images, or its laser scans."""
 
 import argparse
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -80,7 +81,7 @@ class FrameSource:
         return cast(S, self._given[group])
 
     def map(self, process: Callable[[Frame], T]) -> Iterator[T]:
-        """What `process` makes of each frame. One that raises an `InputError` is left out like one that is unreadable."""
+        """What `process` makes of each frame. If it raises an `InputError`, the frame is left out."""
         kind = self._bag.topics[self.topic].type
         readings = {CLOUD: self._clouds, SCAN: self._sweeps}.get(kind, self._depth_images)()
         count, problems = 0, self._bag.problems
@@ -93,7 +94,7 @@ class FrameSource:
             count += 1
             yield outcome
         if count == 0:
-            cause = next(iter(problems), self._bag.damage or "its messages are empty")
+            cause = "; ".join(filter(None, [next(iter(problems), ""), self._bag.damage]))
             raise InputError(f"{self._bag.path} gives no frame on {self.topic}: {cause}")
 
     def _prepare(self, frame: Frame) -> Frame:
@@ -124,7 +125,9 @@ class FrameSource:
     def _messages(self, *others: str | None) -> Iterator[tuple[str, Any]]:
         topics = [self.topic, *filter(None, others)]
         self.notes[f"read {', '.join(dict.fromkeys(topics))}"] = None
-        with tqdm(total=self._bag.topics[self.topic].count, unit=" messages", leave=False, delay=1) as progress:
+        # Not on stderr, where a refusal must be the only line.
+        total = self._bag.topics[self.topic].count
+        with tqdm(total=total, unit=" messages", leave=False, delay=1, file=sys.stdout) as progress:
             for topic, message in self._bag.messages(topics):
                 progress.update(topic == self.topic)
                 yield topic, message
@@ -168,7 +171,10 @@ class FrameSource:
                 chain.add_camera(Shot(None, str(color), message).camera(self._settings(SensorSettings)))
             else:
                 chain.add_joint_state(message)
-        yield from (partial(replace, frame) for frame in chain.finish())
+        try:
+            yield from (partial(replace, frame) for frame in chain.finish())
+        except InputError as error:
+            self._bag.problems[str(error)] += 1
         for cause in chain.skipped:
             self._bag.problems[cause] += 1
 

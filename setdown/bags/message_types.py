@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from rosbags.interfaces.typing import Typesdict
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
@@ -25,7 +26,7 @@ SCENE = "setdown_interfaces/msg/Scene"
 @cache
 def ros2_types() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
-    types = {}
+    types: Typesdict = {}
     for path in DEFINITIONS.glob("*/*.msg"):
         types |= get_types_from_msg(path.read_text(encoding="utf-8"), f"{path.parent.name}/msg/{path.stem}")
     store.register(types)

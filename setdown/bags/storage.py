@@ -69,4 +69,4 @@ class Storage:
                     for connection, recorded_ns, data in part.messages(connections):
                         yield Record(connection.topic, connection.msgtype, recorded_ns, data)
                 except Exception as error:
-                    self.damage = f"{part.path.name} is damaged, and was read only up to there ({error})"
+                    self.damage = f"{part.path} is damaged, and was read only up to there ({error})"

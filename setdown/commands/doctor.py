@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.bag is not None:
-        findings = check_bag(args.bag, bag_settings(args))
+        findings = list(check_bag(args.bag, bag_settings(args)))
     else:
         try:
             from setdown.nodes.checkup import check_system

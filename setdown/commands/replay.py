@@ -19,8 +19,8 @@ from setdown.pipeline import POINT, add_plan_options, add_segment_options, reque
 from setdown.replaying import Stages, record
 from setdown.report.page import Report
 
-FOOTPRINT = 0.08
-"""Metres: a mug."""
+FOOTPRINT = 0.06
+"""Metres: a can."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -33,7 +33,7 @@ out of range is refused by name; at the start, the node then exits with status 2
 
 def node_types() -> list[type[SetdownNode]]:
     """The class of each executable that is a node."""
-    found = []
+    found: list[type[SetdownNode]] = []
     for entry in distribution("setdown").entry_points:
         members = vars(import_module(entry.module)).values()
         found += [one for one in members if isinstance(one, type) and getattr(one, "NAME", None) == entry.name]

@@ -121,15 +121,18 @@ def test_bad_clouds_are_reported_and_a_setting_changes_at_run_time(ros, scenes):
     assert (CAMERA_TO_BASE @ scenes[0][1].surfaces[0].transform_surface_to_cloud)[2, 3] == pytest.approx(0, abs=0.02)
 
 
-def test_the_process_may_be_killed_and_restarted_while_time_jumps_back(ros, scenes, tmp_path, capfd):
+def test_the_process_may_be_killed_and_restarted_while_time_jumps_back(ros, scenes, tmp_path, capfd, monkeypatch):
     cloud = ros.publisher(PointCloud2, "/cloud")
     params = tmp_path / "params.yaml"
     params.write_bytes("\ufeff/**/clutter_segmenter:\r\n  ros__parameters:\r\n    surfase: 0\r\n".encode())
     assert ros.spawn("clutter_segmenter", "--params-file", str(params)).wait(120) == 2
     assert "clutter_segmenter: the node has no parameter 'surfase'; did you mean 'surface'?" in capfd.readouterr().err
 
+    # A killed process leaves its shared memory behind, so that one does without the large segment.
+    monkeypatch.setenv("FASTDDS_DEFAULT_PROFILES_FILE", "")
     for stamp_ns, ending, status in [(START, signal.SIGKILL, -signal.SIGKILL), (SECOND, signal.SIGTERM, 0)]:
         process, message = ros.spawn("clutter_segmenter"), cloud_message(table_frame(stamp_ns))
+        monkeypatch.delenv("FASTDDS_DEFAULT_PROFILES_FILE", raising=False)
         send_until(ros, lambda t=stamp_ns: scenes and scenes[-1][0].stamp_ns == t, (cloud, message))
         process.send_signal(ending)
         assert process.wait(60) == status

@@ -18,6 +18,7 @@ from bag_support import (
     view,
     write_bag,
 )
+from head_support import MOUNT, RAY_SECONDS, STEP, floor_scan, nodding, stamp
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid, transform_points
@@ -25,7 +26,7 @@ from clutter_perception.messages.basics import SECOND, header_fields, tf_fields
 from clutter_perception.messages.camera_info import camera_info_fields
 from clutter_perception.messages.images import image_fields, jpeg_fields
 from setdown.bags.frames import BagSettings, read_frames
-from setdown.bags.message_types import CAMERA_INFO, CLOUD, TF
+from setdown.bags.message_types import CAMERA_INFO, CLOUD, SCAN, TF
 from setdown.bags.reader import Bag
 
 FORMS = ["mcap", "sqlite3", "ros1"]
@@ -113,8 +114,8 @@ def test_colour_from_another_frame_is_registered_through_tf(tmp_path):
 
 
 def test_bad_messages_are_left_out_and_counted(tmp_path):
-    topic, _, fields, stamp = cloud_records(1)[0]
-    bad = [(topic, CLOUD, b"\0\1\0\0junk", stamp), (topic, CLOUD, fields | {"width": 10**9}, stamp)]
+    topic, _, fields, _ = cloud_records(1)[0]
+    bad = [(topic, CLOUD, b"\0\1\0\0junk", START), (topic, CLOUD, fields | {"width": 10**9}, START)]
     with Bag(write_bag(tmp_path / "bag", bad + cloud_records(2))) as bag:
         assert len(list(read_frames(bag))) == 2
         assert list(bag.problems.values()) == [1, 1]
@@ -140,3 +141,23 @@ def test_a_file_that_is_no_bag_is_refused(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=r"holds no message|is not a bag"):
         Bag(tmp_path / name)
+
+
+def test_raw_scans_and_a_camera_make_coloured_sweeps(tmp_path):
+    records = []
+    for seconds in np.arange(0, 1.6, 0.025):
+        scan, link = floor_scan(seconds), MOUNT.transform_laser_to_mount(float(nodding(seconds)))
+        fields = {"header": header_fields(scan.stamp_ns, "laser"), "ranges": scan.ranges, "range_max": 4.0}
+        fields |= {"angle_min": -180 * STEP, "angle_increment": STEP, "time_increment": RAY_SECONDS}
+        records.append(("/scan", SCAN, fields, scan.stamp_ns))
+        records.append(("/tf", TF, tf_fields(scan.stamp_ns, {("tilt_mount", "laser"): link}), scan.stamp_ns))
+    header = header_fields(stamp(0.3), "camera")
+    records += [
+        static_record({("tilt_mount", "camera"): rigid(CAMERA_TO_BASE[:3, :3])}, stamp(0)),
+        ("/camera_info", CAMERA_INFO, camera_info_fields(CAMERA, header), stamp(0.3)),
+        ("/image", IMAGE, image_fields(np.full((180, 240, 3), 99, np.uint8), header), stamp(0.3)),
+    ]
+    frames = frames_of(write_bag(tmp_path / "bag", records))
+    assert len(frames) == 2
+    assert np.nanmax(np.abs(frames[0].points[..., 2] + 0.6)) < 0.01
+    assert set(np.unique(frames[0].colors)) == {0, 99}

@@ -4,9 +4,21 @@ import json
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
-from bag_support import BOX, CAMERA_TO_BASE, TABLE, TABLE_HEIGHT, cloud_records, rgbd_records, static_record, write_bag
+from bag_support import (
+    BOX,
+    CAMERA,
+    CAMERA_TO_BASE,
+    TABLE,
+    TABLE_HEIGHT,
+    cloud_records,
+    rgbd_records,
+    static_record,
+    view,
+    write_bag,
+)
 
 from clutter_perception.geometry import transform_points
 from clutter_perception.messages.basics import read_pose
@@ -89,9 +101,12 @@ def test_doctor_passes_a_good_bag_and_names_a_skipped_tf_static(bag, tmp_path, c
 
 
 def test_a_real_ros_1_bag_with_old_tf(data, tmp_path):
-    (result,) = replay(data / "files/bags/watercan.bag", tmp_path, "--frame", "base_footprint")
-    assert result["frame_id"] == "base_footprint"
-    assert sum(result["points"].values()) > 0
+    path = data / "files/bags/watercan.bag"
+    (result,) = replay(path, tmp_path)
+    assert (result["frame_id"], sum(result["points"].values()), result["candidates"]) == ("ground", 13966, [])
+    with Bag(path) as real:
+        assert len(list(real.messages(["/tf"]))) == 3532
+        assert real.transforms.root_of("ground") == "map"
 
 
 @pytest.mark.parametrize(
@@ -106,3 +121,21 @@ def test_real_bags_that_cannot_serve_get_one_line(data, tmp_path, capsys, name, 
     assert main(["replay", str(data / "files/bags" / name), "--out", str(tmp_path)]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line.replace(name, "")
+
+
+def test_objects_are_named_and_keep_their_id(bag, tmp_path):
+    scan = tmp_path / "view"
+    scan.mkdir()
+    depth, color = view()
+    cv2.imwrite(str(scan / "depth.png"), depth)
+    cv2.imwrite(str(scan / "rgb.png"), color[..., ::-1])
+    matrix = {"rows": 3, "cols": 3, "data": CAMERA.matrix.ravel().tolist()}
+    (scan / "camera.yaml").write_text(json.dumps({"image_width": 240, "image_height": 180, "camera_matrix": matrix}))
+    library = ["--objects", str(tmp_path / "library")]
+    assert main(["enroll", "red box", str(scan), *library]) == 0
+    first, second = replay(bag, tmp_path / "out", *library, "--recognizer", "vfh", "--frame", "base_footprint")
+    box, earlier = (max(one["objects"], key=lambda found: found["size"][2]) for one in (second, first))
+    assert (box["name"], box["id"]) == ("red box", earlier["id"])
+    np.testing.assert_allclose(box["position"], np.mean(BOX, axis=0), atol=0.02)
+    with Bag(tmp_path / "out" / "results") as written:
+        assert written.first("/objects").detections[0].results[0].hypothesis.class_id == "red box"

@@ -6,9 +6,6 @@ from dataclasses import replace
 
 import pytest
 from bag_support import START, table_frame
-from selenium import webdriver
-from selenium.webdriver.common.by import By
-from selenium.webdriver.common.keys import Keys
 
 from clutter_perception.messages.basics import SECOND
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
@@ -17,6 +14,8 @@ from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import Footprint, PlacementRequest
 from setdown.report.page import MOST_FRAMES, Report
 from setdown.results import describe
+
+webdriver = pytest.importorskip("selenium.webdriver")
 
 MARKUP = "</script><img src=x onerror='document.title=1'> & {{ 7 * 7 }} é"
 QUIET = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
@@ -53,7 +52,7 @@ def test_a_long_run_is_sampled_shown_and_turned(browser, tmp_path):
     browser.get((tmp_path / "report.html").as_uri())
 
     def find(selector):
-        return browser.find_element(By.CSS_SELECTOR, selector)
+        return browser.find_element("css selector", selector)
 
     def drawing():
         return browser.execute_script("return document.getElementById('cloud').toDataURL()")
@@ -62,7 +61,7 @@ def test_a_long_run_is_sampled_shown_and_turned(browser, tmp_path):
     assert find("h1").text == find("header li").text == MARKUP
     assert find("article:not([hidden])").text.count(MARKUP) == 2
     assert (browser.title, find("#extra").text) == (f"Setdown: {MARKUP}", "moves")
-    assert MOST_FRAMES / 2 < len(browser.find_elements(By.TAG_NAME, "article")) <= MOST_FRAMES
+    assert MOST_FRAMES / 2 < len(browser.find_elements("tag name", "article")) <= MOST_FRAMES
     assert browser.execute_script("return [...document.images].every(image => image.naturalWidth > 100)")
 
     drawings = [drawing()]
@@ -73,7 +72,7 @@ def test_a_long_run_is_sampled_shown_and_turned(browser, tmp_path):
     find("#tint").click()
     assert len({*drawings, drawing()}) == 4
 
-    find("#frame").send_keys(Keys.ARROW_RIGHT)
+    find("#frame").send_keys(webdriver.Keys.ARROW_RIGHT)
     assert "Frame 9, at 8.00 s. No safe spot." in find("article:not([hidden])").text
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert browser.get_log("browser") == []

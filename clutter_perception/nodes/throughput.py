@@ -1,0 +1,29 @@
+"""Two settings of the process, without which clouds do not pass between nodes at camera rate."""
+
+import ctypes
+import os
+import shutil
+from pathlib import Path
+
+PROFILE = Path(__file__).with_name("fastdds.xml")
+PROFILE_VARIABLES = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
+MEGABYTE = 1 << 20
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+"""From glibc's malloc.h."""
+
+
+def widen_shared_memory() -> None:
+    """To be called before ROS starts. A user's own profile wins, and a container's 64 MB is left alone."""
+    has_profile = (
+        any(name in os.environ for name in PROFILE_VARIABLES) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
+    )
+    if not has_profile and shutil.disk_usage("/dev/shm").free > 256 * MEGABYTE:
+        os.environ[PROFILE_VARIABLES[0]] = str(PROFILE)
+
+
+def keep_freed_memory() -> None:
+    """glibc hands a cloud's memory back to the kernel, and faulting it in again costs twice what copying it does."""
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE)
+    mallopt(M_TRIM_THRESHOLD, 128 * MEGABYTE)
+    mallopt(M_ARENA_MAX, 1)

@@ -1,0 +1,34 @@
+# An example: a UR5e under ur_robot_driver, a Robotiq gripper and a RealSense with align_depth.enable:=true.
+# It has not met that hardware. Check every name against your own robot, then:
+#
+#   ros2 launch setdown rgbd.launch.py params_file:=ur5e_realsense.yaml rviz:=true \
+#     depth:=/camera/camera/aligned_depth_to_color/image_raw \
+#     depth_info:=/camera/camera/aligned_depth_to_color/camera_info \
+#     color:=/camera/camera/color/image_raw \
+#     wrench:=/force_torque_sensor_broadcaster/wrench
+#
+# Some releases of the UR driver call that last topic ft_data.
+
+/**/clutter_segmenter:
+  ros__parameters:
+    # Only if the arm is mounted upright.
+    level_frame: base_link
+
+/**/placement_planner:
+  ros__parameters:
+    base_frame: base_link
+    # Add this link to your URDF, between the fingertips. tool0 is the flange.
+    tool_frame: grasp_link
+
+/**/placement_server:
+  ros__parameters:
+    base_frame: base_link
+    tool_frame: grasp_link
+    trajectory_action: /scaled_joint_trajectory_controller/follow_joint_trajectory
+    gripper_action: /robotiq_gripper_controller/gripper_cmd
+    # Slow for the first trials, and above the noise of the built-in wrist sensor.
+    speed_share: 0.15
+    tool_speed: 0.15
+    touch_speed: 0.002
+    touch_force: 5.0
+    force_limit: 25.0

@@ -1,0 +1,80 @@
+"""Every launch file starts, works and shuts down cleanly. These need a ROS 2 install: `colcon test` runs them."""
+
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from bag_support import CAMERA_TO_BASE, rgbd_records, static_record, write_bag
+from geometry_msgs.msg import PoseArray
+from sensor_msgs.msg import CameraInfo, Image
+
+pytest.importorskip("launch_ros", reason="needs ROS 2's launch, which has no wheel")
+
+FIRST_COMPILE = 240
+
+
+@contextmanager
+def launched(tmp_path, name, **arguments):
+    log = tmp_path / "launch.log"
+    command = ["ros2", "launch", "setdown", f"{name}.launch.py", *(f"{k}:={v}" for k, v in arguments.items())]
+    with log.open("w") as stream:
+        process = subprocess.Popen([*command, "--noninteractive"], stdout=stream, stderr=stream)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGINT)
+        process.wait(60)
+        print(said := log.read_text())
+    assert process.returncode == 0
+    assert "Traceback" not in said
+    assert "process has died" not in said
+
+
+def has_spots(candidates):
+    return lambda: any(message.poses for message in candidates)
+
+
+def test_rgbd_in_a_namespace_with_arguments_over_the_file(ros, tmp_path):
+    params = tmp_path / "params.yaml"
+    params.write_text("/**/clutter_segmenter:\n  ros__parameters:\n    level_frame: from_the_file\n")
+    topics = {"depth": "/d", "color": "/c", "depth_info": "/i"}
+    publishers = [
+        ros.publisher(kind, topic) for kind, topic in zip((Image, Image, CameraInfo), topics.values(), strict=True)
+    ]
+    candidates = ros.collect(PoseArray, "/left/placement/candidates")
+
+    def send():
+        for publisher, record in zip(publishers, rgbd_records(1), strict=True):
+            ros.publish(publisher, record[2])
+
+    with launched(tmp_path, "rgbd", namespace="left", params_file=params, level_frame="from_the_argument", **topics):
+        ros.said("from_the_argument", each=send)
+        ros.node.transforms.send_static({("from_the_argument", "camera"): CAMERA_TO_BASE})
+        ros.wait(has_spots(candidates), FIRST_COMPILE, send)
+        ros.said("waiting for /left/joint_states")
+
+
+def test_bag_finds_its_topics_loops_and_commands_no_arm(ros, tmp_path):
+    bag = write_bag(tmp_path / "bag", [*rgbd_records(10), static_record()])
+    candidates = ros.collect(PoseArray, "/replay/placement/candidates")
+    with launched(tmp_path, "bag", bag=bag, loop="true", delay="0.1", namespace="replay", level_frame="base_footprint"):
+        ros.wait(has_spots(candidates), FIRST_COMPILE)
+        candidates.clear()
+        ros.wait(lambda: len(candidates) > 20 and candidates[-1].poses)
+        assert "placement_server" not in ros.node.get_node_names()
+
+
+def test_head_says_that_it_has_no_servo_and_no_scans(ros, tmp_path):
+    nodes = {"tilt_servo", "scan_assembler", "camera_registration", "clutter_segmenter", "placement_planner"}
+    with launched(tmp_path, "head", namespace="head", port=tmp_path / "no_port", scan="/lidar", arm="false"):
+        ros.said("no_port")
+        ros.said("waiting for /lidar")
+        ros.wait(lambda: {f"/head/{name}" for name in nodes} <= ros.statuses().keys())
+
+
+def test_simulator_shows_spots(ros, tmp_path):
+    candidates = ros.collect(PoseArray, "/simulator/placement/candidates")
+    with launched(tmp_path, "simulator"):
+        ros.wait(has_spots(candidates), FIRST_COMPILE)
+        ros.wait(lambda: ros.statuses().get("/simulator/placement_server") == "OK")
