@@ -1,0 +1,65 @@
+"""How a placement goes and how it can end. The numbers are those of the Place action."""
+
+from enum import IntEnum
+
+from clutter_perception.errors import SetdownError
+
+
+class Phase(IntEnum):
+    IDLE = 0
+    BACK_OUT = 1
+    PLAN = 2
+    APPROACH = 3
+    DESCEND = 4
+    TOUCH = 5
+    RELEASE = 6
+    WITHDRAW = 7
+    VERIFY = 8
+
+
+class Code(IntEnum):
+    NONE = 0
+    INVALID_REQUEST = 1
+    NOT_READY = 2
+    NO_SCAN = 3
+    NO_TRANSFORM = 4
+    NO_SPOT = 5
+    UNREACHABLE = 6
+    NOT_HOLDING = 7
+    SENSOR_FAULT = 8
+    CONTROLLER_FAULT = 9
+    FORCE_LIMIT = 10
+    OBSTACLE = 11
+    NO_TABLE = 12
+    WAY_BLOCKED = 13
+    OBJECT_LOST = 14
+    GRIPPER_FAULT = 15
+    NOT_STANDING = 16
+    CANCELED = 17
+    INTERRUPTED = 18
+    UNKNOWN = 999
+
+
+class Holder(IntEnum):
+    """Who has the object."""
+
+    UNKNOWN = 0
+    GRIPPER = 1
+    TABLE = 2
+    NOBODY = 3
+
+
+class Sight(IntEnum):
+    """What a new scan shows where the object was left."""
+
+    UNSEEN = 0
+    STANDING = 1
+    GONE = 2
+
+
+class Fault(SetdownError):
+    """Ends a placement."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code

@@ -1,0 +1,1 @@
+"""Solving and checking the arm's whole way before it moves."""

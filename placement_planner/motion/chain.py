@@ -1,0 +1,83 @@
+"""The joints between an arm's base and its tool. Poses are in the base link's frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pinocchio as pin
+
+from clutter_perception.errors import InputError
+from clutter_perception.robot.description import Robot
+from placement_planner.motion import kinematics
+
+DEFAULT_SPEED = 1.0
+"""Radians a second, for a continuous joint whose URDF gives no limit."""
+
+
+@dataclass(frozen=True)
+class Chain:
+    names: tuple[str, ...]
+    joint_ids: tuple[int, ...]
+    """In the robot's Pinocchio model."""
+    offsets: np.ndarray
+    """(n + 1, 4, 4): each joint's frame at position 0 in the frame before it, and last the tool's."""
+    twists: np.ndarray
+    """(n, 6): each joint's direction of sliding and its axis of turning, one of which is zero."""
+    limits: np.ndarray
+    """(2, n): lower and upper; infinite for a continuous joint."""
+    speeds: np.ndarray
+
+    @classmethod
+    def between(cls, robot: Robot, base: str, tip: str) -> "Chain":
+        model, first, last = robot.model, robot.frame_of(base), robot.frame_of(tip)
+        line = list(model.supports[last.parentJoint])
+        if first.parentJoint not in line[:-1]:
+            raise InputError(f"no chain of movable joints leads out from link {base!r} to link {tip!r}")
+        ids = line[line.index(first.parentJoint) + 1 :]
+        for index in ids:
+            if model.joints[index].nv != 1 or model.names[index] in robot.mimics:
+                raise InputError(f"joint {model.names[index]!r} is not one that turns or slides on its own")
+        offsets = [model.jointPlacements[index].homogeneous for index in ids] + [last.placement.homogeneous]
+        offsets[0] = first.placement.inverse().homogeneous @ offsets[0]
+        joints, neutral = [model.joints[index] for index in ids], pin.neutral(model)
+        twists = [
+            pin.computeJointJacobian(model, robot.data, neutral, joint.id).reshape(6, -1)[:, joint.idx_v]
+            for joint in joints
+        ]
+        limits = [
+            (model.lowerPositionLimit[joint.idx_q], model.upperPositionLimit[joint.idx_q])
+            if joint.nq == 1
+            else (-np.inf, np.inf)
+            for joint in joints
+        ]
+        speeds = np.array([model.velocityLimit[joint.idx_v] for joint in joints])
+        speeds[~((speeds > 0) & (speeds < np.inf))] = DEFAULT_SPEED
+        names = tuple(model.names[index] for index in ids)
+        return cls(names, tuple(ids), np.array(offsets), np.array(twists), np.array(limits).T.copy(), speeds)
+
+    @property
+    def ranges(self) -> np.ndarray:
+        """The limits, with one turn for a continuous joint."""
+        return np.nan_to_num(self.limits, neginf=-np.pi, posinf=np.pi)
+
+    @property
+    def reach(self) -> float:
+        """Metres from the first joint beyond which the tool cannot be."""
+        slides = np.linalg.norm(self.twists[:, :3], axis=1) * np.abs(self.ranges).max(axis=0)
+        return float(np.linalg.norm(self.offsets[1:, :3, 3], axis=1).sum() + slides.sum())
+
+    def tool_pose(self, joints: np.ndarray) -> np.ndarray:
+        """(..., 4, 4), for postures (..., n)."""
+        postures = np.ascontiguousarray(joints).reshape(-1, len(self.names))
+        return kinematics.tool_poses(self.offsets, self.twists, postures).reshape(*joints.shape[:-1], 4, 4)
+
+    def solve(self, pose: np.ndarray, start: np.ndarray, restarts: int = 0, seed: int = 0) -> np.ndarray | None:
+        """Joints within the limits that put the tool at the pose, or None. With no restarts, they are near `start`."""
+        joints, target = np.array(start, dtype=float), np.ascontiguousarray(pose)
+        solved = kinematics.inverse(self.offsets, self.twists, self.limits, target, joints, restarts, seed)
+        return joints if solved else None
+
+    def nearest_turn(self, joints: np.ndarray, reference: np.ndarray, spare: float = 0.0) -> np.ndarray:
+        """The same posture, each joint whole turns closer to the reference if it stays `spare` inside its limits."""
+        turned = joints + 2 * np.pi * np.round((reference - joints) / (2 * np.pi))
+        allowed = (turned >= self.limits[0] + spare) & (turned <= self.limits[1] - spare)
+        return np.where(allowed & self.twists[:, 3:].any(axis=1), turned, joints)

@@ -1,0 +1,49 @@
+"""A segmented frame, as the arm uses it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clutter_perception.frame import Frame
+from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.robot.description import Positions, move_spheres
+from clutter_perception.robot.self_filter import cut_out
+from clutter_perception.segmentation import Segmentation
+
+
+@dataclass(frozen=True)
+class Scan:
+    frame: Frame
+    segmentation: Segmentation
+    transform_cloud_to_base: np.ndarray
+    positions: Positions
+    """The robot's joints when it was taken."""
+
+    @property
+    def stamp(self) -> float:
+        """Seconds."""
+        return self.frame.stamp_ns / 1e9
+
+    @property
+    def origin(self) -> np.ndarray:
+        """The sensor, in the base frame."""
+        return transform_points(self.transform_cloud_to_base, np.asarray(self.frame.origin, float))
+
+    def without(self, spheres: np.ndarray) -> "Scan":
+        """With the readings on these spheres of the base frame cut out."""
+        in_cloud = move_spheres(inverse(self.transform_cloud_to_base), spheres)
+        frame, segmentation = without(self.frame, self.segmentation, in_cloud)
+        return replace(self, frame=frame, segmentation=segmentation)
+
+    def readings(self) -> tuple[np.ndarray, np.ndarray]:
+        """The finite points (n, 3) in the base frame, and their labels."""
+        points = self.frame.points.reshape(-1, 3)
+        seen = np.flatnonzero(np.isfinite(points[:, 0] + points[:, 1] + points[:, 2]))
+        moved = transform_points(self.transform_cloud_to_base, points.take(seen, axis=0))
+        return moved, self.segmentation.labels.ravel()[seen]
+
+
+def without(frame: Frame, segmentation: Segmentation, spheres: np.ndarray) -> tuple[Frame, Segmentation]:
+    """With neither readings nor labels on these spheres of the cloud's frame."""
+    frame = cut_out(frame, spheres)
+    return frame, replace(segmentation, labels=segmentation.labels * np.isfinite(frame.points[..., 0]))

@@ -1,0 +1,71 @@
+"""What describes the arm and bounds its motion."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from clutter_perception.errors import InputError
+from clutter_perception.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class ArmFrames(Settings):
+    base_frame: str = setting(
+        "base_link", "the link that the arm starts from; the joints from it to the tool are moved"
+    )
+    tool_frame: str = setting("tool", "the link between the fingertips, in which the object's pose is given")
+
+
+@dataclass(frozen=True)
+class HandSettings(Settings):
+    tool_axis: str = setting("z", "the tool's axis that points out of the hand", choices=("x", "y", "z"))
+    gripper_joint: str = setting("", "the joint that the gripper's controller drives; empty: the hand's only free one")
+    gripper_gaps: str = setting(
+        "", "'position gap position gap ...' for that joint, gaps in metres; empty: measured from the URDF's fingertips"
+    )
+    finger_opening: float = setting(0.01, "metres that each finger moves away from the object", 0.003, 0.05)
+
+
+@dataclass(frozen=True)
+class MotionSettings(Settings):
+    workspace: tuple[str, ...] = setting(
+        (), "boxes 'x0 y0 z0 x1 y1 z1' in the base frame, in which space that is unseen and not over the table is free"
+    )
+    keep_out: tuple[str, ...] = setting((), "boxes, written likewise, that neither arm nor object may enter")
+    srdf: str = setting("", "an SRDF file, whose disable_collisions pairs of links may touch")
+    arm_clearance: float = setting(0.01, "metres that arm and object keep from all that is not free", 0.002, 0.1)
+    hover_height: float = setting(0.05, "metres above the spot at which the guarded descent starts", 0.02, 0.3)
+    speed_share: float = setting(0.4, "share of each joint's speed limit that is used", 0.01, 1.0)
+    joint_acceleration: float = setting(3.0, "radians a second squared, for any joint", 0.1, 30.0)
+    tool_speed: float = setting(0.35, "metres a second, for the tool in free space", 0.01, 2.0)
+    max_tilt: float = setting(0.45, "radians that the object may lean while it is carried", 0.05, 3.15)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        read_boxes(self.workspace + self.keep_out)
+
+    def read_srdf(self) -> bytes:
+        try:
+            return Path(self.srdf).expanduser().read_bytes() if self.srdf else b""
+        except OSError as error:
+            raise InputError(f"the SRDF {self.srdf} cannot be read: {error.strerror}") from error
+
+
+def read_numbers(text: str, what: str) -> np.ndarray:
+    try:
+        numbers = np.array(text.replace(",", " ").split(), dtype=float)
+    except ValueError as error:
+        raise InputError(f"{what} {text!r} holds something that is not a number") from error
+    if not np.isfinite(numbers).all():
+        raise InputError(f"{what} {text!r} holds a number that is not finite")
+    return numbers
+
+
+def read_boxes(texts: tuple[str, ...]) -> np.ndarray:
+    """(n, 2, 3): each box's lowest and highest corner."""
+    boxes = {text: read_numbers(text, "the box") for text in texts if text}
+    for text, numbers in boxes.items():
+        if len(numbers) != 6:
+            raise InputError(f"the box {text!r} must be six numbers: x y z of two opposite corners")
+    return np.sort(np.array(list(boxes.values())).reshape(-1, 2, 3), axis=1)

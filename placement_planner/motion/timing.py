@@ -1,0 +1,49 @@
+"""Giving a path its times, within the joints' speed limits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from placement_planner.motion.chain import Chain
+from placement_planner.motion.settings import MotionSettings
+
+PERIOD = 0.05
+PEAK_SPEED, PEAK_ACCELERATION = 1.875, 5.78
+"""Of the minimum-jerk profile that covers one unit in one second."""
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """It starts from wherever the arm is, and ends at rest. With no velocities, its points are joined linearly."""
+
+    times: np.ndarray
+    positions: np.ndarray
+    velocities: np.ndarray | None = None
+
+
+def smooth(chain: Chain, postures: np.ndarray, settings: MotionSettings, tool_speed: float) -> Trajectory:
+    """From rest to rest through evenly spaced postures: a straight line of the joints, or of the tool."""
+    marks = np.linspace(0, 1, len(postures))
+
+    def along(shares: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.interp(shares, marks, column) for column in postures.T])
+
+    slopes = np.abs(np.diff(postures, axis=0)).max(axis=0) * (len(postures) - 1)
+    places = chain.tool_pose(along(np.linspace(0, 1, 17)))[:, :3, 3]
+    duration = max(
+        PEAK_SPEED * (slopes / (settings.speed_share * chain.speeds)).max(),
+        PEAK_SPEED * 16 * np.linalg.norm(np.diff(places, axis=0), axis=1).max() / tool_speed,
+        np.sqrt(PEAK_ACCELERATION * slopes.max() / settings.joint_acceleration),
+        4 * PERIOD,
+    )
+    time = np.linspace(0, 1, int(duration / PERIOD) + 2)[1:]
+    shares, rates = time**3 * (10 - 15 * time + 6 * time**2), 30 * (time * (1 - time)) ** 2 / duration
+    low, high = (shares - 1e-3).clip(0, 1), (shares + 1e-3).clip(0, 1)
+    velocities = (along(high) - along(low)) * (rates / (high - low))[:, None]
+    return Trajectory(time * duration, along(shares), velocities)
+
+
+def piece(chain: Chain, start: np.ndarray, end: np.ndarray, seconds: float, settings: MotionSettings) -> Trajectory:
+    """A short move at even speed."""
+    least = (np.abs(end - start) / (settings.speed_share * chain.speeds)).max()
+    return Trajectory(np.array([max(seconds, least, 0.02)]), end[None])

@@ -1,0 +1,213 @@
+"""The whole way of a placement: to above a spot, down, out from around the object, and back."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from clutter_perception.geometry import inverse, rigid, unit
+from placement_planner.faults import Code, Fault
+from placement_planner.motion.body import Body
+from placement_planner.motion.load import Load
+from placement_planner.motion.paths import Line, Router
+from placement_planner.motion.space import Space
+
+ARM_LIFT, LOAD_LIFT = 0.004, 0.012
+"""Metres that the spheres of the robot, and of a load in transit, stay above the table."""
+CLEAR_OF_OBJECT = 0.015
+"""Metres from the standing object at which the hand may leave its straight line."""
+LIMIT_ROOM = 0.03
+"""Radians from a joint's limit at the spot."""
+DRAWN_IN = 0.3
+"""Level metres from the shoulder to the tool of an arm that is drawn in."""
+POSTURES_PER_SPOT, SEARCHES = 6, 6
+OVER_SPOT, MOST_LEAN = 0.02, 0.1
+"""Metres and radians by which an object may miss the spot that it is said to hang over."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    pose: np.ndarray
+    """The object standing there, in the base frame."""
+    yaws: tuple[float, ...] = (0.0,)
+    """As in `Candidate`."""
+
+
+@dataclass(frozen=True)
+class Way:
+    pose: np.ndarray
+    """The object standing on the spot, at the yaw that was chosen."""
+    approach: np.ndarray
+    """Waypoints from the start to the top of the descent."""
+    descent: Line
+    """It goes on past the table, as far as the table may be lower than it was seen."""
+    drop: float
+    """Metres down the descent at which the table is expected."""
+    retreat: np.ndarray
+    """The tool's straight shift away from the released object."""
+    back: np.ndarray
+    """Waypoints from the end of the retreat to the start."""
+
+
+class WayPlanner:
+    """`carrying` holds the load; `opened` is the same arm with its fingers apart and empty."""
+
+    def __init__(self, carrying: Body, opened: Body, load: Load, space: Space, tool_axis: int, window: float) -> None:
+        self.carrying, self.opened, self.load, self.space = carrying, opened, load, space
+        self.chain, self.settings, self.tool_axis, self.window = carrying.chain, space.settings, tool_axis, window
+        self._refusals: Counter[str] = Counter()
+
+    def to_first_of(self, spots: Sequence[Spot], start: np.ndarray, between: Callable[[], None]) -> Way:
+        """The way to the first spot that has one. `between` is called now and then, and may raise."""
+        up = spots[0].pose[:3, 2]
+        lead_in = self._lead_in(start, up)
+        router = Router(self.chain, self.carrying.levers, partial(self._can_carry, up, self._lean(start, up)))
+        searches = SEARCHES
+        for spot in spots:
+            between()
+            landings = []
+            for pose, joints in self._postures(spot, lead_in[-1]):
+                if (way := self._landing(pose, joints)) is None:
+                    continue
+                top = way.descent.postures[0]
+                route = router.simple(lead_in[-1], top, self._detours(lead_in[-1], top, up))
+                if route is not None and (whole := self._completed(way, lead_in, route)):
+                    return whole
+                landings.append(way)
+            if landings and searches:
+                searches -= 1
+                route = router.search(lead_in[-1], landings[0].descent.postures[0], up)
+                if route is not None and (whole := self._completed(landings[0], lead_in, route)):
+                    return whole
+            self._refusals["no free path to it and back"] += len(landings)
+        raise self._unreachable(f"none of the {len(spots)} spots can be reached")
+
+    def straight_down(self, spot: Spot, start: np.ndarray) -> Way:
+        """The way of an object that hangs over the spot already."""
+        pose, up = self.chain.tool_pose(start) @ self.load.grasp, spot.pose[:3, 2]
+        x, y, drop = (inverse(spot.pose) @ pose)[:3, 3]
+        if np.hypot(x, y) > OVER_SPOT or drop < -self.window / 2 or self._lean(start, up) > MOST_LEAN:
+            found = f"{np.hypot(x, y):.3f} m to the side, {drop:.3f} m up and leans {self._lean(start, up):.2f} rad"
+            raise Fault(Code.INVALID_REQUEST, f"the object must hang upright over the spot, but is {found}")
+        way = self._landing(rigid(pose[:3, :3], pose[:3, 3] - drop * up), start, drop)
+        if way is None:
+            raise self._unreachable("the object cannot be lowered from here")
+        return way
+
+    def _unreachable(self, what: str) -> Fault:
+        reasons = "; ".join(f"{reason} ({count})" for reason, count in (+self._refusals).most_common())
+        hint = "" if self.settings.workspace else "; no workspace is declared, so only space that was seen is free"
+        return Fault(Code.UNREACHABLE, f"{what}: {reasons}{hint}")
+
+    def _lead_in(self, start: np.ndarray, up: np.ndarray) -> np.ndarray:
+        """The start, and if the object is on or near the table, the posture straight above it."""
+        if parts := self.carrying.touching(start):
+            raise Fault(Code.NOT_READY, f"where the arm stands, {parts}; if it is built so, allow the pair in the SRDF")
+        if self._clear(self.carrying, start, LOAD_LIFT):
+            return start[None]
+        line = Line.solve(self.chain, start, up * self.settings.hover_height)
+        if line is None or not self._clear(self.carrying, line.postures[len(line.postures) * 3 // 4 :], LOAD_LIFT):
+            raise Fault(Code.UNREACHABLE, "the arm starts in a keep-out box, or too near to something in the scan")
+        return line.postures[[0, -1]]
+
+    def _postures(self, spot: Spot, start: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The object's poses on the spot with a clear posture above each, the least travel first."""
+        found, lift = [], rigid(translation=(0.0, 0.0, self.settings.hover_height))
+        guesses = [start, *np.random.default_rng(0).uniform(*self.chain.ranges, size=(2, len(start)))]
+        for yaw in (*spot.yaws, *np.add(spot.yaws, np.pi)):
+            pose = spot.pose @ rigid(Rotation.from_rotvec([0.0, 0.0, yaw]).as_matrix())
+            tool = pose @ lift @ inverse(self.load.grasp)
+            for seed, guess in enumerate(guesses):
+                joints = self.chain.solve(tool, guess, restarts=2, seed=seed)
+                if joints is not None:
+                    found.append((pose, self.chain.nearest_turn(joints, start, 0.5)))
+        clear = [entry for entry in found if self._clear(self.carrying, entry[1], LOAD_LIFT)]
+        if not clear:
+            self._refusals["no room for the arm above it" if found else "out of reach"] += 1
+        clear.sort(key=lambda entry: float(np.abs(entry[1] - start) @ (self.carrying.levers + 0.2)))
+        distinct = {np.round(joints, 2).tobytes(): (pose, joints) for pose, joints in clear}
+        yield from list(distinct.values())[:POSTURES_PER_SPOT]
+
+    def _landing(self, pose: np.ndarray, top: np.ndarray, drop: float | None = None) -> Way | None:
+        """The descent and the retreat, for any height at which the table may turn out to be."""
+        drop = self.settings.hover_height if drop is None else drop
+        descent = Line.solve(self.chain, top, -pose[:3, 2] * (drop + self.window))
+        low, high = self.chain.limits
+        if descent is None or (np.minimum(descent.postures - low, high - descent.postures) < LIMIT_ROOM).any():
+            self._refusals["a joint limit or a singularity on the way down"] += 1
+            return None
+        if not self._clear(self.carrying, descent.until(drop), -np.inf) or self.carrying.touching(descent.postures[-1]):
+            self._refusals["no room on the way down"] += 1
+            return None
+        outward = -self.chain.tool_pose(top)[:3, self.tool_axis]
+        rising = outward + pose[:3, 2] * max(0.0, 0.1 - outward @ pose[:3, 2])
+        for direction in (unit(rising), pose[:3, 2]):
+            shift = self._clear_shift(pose, descent.at(drop), direction)
+            if shift is None:
+                continue
+            lines = [Line.solve(self.chain, descent.at(drop + more), shift) for more in (0, -self.window, self.window)]
+            if all(lines) and lines[0] and self._clear(self.opened, lines[0].postures):
+                return Way(pose, top[None], descent, drop, shift, lines[0].postures[-1:])
+        self._refusals["no room to open the hand and withdraw"] += 1
+        return None
+
+    def _clear_shift(self, pose: np.ndarray, joints: np.ndarray, direction: np.ndarray) -> np.ndarray | None:
+        """How far the open hand must go along a direction to be clear of the object; None if it would brush it."""
+        hand = self.opened.spheres(joints)[0, self.opened.owners == len(joints) - 1]
+        travels = np.arange(0.0, 0.5, 0.01)
+        gaps = self.load.distance(pose, hand + travels[:, None, None] * np.append(direction, 0.0)).min(axis=1)
+        clear = np.flatnonzero(gaps > CLEAR_OF_OBJECT + self.settings.arm_clearance)
+        if not len(clear) or gaps.min() < min(gaps[0], 0.003) - 0.002:
+            return None
+        return direction * max(travels[clear[0]], 0.02)
+
+    def _completed(self, way: Way, lead_in: np.ndarray, route: np.ndarray) -> Way | None:
+        """Adds the route there, and finds one back that passes the standing object."""
+        router, up = Router(self.chain, self.opened.levers, partial(self._can_return, way.pose)), way.pose[:3, 2]
+        out, home = way.back[0], route[0]
+        back = router.simple(out, home, [route[-2:0:-1], *(stops[::-1] for stops in self._detours(home, out, up))])
+        back = router.search(out, home, up) if back is None else back
+        if back is None:
+            return None
+        return Way(way.pose, np.vstack([lead_in[:-1], route]), way.descent, way.drop, way.retreat, back)
+
+    def _detours(self, start: np.ndarray, end: np.ndarray, up: np.ndarray) -> list[np.ndarray]:
+        """By way of a posture above `end`, one that is drawn in toward the shoulder, or both."""
+        pose = self.chain.tool_pose(end)
+        inward = self.chain.offsets[0, :3, 3] - pose[:3, 3]
+        inward -= (inward @ up) * up
+        level = max(0.03, up @ (self.chain.tool_pose(start) - pose)[:3, 3])
+        detours = []
+        for rise in (level, 0.05, level + 0.08):
+            above, drawn = (
+                self.chain.solve(rigid(pose[:3, :3], pose[:3, 3] + rise * up + shift), end)
+                for shift in (0.0, unit(inward) * max(np.linalg.norm(inward) - DRAWN_IN, 0.05))
+            )
+            detours += [
+                np.array(stops) for stops in ([above], [drawn], [drawn, above]) if all(one is not None for one in stops)
+            ]
+        return detours
+
+    def _can_carry(self, up: np.ndarray, first_lean: float, postures: np.ndarray) -> bool:
+        most = max(self.settings.max_tilt, first_lean + 0.05)
+        return self._lean(postures, up) <= most and self._clear(self.carrying, postures, LOAD_LIFT)
+
+    def _can_return(self, pose: np.ndarray, postures: np.ndarray) -> bool:
+        return (
+            self._clear(self.opened, postures)
+            and self.load.distance(pose, self.opened.spheres(postures)).min() > CLEAR_OF_OBJECT
+        )
+
+    def _lean(self, joints: np.ndarray, up: np.ndarray) -> float:
+        """The object's most, over one posture or many."""
+        rises = self.chain.tool_pose(joints)[..., :3, :3] @ self.load.grasp[:3, 2] @ up
+        return float(np.arccos(np.clip(np.min(rises), -1, 1)))
+
+    def _clear(self, body: Body, postures: np.ndarray, load_lift: float = 0.0) -> bool:
+        lifts = np.where(np.arange(len(body.owners)) < body.own_count, ARM_LIFT, load_lift)
+        if self.space.first_blocked(body.spheres(postures), lifts) >= 0:
+            return False
+        return not any(body.touching(joints) for joints in np.atleast_2d(postures))

@@ -1,0 +1,86 @@
+"""Serving the Place action, one goal at a time, each on a thread of its own."""
+
+import time
+import traceback
+from collections.abc import Callable
+from threading import Event, Thread
+
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.task import Future
+from setdown_interfaces.action import Place
+
+from clutter_perception.errors import InputError
+from clutter_perception.nodes.base import SetdownNode
+from clutter_perception.transforms import MissingTransform
+from placement_planner.faults import Code, Fault
+
+LAST_WORD = 0.3
+"""Seconds that a node that is ending leaves for its last result to go out."""
+
+
+def as_fault(error: Exception) -> Fault:
+    if isinstance(error, Fault):
+        return error
+    if isinstance(error, InputError):
+        return Fault(Code.NO_TRANSFORM if isinstance(error, MissingTransform) else Code.INVALID_REQUEST, str(error))
+    return Fault(Code.UNKNOWN, f"an error in Setdown: {error!r}")
+
+
+class OneGoalServer:
+    """A goal that comes while another runs is rejected."""
+
+    def __init__(
+        self, node: SetdownNode, name: str, description: str, work: Callable[[ServerGoalHandle], Place.Result]
+    ) -> None:
+        self._node, self._work = node, work
+        self.is_closing = False
+        self._idle = Event()
+        self._idle.set()
+        self._nudge = node.create_guard_condition(lambda: None)
+        node.document("action server", Place, name, description)
+        self._server = ActionServer(
+            node, Place, name, self._execute, goal_callback=self._admit, cancel_callback=lambda _: CancelResponse.ACCEPT
+        )
+
+    @property
+    def is_busy(self) -> bool:
+        return not self._idle.is_set()
+
+    def close(self) -> None:
+        """The work must end soon after `is_closing` is set."""
+        self.is_closing = True
+        if self.is_busy:
+            self._idle.wait()
+            time.sleep(LAST_WORD)
+
+    def _admit(self, _: Place.Goal) -> GoalResponse:
+        if self.is_busy or self.is_closing:
+            return GoalResponse.REJECT
+        self._idle.clear()
+        return GoalResponse.ACCEPT
+
+    async def _execute(self, handle: ServerGoalHandle) -> Place.Result:
+        done = Future()
+        Thread(target=self._run, args=(handle, done), daemon=True).start()
+        result = await done
+        result.success = result.error_code == Code.NONE
+        if result.success:
+            handle.succeed()
+        elif handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+        self._idle.set()
+        return result
+
+    def _run(self, handle: ServerGoalHandle, done: Future) -> None:
+        try:
+            result = self._work(handle)
+        except Exception as error:
+            fault = as_fault(error)
+            if fault.code == Code.UNKNOWN:
+                self._node.get_logger().error(traceback.format_exc())
+            result = Place.Result(error_code=int(fault.code), error_msg=str(fault))
+        done.set_result(result)
+        self._nudge.trigger()

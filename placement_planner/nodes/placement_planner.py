@@ -1,0 +1,179 @@
+"""The `placement_planner` executable."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseArray
+from nav_msgs.msg import OccupancyGrid
+from rclpy.action import ActionClient
+from rclpy.action.server import ServerGoalHandle
+from setdown_interfaces.action import Place
+from setdown_interfaces.srv import FindSpots
+
+from clutter_perception.errors import InputError, SetdownError
+from clutter_perception.frame import Frame
+from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.messages.basics import Fields, header_fields, read_pose, read_vector
+from clutter_perception.nodes.base import SetdownNode, run
+from clutter_perception.nodes.conversions import to_message
+from clutter_perception.nodes.scenes import listen_to_scenes
+from clutter_perception.segmentation import Segmentation
+from clutter_perception.settings import Settings, setting
+from placement_planner.faults import Code, Fault, Holder
+from placement_planner.messages import candidates_fields, read_load, scores_fields, spots_fields
+from placement_planner.motion.load import Load
+from placement_planner.motion.scan import without
+from placement_planner.motion.settings import ArmFrames
+from placement_planner.nodes.controllers import DISCOVERY, wait_until
+from placement_planner.nodes.goals import OneGoalServer, as_fault
+from placement_planner.nodes.scans import Heard, Scans
+from placement_planner.placing.settings import EvidenceSettings
+from placement_planner.plan import Plan
+from placement_planner.planner import PlannerSettings, plan_placement
+from placement_planner.request import Footprint, PlacementRequest, Region
+
+ANSWER = 10.0
+"""Seconds that the server may take to accept a goal."""
+
+
+@dataclass(frozen=True)
+class PreviewSettings(Settings):
+    preview_footprint: float = setting(0.06, "the diameter for which spots are shown between goals; 0: none", 0.0, 1.0)
+
+
+class PlacementPlanner(SetdownNode):
+    """Scores the table's cells for an object, and has the placement server set it down on the best that it can."""
+
+    NAME = "placement_planner"
+    SETTINGS = (PlannerSettings, PreviewSettings, ArmFrames, EvidenceSettings)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.scans = Scans(self)
+        self._taken: list[tuple[int, Region]] = []
+        """When and where objects were set down, in the still frame."""
+        self._scores_out = self.publisher(OccupancyGrid, "placement/scores", "Each cell's score.", latched=True)
+        self._candidates_out = self.publisher(PoseArray, "placement/candidates", "The spots, best first.", latched=True)
+        self.document("action client", Place, "place", "The placement server.")
+        self._server = ActionClient(self, Place, "place")
+        self.document("service", FindSpots, "find_spots", "The ranked spots alone; nothing moves.")
+        self.create_service(FindSpots, "find_spots", self._on_find_spots)
+        self.goals = OneGoalServer(
+            self, "put_down", "Set down what the hand holds; leave `spots` empty.", self._put_down
+        )
+        listen_to_scenes(self, self._on_scene)
+
+    def close(self) -> None:
+        self.goals.close()
+
+    def _on_scene(self, frame: Frame, segmentation: Segmentation) -> None:
+        self.scans.add(frame, segmentation)
+        heard, diameter = self.scans.newest, self.settings(PreviewSettings).preview_footprint
+        is_watched = self._scores_out.get_subscription_count() or self._candidates_out.get_subscription_count()
+        if heard and diameter and is_watched and not self.goals.is_busy:
+            self._plan(heard, PlacementRequest(Footprint(diameter)))
+
+    def _on_find_spots(self, request: FindSpots.Request, _: FindSpots.Response) -> FindSpots.Response:
+        try:
+            fields = self._spots(self.scans.fresh(), read_load(request.request), request.request)
+        except SetdownError as error:
+            fields = {"error_code": as_fault(error).code, "error_msg": str(error)}
+        return to_message(FindSpots.Response, fields)
+
+    def _put_down(self, handle: ServerGoalHandle) -> Place.Result:
+        goal, heard, fault = handle.request, None, None
+        load = read_load(goal.request)
+        if not goal.spots:
+            try:
+                heard = self._evidence()
+                found = to_message(Place.Goal, self._spots(heard, load, goal.request))
+                goal.header, goal.spots = found.header, found.spots
+            except SetdownError as error:
+                fault = as_fault(error)  # The server is asked all the same: it backs out, and knows who has the object.
+        result = self._forward(handle, goal)
+        if fault is not None and result.error_code == Code.NO_SPOT:
+            result.error_code, result.error_msg = int(fault.code), str(fault)
+        if not goal.dry_run:
+            self._remember(result, heard, load)
+        return result
+
+    def _evidence(self) -> Heard:
+        """The scan from before a fault left the arm over the table, while enough of its time is left."""
+        newest, kept = self.scans.fresh(), self.scans.kept
+        is_good = kept is not None and self.scans.age(kept) < self.settings(EvidenceSettings).max_evidence_age / 2
+        return kept if kept is not None and is_good else newest
+
+    def _remember(self, result: Place.Result, heard: Heard | None, load: Load) -> None:
+        has_moved = bool(result.pose.header.frame_id)
+        self.scans.kept = heard if has_moved and result.holder == Holder.GRIPPER else None
+        if has_moved and result.holder == Holder.TABLE:
+            center = (inverse(self.scans.still_to_base()) @ read_pose(result.pose.pose))[:3, 3]
+            self._taken.append(
+                (self.get_clock().now().nanoseconds, Region(center, load.request.footprint.diameter / 2))
+            )
+
+    def _spots(self, heard: Heard, load: Load, request: Any) -> Fields:
+        """The header and the spots of a goal."""
+        tool, surfaces = heard.transform_tool_to_cloud, heard.segmentation.surfaces
+        if tool is not None and surfaces:
+            load = load.grasped(tool, surfaces[0].normal)
+            frame, segmentation = without(heard.frame, heard.segmentation, load.spheres(tool @ load.grasp))
+            heard = replace(heard, frame=frame, segmentation=segmentation)
+        plan = self._plan(heard, replace(load.request, preferred=self._preferred(heard, request)))
+        if not plan.candidates:
+            raise Fault(Code.NO_SPOT, f"no safe spot; {plan.reason}")
+        to_object = None if load.transform_object_to_tool is None else inverse(load.grasp)
+        return {
+            "header": header_fields(heard.frame.stamp_ns, heard.frame.frame_id),
+            "spots": spots_fields(plan, to_object),
+        }
+
+    def _preferred(self, heard: Heard, request: Any) -> Region | None:
+        frame_id, radius = request.preferred.header.frame_id, request.preferred_radius
+        point = read_vector(request.preferred.point)
+        if not (np.isfinite([*point, radius]).all() and radius >= 0 and (frame_id or not radius)):
+            raise InputError("a preferred place needs a frame and finite numbers, and its radius must not be negative")
+        if not frame_id:
+            return None
+        if frame_id != heard.frame.frame_id:
+            to_base = self.transforms.lookup(self.settings(ArmFrames).base_frame, frame_id)
+            point = transform_points(inverse(self.scans.in_base(heard).transform_cloud_to_base) @ to_base, point)
+        return Region(point, radius or None)
+
+    def _plan(self, heard: Heard, request: PlacementRequest) -> Plan:
+        with suppress(Fault):  # With no arm in TF, it is taken to come from the sensor.
+            base = inverse(self.scans.in_base(heard).transform_cloud_to_base)
+            request = replace(request, robot=base[:3, 3], taken=self._taken_in(heard, base))
+        plan = plan_placement(heard.frame, heard.segmentation, request, self.settings(PlannerSettings))
+        header = header_fields(heard.frame.stamp_ns, heard.frame.frame_id)
+        self._scores_out.publish(to_message(OccupancyGrid, scores_fields(plan, header)))
+        self._candidates_out.publish(to_message(PoseArray, candidates_fields(plan, header)))
+        return plan
+
+    def _taken_in(self, heard: Heard, transform_base_to_cloud: np.ndarray) -> tuple[Region, ...]:
+        """The last object's spot always, since a scan may miss glass; the others' until scans have long shown them."""
+        since_ns = heard.frame.stamp_ns - self.settings(EvidenceSettings).max_evidence_age * 1e9
+        taken = [region for when, region in self._taken[:-1] if when > since_ns] + [one for _, one in self._taken[-1:]]
+        to_cloud = transform_base_to_cloud @ self.scans.still_to_base()
+        return tuple(replace(region, center=transform_points(to_cloud, region.center)) for region in taken)
+
+    def _forward(self, handle: ServerGoalHandle, goal: Place.Goal) -> Place.Result:
+        if not wait_until(self._server.server_is_ready, DISCOVERY):
+            raise Fault(Code.NOT_READY, f"nobody serves the action {self.resolve_topic_name('place')}")
+        sent = self._server.send_goal_async(goal, lambda news: handle.publish_feedback(news.feedback))
+        if not wait_until(sent.done, ANSWER) or not sent.result().accepted:
+            sent.add_done_callback(lambda late: late.result().accepted and late.result().cancel_goal_async())
+            raise Fault(Code.NOT_READY, "the placement server is busy with another goal, or does not answer")
+        answer, is_canceled = sent.result().get_result_async(), False
+        while not wait_until(answer.done, 0.02):
+            if (handle.is_cancel_requested or self.goals.is_closing) and not is_canceled:
+                is_canceled = bool(sent.result().cancel_goal_async())
+            if not self._server.server_is_ready() and not wait_until(answer.done, DISCOVERY):
+                raise Fault(Code.UNKNOWN, "the placement server has disappeared")
+        return answer.result().result
+
+
+def main() -> None:
+    run(PlacementPlanner)

@@ -1,0 +1,166 @@
+"""The `placement_server` executable."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from rclpy.action.server import ServerGoalHandle
+from setdown_interfaces.action import Place
+from std_msgs.msg import String
+from visualization_msgs.msg import MarkerArray
+
+from clutter_perception.errors import InputError, SetdownError
+from clutter_perception.geometry import inverse
+from clutter_perception.messages.basics import Fields, frame_name, header_fields, pose_fields, read_stamp, stamp_fields
+from clutter_perception.nodes.base import SetdownNode, run
+from clutter_perception.nodes.conversions import to_message
+from clutter_perception.nodes.scenes import listen_to_scenes
+from clutter_perception.robot.description import Robot
+from placement_planner.faults import Code, Fault, Holder, Phase
+from placement_planner.messages import motion_fields, read_load, read_spots
+from placement_planner.motion.paths import densify
+from placement_planner.motion.settings import ArmFrames, HandSettings, MotionSettings
+from placement_planner.nodes.controllers import ControllerSettings
+from placement_planner.nodes.goals import OneGoalServer, as_fault
+from placement_planner.nodes.ros_arm import RosArm
+from placement_planner.nodes.scans import Heard
+from placement_planner.placing.placer import Outcome, Placer
+from placement_planner.placing.preparation import Goal, Job
+from placement_planner.placing.rig import Rig, RigSettings
+from placement_planner.placing.settings import ContactSettings, EvidenceSettings
+
+RIG_GROUPS = (ArmFrames, HandSettings, MotionSettings, ContactSettings, EvidenceSettings)
+GHOSTS = 6
+
+
+class PlacementServer(SetdownNode):
+    """Carries the held object to the first spot that the arm can safely reach, lowers it until the table bears it,
+    lets go and withdraws."""
+
+    NAME = "placement_server"
+    SETTINGS = (*RIG_GROUPS, ControllerSettings)
+    FIXED = ("trajectory_action", "gripper_action", "base_frame", "tool_frame")
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.phase = Phase.IDLE
+        self.arm = RosArm(self, self._check_wanted)
+        self._placer = Placer(self.arm, self._show)
+        self._texts: dict[str, Any] = {"urdf": "", "srdf": ""}
+        self._robot: tuple[dict[str, str], Robot] | None = None
+        self.listen(String, "robot_description", lambda text: self._describe(urdf=text.data), "The URDF.", latched=True)
+        self.listen(
+            String,
+            "robot_description_semantic",
+            lambda text: self._describe(srdf=text.data),
+            "The SRDF, as MoveIt publishes it, for the pairs of links that may touch. Parameter `srdf` replaces it.",
+            latched=True,
+            required=False,
+        )
+        listen_to_scenes(self, self.arm.scans.add)
+        self._goal_out = self.publisher(PoseStamped, "placement/goal", "The object on the chosen spot.", latched=True)
+        self._motion_out = self.publisher(MarkerArray, "placement/motion", "The way that was planned.", latched=True)
+        self.goals = OneGoalServer(self, "place", "Set the object down on one of the goal's spots.", self._place)
+
+    def close(self) -> None:
+        self.goals.close()
+        self.arm.trajectories.close()
+
+    def _describe(self, **texts: str) -> None:
+        self._texts = {**self._texts, **texts}
+
+    def _make_rig(self) -> Rig:
+        settings, texts = RigSettings(*map(self.settings, RIG_GROUPS)), self._texts  # type: ignore[arg-type]
+        if not texts["urdf"]:
+            raise Fault(Code.NOT_READY, f"no URDF has come on {self.resolve_topic_name('robot_description')}")
+        try:
+            texts = {**texts, "srdf": settings.motion.read_srdf() or texts["srdf"]}
+            if self._robot is None or self._robot[0] != texts:
+                self._robot = texts, Robot(**texts)
+            return Rig(self._robot[1], settings)
+        except InputError as error:
+            raise Fault(Code.NOT_READY, str(error)) from error
+
+    def _place(self, handle: ServerGoalHandle) -> Place.Result:
+        message, self._handle = handle.request, handle
+        goal = Goal(read_load(message.request), (), None, message.dry_run, message.descend_only)
+        self._rig, heard = self._make_rig(), None
+        self.arm.begin(self._rig)
+        self._began = self.arm.now()
+        try:
+            if not message.dry_run:
+                self.arm.connect()
+            if message.spots:
+                goal, heard = self._with_spots(goal, message)
+        except SetdownError as error:
+            goal = replace(goal, refusal=as_fault(error))
+        outcome = self._placer.place(self._rig, goal, self._enter)
+        self.phase = Phase.IDLE
+        if not message.dry_run:
+            self.arm.scans.kept = heard if outcome.holder == Holder.GRIPPER else None
+        return self._result(outcome)
+
+    def _with_spots(self, goal: Goal, message: Place.Goal) -> tuple[Goal, Heard | None]:
+        scans, frame_id, stamp_ns = (
+            self.arm.scans,
+            frame_name(message.header.frame_id),
+            read_stamp(message.header.stamp),
+        )
+        if not frame_id:
+            raise InputError("the goal's header names no frame for its spots")
+        source = scans.stamped(stamp_ns)
+        if source is not None and source.frame.frame_id == frame_id:
+            to_base = scans.in_base(source).transform_cloud_to_base
+        else:
+            to_base = self.transforms.lookup(self.settings(ArmFrames).base_frame, frame_id, stamp_ns)
+        goal = replace(goal, spots=read_spots(message.spots, to_base))
+        if message.descend_only:
+            return goal, None
+        newest = scans.fresh()
+        return replace(goal, scan=scans.in_base(source or newest)), source or newest
+
+    def _check_wanted(self) -> None:
+        if self.goals.is_closing:
+            raise Fault(Code.INTERRUPTED, "the placement server was told to end")
+        if self._handle.is_cancel_requested:
+            raise Fault(Code.CANCELED, f"the goal was canceled in phase {self.phase.name}")
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase = phase
+        elapsed = stamp_fields(round((self.arm.now() - self._began) * 1e9))
+        self._handle.publish_feedback(to_message(Place.Feedback, {"phase": phase, "elapsed": elapsed}))
+
+    def _header(self) -> Fields:
+        return header_fields(round(self.arm.now() * 1e9), self._rig.settings.frames.base_frame)
+
+    def _show(self, job: Job) -> None:
+        way, rig = job.way, self._rig
+        there = np.vstack([densify(way.approach, job.carrying.levers), way.descent.until(way.drop)])
+        path = rig.chain.tool_pose(np.vstack([there, densify(way.back, job.opened.levers)]))[:, :3, 3]
+        skeletons = [self._skeleton(there[index]) for index in np.linspace(0, len(there) - 1, GHOSTS).astype(int)]
+        markers = motion_fields(path, np.array(skeletons), job.load, way.pose, self._header())
+        self._motion_out.publish(to_message(MarkerArray, markers))
+        self._goal_out.publish(to_message(PoseStamped, {"header": self._header(), "pose": pose_fields(way.pose)}))
+
+    def _skeleton(self, joints: np.ndarray) -> np.ndarray:
+        """The places of the arm's joints and of its tool."""
+        robot, chain = self._rig.robot, self._rig.chain
+        poses = robot.link_poses(dict(zip(chain.names, joints, strict=True)))
+        to_base = inverse(poses[self._rig.settings.frames.base_frame])
+        places = [(to_base @ robot.data.oMi[index].homogeneous)[:3, 3] for index in chain.joint_ids]
+        return np.array([*places, chain.tool_pose(joints)[:3, 3]])
+
+    def _result(self, outcome: Outcome) -> Place.Result:
+        if outcome.code == Code.NONE:
+            self.status.clear("placement")
+        else:
+            self.status.warn("placement", f"{outcome.code.name}: {outcome.trace or outcome.message}")
+        fields = {"error_code": outcome.code, "error_msg": outcome.message, "peak_force": outcome.peak_force}
+        if outcome.pose is not None:
+            fields["pose"] = {"header": self._header(), "pose": pose_fields(outcome.pose)}
+        return to_message(Place.Result, {**fields, "holder": outcome.holder, "sight": outcome.sight})
+
+
+def main() -> None:
+    run(PlacementServer)

@@ -1,0 +1,107 @@
+"""The guarded descent, and letting go."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from placement_planner.faults import Code, Fault, Phase
+from placement_planner.motion.timing import piece
+from placement_planner.motion.way import Way
+from placement_planner.placing.guard import Guard
+
+FAST_PIECE, SLOW_PIECE, FINEST_PIECE = 0.005, 0.0008, 0.0001
+"""Metres that one trajectory goes. The next is sent when it has ended, so a dead server's arm goes no further."""
+LAG = 0.05
+"""Seconds from a command to its force being read."""
+SETTLE = 0.12
+OPENING_STEP, OPENING_PERIOD, OPENING_TIMEOUT = 0.003, 0.08, 2.0
+"""The gap widens by so many metres every so many seconds, and must get there within the timeout."""
+GRAVITY = 9.81
+
+
+class Descent:
+    """Lowers the object until the table carries it."""
+
+    def __init__(self, guard: Guard, way: Way, mass: float | None) -> None:
+        self.guard, self.way, self.contact, self.up = guard, way, guard.contact, way.pose[:3, 2]
+        weight = min(0.8 * GRAVITY * (mass or 0.0), self.contact.force_limit / 3)
+        self.needed = max(self.contact.touch_force, weight)
+        """Newtons of support. A light object's weight is lost in the noise, so it is pressed on with more."""
+        self.peak = 0.0
+        self._top = guard.chain.tool_pose(way.descent.postures[0])[:3, 3]
+        self._sent = 0.0
+        """The depth that the arm has been sent to. A soft arm in contact lags behind it."""
+
+    @property
+    def depth(self) -> float:
+        """Metres that the tool has really gone down."""
+        return float(self.up @ (self._top - self.guard.chain.tool_pose(self.guard.joints)[:3, 3]))
+
+    def run(self, enter: Callable[[Phase], None]) -> None:
+        guard, contact = self.guard, self.contact
+        enter(Phase.DESCEND)
+        guard.tare(contact.wrench_drift)
+        slow_from = self.way.drop - contact.touch_window - 0.002
+        while self._sent < slow_from - 1e-6:
+            if not self._advance(
+                min(FAST_PIECE, slow_from - self._sent), contact.descent_speed, 2 * contact.touch_force
+            ):
+                raise self._obstacle()
+        enter(Phase.TOUCH)
+        step = SLOW_PIECE
+        while self._sent < self.way.descent.length - 1e-6:
+            undisturbed = self._advance(step, contact.touch_speed, self.needed)
+            if (not undisturbed or step < SLOW_PIECE) and self._is_carried():
+                return
+            step = min(1.5 * step, SLOW_PIECE) if undisturbed else FINEST_PIECE
+        below = f"{1000 * contact.touch_window:.0f} mm below where it was seen"
+        raise Fault(Code.NO_TABLE, f"the object met no table, down to {below}")
+
+    def _advance(self, step: float, speed: float, force: float) -> bool:
+        """Sends one piece. Returns False if the wrist felt `force` and the arm was stopped on the way."""
+        guard, line = self.guard, self.way.descent
+        guard.look()
+        end, began = min(self._sent + step, line.length), guard.arm.now()
+        trajectory = piece(guard.chain, line.at(self._sent), line.at(end), step / speed, guard.motion)
+
+        def felt() -> bool:
+            size = float(np.linalg.norm(guard.force))
+            self.peak = max(self.peak, size)
+            return size >= force
+
+        arrived = guard.run(trajectory, felt)
+        share = 1.0 if arrived else np.clip((guard.arm.now() - began - LAG) / trajectory.times[-1], 0.25, 1.0)
+        self._sent += share * (end - self._sent)
+        return arrived
+
+    def _is_carried(self) -> bool:
+        force = self.guard.steady_force(SETTLE)
+        rising, sign = float(force @ self.up), self.contact.wrench_sign
+        support = sign * rising if sign else abs(rising)
+        sideways = float(np.linalg.norm(force - rising * self.up))
+        if max(abs(rising), sideways) < 0.8 * self.needed:
+            return False
+        if self.way.drop - self.depth > self.contact.touch_window:
+            raise self._obstacle()
+        if support < -0.8 * self.needed:
+            raise Fault(Code.OBSTACLE, "something pulls the object down; or is wrench_sign the wrong way round?")
+        if sideways > max(1.5 * support, self.needed):
+            raise Fault(Code.OBSTACLE, f"something pushes the object from the side, with {sideways:.0f} N")
+        return support >= 0.8 * self.needed
+
+    def _obstacle(self) -> Fault:
+        above = f"{1000 * (self.way.drop - self.depth):.0f} mm above the table"
+        return Fault(Code.OBSTACLE, f"the object touched something {above}")
+
+
+def open_hand(guard: Guard, gap: float) -> None:
+    """Widens the fingers in small steps. A cancel waits for this, since a half-open hand is safe for nobody."""
+    first = guard.gap
+    for wider in np.linspace(first, gap, max(int((gap - first) / OPENING_STEP), 0) + 2)[1:]:
+        guard.arm.grip(guard.hand.position(wider))
+        guard.pause(OPENING_PERIOD, may_cancel=False)
+    deadline = guard.arm.now() + OPENING_TIMEOUT
+    while guard.gap < gap - 0.002:
+        guard.tick(may_cancel=False)
+        if guard.arm.now() > deadline:
+            raise Fault(Code.GRIPPER_FAULT, f"the gripper opened to {1000 * guard.gap:.0f} mm, not {1000 * gap:.0f} mm")

@@ -1,0 +1,121 @@
+"""`setdown bench placement`: objects set down in simulated physics, from noisy simulated scans."""
+
+import argparse
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from clutter_perception.errors import InputError
+from clutter_perception.files.atomic import replacing
+from clutter_perception.segmenter import Segmenter, SegmenterSettings
+from placement_planner.motion.settings import ArmFrames, MotionSettings
+from placement_planner.placing.rig import Rig, RigSettings
+from placement_planner.placing.settings import ContactSettings, EvidenceSettings
+from setdown.options import add_settings, finite, read_settings
+from setdown.simulation.assets import Assets
+from setdown.simulation.robot.outfit import TOOL, add_arm_options, chosen_arm, outfit
+from setdown.simulation.robot.stage import WORKSPACE, robot_of
+from setdown.simulation.robot.trial import Setup, Trial
+from setdown.simulation.robot.world import STIFFNESS
+
+Record = dict[str, Any]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--trials", type=int, default=100, help="scenes to try (default: 100)")
+    parser.add_argument(
+        "--policy",
+        choices=("default", "paper"),
+        default="default",
+        help="'paper' also runs the paper's rules on the same scenes, and shows them beside ours",
+    )
+    parser.add_argument(
+        "--joint-stiffness", type=finite, default=STIFFNESS, help=f"of each servo, in N m/rad (default: {STIFFNESS:g})"
+    )
+    parser.add_argument("--resume", action="store_true", help="keep the trials that a run cut short left in --out")
+    add_arm_options(parser)
+    add_settings(parser, ContactSettings, "contact")
+
+
+def measure(args: argparse.Namespace) -> Record:
+    if args.trials < 1:
+        raise InputError(f"--trials is {args.trials}, but must be at least 1")
+    if not 100 <= args.joint_stiffness <= 100_000:
+        raise InputError(f"--joint-stiffness is {args.joint_stiffness:g}, but must be from 100 to 100000")
+    setup, policies = _setup(args), list(dict.fromkeys(["default", args.policy]))
+    options = {name: str(value) for name, value in vars(args).items() if name not in ("trials", "resume", "out")}
+    journal = args.out / "trials.json"
+    trials = _resumed(journal, options)[: args.trials] if args.resume else []
+    for index in tqdm(
+        range(len(trials), args.trials), unit="trial", initial=len(trials), total=args.trials, disable=None
+    ):
+        trials.append(_run(Trial(setup, args.seed, index), policies))
+        if index % 10 == 9 or index == args.trials - 1:
+            with replacing(journal) as stream:
+                stream.write(json.dumps({"version": 1, "options": options, "trials": trials}).encode())
+    figures = {policy: _summary(trials, policy) for policy in policies}
+    print(f"Simulated; clutter is {'generated' if setup.assets is None else 'generated, and scanned meshes'}.")
+    print(f"{'':<22}" + "".join(f"{policy:>10}" for policy in policies))
+    for name in figures["default"]:
+        print(f"{name:<22}" + "".join(f"{figures[policy][name]:>10.4g}" for policy in policies))
+    codes = {policy: dict(Counter(trial[policy]["code"] for trial in trials)) for policy in policies}
+    return {"headline": figures[args.policy], "policies": figures, "codes": codes, "options": options}
+
+
+def _setup(args: argparse.Namespace) -> Setup:
+    robot = outfit(chosen_arm(args))
+    settings = RigSettings(
+        frames=ArmFrames(robot.base, TOOL),
+        motion=MotionSettings(workspace=WORKSPACE),
+        contact=read_settings(args, ContactSettings),
+        evidence=EvidenceSettings(look_timeout=0.0),
+    )
+    assets = None if args.assets is None else Assets(args.assets, "held_out")
+    return Setup(robot, Rig(robot_of(robot), settings), Segmenter(SegmenterSettings()), assets, args.joint_stiffness)
+
+
+def _resumed(journal: Path, options: Record) -> list[Record]:
+    if not journal.exists():
+        return []
+    try:
+        stored = json.loads(journal.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{journal} is not the record of a run") from error
+    if stored.get("options") != options:
+        raise InputError(f"{journal} is of a run with other options, so it cannot be resumed")
+    return stored["trials"]
+
+
+def _run(trial: Trial, policies: list[str]) -> Record:
+    record: Record = {policy: trial.run(policy) for policy in policies}
+    has_spot = record["default"]["attempted"] or trial.has_reachable_spot()
+    return {"sensor": trial.sensor, "thing": trial.thing.kind, "clutter": trial.clutter, "has_spot": has_spot, **record}
+
+
+def _summary(trials: list[Record], policy: str) -> dict[str, float]:
+    attempts = [trial[policy] for trial in trials if trial[policy]["attempted"]]
+    possible = [trial[policy] for trial in trials if trial["has_spot"]]
+    stiffness = [attempt["stiffness"] / 1000 for attempt in attempts if "stiffness" in attempt] or [0.0]
+
+    def count(name: str) -> int:
+        return sum(attempt[name] for attempt in attempts)
+
+    return {
+        "trials": len(trials),
+        "with_a_spot": len(possible),
+        "attempts": len(attempts),
+        "upright_percent": 100 * count("upright") / max(len(attempts), 1),
+        "fell": count("fell"),
+        "on_clutter": count("on_clutter"),
+        "collisions": count("collision"),
+        "stopped_holding": count("held"),
+        "declined_percent": 100 * sum(not record["attempted"] for record in possible) / max(len(possible), 1),
+        "peak_force_n": max((attempt["peak_force"] for attempt in attempts), default=0.0),
+        "least_n_per_mm": min(stiffness),
+        "most_n_per_mm": max(stiffness),
+        "median_seconds": float(np.median([attempt["seconds"] for attempt in attempts] or [0.0])),
+    }

@@ -1,0 +1,1 @@
+"""`setdown demo`: every node at work on a simulated robot, and the record of it."""

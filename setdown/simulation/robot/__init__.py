@@ -1,0 +1,1 @@
+"""A MuJoCo arm with a gripper and a wrist sensor."""

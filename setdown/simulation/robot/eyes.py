@@ -1,0 +1,54 @@
+"""Where the simulated robot's sensors are, and what they see of a generated scene."""
+
+import numpy as np
+
+from clutter_perception.camera import Camera
+from clutter_perception.frame import Frame
+from clutter_perception.geometry import inverse, rigid, transform_points
+from clutter_perception.segmentation import Label, Segmentation, Surface
+from setdown.simulation.caster import make_rays
+from setdown.simulation.depth_camera import sense_rgbd
+from setdown.simulation.lidar import sense_sweep
+from setdown.simulation.meshes import turn
+from setdown.simulation.observation import Observation
+from setdown.simulation.scene import Scene
+from setdown.simulation.views import KINECT, look_at
+
+SENSORS = ("lidar", "rgbd")
+HEAD = np.array([-0.05, 0.0, 0.72])
+GAZE = np.array([0.55, 0.0, 0.0])
+"""Metres from the robot's middle, at the height of the table top."""
+HEAD_PITCH = np.radians(15)
+FAR = 5.0
+
+
+def head_pose(scene: Scene) -> np.ndarray:
+    """Of the tilting head's mount, in the world."""
+    return rigid(translation=_over_table(scene, HEAD)) @ turn("y", HEAD_PITCH)
+
+
+def camera_pose(scene: Scene) -> np.ndarray:
+    return look_at(_over_table(scene, HEAD), _over_table(scene, GAZE))
+
+
+def observe(scene: Scene, sensor: str, rng: np.random.Generator) -> Observation:
+    if sensor == "lidar":
+        return sense_sweep(scene, head_pose(scene), rng)
+    return sense_rgbd(scene, KINECT, camera_pose(scene), rng)
+
+
+def look_exactly(scene: Scene, camera: Camera, transform_camera_to_world: np.ndarray) -> tuple[Frame, Segmentation]:
+    """True depth and true labels. A ray that meets nothing ends far away."""
+    rays, to_world = camera.rays(), transform_camera_to_world
+    found = scene.caster.cast(make_rays(to_world[:3, 3], transform_points(rigid(to_world[:3, :3]), rays)))
+    depth = np.minimum(found.distances, FAR).reshape(rays.shape[:2])
+    labels = np.minimum(scene.kinds[found.instances], Label.CLUTTER).astype(np.uint8).reshape(depth.shape)
+    surface = Surface(inverse(to_world) @ rigid(translation=_over_table(scene, GAZE)), 1.0)
+    return Frame.from_depth(depth, None, camera), Segmentation(
+        (surface,), labels, (labels == Label.SURFACE) * np.float32(1)
+    )
+
+
+def _over_table(scene: Scene, place: np.ndarray) -> np.ndarray:
+    assert scene.table is not None
+    return place + np.array([0.0, 0.0, scene.table.height])

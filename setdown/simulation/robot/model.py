@@ -1,0 +1,118 @@
+"""The MuJoCo model of a stage."""
+
+import mujoco
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from setdown.simulation.robot.outfit import FINGER_JOINT, SENSOR
+from setdown.simulation.robot.stage import Stage
+from setdown.simulation.robot.things import Thing
+
+TIMESTEP = 0.002
+SERVO_LAG = 0.015
+"""Seconds: a joint's damping over its stiffness."""
+GRIP_FORCE = 25.0
+FINGERS = (FINGER_JOINT, "right_finger_joint")
+ROBOT_GROUP, THING_GROUP = 1, 2
+HARD = {"solref": (2 * TIMESTEP, 1.0), "solimp": (0.99, 0.99, 0.001, 0.5, 2.0)}
+"""MuJoCo's contacts are softer the lighter the body. These keep a 20 g object stiffer than the arm."""
+ROBOT_BITS, OTHER_BITS = {"contype": 1, "conaffinity": 2}, {"contype": 2, "conaffinity": 3}
+"""The robot meets everything but itself."""
+
+
+def build_model(stage: Stage, joints: tuple[str, ...], stiffness: float) -> mujoco.MjModel:
+    """`stiffness` is that of each of the arm's position servos, in newton metres a radian."""
+    keep_links = '<mujoco><compiler fusestatic="false"/></mujoco></robot>'
+    spec = mujoco.MjSpec.from_string(stage.outfit.urdf.replace("</robot>", keep_links))
+    spec.option.timestep, spec.option.noslip_iterations = TIMESTEP, 3
+    spec.option.integrator, spec.option.cone = mujoco.mjtIntegrator.mjINT_IMPLICITFAST, mujoco.mjtCone.mjCONE_ELLIPTIC
+    _fit_robot(spec, stage, joints, stiffness)
+    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(5, 5, 1), contype=2, conaffinity=2)
+    table, fixed = spec.worldbody.add_body(name="table"), spec.worldbody.add_body(name="fixed")
+    for vertices in stage.table:
+        _add_hull(spec, table, vertices, friction=(0.6, 0.005, 0.0001), **HARD)
+    for low, high in stage.fixed:
+        fixed.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=(low + high) / 2, size=(high - low) / 2, **OTHER_BITS)
+    for index, (vertices, mass) in enumerate(stage.loose):
+        _add_loose(spec, f"clutter{index}", vertices, mass)
+    for index, thing in enumerate(stage.things):
+        _add_thing(spec, index, thing)
+    return spec.compile()
+
+
+def _fit_robot(spec: mujoco.MjSpec, stage: Stage, joints: tuple[str, ...], stiffness: float) -> None:
+    base = spec.body(stage.outfit.base)
+    base.pos, base.quat = stage.transform_base_to_world[:3, 3], quaternion(stage.transform_base_to_world)
+    for body in spec.bodies[1:]:
+        body.gravcomp = 1.0
+    for geom in spec.geoms:
+        geom.group, geom.contype, geom.conaffinity = ROBOT_GROUP, *ROBOT_BITS.values()
+        geom.condim, geom.friction, geom.solref, geom.solimp = 4, (1.0, 0.01, 0.0001), *HARD.values()
+    for equality in list(spec.equalities):
+        spec.delete(equality)
+    coupling = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=FINGERS[0], name2=FINGERS[1], **HARD)
+    coupling.data[:5] = (0, 1, 0, 0, 0)
+    for name in joints:
+        # The control is the rate of the servo's set point, so that it glides between the controller's ticks.
+        servo = _add_servo(spec, name, stiffness, SERVO_LAG * stiffness)
+        servo.dyntype = mujoco.mjtDyn.mjDYN_INTEGRATOR
+    for name in FINGERS:
+        spec.joint(name).damping[0] = GRIP_FORCE / 0.1
+        servo = _add_servo(spec, name, 15_000.0, 0.0)
+        servo.forcerange = (-GRIP_FORCE, GRIP_FORCE)
+    sensor = spec.body(SENSOR)
+    spec.body("palm").add_site(name=SENSOR, pos=sensor.pos, quat=sensor.quat)
+    for kind in (mujoco.mjtSensor.mjSENS_FORCE, mujoco.mjtSensor.mjSENS_TORQUE):
+        spec.add_sensor(type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=SENSOR)
+
+
+def _add_servo(spec: mujoco.MjSpec, name: str, stiffness: float, damping: float) -> mujoco.MjsActuator:
+    joint = spec.joint(name)
+    joint.armature, joint.actfrclimited = 0.5, mujoco.mjtLimited.mjLIMITED_FALSE
+    servo = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+    servo.biastype, servo.gainprm[0], servo.biasprm[1:3] = (
+        mujoco.mjtBias.mjBIAS_AFFINE,
+        stiffness,
+        (-stiffness, -damping),
+    )
+    return servo
+
+
+def _add_hull(spec: mujoco.MjSpec, body: mujoco.MjsBody, vertices: np.ndarray, **more: object) -> None:
+    mesh = spec.add_mesh(name=f"hull{len(spec.meshes)}", uservert=vertices.ravel(), maxhullvert=100)
+    body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, **OTHER_BITS, **more)
+
+
+def _add_loose(spec: mujoco.MjSpec, name: str, vertices: np.ndarray, mass: float) -> None:
+    """It sleeps, and costs nothing, until something touches it."""
+    spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
+    middle = vertices.mean(axis=0)
+    body = spec.worldbody.add_body(name=name, pos=middle, sleep=mujoco.mjtSleepPolicy.mjSLEEP_INIT)
+    body.add_freejoint()
+    thickened = np.vstack([vertices - middle, vertices - middle + (0.0, 0.0, 0.0003)])  # A sheet has no volume.
+    _add_hull(spec, body, thickened, mass=mass, friction=(0.5, 0.005, 0.0001))
+
+
+def _add_thing(spec: mujoco.MjSpec, index: int, thing: Thing) -> None:
+    """It waits on the floor, far behind the robot."""
+    body = spec.worldbody.add_body(name=f"thing{index}", pos=(-4.0, 0.3 * index, 0.0))
+    body.sleep = mujoco.mjtSleepPolicy.mjSLEEP_NEVER
+    body.add_freejoint(name=body.name)
+    volumes, bottom = np.array([np.prod(part.half_sizes) * height for part, height in thing.parts]), 0.0
+    for (part, height), share in zip(thing.parts, volumes / volumes.sum(), strict=True):
+        body.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_CYLINDER if part.is_round else mujoco.mjtGeom.mjGEOM_BOX,
+            size=(part.length / 2, height / 2, 0.0) if part.is_round else (*part.half_sizes, height / 2),
+            pos=(0.0, 0.0, bottom + height / 2),
+            mass=share * thing.mass,
+            friction=(0.6, 0.005, 0.0001),
+            group=THING_GROUP,
+            **OTHER_BITS,
+            **HARD,
+        )
+        bottom += height
+
+
+def quaternion(transform: np.ndarray) -> np.ndarray:
+    """(w, x, y, z)."""
+    return np.roll(Rotation.from_matrix(transform[:3, :3]).as_quat(), 1)

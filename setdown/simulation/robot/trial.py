@@ -1,0 +1,153 @@
+"""One trial of the placement benchmark: a scene, a noisy scan, a placement in physics, and what came of it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from clutter_perception.camera import Camera
+from clutter_perception.geometry import inverse, rigid, unit
+from clutter_perception.robot.self_filter import cut_out, robot_spheres
+from clutter_perception.segmenter import Segmenter
+from placement_planner.faults import Code, Fault, Phase
+from placement_planner.motion.scan import Scan
+from placement_planner.motion.way import Spot
+from placement_planner.placing.placer import Placer
+from placement_planner.placing.preparation import Goal, prepare
+from placement_planner.placing.rig import Rig
+from placement_planner.planner import PlannerSettings, plan_placement
+from setdown.simulation.assets import Assets
+from setdown.simulation.generator import Recipe, random_scene
+from setdown.simulation.meshes import turn
+from setdown.simulation.robot.direct_arm import DirectArm
+from setdown.simulation.robot.drives import Drives, DriveSettings
+from setdown.simulation.robot.eyes import SENSORS, look_exactly, observe
+from setdown.simulation.robot.outfit import Outfit
+from setdown.simulation.robot.stage import BASE_DROP, EDGE_DISTANCES, stage_of
+from setdown.simulation.robot.things import KINDS, random_thing
+from setdown.simulation.robot.world import World
+from setdown.simulation.scene import Kind
+
+CLUTTER = (0.05, 0.5)
+"""The least and the most of the table that is covered."""
+ERROR, GRASP_TILT = 0.005, np.radians(1)
+"""Metres by which both the arm's base and the object in the hand are off, and the object's lean."""
+MOVED = 0.005
+SETTLING_TICKS = 100
+OVERHEAD = Camera(720, 720, 1100.0, 1100.0, 359.5, 359.5)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What all trials share."""
+
+    outfit: Outfit
+    rig: Rig
+    segmenter: Segmenter
+    assets: Assets | None
+    stiffness: float
+
+
+class Trial:
+    def __init__(self, setup: Setup, seed: int, index: int) -> None:
+        self.setup, self._seed = setup, (seed, index)
+        rng = np.random.default_rng(self._seed)
+        self.sensor, self.thing = SENSORS[index % 2], random_thing(KINDS[index // 2 % len(KINDS)], rng)
+        self.clutter, edge = rng.uniform(*CLUTTER), rng.uniform(*EDGE_DISTANCES)
+        recipe = Recipe(clutter=self.clutter, edge_distance=edge, glass=False, free_standing=True, piles=False)
+        self.scene = random_scene(int(rng.integers(2**31)), recipe, setup.assets)
+        stage = stage_of(self.scene, setup.outfit, [self.thing])
+        self.transform_world_to_base = inverse(stage.transform_base_to_world)
+        true_base = rigid(translation=ERROR * unit(rng.normal(size=3))) @ stage.transform_base_to_world
+        self.stage = replace(stage, transform_base_to_world=true_base)
+        slip = ERROR * unit(rng.normal(size=3) * (1, 0, 1))  # Closing fingers leave no error along y.
+        self._grasp_error = rigid(translation=slip) @ turn("y", rng.uniform(-GRASP_TILT, GRASP_TILT))
+
+    def new_arm(self) -> DirectArm:
+        world = World(self.stage, self.setup.stiffness)
+        world.hand_over(0, self._grasp_error)
+        return DirectArm(Drives(world, DriveSettings(), np.random.default_rng((*self._seed, 1))))
+
+    @cached_property
+    def scan(self) -> Scan:
+        """With the robot in view, and cut out as the segmenter's node cuts it."""
+        arm, robot = self.new_arm(), self.setup.rig.robot
+        seen = observe(self.scene.with_bodies(arm.world.bodies()), self.sensor, np.random.default_rng((*self._seed, 2)))
+        to_base, positions = self.transform_world_to_base @ seen.transform_cloud_to_world, arm.joints()[1]
+        poses = {link: inverse(to_base) @ pose for link, pose in robot.link_poses(positions).items()}
+        frame = replace(cut_out(seen.frame, robot_spheres(robot, poses)), stamp_ns=round(arm.now() * 1e9))
+        scan = Scan(frame, self.setup.segmenter.segment(frame), to_base, positions)
+        return scan.without(self.setup.rig.spheres(positions, self.thing.load))
+
+    def run(self, policy: str) -> dict[str, Any]:
+        """The record of one policy. All but `code` and `message` is read from the physics."""
+        spots, reason = self._spots(self.scan, PlannerSettings(policy=policy))
+        if not spots:
+            return {"attempted": False, "code": Code.NO_SPOT.name, "message": reason}
+        arm, phases, stiffness = self.new_arm(), [], []
+
+        def enter(phase: Phase) -> None:
+            phases.append(phase)
+            stiffness.append(arm.world.tool_stiffness())
+
+        rig, scan = (_blind(self.setup.rig), None) if policy == "paper" else (self.setup.rig, self.scan)
+        began = arm.now()
+        outcome = Placer(arm).place(rig, Goal(self.thing.load, spots, scan), enter)
+        if outcome.trace:
+            raise RuntimeError(outcome.trace)
+        record = {"attempted": Phase.APPROACH in phases, "code": outcome.code.name, "message": outcome.message}
+        if Phase.TOUCH in phases:
+            record["stiffness"] = stiffness[phases.index(Phase.TOUCH)]
+        return (
+            {**record, "seconds": arm.now() - began, **judge(arm, self.stage.table[0][:, 2].max())}
+            if record["attempted"]
+            else record
+        )
+
+    def has_reachable_spot(self) -> bool:
+        """Whether the arm could place the thing if it knew the scene exactly, with no shadow, noise or limit of view."""
+        scan = self._perfect_scan()
+        spots, _ = self._spots(scan, PlannerSettings(approach_height=1.0, max_candidates=60))
+        try:
+            return bool(spots and prepare(self.setup.rig, Goal(self.thing.load, spots, scan), scan.positions))
+        except Fault:
+            return False
+
+    def _spots(self, scan: Scan, settings: PlannerSettings) -> tuple[tuple[Spot, ...], str]:
+        to_base = scan.transform_cloud_to_base
+        request = replace(self.thing.load.request, robot=inverse(to_base)[:3, 3])
+        plan = plan_placement(scan.frame, scan.segmentation, request, settings)
+        return tuple(Spot(to_base @ one.transform_object_to_cloud, one.yaws) for one in plan.candidates), plan.reason
+
+    def _perfect_scan(self) -> Scan:
+        """Exact depth and labels, from three metres over the table."""
+        assert self.scene.table is not None
+        to_world = rigid(translation=(0.5, 0.0, self.scene.table.height + 3.0)) @ turn("x", np.pi)
+        bodies = [body for body in self.scene.bodies if body.kind != Kind.BACKGROUND]
+        frame, segmentation = look_exactly(replace(self.scene, bodies=bodies), OVERHEAD, to_world)
+        return Scan(frame, segmentation, self.transform_world_to_base @ to_world, self.scan.positions)
+
+
+def judge(arm: DirectArm, table_height: float) -> dict[str, Any]:
+    """Lets things come to rest, and reads how they lie."""
+    world = arm.world
+    for _ in range(SETTLING_TICKS):
+        arm.wait()
+    touched = world.touched_by_thing()
+    is_held = any("finger" in name for name in touched)
+    return {
+        "upright": world.is_upright and touched == {"table"},
+        "fell": bool(world.thing_pose[2, 3] < table_height - 0.1),
+        "on_clutter": not is_held and any(name.startswith("clutter") for name in touched),
+        "collision": world.clutter_shift() > MOVED,
+        "held": is_held,
+        "peak_force": world.peak_force,
+    }
+
+
+def _blind(rig: Rig) -> Rig:
+    """The paper checks no path against the scan. Its arm is kept out of the table, and comes in from high above."""
+    table = f"{EDGE_DISTANCES[0]} -2 -1 2 2 {BASE_DROP - 0.04}"
+    motion = replace(rig.settings.motion, keep_out=(table,), hover_height=0.12)
+    return Rig(rig.robot, replace(rig.settings, motion=motion))
