@@ -13,7 +13,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=[pattern for name in PACKAGES for pattern in (name, f"{name}.*")]),
-    package_data={"": ["*.html", "*.js", "*.css", "*.xml", "*.urdf", "*.srdf", "*.npz", "*.yaml"]},
+    package_data={"": ["*.html", "*.js", "*.css", "*.xml", "*.urdf", "*.srdf", "*.npz", "*.yaml", "definitions/*/*.msg"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/setdown"]),
         ("share/setdown", ["package.xml"]),
@@ -24,6 +24,7 @@ setup(
         "dynamixel-sdk>=3.7",
         "huggingface-hub>=0.23",
         "jinja2>=3.1",
+        "lz4>=4",
         "matplotlib>=3.6",
         "mcap>=1.2",
         "mujoco>=3.3.7",

@@ -21,6 +21,9 @@ from clutter_perception.surfaces import Survey, survey_scene
 from clutter_perception.tabletop import Tabletop, view_tabletop
 
 AUTOMATIC = -1
+NO_SURFACE = (
+    "surface: no level surface faces the sensor (for a file, --sensor-at and --up say where it was and which way is up)"
+)
 Memory = tuple[Tabletop, np.ndarray]
 """A frame, and the probability that each of its cells was bare."""
 
@@ -65,7 +68,9 @@ class Segmenter:
         if chosen >= count:
             if self.settings.surface != AUTOMATIC:
                 raise InputError(f"there is no surface {chosen}: the scan shows {count}, numbered from 0")
-            return Segmentation((), np.zeros(frame.shape, np.uint8), np.zeros(frame.shape, np.float32)), None
+            return Segmentation(
+                (), np.zeros(frame.shape, np.uint8), np.zeros(frame.shape, np.float32), NO_SURFACE
+            ), None
         surface, level = survey.surfaces[chosen], survey.levels[chosen]
         memory = None
         if isinstance(self._model, Model):

@@ -69,7 +69,9 @@ def store(
         name = ("surface in use" if number == 0 else "also seen") + (" (the floor)" if surface.is_floor else "")
         print(f"{name}: {surface.area:.2f} square metres, {depth:.2f} m below the sensor")
     print("{surface} points of bare surface, {clutter} of clutter".format(**result["points"]))
-    if plan is not None and plan.candidates:
+    if plan is None and not segmentation.surfaces:
+        print(segmentation.refusal)
+    elif plan is not None and plan.candidates:
         x, y, z = plan.candidates[0].position
         print(f"{len(plan.candidates)} safe spots; the best is at {x:.3f} {y:.3f} {z:.3f}")
     elif plan is not None:

@@ -1,14 +1,30 @@
-"""How large a scan may be."""
+"""What a scan must keep within."""
 
-from pathlib import Path
+import numpy as np
 
 from clutter_perception.errors import InputError
+from clutter_perception.frame import Frame
 
 MOST_POINTS = 20_000_000
+FARTHEST_MEDIAN = 25.0
+"""Metres. No indoor scan lies mostly beyond this, and every scan in millimetres does."""
 
 
-def check_point_count(count: int, path: Path) -> None:
+def check_point_count(count: int, source: object) -> None:
     if count <= 0:
-        raise InputError(f"{path} holds no points")
+        raise InputError(f"{source} holds no points")
     if count > MOST_POINTS:
-        raise InputError(f"{path} claims {count:,} points; the limit is {MOST_POINTS:,}")
+        raise InputError(f"{source} claims {count:,} points; the limit is {MOST_POINTS:,}")
+
+
+def check_readings(frame: Frame, source: object) -> None:
+    points = frame.points.reshape(-1, 3)
+    readings = np.flatnonzero(np.isfinite(points[:, 0]))
+    if len(readings) == 0:
+        raise InputError(f"{source} holds no valid reading: every point is NaN, infinite or zero")
+    distance = np.median(np.linalg.norm(points[readings[:: 1 + len(readings) // 5000]] - frame.origin, axis=1))
+    if distance > FARTHEST_MEDIAN:
+        raise InputError(
+            f"{source} seems to be in millimetres or centimetres: half its points are over {distance:.0f} "
+            "from the sensor, and Setdown takes metres"
+        )

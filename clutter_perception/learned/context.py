@@ -37,6 +37,8 @@ def read_context(cues: Cues, bare: np.ndarray) -> np.ndarray:
         belief, light, warmth, green, height = patches.means(summary)
         hue = np.hypot(warmth, green)
         rows += [*patches.to_cells(np.array([belief, soften(light, 0.1), soften(hue, 0.04), soften(height, 0.002)]))]
+    for flow in cues.flows:
+        rows.append(flow.means(bare[None])[0])
     return np.array(rows, np.float32)
 
 

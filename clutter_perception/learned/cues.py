@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from clutter_perception.learned.flow import Flow
 from clutter_perception.learned.palette import Palette
 from clutter_perception.learned.patches import Patches
 from clutter_perception.learned.sheet import Sheet, Zone
 
-EDGE_LEVELS = (1.7, 3.2, 7.0)
-"""Times the table's usual texture. Each cuts the table into patches once."""
+PATCH_EDGES, FLOW_EDGES = (2.2, 5.5), (2.0, 5.0)
+"""What counts as an edge, in multiples of the table's usual texture. Each is tried."""
 RIM_WIDTH = 0.05
 """Metres. Whatever covers the middle of a table, its rim tends to be bare."""
 
@@ -27,6 +28,7 @@ class Cues:
     traits: np.ndarray
     """float32 (6, cells): the sheet's four, log texture and log intensity."""
     patches: tuple[Patches, ...]
+    flows: tuple[Flow, ...]
     palette: Palette
     likes: np.ndarray
     """The palette's counts."""
@@ -59,8 +61,11 @@ def read_cues(sheet: Sheet) -> Cues:
     rim = (sheet.cut(top.inside) < RIM_WIDTH).astype(np.float32)
 
     likeness = filled * np.array([1, 1, 1, 20], np.float32)
-    cuts = [(edge > level * usual_edge) | (step > 2 * level * usual_step) for level in EDGE_LEVELS]
+    cuts = [(edge > level * usual_edge) | (step > 2 * level * usual_step) for level in PATCH_EDGES]
     patches = tuple(Patches.between(sheet, cut, likeness) for cut in (*cuts, step > 2.8 * usual_step))
+    zone = Zone(sheet.mask, sheet.cells)
+    contrast = filled * np.array([0.7 / usual_edge, 1 / usual_edge, 0.7 / usual_edge, 0.4 / usual_step], np.float32)
+    flows = tuple(Flow.over(zone, contrast / np.float32(level)) for level in FLOW_EDGES)
     palette = Palette.of(look, middle)
     likes = palette.totals(None)
     sharpness = sheet.pick(filled - cv2.blur(filled, (5, 5)))
@@ -87,11 +92,10 @@ def read_cues(sheet: Sheet) -> Cues:
         *(sheet.around(sheet.spread(is_print), side) for side in (7, 25)),
         *_palette_cues(sheet, palette, likes, rim),
         *(cue for cut in patches for cue in _patch_cues(sheet, cut, rim, borders)),
+        *(cue for flow in flows for cue in _flow_cues(flow, rim, borders)),
     ]
     first_guess = 1 / (1 + (np.maximum(look[3], -look[3] / 2) / np.float32(0.003 + top.noise)) ** 2)
-    return Cues(
-        Zone(sheet.mask, sheet.cells), np.array(fixed, np.float32), traits, patches, palette, likes, first_guess
-    )
+    return Cues(zone, np.array(fixed, np.float32), traits, patches, flows, palette, likes, first_guess)
 
 
 def _filled(sheet: Sheet) -> np.ndarray:
@@ -177,6 +181,11 @@ def _palette_cues(sheet: Sheet, palette: Palette, likes: np.ndarray, rim: np.nda
         *np.sqrt(np.abs(palette.totals(rim)) / (rim.sum() + 1)),
         *np.minimum(np.sqrt(spread), 2),
     ]
+
+
+def _flow_cues(flow: Flow, rim: np.ndarray, borders: np.ndarray) -> list[np.ndarray]:
+    on_rim, *along, log_reach = flow.means(np.vstack([rim, borders]))
+    return [on_rim, log_reach, *soften(np.array(along) * np.exp(log_reach / 2), 2)]
 
 
 def _patch_cues(sheet: Sheet, patches: Patches, rim: np.ndarray, borders: np.ndarray) -> np.ndarray:

@@ -19,13 +19,15 @@ from clutter_perception.tabletop import view_tabletop
 
 UNLABELLED = 255
 STAGES, HIDDEN = 3, (64, 24)
-SAMPLES, MOST_PER_SCAN = 1_500_000, 5000
+SAMPLES, MOST_PER_SCAN = 900_000, 5000
 """Cells that each stage learns from."""
-CAUTION = 2.0
-"""How much more a cell of clutter weighs than one of surface: a wrong "free" costs more than a spot passed over."""
-BATCHES = (256, 256, 512, 512, 512, 1024, 1024, 2048, 4096, 8192)
+CLEAR, CLEAR_WEIGHT = 4, 4.0
+"""Clear things are rare and faint, so their cells are drawn more often."""
+BATCHES = (256, 256, 512, 512, 1024, 2048, 4096, 8192)
 """Of each pass over the samples. Growing batches settle the weights as a falling learning rate would."""
-RATE, ADAPTING_RATE, DECAY = 1e-3, 3e-4, 1e-4
+RATE, ADAPTING_RATE = 1e-3, 3e-4
+DECAY, JITTER = 1e-3, 0.3
+"""Weight decay, and noise on the cues in their own deviations. Without them a stage learns its tables by heart."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,14 @@ def prepare_lesson(frame: Frame, truth: np.ndarray) -> Lesson | None:
         return None
     sheet, cells, truth = Sheet.of(top), top.raster.cell_of_point, truth.ravel()
     counted = (cells >= 0) & (np.abs(top.point_heights) <= top.gates.ravel()[cells]) & (truth != UNLABELLED)
-    labelled, bare = (
+    labelled, bare, clear = (
         sheet.cut(np.bincount(cells[chosen], minlength=top.near.size).reshape(top.near.shape))
-        for chosen in (counted, counted & (truth == Label.SURFACE))
+        for chosen in (counted, counted & (truth == Label.SURFACE), counted & (truth == CLEAR))
     )
     if not labelled.any():
         return None
     is_bare, cues = bare > 0.6 * labelled, read_cues(sheet)
-    weights = (labelled > 0) * np.where(is_bare, 1.0, CAUTION)
+    weights = (labelled > 0) * np.where(clear > labelled / 2, CLEAR_WEIGHT, 1.0)
     return Lesson(replace(cues, fixed=cues.fixed.astype(np.float16)), is_bare, weights.astype(np.float32))
 
 
@@ -72,16 +74,16 @@ def fit_model(lessons: list[Lesson], seed: int, start: Model | None = None) -> M
         raise InputError("the labels must mark both bare surface and clutter, on a level surface that can be found")
     rng = np.random.default_rng(seed)
     per_scan = min(SAMPLES // len(lessons), MOST_PER_SCAN)
-    beliefs = [lesson.cues.first_guess for lesson in lessons]
+    contexts = [read_context(lesson.cues, lesson.cues.first_guess).astype(np.float16) for lesson in lessons]
     stages: list[Stage] = []
     for number in range(1, STAGES + 1):
         rows, answers = [], []
         for index, lesson in enumerate(tqdm(lessons, f"stage {number}: cues", unit="scan", disable=None, leave=False)):
-            cues = lesson.cues
             if stages:
-                beliefs[index] = stages[-1].predict(cues.fixed.astype(np.float32), read_context(cues, beliefs[index]))
+                bare = stages[-1].predict(lesson.cues.fixed.astype(np.float32), contexts[index].astype(np.float32))
+                contexts[index] = read_context(lesson.cues, bare).astype(np.float16)
             chosen = rng.choice(len(lesson.weights), per_scan, p=lesson.weights / lesson.weights.sum(dtype=float))
-            rows.append(np.vstack([cues.fixed[:, chosen], read_context(cues, beliefs[index])[:, chosen]]).T)
+            rows.append(np.vstack([lesson.cues.fixed[:, chosen], contexts[index][:, chosen]], dtype=np.float32).T)
             answers.append(lesson.is_bare[chosen])
         known = None if start is None else start.stages[number - 1]
         stages.append(_fit_stage(np.concatenate(rows), np.concatenate(answers), known, rng, f"stage {number}: fit"))
@@ -104,9 +106,10 @@ def _fit_stage(
             matrix[:], bias[:] = layer[:, :-1].T, layer[:, -1]
         network.intercepts_[0] += mean @ network.coefs_[0]
         network.coefs_[0] /= gain[:, None]
+    jitter = JITTER * rng.standard_normal(rows.shape, np.float32)
     for batch in tqdm(BATCHES, title, disable=None, leave=False):
         network.set_params(batch_size=min(batch, len(rows)), alpha=DECAY * batch)
-        network.partial_fit(rows, answers, classes=[False, True])
+        network.partial_fit(rows + np.roll(jitter, rng.integers(len(rows)), axis=0), answers, classes=[False, True])
     layers = [
         np.column_stack([matrix.T, bias]) for matrix, bias in zip(network.coefs_, network.intercepts_, strict=True)
     ]
