@@ -37,8 +37,8 @@ def paper(x, y, size=(0.21, 0.297), yaw=0.3, material=WHITE):
     return Body(sheet(*size), material, rigid(translation=(x, y, HEIGHT + 2e-4)) @ turn("z", yaw), kind=Kind.FLAT)
 
 
-def floor():
-    return Body(sheet(12, 12), Material((0.35, 0.37, 0.4)), kind=Kind.BACKGROUND)
+def floor(color=(0.35, 0.37, 0.4)):
+    return Body(sheet(12, 12), Material(color), kind=Kind.BACKGROUND)
 
 
 def wall(x):

@@ -61,10 +61,12 @@ def prepare_lesson(frame: Frame, truth: np.ndarray) -> Lesson | None:
         sheet.cut(np.bincount(cells[chosen], minlength=top.near.size).reshape(top.near.shape))
         for chosen in (counted, counted & (truth == Label.SURFACE), counted & (truth == CLEAR))
     )
-    if not labelled.any():
-        return None
     is_bare, cues = bare > 0.6 * labelled, read_cues(sheet)
     weights = (labelled > 0) * np.where(clear > labelled / 2, CLEAR_WEIGHT, 1.0)
+    if not len(top.point_colors):  # with no colour, paper cannot be seen: to learn it would be to doubt every cell
+        weights[~is_bare & (np.abs(sheet.around(sheet.look[..., 3], 3)) < 0.003 + top.noise / 2)] = 0
+    if not weights.any():
+        return None
     return Lesson(replace(cues, fixed=cues.fixed.astype(np.float16)), is_bare, weights.astype(np.float32))
 
 

@@ -27,7 +27,7 @@ def apply_paper_rules(table_map: TableMap, footprint: Footprint, robot: np.ndarr
     heights = np.round(sieve.at(table_map.top), 3)
     for height in np.unique(heights):
         distance, here = distance_to(table_map.top > height + APPROACH), heights == height
-        width[here] = corridor_widths(distance, sieve.cells[here], robot, np.inf, footprint.diameter)
+        width[here] = corridor_widths(distance, sieve.cells[here], robot, np.inf, 0.0, footprint.diameter)
     sieve.require(
         width[:, None] >= half_breadth(footprint, sieve.places - robot[:2]),
         "approach: something on the way from the robot is over 8 cm higher",

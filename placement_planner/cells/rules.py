@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from placement_planner.cells.settings import PlannerSettings
-from placement_planner.cells.shapes import clearances, corridor_widths, distance_to, footprint_discs
+from placement_planner.cells.shapes import clearances, convex_outline, corridor_widths, distance_to, footprint_discs
 from placement_planner.cells.sieve import YAWS, Sieve
 from placement_planner.plan import CELL, TableMap
 from placement_planner.request import Footprint, PlacementRequest
@@ -17,9 +17,7 @@ def apply_rules(table_map: TableMap, request: PlacementRequest, robot: np.ndarra
     """Leaves the measures `clearance`, `room` (both for each yaw) and `quality`. `robot` is in the grid's frame."""
     discs = footprint_discs(request.footprint)
     yaws = YAWS[:1] if request.footprint.is_round else YAWS
-    sieve = Sieve.of(
-        table_map.bare, "unseen: no part of the surface was seen to be bare, or its readings are too sparse"
-    )
+    sieve = Sieve.of(table_map.table, "unseen: none of the surface was seen")
 
     def keep_clear(blocked: np.ndarray, margin: float, rule: str) -> np.ndarray:
         sieve.measures["gaps"] = clearances(distance_to(blocked), sieve.cells, discs, yaws)
@@ -29,21 +27,24 @@ def apply_rules(table_map: TableMap, request: PlacementRequest, robot: np.ndarra
     clutter = table_map.table & (table_map.overhead - table_map.level < request.height + settings.headroom)
     unsure = ~table_map.bare | (table_map.certainty < settings.min_certainty)
     edge_rule = f"edge: the footprint does not fit {100 * settings.edge_margin:g} cm inside the table's edge"
-    sieve.measures["edge"] = keep_clear(~table_map.table, settings.edge_margin, edge_rule)
+    sieve.measures["edge"] = keep_clear(~_shrunk(table_map.table, 1), settings.edge_margin, edge_rule)
     keep_clear(clutter, settings.clutter_margin, "clutter: something is on or over every place that is large enough")
     sieve.measures["clearance"] = keep_clear(
         clutter | unsure,
         settings.clutter_margin,
-        "unseen: every gap that is large enough is partly hidden or uncertain",
+        "unseen: every gap that is large enough is partly hidden, uncertain or too sparsely scanned",
     )
     flat = _unevenness(table_map, request.footprint) <= settings.max_unevenness
     sieve.require(sieve.at(flat), "flatness: the surface is too uneven under the footprint")
 
     # What hangs higher than the carried object and the hand is in nobody's way.
     hanging = table_map.overhead - table_map.level > settings.approach_height + request.height + settings.headroom
-    filled = np.where(hanging, table_map.seen_air, np.maximum(table_map.top, table_map.seen_air)) - table_map.level
-    _require_finger_room(sieve, filled > settings.finger_height, request, settings)
-    _require_way_in(sieve, filled > settings.approach_height, table_map.table, request.footprint, robot, settings)
+    seen = np.where(hanging, -np.inf, table_map.top - table_map.level)
+    unseen = table_map.seen_air - table_map.level
+    _require_finger_room(sieve, np.maximum(seen, unseen) > settings.finger_height, request, settings)
+    tall, dark = seen > settings.approach_height, unseen > settings.approach_height
+    over_table = tall & table_map.table | dark & _shrunk(convex_outline(table_map.bare), 2)
+    _require_way_in(sieve, tall | dark, over_table, request.footprint, robot, settings)
 
     measures = sieve.measures
     room = np.minimum(measures["clearance"], measures["edge"] - settings.edge_margin + settings.clutter_margin)
@@ -54,9 +55,15 @@ def apply_rules(table_map: TableMap, request: PlacementRequest, robot: np.ndarra
     return sieve
 
 
+def _shrunk(mask: np.ndarray, cells: int) -> np.ndarray:
+    """Without its border cells, in which the table or the sensor's view ends somewhere."""
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    return cv2.erode(mask.view(np.uint8), cross, iterations=cells).view(bool)
+
+
 def _unevenness(table_map: TableMap, footprint: Footprint) -> np.ndarray:
     """Highest minus lowest of the smoothed surface. Of the raw readings, as in the paper, it would be the noise."""
-    window = np.ones((2 * round(footprint.diameter / (3 * CELL)) + 1,) * 2, np.uint8)
+    window = np.ones((2 * round(footprint.diameter / (2 * CELL)) + 1,) * 2, np.uint8)
     highest = cv2.dilate(np.where(table_map.bare, table_map.level, np.float32(-1)), window)
     return highest - cv2.erode(np.where(table_map.bare, table_map.level, np.float32(1)), window)
 
@@ -77,16 +84,18 @@ def _require_finger_room(
 def _require_way_in(
     sieve: Sieve,
     blocked: np.ndarray,
-    table: np.ndarray,
+    blocked_over_table: np.ndarray,
     footprint: Footprint,
     robot: np.ndarray,
     settings: PlannerSettings,
 ) -> None:
-    """All the way over the table, and for a short way anywhere: farther off, the robot itself is in the scan."""
-    widest = footprint.diameter / 2
+    """For a short way anywhere, and over the table all the way to the robot, which may stand on it."""
+    widest = footprint.diameter / 2 + 0.001
     width = np.minimum(
-        corridor_widths(distance_to(blocked & table), sieve.cells, robot, np.inf, 2 * widest),
-        corridor_widths(distance_to(blocked), sieve.cells, robot, settings.approach_length, 2 * widest),
+        corridor_widths(
+            distance_to(blocked_over_table), sieve.cells, robot, np.inf, settings.robot_radius + widest, widest
+        ),
+        corridor_widths(distance_to(blocked), sieve.cells, robot, settings.approach_length, 0.0, widest),
     )
     sieve.require(
         width[:, None] >= half_breadth(footprint, sieve.places - robot[:2]),

@@ -22,4 +22,5 @@ class PlannerSettings(Settings):
     finger_height: float = setting(0.02, "metres from the surface up to the fingertips", 0.0, 1.0)
     approach_height: float = setting(0.08, "metres over the surface at which the object is carried in", 0.01, 1.0)
     approach_length: float = setting(0.10, "metres of the way in that are checked even past the table's edge", 0.0, 1.0)
+    robot_radius: float = setting(0.2, "metres around the robot in which what is seen is taken for the robot", 0.0, 2.0)
     max_candidates: int = setting(30, "most spots to offer", 1, 1000)

@@ -21,6 +21,12 @@ def footprint_discs(footprint: Footprint) -> np.ndarray:
     return np.array(discs)
 
 
+def convex_outline(mask: np.ndarray) -> np.ndarray:
+    hull = np.zeros(mask.shape, np.uint8)
+    contours = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return (cv2.fillConvexPoly(hull, cv2.convexHull(np.vstack(contours)), 1) if contours else hull).view(bool)
+
+
 def distance_to(blocked: np.ndarray) -> np.ndarray:
     """Metres from each cell's middle to the nearest part of a blocked cell, never more than the truth."""
     cells = cv2.distanceTransform((~blocked).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
@@ -55,8 +61,11 @@ def _least_gaps(
 
 
 @kernel
-def corridor_widths(distance: np.ndarray, cells: np.ndarray, goal: np.ndarray, length: float, cap: float) -> np.ndarray:
-    """The radius, up to `cap`, of the largest disc that can slide from each cell toward `goal` for `length` metres."""
+def corridor_widths(
+    distance: np.ndarray, cells: np.ndarray, goal: np.ndarray, length: float, short: float, cap: float
+) -> np.ndarray:
+    """The radius, up to `cap`, of the largest disc that can slide from each cell toward `goal`, for `length`
+    metres or until it is `short` of it."""
     widths = np.empty(len(cells), np.float32)
     rows, columns = distance.shape
     for index in range(len(cells)):
@@ -64,7 +73,7 @@ def corridor_widths(distance: np.ndarray, cells: np.ndarray, goal: np.ndarray, l
         dx, dy = goal[0] / CELL - x, goal[1] / CELL - y
         span = np.sqrt(dx * dx + dy * dy) + 1e-9
         travelled, width = 0.0, cap
-        while travelled <= min(span, length / CELL) and width > 0:
+        while travelled <= min(span - short / CELL, length / CELL) and width > 0:
             row, column = x + dx * travelled / span, y + dy * travelled / span
             if not (0 <= row < rows and 0 <= column < columns):
                 break

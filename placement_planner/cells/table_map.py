@@ -8,6 +8,7 @@ from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, rigid, transform_points
 from clutter_perception.raster import flat_points
 from clutter_perception.segmentation import Label, Segmentation
+from placement_planner.cells.shapes import convex_outline
 from placement_planner.cells.sight import trace_rays
 from placement_planner.plan import CELL, TableMap
 
@@ -74,11 +75,7 @@ def _mean(total: np.ndarray, count: np.ndarray, side: int) -> np.ndarray:
 
 def _outline(surface: np.ndarray, clutter: np.ndarray, hidden: np.ndarray, void: np.ndarray) -> np.ndarray:
     """Where there is table: what was seen of it, what clutter covers or hides, and enclosed holes in the depth."""
-    hull = np.zeros(surface.shape, np.uint8)
-    contours = cv2.findContours((surface | clutter).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    if contours:
-        cv2.fillConvexPoly(hull, cv2.convexHull(np.vstack(contours)), 1)
-    doubtful = (hull == 0) | void | ~(surface | clutter | hidden)
+    doubtful = ~convex_outline(surface | clutter) | void | ~(surface | clutter | hidden)
     count, regions = cv2.connectedComponents(doubtful.view(np.uint8), connectivity=4)
     is_open = np.zeros(count, bool)
     is_open[regions[void]] = is_open[regions[0, 0]] = True

@@ -19,15 +19,18 @@ A4 = (0.21, 0.297)
 def harden(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Generator) -> Scene:
     if rng.random() < 0.05:
         scene = _with_top(scene, _chequered(rng))
-    if rng.random() < 0.3:
+    if rng.random() < 0.2:
+        scene = scene.with_bodies(_joints(table, rng))
+    glare = rng.random() < 0.4
+    if glare:
         scene = _with_glare(scene, table, eye, rng)
-    if rng.random() < 0.25:
+    if rng.random() < (0.45 if glare else 0.2):
         scene = scene.with_bodies(_paperwork(table, rng))
     return scene
 
 
 def _with_top(scene: Scene, material: Material) -> Scene:
-    bodies = [replace(body, material=material) if body.kind == Kind.SURFACE else body for body in scene.bodies]
+    bodies = [replace(body, material=material) if body.name == "table" else body for body in scene.bodies]
     return replace(scene, bodies=bodies)
 
 
@@ -38,20 +41,31 @@ def _chequered(rng: np.random.Generator) -> Material:
     return Material(texture=(255 * colors).astype(np.uint8)[(index + index[:, None]) % 2], gloss=rng.uniform(0, 0.8))
 
 
+def _joints(table: Table, rng: np.random.Generator) -> list[Body]:
+    """The dark lines where tops or planks meet, which are surface."""
+    low, high = table.outline.min(axis=0), table.outline.max(axis=0)
+    material, lines = Material(palette.brown(rng) * rng.uniform(0.2, 0.7)), []
+    for axis in rng.integers(2, size=rng.integers(1, 4)):
+        size, place = high - low, (low + high) / 2
+        size[axis], place[axis] = log_uniform(rng, 0.0015, 0.007), rng.uniform(low[axis], high[axis])
+        lines.append(Body(sheet(*size).at(*place, table.height + 2e-5), material, name="joint", kind=Kind.SURFACE))
+    return lines if table.shape == "rectangle" else []
+
+
 def _with_glare(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Generator) -> Scene:
     """A window or lamps, placed where the table mirrors them into the sensor."""
     lights = list(scene.lights)
-    is_window = rng.random() < 0.6
+    is_window = rng.random() < 0.75
     for _ in range(1 if is_window else rng.integers(1, 4)):
-        spot = table.center + np.append(rng.normal(0, 0.25, 2), 0)
+        spot = table.center + np.append(rng.normal(0, 0.3, 2), 0)
         mirrored = (spot - eye) * (1, 1, -1) / np.linalg.norm(spot - eye)
         coolness = rng.uniform(-0.05, 0.35) if is_window else rng.normal(0, 0.1)
-        color = np.exp(coolness * np.array([-0.8, -0.2, 1.0])) * (log_uniform(rng, 0.5, 4) if is_window else 0.3)
+        color = np.exp(coolness * np.array([-0.8, -0.2, 1.0])) * (log_uniform(rng, 0.4, 2) if is_window else 0.3)
         radius = rng.uniform(0.15, 0.5) if is_window else rng.uniform(0.03, 0.12)
         lights.append(Light(spot + mirrored * rng.uniform(0.6, 1.6), color, radius))
     top = next(body.material for body in scene.bodies if body.kind == Kind.SURFACE)
-    roughness = rng.uniform(0.15, 0.4) if is_window else log_uniform(rng, 0.04, 0.25)
-    return _with_top(replace(scene, lights=lights), replace(top, gloss=rng.uniform(0.7, 2.5), roughness=roughness))
+    roughness = rng.uniform(0.12, 0.33) if is_window else log_uniform(rng, 0.04, 0.25)
+    return _with_top(replace(scene, lights=lights), replace(top, gloss=log_uniform(rng, 1, 7), roughness=roughness))
 
 
 def _paperwork(table: Table, rng: np.random.Generator) -> list[Body]:

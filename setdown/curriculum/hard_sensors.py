@@ -9,7 +9,7 @@ from clutter_perception.frame import Frame
 from setdown.simulation.noise import log_uniform, smooth_noise
 
 
-def wear(frame: Frame, rng: np.random.Generator) -> Frame:
+def wear(frame: Frame, truth: np.ndarray, rng: np.random.Generator) -> Frame:
     """For an RGB-D camera's frame."""
     nearness = 1 / frame.points[..., 2]
     worn = _smeared(nearness, rng) if rng.random() < 0.45 else nearness
@@ -17,6 +17,8 @@ def wear(frame: Frame, rng: np.random.Generator) -> Frame:
         nearness, 1.5
     )
     colors = None if frame.colors is None else _recolored(frame.colors, rng)
+    if colors is not None and rng.random() < 0.3:
+        colors = _glared(colors, truth, rng)
     return replace(frame, points=(frame.points * (nearness / worn)[..., None]).astype(np.float32), colors=colors)
 
 
@@ -40,10 +42,25 @@ def _warp(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     return warp
 
 
+def _glared(image: np.ndarray, truth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A window's broad sheen on all that lies level, which can wash a dark table out to white."""
+    rows, columns = truth.shape
+    down, across = (np.linspace(0, 1, size, dtype=np.float32) for size in truth.shape)
+    blob = np.outer(
+        np.exp(-(((down - rng.uniform(0, 0.7)) / rng.uniform(0.15, 0.5)) ** 2)),
+        np.exp(-(((across - rng.random()) / rng.uniform(0.1, 0.5)) ** 2)),
+    )
+    gloss = np.float32([0.05, 1, 0.1, rng.uniform(0.2, 1), 1])[truth]
+    sheen = cv2.blur(gloss, (3, 3)) * blob * (1 + 0.05 * smooth_noise(rng, (rows, columns), (3, rng.uniform(3, 40))))
+    sky = log_uniform(rng, 0.15, 2) * np.exp(rng.uniform(-0.05, 0.3) * np.array([-0.8, -0.4, 1.0]))
+    light = np.square(image / np.float32(255)) * rng.uniform(0.6, 1) + sheen[..., None] * np.float32(sky)
+    return np.clip(255 * np.sqrt(light), 1, 255).astype(np.uint8)
+
+
 def _recolored(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Light of two colours from two sides, and at times too long an exposure."""
     shape = image.shape[:2]
     cast = np.array([-1.0, 0.0, 1.2]) * log_uniform(rng, 0.005, 0.06) + rng.normal(0, (0.006, 0.006, 0.006))
     field = smooth_noise(rng, shape, shape[1] / rng.uniform(1, 3))[..., None]
-    gain = rng.uniform(1.1, 1.5) if rng.random() < 0.15 else rng.uniform(0.85, 1.05)
+    gain = rng.uniform(1.1, 1.6) if rng.random() < 0.2 else rng.uniform(0.85, 1.05)
     return np.clip(image * (gain + field * np.float32(cast + rng.normal(0, 0.03))), 1, 255).astype(np.uint8)

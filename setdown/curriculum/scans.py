@@ -25,12 +25,12 @@ def simulated_scans(count: int, assets: Assets | None) -> Iterator[tuple[Frame, 
     """Each of a scene of its own, seen by a sensor of its own, with its truth."""
     for number in range(count):
         seen = observe(number, assets)
-        yield degrade(seen.frame, number), seen.truth
+        yield degrade(seen.frame, seen.truth, number), seen.truth
 
 
 def observe(number: int, assets: Assets | None) -> Observation:
     rng = np.random.default_rng([FIRST_SEED, number])
-    scene, optics = random_scene(FIRST_SEED + number, Recipe(glass=False), assets), Optics.random(rng)
+    scene, optics = random_scene(FIRST_SEED + number, _recipe(rng), assets), Optics.random(rng)
     assert scene.table is not None
     if rng.random() < LIDAR_SHARE:
         pose = paper_view(scene, rng.normal(0, 0.5))
@@ -42,10 +42,17 @@ def observe(number: int, assets: Assets | None) -> Observation:
     return sense_rgbd(harden(scene, scene.table, pose[:3, 3], rng), camera, pose, rng, DepthSensor.random(rng), optics)
 
 
-def degrade(frame: Frame, number: int) -> Frame:
+def _recipe(rng: np.random.Generator) -> Recipe:
+    """Now and then a meeting room's table. Most desks are less crowded than the generator's."""
+    if rng.random() < 0.1:
+        return Recipe(rng.uniform(0, 0.1), shape="rectangle", size=tuple(rng.uniform((1, 1.6), (2.4, 3))), glass=False)
+    return Recipe(rng.uniform(0.02, 0.35) if rng.random() < 0.3 else None, glass=False)
+
+
+def degrade(frame: Frame, truth: np.ndarray, number: int) -> Frame:
     rng = np.random.default_rng([FIRST_SEED + 1, number])
     if frame.is_organised and rng.random() < 0.85:
-        frame = wear(frame, rng)
+        frame = wear(frame, truth, rng)
     if rng.random() < COLORLESS_SHARE:
         frame = replace(frame, colors=None)
     return frame if rng.random() < 0.6 else replace(frame, intensity=None)

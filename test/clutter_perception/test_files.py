@@ -32,7 +32,8 @@ def pcd(encoding="binary", points=POINTS, shape=(1, 12), viewpoint="0 0 0", **ex
         f"# .PCD v0.7\nVERSION 0.7\nFIELDS {' '.join(columns)}\n"
         f"SIZE {' '.join(str(column.itemsize) for column in columns.values())}\n"
         f"TYPE {' '.join(column.dtype.kind.upper() for column in columns.values())}\n"
-        f"WIDTH {shape[1]}\nHEIGHT {shape[0]}\nVIEWPOINT {viewpoint} 1 0 0 0\nPOINTS {shape[0] * shape[1]}\nDATA {encoding}\n"
+        f"WIDTH {shape[1]}\nHEIGHT {shape[0]}\nVIEWPOINT {viewpoint} 1 0 0 0\n"
+        f"POINTS {shape[0] * shape[1]}\nDATA {encoding}\n"
     )
     if encoding == "ascii":
         return (header + "".join(" ".join(map(str, record)) + "\n" for record in records.tolist())).encode()

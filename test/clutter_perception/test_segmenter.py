@@ -52,9 +52,10 @@ def test_a_sheet_that_covers_more_than_the_bare_table(segmenter):
 
 
 def test_white_paper_on_a_white_table(segmenter):
-    seen = look(top(material=Material((0.86, 0.85, 0.82))), floor(), paper(0.68, -0.1, material=WHITE))
+    seen = look(top(material=Material((0.86, 0.85, 0.82))), paper(0.68, -0.1, material=WHITE), floor((0.8, 0.8, 0.8)))
+    assert seen.frame.colors[seen.instances == 1].mean() < 240  # a light floor keeps the exposure from clipping both
     found = segmenter.segment(seen.frame)
-    assert share(seen, found, 2, Label.CLUTTER) > 0.9 and share(seen, found, 0, Label.SURFACE) > 0.9
+    assert share(seen, found, 1, Label.CLUTTER) > 0.9 and share(seen, found, 0, Label.SURFACE) > 0.9
 
 
 def test_a_table_that_bows_by_two_centimetres_is_bare_all_over(segmenter):

@@ -129,9 +129,10 @@ def test_the_way_in_comes_from_the_robot(policy):
 
 
 def test_air_that_was_not_seen_blocks_the_way_in():
-    seen = scan(top(), block((0.42, 0.44), (-0.08, 0.08), 0.35))  # its shadow runs the table's whole depth
+    seen = scan(top(), block((0.42, 0.44), (-0.08, 0.08), 0.35))
     found = plan(seen, request={"robot": in_cloud(seen, (0.8, 3.0, 0.9))})
-    assert (safe_cells(seen, found)[:, 1] > 0).all() and found.candidates
+    x, y = safe_cells(seen, found).T  # out to x = 0.83, its shadow is over 8 cm high
+    assert (y[(x > 0.5) & (x < 0.75)] > 0).all() and (y[x > 0.9] < -0.25).any()
 
 
 def test_a_shelf_overhead_rules_out_only_what_is_too_tall_for_it():

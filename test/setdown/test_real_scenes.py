@@ -1,4 +1,4 @@
-"""The published figures, held as floors. The scoring tool's own functions judge, but in this process, which is quicker."""
+"""The published figures, held as floors. The scoring tool's own functions judge, in this process for speed."""
 
 import importlib.util
 from collections import defaultdict
