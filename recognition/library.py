@@ -51,7 +51,7 @@ class Enrolment:
     def _view(self, number: int) -> View:
         stem, pose = self.folder / f"{number:03}", self.poses[number]
         try:
-            bgra = cv2.imdecode(np.fromfile(f"{stem}.png", np.uint8), cv2.IMREAD_UNCHANGED)
+            bgra = np.asarray(cv2.imdecode(np.fromfile(f"{stem}.png", np.uint8), cv2.IMREAD_UNCHANGED))
             camera = Camera(**{**pose["camera"], "distortion": tuple(pose["camera"]["distortion"])})
             image, mask = cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB), bgra[..., 3] > 127
             return View(image, mask, np.load(f"{stem}.npy"), camera, np.array(pose["up"]))

@@ -82,6 +82,6 @@ def overlap_distance(row: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return 1 - (1 + shared) / (1 + rows.sum(axis=1) + row.sum() - shared)
 
 
-VFH = Descriptor("vfh-1", lambda view: vfh(*oriented_points(view)[:2])[None], chi_square, farthest=0.06)
-OUR_CVFH = Descriptor("our-cvfh-1", lambda view: our_cvfh(*oriented_points(view)), overlap_distance, farthest=0.35)
+VFH = Descriptor("vfh-1", lambda view: vfh(*oriented_points(view)[:2])[None], chi_square, farthest=0.1)
+OUR_CVFH = Descriptor("our-cvfh-1", lambda view: our_cvfh(*oriented_points(view)), overlap_distance, farthest=0.45)
 HISTOGRAM = Descriptor("histogram-1", hue_saturation, hellinger, farthest=0.5)

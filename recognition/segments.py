@@ -36,6 +36,7 @@ def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]
     blob_of_voxel = components(close_pairs(voxels, float(np.clip(1.8 * spacing, GAP, 2 * GAP))), len(voxels))
     # Noise is coarser far away, and so must be the least thing that is believed.
     large = np.bincount(blob_of_voxel) >= FEWEST_VOXELS * max(noise / 0.003, 1)
+    large &= np.bincount(blob_of_voxel[owner], heights[is_high] > 3.5 * noise) >= FEWEST_POINTS
     gaps, nearest = cKDTree(voxels).query(points[low], distance_upper_bound=FOOT)
     indices = np.concatenate([high, low[np.isfinite(gaps)]])
     blob_of = blob_of_voxel[np.concatenate([owner, nearest[np.isfinite(gaps)]])]

@@ -76,6 +76,10 @@ class Tracker:
     def reset(self) -> None:
         self._tracks = []
 
+    def forget_names(self) -> None:
+        """Keeps the ids but drops the evidence, which is stale once the library has changed."""
+        self._tracks = [_Track(track.id, track.center, track.stamp_ns) for track in self._tracks]
+
     def update(
         self, detections: Sequence[Detection], frame: Frame, transform_cloud_to_fixed: np.ndarray | None = None
     ) -> tuple[Detection, ...]:
@@ -114,7 +118,7 @@ class Tracker:
             both_named = detection.name is not None and track.name is not None
             if both_named and detection.name != track.name and detection.chances and detection.score >= SURE:
                 continue  # Something else has taken its place.
-            distance = np.linalg.norm(centers[row] - track.center)
+            distance = float(np.linalg.norm(centers[row] - track.center))
             reach = NAMED_REACH if both_named and detection.name == track.name else 0.0
             if distance < max(reach, LEAST_REACH, detection.box.size[0] / 2):
                 # The root makes it cheaper for one object to move far than for a row of twins to shift along.

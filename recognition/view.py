@@ -39,11 +39,13 @@ Window = tuple[slice, slice]
 """Rows and columns of an image."""
 
 
-def window_round(pixels: np.ndarray, camera: Camera, margin: int = MARGIN) -> Window:
-    """The part of the camera's image that holds these (column, row) pairs."""
-    left, top = np.maximum(pixels.min(axis=0).astype(int) - margin, 0).tolist()
-    right, bottom = np.minimum(pixels.max(axis=0).astype(int) + margin + 1, (camera.width, camera.height)).tolist()
-    return slice(top, bottom), slice(left, right)
+def window_round(pixels: np.ndarray, camera: Camera) -> Window:
+    """The part of the camera's image that holds these (column, row) pairs, with a margin."""
+    columns, rows = (
+        slice(max(int(each.min()) - MARGIN, 0), min(int(each.max()) + MARGIN + 1, size))
+        for each, size in zip(pixels.T, (camera.width, camera.height), strict=True)
+    )
+    return rows, columns
 
 
 def crop_camera(camera: Camera, window: Window) -> Camera:

@@ -22,8 +22,8 @@ INLIER_DISTANCE = 0.05
 FUSING_DISTANCE = 0.25
 SEMI_LOCAL_NEIGHBOURS = 4
 SEMI_LOCAL_ANGLE = np.radians(25)
-LEAST_PIXEL_CORRELATION = 0.6
-LEAST_SIMPLE_PROBABILITY = 0.9
+LEAST_PIXEL_CORRELATION = 0.5
+LEAST_SIMPLE_PROBABILITY = 0.998
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,15 @@ def non_maximal_suppression(hypotheses: list[Hypothesis], evidence: Evidence) ->
     """Drops a bin that has fewer votes than one next to it."""
     kept = []
     for rivals in _by_model(hypotheses):
-        cells = np.array([rival.cell for rival in rivals], float)
-        votes = np.array([len(rival.members) for rival in rivals])
+        cells = np.concatenate([rival.cells for rival in rivals]).astype(float)
+        owner = np.repeat(np.arange(len(rivals)), [len(rival.cells) for rival in rivals])
+        votes = np.array([len(rival.members) for rival in rivals])[owner]
         turn = np.abs(cells[:, None, 0] - cells[:, 0])
         places, widths = cells[:, 2:] * 2 ** cells[:, 1:2], 2 ** np.maximum(cells[:, None, 1], cells[:, 1])
         beside = (np.minimum(turn, ANGLE_BINS - turn) <= 1) & (np.abs(cells[:, None, 1] - cells[:, 1]) <= 1)
         beside &= np.abs(places[:, None] - places).max(axis=2) <= widths
-        kept += [rivals[index] for index in np.flatnonzero(~(beside & (votes > votes[:, None])).any(axis=1))]
+        beaten = set(owner[(beside & (votes > votes[:, None])).any(axis=1)].tolist())
+        kept += [rival for number, rival in enumerate(rivals) if number not in beaten]
     return kept
 
 

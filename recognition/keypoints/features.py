@@ -8,6 +8,8 @@ import numpy as np
 
 from recognition.view import View, disc
 
+MOST_KEYPOINTS = 3000
+"""The strongest in an image. A carpet would give tens of thousands."""
 OUTLINE_REACH = 3
 """Pixels outside an object's mask within which a keypoint still belongs to it."""
 
@@ -50,14 +52,15 @@ class Detector:
 
 def lie_on(mask: np.ndarray, xy: np.ndarray) -> np.ndarray:
     """Whether each (column, row) is on the mask. One that is outside the image, or NaN, is not."""
-    inside = ((xy > -0.5) & (xy < (mask.shape[1] - 0.5, mask.shape[0] - 0.5))).all(axis=1)
+    x, y = xy.T
+    inside = (x > -0.5) & (y > -0.5) & (x < mask.shape[1] - 0.5) & (y < mask.shape[0] - 0.5)
     columns, rows = np.rint(xy[inside]).astype(int).T
     inside[inside] = mask[rows, columns] > 0
     return inside
 
 
 def _sift(grey: np.ndarray) -> Keypoints:
-    found, descriptors = cv2.SIFT.create(contrastThreshold=0.02).detectAndCompute(grey, None)
+    found, descriptors = cv2.SIFT.create(MOST_KEYPOINTS, contrastThreshold=0.02).detectAndCompute(grey, None)
     if not found:
         return Keypoints(np.zeros((0, 4)), np.zeros((0, 128), np.float32))
     return Keypoints(np.array([(*k.pt, k.size / 2, np.radians(k.angle)) for k in found]), descriptors)
@@ -66,7 +69,7 @@ def _sift(grey: np.ndarray) -> Keypoints:
 def _surf(grey: np.ndarray) -> Keypoints:
     from recognition.keypoints.surf import surf  # Numba is slow to import.
 
-    return Keypoints(*surf(grey, threshold=0.0002))
+    return Keypoints(*surf(grey, threshold=0.0002, most=MOST_KEYPOINTS))
 
 
 def _fine_surf(grey: np.ndarray) -> Keypoints:

@@ -11,7 +11,7 @@ from recognition.library import Arrays, Library
 from recognition.view import View
 
 NEIGHBOURS = 5
-RATIO = 0.85
+RATIO = 0.92
 """A match must be this much nearer than the nearest keypoint of any other object."""
 TREES, LEAVES_SEARCHED = 4, 48
 
@@ -74,7 +74,8 @@ class Gallery:
         """Each scene keypoint's distinctive matches: one at most in each view, all of one object."""
         if self.index is None or not len(scene):
             return Matches(np.zeros(0, int), np.zeros((0, 4)), np.zeros((0, 4)))
-        nearest, squares = self.index.knnSearch(scene.descriptors, NEIGHBOURS, params={"checks": LEAVES_SEARCHED})
+        found = self.index.knnSearch(scene.descriptors, NEIGHBOURS, params={"checks": LEAVES_SEARCHED})
+        nearest, squares = found[0].astype(int), found[1]
         objects, models = self.object_of[nearest], self.model_of[nearest]
         same = objects == objects[:, :1]
         # Where every neighbour is of one object, its rival is taken to be just far enough.

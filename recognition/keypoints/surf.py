@@ -17,10 +17,11 @@ _AROUND_WEIGHTS = np.exp(-(_AROUND**2).sum(axis=1) / (2 * 2.5**2))
 _WINDOW_WEIGHTS = np.exp(-((np.arange(20) - 9.5) ** 2) / (2 * 5.0**2))
 
 
-def surf(grey: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+def surf(grey: np.ndarray, threshold: float, most: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows of (x, y, scale, angle), and descriptors: 64 values of unit length, then the Laplacian's sign.
 
-    `threshold` is the least determinant of the Hessian, for grey levels from 0 to 1.
+    `threshold` is the least determinant of the Hessian, for grey levels from 0 to 1. Only the `most`
+    strongest blobs are kept.
     """
     # Differences of these sums are right even where the sums themselves wrap round.
     sums = cv2.integral(grey, sdepth=cv2.CV_32S)
@@ -30,11 +31,17 @@ def surf(grey: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
         lobes = (2 << octave) * np.arange(1, 5) + 1
         layers = np.zeros((4, grey.shape[0] // step, grey.shape[1] // step), np.float32)
         for layer, lobe in zip(layers, lobes, strict=True):
-            _fill_determinants(sums, lobe, step, layer)
+            _fill_determinants(sums, int(lobe), step, layer)
         peaks = _refine(layers, np.array(_peaks(layers, threshold), int).reshape(-1, 3))
         scales = SCALE_PER_LOBE * (lobes[0] + peaks[:, 0] * (lobes[1] - lobes[0]))
-        found.append(np.column_stack([peaks[:, 2] * step, peaks[:, 1] * step, scales, np.zeros(len(peaks))]))
+        found.append(
+            np.column_stack(
+                [peaks[:, 2] * step, peaks[:, 1] * step, scales, layers[tuple(np.rint(peaks).astype(int).T)]]
+            )
+        )
     places = np.concatenate(found)
+    # The last column holds each blob's strength until its angle is known.
+    places = places[np.argsort(-places[:, 3], kind="stable")[:most]]
     descriptors = np.zeros((len(places), 65), np.float32)
     _describe(sums, places, descriptors)
     descriptors[:, :64] /= np.maximum(np.linalg.norm(descriptors[:, :64], axis=1, keepdims=True), 1e-9)

@@ -21,8 +21,8 @@ class Hypothesis:
     """That a model is in the scene."""
 
     model: int
-    cell: tuple[int, ...]
-    """Its Hough bin: angle, scale, column and row."""
+    cells: np.ndarray
+    """(n, 4): the angle, scale, column and row of each Hough bin that holds just these matches."""
     members: np.ndarray
     """Indices of the matches that support it, no two at one place."""
     transform: np.ndarray
@@ -56,16 +56,18 @@ def vote(matches: Matches, gallery: Gallery) -> list[Hypothesis]:
     _, owner, counts = np.unique(keys, return_inverse=True, return_counts=True)
     votes = np.flatnonzero(counts[owner] >= FEWEST_VOTES)
     # Neighbouring bins often hold the very same matches.
-    bins = {voters[votes[group]].tobytes(): votes[group] for group in groups(owner[votes])}
+    bins: dict[bytes, list[np.ndarray]] = {}
+    for group in groups(owner[votes]):
+        bins.setdefault(voters[votes[group]].tobytes(), []).append(votes[group])
     hypotheses = []
-    for ballot in bins.values():
-        members = distinct(matches, voters[ballot])
+    for ballots in bins.values():
+        members = distinct(matches, voters[ballots[0]])
         if len(members) >= FEWEST_VOTES:
             turn = turns[members].mean()
             shift = places[members].mean() - turn * centers[members[0]]
             transform = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
             model = int(matches.model[members[0]])
-            hypotheses.append(Hypothesis(model, tuple(cells[ballot[0]].tolist()), members, transform))
+            hypotheses.append(Hypothesis(model, cells[[ballot[0] for ballot in ballots]], members, transform))
     return hypotheses
 
 

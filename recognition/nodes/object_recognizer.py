@@ -48,6 +48,7 @@ class ObjectRecognizer(SetdownNode):
     def _process(self, frame: Frame, segmentation: Segmentation) -> None:
         if self._recognizer is None or self._recognizer.library.has_changed():
             self._recognizer = Recognizer(self.settings(RecognizerSettings))
+            self._tracker.forget_names()
         transform_cloud_to_fixed = None
         if self._lookup is not None:
             transform_cloud_to_fixed = self._lookup(self._fixed_frame, frame.frame_id, frame.stamp_ns, TF_PATIENCE)

@@ -1,0 +1,1 @@
+"""The default recognizer: several cues, fused into one calibrated score."""

@@ -1,0 +1,110 @@
+"""From the cues' features to probabilities.
+
+A small network gives each candidate its log odds against "a stranger", whatever the object is and however many
+there are. So nothing is retrained when the library changes.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.special import softmax
+
+from clutter_perception.files.atomic import replacing
+
+SHIPPED = Path(__file__).with_name("fusion.npz")
+MEMBERS, HIDDEN = 4, 24
+STEPS, BATCH = 2500, 256
+RATE, DECAY = 0.006, 0.002
+NOISE = 0.12
+"""Added to the features in training, in standard deviations, so that no fine detail of the simulator is relied on."""
+STRANGER_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Sightings, each with its likeliest candidates."""
+
+    features: np.ndarray
+    """(sightings, candidates, features)."""
+    is_right: np.ndarray
+    """bool (sightings, candidates). At most one in a row is true."""
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """An ensemble of networks with one hidden layer, whose log odds are averaged."""
+
+    mean: np.ndarray
+    scale: np.ndarray
+    first: np.ndarray
+    """(members, features + 1, hidden)."""
+    second: np.ndarray
+    """(members, hidden + features + 1): the inputs reach the output directly too."""
+
+    @classmethod
+    def load(cls, path: Path = SHIPPED) -> "Fusion":
+        with np.load(path) as arrays:
+            return cls(**arrays)
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as stream:
+            np.savez(stream, **vars(self))
+
+    def log_odds(self, features: np.ndarray) -> np.ndarray:
+        inputs = _inputs(features, self.mean, self.scale)
+        return np.mean([_forward(inputs, *member)[0] for member in zip(self.first, self.second, strict=True)], axis=0)
+
+    def chances(self, features: np.ndarray) -> np.ndarray:
+        """Of each candidate (..., candidates, features). What is left to 1 is that of a stranger."""
+        return _chances(self.log_odds(features))
+
+
+def fit(examples: Examples, used: np.ndarray | None = None) -> Fusion:
+    """By maximum likelihood over libraries of all sizes, with and without the object. `used` picks features."""
+    flat = examples.features.reshape(-1, examples.features.shape[-1])
+    mean, scale = flat.mean(axis=0), np.float32(1 if used is None else used) / (flat.std(axis=0) + np.float32(1e-6))
+    inputs = _inputs(examples.features, mean, scale)
+    members = [_fit_member(inputs, examples.is_right, np.random.default_rng(seed)) for seed in range(MEMBERS)]
+    return Fusion(mean, scale, *(np.array(each) for each in zip(*members, strict=True)))
+
+
+def _fit_member(inputs: np.ndarray, is_right: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    count = inputs.shape[-1]
+    weights = [rng.normal(0, count**-0.5, (count, HIDDEN)).astype(np.float32), np.zeros(HIDDEN + count, np.float32)]
+    momenta, squares = [0 * each for each in weights], [0 * each for each in weights]
+    varied = (inputs.std(axis=(0, 1)) > 0).astype(np.float32)
+    noise = NOISE * varied * rng.standard_normal((8 * BATCH, *inputs.shape[1:]), np.float32)
+    for step in range(1, STEPS + 1):
+        rows, start = rng.integers(len(inputs), size=BATCH), rng.integers(7 * BATCH)
+        batch, right = inputs[rows] + noise[start : start + BATCH], is_right[rows]
+        enrolled = rng.random(right.shape) < rng.choice([1.0, 1.0, 0.5, 0.15], (BATCH, 1))
+        enrolled = np.where(right, rng.random((BATCH, 1)) > STRANGER_SHARE, enrolled)
+        odds, hidden = _forward(batch, *weights)
+        error = ((_chances(np.where(enrolled, odds, -np.inf)) - (right & enrolled)) / BATCH).astype(np.float32).ravel()
+        batch, hidden = batch.reshape(-1, count), hidden.reshape(-1, HIDDEN)
+        gradients = (
+            batch.T @ (error[:, None] * weights[1][:HIDDEN] * (hidden > 0)),
+            np.append(error @ hidden, error @ batch),
+        )
+        for weight, gradient, momentum, square in zip(weights, gradients, momenta, squares, strict=True):
+            gradient += DECAY * weight
+            momentum += 0.1 * (gradient - momentum)
+            square += 0.01 * (gradient**2 - square)
+            weight -= RATE * (1 - step / STEPS) * momentum / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+    return weights
+
+
+def _inputs(features: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    standard = np.clip((features - mean) * scale, -5, 5)
+    return np.concatenate([standard, np.ones_like(standard[..., :1])], axis=-1)
+
+
+def _forward(inputs: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    flat = inputs.reshape(-1, inputs.shape[-1])
+    hidden = np.maximum(flat @ first, 0)
+    return (hidden @ second[:HIDDEN] + flat @ second[HIDDEN:]).reshape(inputs.shape[:-1]), hidden
+
+
+def _chances(log_odds: np.ndarray) -> np.ndarray:
+    return softmax(np.concatenate([log_odds, np.zeros_like(log_odds[..., :1])], axis=-1), axis=-1)[..., :-1]

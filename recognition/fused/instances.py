@@ -1,0 +1,94 @@
+"""Deciding which points are one object, by asking what each candidate grouping would be."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from clutter_perception.geometry import transform_points
+from recognition.clouds import diameter
+from recognition.detection import Finding
+from recognition.fused.parts import Group, Neighbourhood, split
+from recognition.fused.portrait import Portrait, portray
+from recognition.look import Look
+
+SURE = 0.95
+"""A blob that is named with this probability is not taken apart."""
+MOST_PROPOSALS = 24
+"""In one frame, beyond the blobs themselves."""
+
+Judge = Callable[[list[np.ndarray]], list[Finding]]
+"""Says what each set of points is."""
+
+
+def find_instances(look: Look, judge: Judge) -> list[Finding]:
+    wholes = judge(look.segments)
+    if look.labels is not None:
+        return wholes
+    doubtful = [whole for whole in wholes if whole.score < SURE]
+    parts: list[np.ndarray] = []
+    judged: dict[Group, Finding] = {}
+    for whole in doubtful:
+        pieces = split(look.points[whole.indices] - look.frame.origin)
+        judged[frozenset(range(len(parts), len(parts) + len(pieces)))] = whole
+        parts += [whole.indices[piece] for piece in pieces]
+
+    def indices_of(group: Group) -> np.ndarray:
+        return np.concatenate([parts[part] for part in sorted(group)])
+
+    near = Neighbourhood([look.points[part] for part in parts], [_colors(look, part) for part in parts])
+    singles = [frozenset([part]) for part in np.argsort([-len(part) for part in parts]).tolist()]
+    half = MOST_PROPOSALS // 2
+    singles = [group for group in singles if group not in judged]
+    proposals = [group for group in singles[:half] + near.proposals() + singles[half:] if group not in judged]
+    proposals = proposals[:MOST_PROPOSALS]
+    judged.update(zip(proposals, judge([indices_of(group) for group in proposals]), strict=True))
+
+    left, chosen = set(range(len(parts))), []
+    # A name is worth more the surer it is, and the more points it explains.
+    for group, finding in sorted(judged.items(), key=lambda item: -(item[1].score ** 3) * len(item[1].indices) ** 0.5):
+        if finding.name is not None and group <= left:
+            chosen.append(finding)
+            left -= group
+    strangers = [judged.get(group) or Finding(indices_of(group)) for group in near.strangers(left)]
+    return [whole for whole in wholes if whole.score >= SURE] + chosen + strangers
+
+
+def join_fragments(look: Look, findings: list[Finding], diameters: dict[str, float]) -> list[Finding]:
+    """Pieces with one name that together are no larger than that object are one: something hides its middle."""
+    joined: list[Finding] = []
+    for finding in sorted(findings, key=lambda each: -each.score):
+        for number, other in enumerate(joined):
+            if finding.name is not None and finding.name == other.name:
+                indices = np.concatenate([other.indices, finding.indices])
+                if diameter(look.points[indices]) <= 1.1 * diameters[finding.name]:
+                    joined[number] = replace(other, indices=indices)
+                    break
+        else:
+            joined.append(finding)
+    return joined
+
+
+def portrait_of(look: Look, indices: np.ndarray) -> Portrait | None:
+    """Of these points among the other segments; None if the camera saw none of them."""
+    view = look.cut_out(indices)
+    if view is None:
+        return None
+    standing, points, pixels = look.stage(_standing)
+    own = np.zeros(len(look.points), bool)
+    own[indices] = True
+    x, y = (pixels - look.corner_of(view)).T
+    beside = (x >= 0) & (y >= 0) & (x < view.camera.width) & (y < view.camera.height) & ~own[standing]
+    return portray(view, points[beside])
+
+
+def _standing(look: Look) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All segments' indices, with their points in the camera's frame and their pixels."""
+    indices = np.concatenate(look.segments)
+    return indices, transform_points(look.photo.transform_cloud_to_camera, look.points[indices]), look.pixels(indices)
+
+
+def _colors(look: Look, indices: np.ndarray) -> np.ndarray:
+    pixels = look.pixels(indices[:: 1 + len(indices) // 500])
+    columns, rows = pixels[np.isfinite(pixels[:, 0])].astype(int).T
+    return look.photo.image[rows, columns]

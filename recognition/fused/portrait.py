@@ -1,0 +1,128 @@
+"""A view redrawn as a standard camera would see it: head on, upright, square-pixelled and of one size."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from clutter_perception.geometry import basis_about, unit
+from recognition.view import View, disc
+
+SIDE = 160
+SPAN = 128
+"""Pixels that the object's longer side takes."""
+MOST_POINTS = 1500
+COLOR_LEVELS = 16
+OUTLINE_DOUBT = 0.004
+"""Metres, at a range of 1 m, by which an outline from depth may be off."""
+
+
+@dataclass(frozen=True)
+class Portrait:
+    image: np.ndarray
+    """uint8 RGB, `SIDE` pixels a side."""
+    mask: np.ndarray
+    points: np.ndarray
+    """Some of the readings, in the standard camera's frame."""
+    up: np.ndarray
+    focal: float
+    hidden: float = 0.0
+    """The share of its outline that runs along something nearer, or along the photo's edge."""
+
+    @property
+    def pixel_size(self) -> float:
+        """Metres, at the object."""
+        return float(self.points[:, 2].mean() / self.focal)
+
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        return points[:, :2] / points[:, 2:] * self.focal + (SIDE - 1) / 2
+
+    def halves(self) -> list["Portrait"]:
+        """What is left when its right, left or lower half is hidden."""
+        rows, columns = np.mgrid[:SIDE, :SIDE]
+        x, y = self.pixels(self.points).T
+        across, down = np.median(columns[self.mask]), np.median(rows[self.mask])
+        cuts = ((columns <= across, x <= across), (columns >= across, x >= across), (rows <= down, y <= down))
+        return [replace(self, mask=self.mask & cut, points=self.points[kept]) for cut, kept in cuts if kept.sum() > 3]
+
+
+def portray(view: View, others: np.ndarray | None = None) -> Portrait:
+    """`others` are the readings of the other segments, in the view's frame."""
+    to_rays = np.linalg.inv(view.camera.matrix)
+    rows, columns = np.nonzero(view.mask)
+    rays = np.column_stack([columns, rows, np.ones(len(rows))])[:: 1 + len(rows) // 4000] @ to_rays.T
+    axes = _aim(unit(rays.mean(axis=0)), view.up)
+    low, high = _slope_range(rays @ axes)
+    axes = _aim(unit(axes @ np.append((low + high) / 2, 1)), view.up)
+    focal = SPAN / max(float(np.abs(_slope_range(rays @ axes)).max()) * 2, 8 / view.camera.fx)
+    warp = np.array([[focal, 0, (SIDE - 1) / 2], [0, focal, (SIDE - 1) / 2], [0, 0, 1]]) @ axes.T @ to_rays
+    shrink = view.camera.fx / focal
+    image = cv2.GaussianBlur(view.image, (0, 0), 0.4 * shrink) if shrink > 1.3 else view.image
+    image = cv2.warpPerspective(image, warp, (SIDE, SIDE), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    mask = cv2.warpPerspective(view.mask.astype(np.float32), warp, (SIDE, SIDE)) > 0.4
+    points = view.points[:: 1 + len(view.points) // MOST_POINTS] @ axes
+    portrait = Portrait(image, mask if mask.any() else np.ones_like(mask), points, view.up @ axes, focal)
+    reach = int(np.clip(OUTLINE_DOUBT * focal, 2, 10))
+    foreign = _depths(portrait, np.zeros((0, 3)) if others is None else others @ axes, reach)
+    portrait = replace(portrait, mask=_refine(image, portrait.mask, np.isfinite(foreign), reach))
+    border = np.pad(np.zeros(np.maximum(np.subtract(view.mask.shape, 4), 0), np.uint8), 2, constant_values=1)
+    beyond = cv2.warpPerspective(border, warp, (SIDE, SIDE), borderValue=(1,))
+    return replace(portrait, hidden=_hidden_share(portrait, foreign, beyond, reach))
+
+
+def _aim(forward: np.ndarray, up: np.ndarray) -> np.ndarray:
+    return basis_about(forward, np.cross(forward, up))
+
+
+def _slope_range(rays: np.ndarray) -> np.ndarray:
+    x, y = rays[:, 0] / rays[:, 2], rays[:, 1] / rays[:, 2]
+    return np.array([(x.min(), y.min()), (x.max(), y.max())])
+
+
+def _depths(portrait: Portrait, points: np.ndarray, reach: int) -> np.ndarray:
+    """The points as a depth image, each spread over about `reach` pixels; inf where there is none."""
+    points = points[points[:, 2] > 0]
+    pixels = np.rint(portrait.pixels(points)).astype(int)
+    inside = ((pixels >= 0) & (pixels < SIDE)).all(axis=1)
+    depths = np.full((SIDE, SIDE), np.inf, np.float32)
+    depths[pixels[inside, 1], pixels[inside, 0]] = points[inside, 2]
+    return _spread(depths, (reach + 1) // 2)
+
+
+def _spread(depths: np.ndarray, reach: int) -> np.ndarray:
+    kernel = np.ones((2 * reach + 1,) * 2, np.uint8)
+    return cv2.erode(depths, kernel, borderType=cv2.BORDER_REPLICATE)
+
+
+def _refine(image: np.ndarray, mask: np.ndarray, foreign: np.ndarray, reach: int) -> np.ndarray:
+    """Depth is ragged at edges and missing on dark and shiny parts. Near the outline and in its hollows, a pixel
+    goes to the object or the background according to whose colours it has."""
+    coarse = mask.astype(np.uint8)
+    inward = cv2.distanceTransform(np.pad(coarse, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    core = inward >= min(reach + 1, np.quantile(inward[mask], 0.6))
+    hull = cv2.fillConvexPoly(cv2.dilate(coarse, disc(reach + 1)), cv2.convexHull(cv2.findNonZero(coarse)), (1,))
+    # The square root spreads out dark colours, and a dim image is brightened first.
+    levels = np.sqrt(np.minimum(np.arange(256) / max(np.quantile(image[::4, ::4], 0.98), 1), 0.999))
+    red, green, blue = (levels * COLOR_LEVELS).astype(np.intp).take(image.transpose(2, 0, 1))
+    bins = (red * COLOR_LEVELS + green) * COLOR_LEVELS + blue
+    inside, outside = (_color_shares(bins[where]) for where in (core, hull == 0))
+    evidence = np.clip(np.log(inside / outside), -3, 3).astype(np.float32)[bins]
+    evidence = cv2.GaussianBlur(evidence + np.where(mask, np.float32(1.5), np.float32(-1.0)), (0, 0), 2.0)
+    refined = ((evidence > 0) & (hull > 0) & (mask | ~foreign)) | core
+    count, pieces = cv2.connectedComponents(refined.astype(np.uint8))
+    return (np.bincount(pieces[core], minlength=count) > 0)[pieces]
+
+
+def _color_shares(bins: np.ndarray) -> np.ndarray:
+    counts = np.bincount(bins, minlength=COLOR_LEVELS**3).reshape((COLOR_LEVELS,) * 3)
+    return ndimage.gaussian_filter(counts / max(len(bins), 1), 0.5).ravel() + 2e-4
+
+
+def _hidden_share(portrait: Portrait, foreign: np.ndarray, beyond: np.ndarray, reach: int) -> float:
+    mask = portrait.mask.astype(np.uint8)
+    outline = (mask - cv2.erode(mask, disc(1), borderValue=(0,))) > 0
+    own = _spread(_depths(portrait, portrait.points, reach), reach + 2)[outline]
+    ahead = np.minimum(own, portrait.points[:, 2].max()) - _spread(foreign, reach + 2)[outline]
+    at_edge = cv2.dilate(beyond, disc(2))[outline] > 0
+    return float(((ahead > 0.01) | at_edge).mean())

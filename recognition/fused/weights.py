@@ -1,0 +1,45 @@
+"""Where the DINOv2 weights come from."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+from safetensors.numpy import load
+
+from clutter_perception.errors import InputError, SetdownError
+
+REPOSITORY = "facebook/dinov2-small"
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+FILE = "model.safetensors"
+SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
+
+
+class MissingWeights(SetdownError):
+    """They are not on this machine and cannot be fetched."""
+
+
+def load_weights(folder: str = "") -> dict[str, np.ndarray]:
+    """From the folder if one is named, else from the hub's cache, into which they are fetched on first use."""
+    path = Path(folder).expanduser() / FILE if folder else _from_hub()
+    if not path.is_file():
+        raise InputError(f"the weights folder {folder} has no {FILE}: copy it there from {REPOSITORY}")
+    content = path.read_bytes()
+    # The scores are calibrated for these weights and no others.
+    if hashlib.sha256(content).hexdigest() != SHA256:
+        raise InputError(f"{path} is damaged, or is not the {FILE} of {REPOSITORY} at revision {REVISION[:7]}")
+    return load(content)
+
+
+def _from_hub() -> Path:
+    with suppress(FileNotFoundError):
+        return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION, local_files_only=True))
+    try:
+        return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION))
+    except Exception as error:  # Which errors the hub's client raises depends on its version.
+        raise MissingWeights(
+            f"the default recognizer needs {FILE} of {REPOSITORY} (88 MB), and fetching it from the Hugging Face hub "
+            f"failed ({type(error).__name__}). Go online once, or name a folder that holds it with --weights, "
+            "or choose a method that needs none, such as sift-vfh"
+        ) from error
