@@ -1,0 +1,1 @@
+"""The parts of `setdown bench recognition`: Martinez et al.'s study, in the simulator."""
