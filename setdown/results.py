@@ -56,24 +56,30 @@ def _candidate(candidate: Candidate, transform: np.ndarray) -> dict[str, Any]:
 def store(
     folder: Path, frame: Frame, segmentation: Segmentation, plan: Plan | None, timings_ms: dict[str, float]
 ) -> None:
-    """Writes the files of `segment` and `plan`, and says in a few lines what they hold."""
-    result = describe(segmentation, plan, timings_ms)
+    """Writes the files of `segment` and `plan`."""
     write_array(folder / "labels.npy", segmentation.labels)
     write_picture(folder / "picture.png", labelled_picture(frame, segmentation, plan))
     if plan is not None:
         write_picture(folder / "scores.png", score_picture(plan))
-    write_json(folder / "result.json", result)
+    write_json(folder / "result.json", describe(segmentation, plan, timings_ms))
 
-    for number, surface in enumerate(segmentation.surfaces):
-        depth = surface.plane @ np.append(frame.origin, 1)
-        name = ("surface in use" if number == 0 else "also seen") + (" (the floor)" if surface.is_floor else "")
-        print(f"{name}: {surface.area:.2f} square metres, {depth:.2f} m below the sensor")
-    print("{surface} points of bare surface, {clutter} of clutter".format(**result["points"]))
-    if plan is None and not segmentation.surfaces:
-        print(segmentation.refusal)
-    elif plan is not None and plan.candidates:
+
+def summary(frame: Frame, segmentation: Segmentation, plan: Plan | None, chosen: int) -> str:
+    """A few lines for the terminal. Surfaces have the numbers that `--surface` takes, whichever was `chosen`."""
+    surfaces, chosen = list(segmentation.surfaces), max(chosen, 0)
+    if not surfaces:
+        return f"no safe spot; {segmentation.refusal}"
+    surfaces.insert(chosen, surfaces.pop(0))
+    lines = [
+        f"surface {number}: {surface.area:.2f} square metres seen, {surface.plane @ [*frame.origin, 1]:.2f} m below "
+        f"the sensor{', the floor' if surface.is_floor else ''}{' (in use)' if number == chosen else ''}"
+        for number, surface in enumerate(surfaces)
+    ]
+    bare, clutter = (np.count_nonzero(segmentation.labels == label) for label in (Label.SURFACE, Label.CLUTTER))
+    lines.append(f"{bare} points of bare surface, {clutter} of clutter")
+    if plan is not None and plan.candidates:
         x, y, z = plan.candidates[0].position
-        print(f"{len(plan.candidates)} safe spots; the best is at {x:.3f} {y:.3f} {z:.3f}")
+        lines.append(f"safe spots: {len(plan.candidates)}, the best at {x:.3f} {y:.3f} {z:.3f}")
     elif plan is not None:
-        print(f"no safe spot; {plan.reason}")
-    print(f"written to {folder}")
+        lines.append(f"no safe spot; {plan.reason}")
+    return "\n".join(lines)

@@ -13,7 +13,7 @@ from setdown.pipeline import (
     request_from,
     segmenter_from,
 )
-from setdown.results import store
+from setdown.results import store, summary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,3 +31,4 @@ def run(args: argparse.Namespace) -> None:
     with watch.stage("plan"):
         plan = plan_placement(frame, segmentation, request, settings)
     store(args.out, frame, segmentation, plan, watch.timings_ms)
+    print(summary(frame, segmentation, plan, args.surface), f"written to {args.out}", sep="\n")

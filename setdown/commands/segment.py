@@ -4,7 +4,7 @@ import argparse
 
 from setdown.options import add_out
 from setdown.pipeline import Stopwatch, add_input, add_segment_options, frame_from, segmenter_from
-from setdown.results import store
+from setdown.results import store, summary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,3 +18,4 @@ def run(args: argparse.Namespace) -> None:
     with watch.stage("segment"):
         segmentation = segmenter.segment(frame)
     store(args.out, frame, segmentation, None, watch.timings_ms)
+    print(summary(frame, segmentation, None, args.surface), f"written to {args.out}", sep="\n")
