@@ -62,7 +62,15 @@ def _cover_hull(vertices: np.ndarray) -> np.ndarray:
         spheres.append([*centres[best], distances[best, holds[best]].max() + 0.3 * bulge])
         gains -= holds[:, holds[best] & left].sum(axis=1)
         left &= ~holds[best]
-    return np.array(spheres)
+    return _closed(np.array(spheres), trimesh.remesh.subdivide_to_size(vertices, hull.simplices, 1.5 * bulge)[0])
+
+
+def _closed(spheres: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Grows the nearest sphere over each point that the samples missed."""
+    gaps = cdist(points, spheres[:, :3]) - spheres[:, 3]
+    nearest = gaps.argmin(axis=1)
+    np.maximum.at(spheres[:, 3], nearest, spheres[nearest, 3] + gaps.min(axis=1))
+    return spheres
 
 
 def _inner_points(surface: np.ndarray, corners: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -54,7 +54,8 @@ class Body:
         """Names two parts of the robot that meet at this posture, if any do."""
         if not self._collides(joints, True):
             return ""
-        pair = self._shapes.collisionPairs[self._state.collisionPairIndex]
+        first = next(index for index, result in enumerate(self._state.collisionResults) if result.isCollision())
+        pair = self._shapes.collisionPairs[first]
         return f"{self._names[pair.first]} touches {self._names[pair.second]}"
 
     def _collides(self, joints: np.ndarray, stop_at_first: bool) -> bool:

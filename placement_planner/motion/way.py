@@ -175,20 +175,19 @@ class WayPlanner:
         return Way(way.pose, np.vstack([lead_in[:-1], route]), way.descent, way.drop, way.retreat, back)
 
     def _detours(self, start: np.ndarray, end: np.ndarray, up: np.ndarray) -> list[np.ndarray]:
-        """By way of a posture above `end`, one that is drawn in toward the shoulder, or both."""
-        pose = self.chain.tool_pose(end)
-        inward = self.chain.offsets[0, :3, 3] - pose[:3, 3]
+        """By way of postures above the two ends, or drawn in toward the shoulder."""
+        first, last = self.chain.tool_pose(np.array([start, end]))
+        inward = self.chain.offsets[0, :3, 3] - last[:3, 3]
         inward -= (inward @ up) * up
-        level = max(0.03, up @ (self.chain.tool_pose(start) - pose)[:3, 3])
-        detours = []
-        for rise in (level, 0.05, level + 0.08):
-            above, drawn = (
-                self.chain.solve(rigid(pose[:3, :3], pose[:3, 3] + rise * up + shift), end)
-                for shift in (0.0, unit(inward) * max(np.linalg.norm(inward) - DRAWN_IN, 0.05))
-            )
-            detours += [
-                np.array(stops) for stops in ([above], [drawn], [drawn, above]) if all(one is not None for one in stops)
-            ]
+        inward = unit(inward) * max(np.linalg.norm(inward) - DRAWN_IN, 0.05)
+        level, detours = max(0.03, up @ (first - last)[:3, 3]), []
+        for rise in (level, level + 0.06, level + 0.14):
+            above = self.chain.solve(rigid(translation=rise * up) @ last, end)
+            drawn = self.chain.solve(rigid(translation=rise * up + inward) @ last, end)
+            lifted = self.chain.solve(rigid(translation=max(rise - level, 0.03) * up) @ first, start)
+            for stops in ([above], [drawn], [drawn, above], [lifted, above]):
+                if all(stop is not None for stop in stops):
+                    detours.append(np.array(stops))
         return detours
 
     def _can_carry(self, up: np.ndarray, first_lean: float, postures: np.ndarray) -> bool:

@@ -9,11 +9,9 @@ from placement_planner.motion.timing import piece
 from placement_planner.motion.way import Way
 from placement_planner.placing.guard import Guard
 
-FAST_PIECE, SLOW_PIECE, FINEST_PIECE = 0.005, 0.0008, 0.0001
+FAST_PIECE, SLOW_PIECE, FINEST_PIECE = 0.005, 0.0008, 0.00004
 """Metres that one trajectory goes. The next is sent when it has ended, so a dead server's arm goes no further."""
-LAG = 0.05
-"""Seconds from a command to its force being read."""
-SETTLE = 0.12
+SETTLE = 0.1
 OPENING_STEP, OPENING_PERIOD, OPENING_TIMEOUT = 0.003, 0.08, 2.0
 """The gap widens by so many metres every so many seconds, and must get there within the timeout."""
 GRAVITY = 9.81
@@ -29,7 +27,7 @@ class Descent:
         """Newtons of support. A light object's weight is lost in the noise, so it is pressed on with more."""
         self.peak = 0.0
         self._top = guard.chain.tool_pose(way.descent.postures[0])[:3, 3]
-        self._sent = 0.0
+        self._sag = self._sent = 0.0
         """The depth that the arm has been sent to. A soft arm in contact lags behind it."""
 
     @property
@@ -41,6 +39,7 @@ class Descent:
         guard, contact = self.guard, self.contact
         enter(Phase.DESCEND)
         guard.tare(contact.wrench_drift)
+        self._sag = self.depth
         slow_from = self.way.drop - contact.touch_window - 0.002
         while self._sent < slow_from - 1e-6:
             if not self._advance(
@@ -48,20 +47,32 @@ class Descent:
             ):
                 raise self._obstacle()
         enter(Phase.TOUCH)
-        step = SLOW_PIECE
-        while self._sent < self.way.descent.length - 1e-6:
-            undisturbed = self._advance(step, contact.touch_speed, self.needed)
-            if (not undisturbed or step < SLOW_PIECE) and self._is_carried():
+        while not self._is_at_end:
+            if not self._advance(SLOW_PIECE, contact.touch_speed, self.needed) and self._press():
                 return
-            step = min(1.5 * step, SLOW_PIECE) if undisturbed else FINEST_PIECE
         below = f"{1000 * contact.touch_window:.0f} mm below where it was seen"
         raise Fault(Code.NO_TABLE, f"the object met no table, down to {below}")
+
+    @property
+    def _is_at_end(self) -> bool:
+        return self._sent >= self.way.descent.length - 1e-6
+
+    def _press(self) -> bool:
+        """A stopped controller holds its measured position, which eases the force. This builds it up again, in steps
+        that start small enough for the stiffest arm. Returns False if the touch was only noise."""
+        step = FINEST_PIECE
+        while not self._is_carried():
+            if self._is_at_end or (step == SLOW_PIECE and np.linalg.norm(self.guard.force) < 0.3 * self.needed):
+                return False
+            is_gentle = self._advance(step, self.contact.touch_speed, 0.7 * self.contact.force_limit)
+            step = min(1.5 * step, SLOW_PIECE) if is_gentle else FINEST_PIECE
+        return True
 
     def _advance(self, step: float, speed: float, force: float) -> bool:
         """Sends one piece. Returns False if the wrist felt `force` and the arm was stopped on the way."""
         guard, line = self.guard, self.way.descent
         guard.look()
-        end, began = min(self._sent + step, line.length), guard.arm.now()
+        end = min(self._sent + step, line.length)
         trajectory = piece(guard.chain, line.at(self._sent), line.at(end), step / speed, guard.motion)
 
         def felt() -> bool:
@@ -70,8 +81,9 @@ class Descent:
             return size >= force
 
         arrived = guard.run(trajectory, felt)
-        share = 1.0 if arrived else np.clip((guard.arm.now() - began - LAG) / trajectory.times[-1], 0.25, 1.0)
-        self._sent += share * (end - self._sent)
+        if not arrived:
+            guard.pause(SETTLE / 2)
+        self._sent = end if arrived else self.depth - self._sag
         return arrived
 
     def _is_carried(self) -> bool:

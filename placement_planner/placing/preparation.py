@@ -77,7 +77,7 @@ def prepare(
         raise Fault(Code.INVALID_REQUEST, "the object's pose in the tool frame is not where the fingers are")
     spots = _within_reach(rig, goal.spots, load)
     around = np.vstack([spheres[:, :3], *(spot.pose[:3, 3] for spot in spots)])
-    space = _space(rig, goal.scan, newer, load, positions, around)
+    space = _space(rig, goal.scan, newer, load, np.vstack([spheres, opened.spheres(start)[0]]), around)
     if standing is not None:
         space.block_spheres(standing)
     space.finish(spheres[:, 3].max())
@@ -95,7 +95,7 @@ def _within_reach(rig: Rig, spots: tuple[Spot, ...], load: Load) -> list[Spot]:
     return near
 
 
-def _space(rig: Rig, scan: Scan | None, newer: Scan | None, load: Load, now: Positions, around: np.ndarray) -> Space:
+def _space(rig: Rig, scan: Scan | None, newer: Scan | None, load: Load, now: np.ndarray, around: np.ndarray) -> Space:
     if scan is None:
         space = Space(around, np.eye(4), rig.settings.motion)
         space.free[:] = True
@@ -107,7 +107,7 @@ def _space(rig: Rig, scan: Scan | None, newer: Scan | None, load: Load, now: Pos
     table = map_table(scan.frame, scan.segmentation)
     space = Space(around, scan.transform_cloud_to_base @ table.transform_grid_to_cloud, rig.settings.motion)
     space.declare(table)
-    space.see(scan, then, rig.spheres(now, load))
+    space.see(scan, then, now)
     if newer is not None:
         space.block_newcomers(newer.without(rig.spheres(newer.positions, load)))
     return space

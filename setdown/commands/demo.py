@@ -25,7 +25,8 @@ def run(args: argparse.Namespace) -> None:
     frame = None if args.scan is None else read_frame(args.scan)
     # These take seconds to import, so bad input is refused first.
     from setdown.demo.show import run_demo, summary
-    from setdown.simulation.robot.rooms import generated_room, scanned_room
+    from setdown.simulation.robot.rooms import generated_room
+    from setdown.simulation.robot.scanned_room import scanned_room
 
     if frame is None:
         print(f"A simulated robot scans a generated table with {SENSORS[args.sensor]}, and sets a pill bottle down.")

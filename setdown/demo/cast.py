@@ -26,7 +26,6 @@ from setdown.nodes.simulated_head import head_nodes
 from setdown.nodes.simulated_robot import WORLD_FRAME, SimulatedRobot
 from setdown.simulation.robot.eyes import head_pose
 from setdown.simulation.robot.rooms import Room
-from setdown.simulation.robot.stage import WORKSPACE
 from setdown.simulation.scene import Body, Kind, Scene
 
 N = TypeVar("N", bound=SetdownNode)
@@ -69,7 +68,7 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Cast
         audience = spin(Audience(bag, robot, **options))
         spin(ClutterSegmenter(**given(level_frame=WORLD_FRAME)))
         planner = spin(PlacementPlanner(**given(use_sim_time=True, preview_footprint=0.0)))
-        server = spin(PlacementServer(**given(use_sim_time=True, workspace=list(WORKSPACE))))
+        server = spin(PlacementServer(**given(use_sim_time=True, workspace=list(room.workspace))))
         lockstep = Lockstep(robot, server)
         lockstep.nodes = spinning
         lockstep.wait_for_scans(lambda: max(audience.cloud_ns, robot.scanned_ns), [planner.scans, server.arm.scans])

@@ -60,4 +60,4 @@ class Lockstep:
             return False
         if server.goals.is_busy and server.phase != Phase.IDLE:
             return now - server.arm.now() > LEAD
-        return server.goals.is_busy or now - server.get_clock().now().nanoseconds / 1e9 > LEAD
+        return server.goals.is_busy or 0 < server.get_clock().now().nanoseconds / 1e9 < now - LEAD

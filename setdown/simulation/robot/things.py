@@ -9,8 +9,6 @@ from placement_planner.motion.load import Load
 from placement_planner.request import Footprint, PlacementRequest
 
 KINDS = ("pill bottle", "box", "cup", "tall bottle")
-PITCH = np.radians(40)
-"""How far below level the hand points as it holds a thing."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,8 @@ class Thing:
     """Cylinders or boxes with their heights, stacked from the base up."""
     mass: float
     grasp_height: float
+    pitch: float = np.radians(35)
+    """How far below level the hand points as it holds the thing."""
 
     @property
     def footprint(self) -> Footprint:
@@ -38,7 +38,7 @@ class Thing:
     @property
     def grasp(self) -> np.ndarray:
         """`transform_object_to_tool`."""
-        sine, cosine = np.sin(PITCH), np.cos(PITCH)
+        sine, cosine = np.sin(self.pitch), np.cos(self.pitch)
         return inverse(rigid([[-sine, 0, cosine], [0, 1, 0], [-cosine, 0, -sine]], (0.0, 0.0, self.grasp_height)))
 
     @property

@@ -1,0 +1,138 @@
+"""A room built from a real scan: its table, its clutter as solids, and a place for the robot to stand."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from tqdm import tqdm
+
+from clutter_perception.errors import InputError
+from clutter_perception.frame import Frame
+from clutter_perception.geometry import inverse, rigid, transform_points
+from clutter_perception.segmentation import Segmentation
+from placement_planner.cells.shapes import distance_to
+from placement_planner.faults import Fault
+from placement_planner.motion.scan import Scan
+from placement_planner.motion.settings import MotionSettings
+from placement_planner.motion.way import Spot
+from placement_planner.placing.preparation import Goal, prepare
+from placement_planner.placing.rig import Rig, RigSettings
+from placement_planner.plan import CELL, Plan, TableMap
+from placement_planner.planner import PlannerSettings, plan_placement
+from setdown.simulation.caster import make_rays
+from setdown.simulation.meshes import turn
+from setdown.simulation.robot.outfit import FINGER_JOINT, outfit
+from setdown.simulation.robot.rooms import Room
+from setdown.simulation.robot.stage import BASE_DROP, EDGE_DISTANCES, Stage, parked_posture, robot_of
+from setdown.simulation.robot.things import PILL_BOTTLE
+from setdown.simulation.scene import Body, Scene
+
+TABLE_HEIGHT, TABLE_THICKNESS = 0.75, 0.03
+"""Metres, given to the scanned table."""
+OBSTACLE_HEIGHT, OBSTACLE_RANGE = 0.012, 1.1
+"""Scanned clutter that is higher than this, and this near to the robot, becomes solid."""
+EVERYWHERE = ("-2 -2 -0.1 2 2 2",)
+"""The workspace. Off the table, this room holds nothing that the scan does not show."""
+STANCES, ENOUGH_SPOTS = 16, 3
+
+
+def scanned_room(frame: Frame, segmentation: Segmentation) -> Room:
+    """The robot stands at the table's edge, at the best place from which it has spots that it can safely reach."""
+    plan = plan_placement(frame, segmentation, PILL_BOTTLE.load.request, PlannerSettings())
+    table = plan.table_map
+    if table is None:
+        raise InputError(f"the scan shows no table to stand the robot at; {plan.reason}")
+    to_world = rigid(translation=(0.0, 0.0, TABLE_HEIGHT)) @ inverse(table.transform_grid_to_cloud)
+    stances = _stances(plan, table, transform_points(to_world, np.asarray(frame.origin, float)))
+    robot, base, most = outfit(), stances[0], 0
+    rig = Rig(robot_of(robot), RigSettings(motion=MotionSettings(workspace=EVERYWHERE)))
+    positions = {**dict(zip(rig.chain.names, parked_posture(robot), strict=True)), FINGER_JOINT: PILL_BOTTLE.width / 2}
+    for stance in tqdm(stances, "finding where to stand", unit="place", disable=None, leave=False):
+        count = _count_reachable(rig, Scan(frame, segmentation, inverse(stance) @ to_world, positions))
+        if count > most:
+            base, most = stance, count
+        if most >= ENOUGH_SPOTS or not plan.candidates:
+            break
+    top = base[2, 3] + BASE_DROP
+    strips = [_solid(row, first, last, top) for row, first, last in _runs(table.table)]
+    stage = Stage(robot, base, strips, fixed=_obstacles(table, base, top))
+    return Room(stage, to_world, partial(_overlaid, frame, to_world), workspace=EVERYWHERE)
+
+
+def _stances(plan: Plan, table: TableMap, sensor: np.ndarray) -> list[np.ndarray]:
+    """Poses of the base that face a good spot from about the sensor's side, the likeliest first."""
+    to_grid, gaps = inverse(table.transform_grid_to_cloud), np.pad(distance_to(table.table), 1, constant_values=np.inf)
+    targets = [(transform_points(to_grid, one.position), one.score) for one in plan.candidates]
+    found, steps = [], np.arange(0.4, 10.0, CELL)
+    for target, score in targets or [(np.append(np.argwhere(table.table).mean(axis=0) * CELL, 0.0), 1.0)]:
+        for swing in np.radians(range(-75, 76, 25)):
+            heading = np.arctan2(*(sensor - target)[1::-1]) + swing
+            line = target[:2] + steps[:, None] * (np.cos(heading), np.sin(heading))
+            rows, columns = (np.floor(line / CELL).astype(int) + 1).clip(0, np.array(gaps.shape) - 1).T
+            step = np.argmax(gaps[rows, columns] >= EDGE_DISTANCES[0])
+            pose = rigid(translation=(*line[step], TABLE_HEIGHT + target[2] - BASE_DROP)) @ turn("z", heading + np.pi)
+            found.append((score * np.cos(swing / 2) / (1 + (steps[step] / 0.6) ** 6), pose))
+    stances: list[np.ndarray] = []
+    for _, pose in sorted(found, key=lambda entry: -entry[0]):
+        if all(np.linalg.norm(pose[:2, 3] - other[:2, 3]) > 0.1 for other in stances):
+            stances.append(pose)
+    return stances[:STANCES]
+
+
+def _count_reachable(rig: Rig, scan: Scan) -> int:
+    """Of the best spots that are left once the robot hides its part of the table, up to `ENOUGH_SPOTS`."""
+    load, to_base, count = PILL_BOTTLE.load, scan.transform_cloud_to_base, 0
+    scan = scan.without(rig.spheres(scan.positions, load))
+    request = replace(load.request, robot=inverse(to_base)[:3, 3])
+    plan = plan_placement(scan.frame, scan.segmentation, request, PlannerSettings(max_candidates=8))
+    spots = [Spot(to_base @ one.transform_object_to_cloud, one.yaws) for one in plan.candidates]
+    with suppress(Fault):
+        while spots and count < ENOUGH_SPOTS:
+            taken = prepare(rig, Goal(load, tuple(spots), scan), scan.positions).way.pose[:3, 3]
+            spots, count = [spot for spot in spots if not np.allclose(spot.pose[:3, 3], taken)], count + 1
+    return count
+
+
+def _obstacles(table: TableMap, base: np.ndarray, top: float) -> np.ndarray:
+    """A column for each cell of clutter."""
+    heights = np.where(table.table & table.clutter, table.top - table.level, 0.0)
+    cells = np.argwhere(heights > OBSTACLE_HEIGHT)
+    cells = cells[np.linalg.norm(cells * CELL - base[:2, 3], axis=1) < OBSTACLE_RANGE]
+    lows = np.column_stack([cells * CELL, np.full(len(cells), top - TABLE_THICKNESS)])
+    highs = np.column_stack([(cells + 1) * CELL, np.maximum(TABLE_HEIGHT + table.top[tuple(cells.T)], top)])
+    return np.stack([lows, highs], axis=1)
+
+
+def _runs(mask: np.ndarray) -> list[tuple[int, int, int]]:
+    """The row, the first column and the column after the last of each run of set cells."""
+    steps = np.diff(np.pad(mask, ((0, 0), (1, 1))).astype(int), axis=1)
+    return [
+        (row, first, last)
+        for (row, first), (_, last) in zip(np.argwhere(steps > 0), np.argwhere(steps < 0), strict=True)
+    ]
+
+
+def _solid(row: int, first: int, last: int, top: float) -> np.ndarray:
+    return np.array(
+        [(x * CELL, y * CELL, z) for x in (row, row + 1) for y in (first, last) for z in (top - TABLE_THICKNESS, top)]
+    )
+
+
+def _overlaid(frame: Frame, to_world: np.ndarray, bodies: Sequence[Body], _: np.random.Generator) -> Frame:
+    """The scan, with each ray cut short where it would now meet one of the bodies."""
+    scene, origin = Scene(bodies), np.asarray(frame.origin, np.float32)
+    rays = np.nan_to_num(frame.points - origin, posinf=0.0, neginf=0.0)
+    found = scene.caster.cast(
+        make_rays(transform_points(to_world, origin), transform_points(rigid(to_world[:3, :3]), rays))
+    )
+    shares = found.distances.reshape(*frame.shape, 1)
+    points = np.where(shares < 1, origin + rays * np.minimum(shares, 1), frame.points)
+    paints = scene.look_up((255 * np.array(body.material.color) for body in bodies), (0, 0, 0)).astype(np.uint8)
+    colors = (
+        None
+        if frame.colors is None
+        else np.where(shares < 1, paints[found.instances].reshape(points.shape), frame.colors)
+    )
+    return replace(frame, points=points, colors=colors)
