@@ -41,6 +41,9 @@ interfaces: .venv/messages.done
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --require-hashes -r requirements/dev.txt
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --no-build-isolation --editable .
 	printf "%s\n" "$(CURDIR)" "$(CURDIR)/portable/python" > "$$(echo .venv/lib/python3.*/site-packages)/setdown_portable.pth"
+	@# uv leaves this to the first import, which may not be allowed to store it. Compiling anew costs seconds a start.
+	$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/(tests|plotly|pip|OpenGL|devtools)/' .venv/lib \
+		clutter_perception placement_planner recognition setdown || true
 	touch $@
 
 $(BIN)/uv: | system

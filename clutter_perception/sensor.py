@@ -11,27 +11,23 @@ from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame, Photo
 from clutter_perception.head.registration import register
+from clutter_perception.lens import LensSettings
 from clutter_perception.messages.basics import frame_name, read_stamp
 from clutter_perception.messages.camera_info import read_camera_info
 from clutter_perception.messages.images import read_color, read_depth
 from clutter_perception.robot.description import Robot
 from clutter_perception.robot.self_filter import PADDING, cut_out, robot_spheres
-from clutter_perception.settings import Settings, setting
+from clutter_perception.settings import setting
 from clutter_perception.transforms import Lookup, MissingTransform
 
 NO_SURFACE = "no level surface is in view; a cloud that is not in its sensor's own frame needs sensor_frame"
 
 
 @dataclass(frozen=True)
-class SensorSettings(Settings):
+class SensorSettings(LensSettings):
     level_frame: str = setting("", "a TF frame whose z points up; with none, up is found from the data")
     floor_frame: str = setting("", "a level TF frame whose origin is on the floor, such as base_footprint")
     sensor_frame: str = setting("", "the sensor's TF frame, for a cloud that has been moved into another frame")
-    lens: str = setting(
-        "auto",
-        "whether depth and colour images still have their lens distortion; auto: unless the topic's name has 'rect'",
-        choices=("auto", "raw", "rectified"),
-    )
     max_stamp_gap: float = setting(0.1, "seconds by which a depth image and its colour image may differ", 0.0, 10.0)
     use_color: bool = setting(True, "pair depth images with colour; without it, flat things such as paper are missed")
     robot_padding: float = setting(PADDING, "metres around the robot's own shape that are cut from the scan", 0.0, 0.2)
@@ -48,9 +44,8 @@ class Shot(NamedTuple):
     def frame_id(self) -> str:
         return frame_name(self.image.header.frame_id)
 
-    def camera(self, settings: SensorSettings) -> Camera:
-        rectified = "rect" in self.topic.lower() if settings.lens == "auto" else settings.lens == "rectified"
-        return read_camera_info(self.info, rectified)
+    def camera(self, settings: LensSettings) -> Camera:
+        return read_camera_info(self.info, settings.is_rectified(self.topic))
 
 
 def read_rgbd(depth: Shot, color: Shot | None, settings: SensorSettings, lookup: Lookup) -> Frame:

@@ -29,14 +29,14 @@
     model: ""
     # which of the listed surfaces to use, from 0, even the floor; -1 for the work surface (-1 to 99)
     surface: -1
+    # whether images still have their lens distortion; auto: unless the topic's name has 'rect' (auto, raw, rectified)
+    lens: "auto"
     # a TF frame whose z points up; with none, up is found from the data
     level_frame: ""
     # a level TF frame whose origin is on the floor, such as base_footprint
     floor_frame: ""
     # the sensor's TF frame, for a cloud that has been moved into another frame
     sensor_frame: ""
-    # whether depth and colour images still have their lens distortion; auto: unless the topic's name has 'rect' (auto, raw, rectified)
-    lens: "auto"
     # seconds by which a depth image and its colour image may differ (0 to 10)
     max_stamp_gap: 0.1
     # pair depth images with colour; without it, flat things such as paper are missed
@@ -151,6 +151,8 @@
     approach_height: 0.08
     # metres of the way in that are checked even past the table's edge (0 to 1)
     approach_length: 0.1
+    # metres around the robot in which what is seen is taken for the robot (0 to 2)
+    robot_radius: 0.2
     # most spots to offer (1 to 1000)
     max_candidates: 30
     # the diameter for which spots are shown between goals; 0: none (0 to 1)

@@ -112,6 +112,8 @@ class SetdownNode(Node):
     def _check(self) -> None:
         for source in self._inputs:
             source.check()
+        for worker in self._workers:
+            worker.check()
         if self.get_parameter("use_sim_time").value and not self.count_publishers("/clock"):
             self.status.warn("clock", "use_sim_time is set, but nobody publishes /clock (ros2 bag play --clock)")
         else:

@@ -12,7 +12,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from setdown_interfaces.msg import Photo, Scene
 from std_msgs.msg import String
 
-from clutter_perception.files.scan import _check_readings as check_readings
+from clutter_perception.files.limits import check_readings
 from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import SECOND
 from clutter_perception.messages.clouds import read_cloud
@@ -61,7 +61,9 @@ class ClutterSegmenter(SetdownNode):
         self._worker = self.newest_only(self._process)
 
         self._cloud_out = self.publisher(
-            PointCloud2, "labelled_cloud", "`label` is 0 background, 1 bare surface, 2 clutter; `probability` is of 1."
+            PointCloud2,
+            "labelled_cloud",
+            "`label` is 0 background, 1 bare surface, 2 clutter; `probability` is that of bare surface.",
         )
         self._scene_out = self.publisher(Scene, "scene", "The surfaces, the sensor's origin and the photo.", depth=3)
         self._image_out = self.publisher(Image, "labelled_image", "The labels over an organised cloud's colours.")
@@ -83,7 +85,7 @@ class ClutterSegmenter(SetdownNode):
             topic, kind = f"{self.resolve_topic_name(topic)}/{transport}", CompressedImage
         receive, remember = partial(self._on_image, stream), partial(self._infos.__setitem__, name)
         return (
-            self.listen(kind, topic, receive, f"The {name} image, in place of `cloud`.", depth=2, required=False),
+            self.listen(kind, topic, receive, "In place of `cloud`.", depth=2, required=False),
             self.listen(CameraInfo, f"{name}/camera_info", remember, "Its calibration.", required=False, patience=None),
         )
 

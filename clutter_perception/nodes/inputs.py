@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from rclpy.callback_groups import CallbackGroup
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
@@ -49,8 +50,10 @@ class Input:
         self._node, self._status, self._type, self._callback = node, status, message_type, callback
         self._created = time.monotonic()
         self._wanted = qos
+        # rclpy would warn of a QoS mismatch that `check` is about to cure.
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
         self._subscribe = lambda qos: node.create_subscription(
-            message_type, topic, self._receive, qos, callback_group=group
+            message_type, topic, self._receive, qos, callback_group=group, event_callbacks=quiet
         )
         self._subscription = self._subscribe(qos)
 

@@ -10,6 +10,10 @@ from clutter_perception.nodes.status import Status
 
 T = TypeVar("T")
 
+SLOW = 5.0
+GRACE = 3.0
+"""Seconds. A first frame may compile for much longer, and launch gives a node five to end."""
+
 
 class NewestOnly(Generic[T]):
     def __init__(self, process: Callable[[T], None], status: Status) -> None:
@@ -18,6 +22,7 @@ class NewestOnly(Generic[T]):
         self._waiting: list[T] = []
         self._is_closed = False
         self._done = self._skipped = 0
+        self._started: float | None = None
         self._thread = Thread(target=self._work, daemon=True)
         self._thread.start()
 
@@ -28,12 +33,22 @@ class NewestOnly(Generic[T]):
             self._waiting = [item]
             self._changed.notify()
 
+    def check(self) -> None:
+        """Reports a frame that takes long."""
+        if (started := self._started) is not None and time.perf_counter() - started > SLOW:
+            cause = (
+                "the first after an install compiles Setdown's kernels" if self._done == 0 else "is the CPU overloaded?"
+            )
+            self._status.warn("slow", f"a frame has taken over {SLOW:g} s; {cause}")
+        else:
+            self._status.clear("slow")
+
     def close(self) -> None:
-        """Returns when the item in hand is finished."""
+        """Returns when the item in hand is finished, or has had its `GRACE`."""
         with self._changed:
             self._is_closed = True
             self._changed.notify()
-        self._thread.join()
+        self._thread.join(GRACE)
 
     def _work(self) -> None:
         while True:
@@ -45,13 +60,15 @@ class NewestOnly(Generic[T]):
             self._attempt(item)
 
     def _attempt(self, item: T) -> None:
-        start = time.perf_counter()
+        start = self._started = time.perf_counter()
         try:
             with self._status.reporting("frame"):
                 self._process(item)
         except Exception:
             # The next frame may well work, and a dead thread in a live node would go unnoticed.
-            self._status.error("frame", traceback.format_exc())
+            if not self._is_closed:
+                self._status.error("frame", traceback.format_exc())
+        self._started = None
         self._done += 1
         self._status.value("frames", self._done)
         self._status.value("frames skipped", self._skipped)

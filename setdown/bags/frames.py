@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -12,10 +12,11 @@ from typing import Any, TypeVar, cast
 from tqdm import tqdm
 
 from clutter_perception.errors import InputError
-from clutter_perception.files.scan import _check_readings as check_readings
+from clutter_perception.files.limits import check_readings
 from clutter_perception.frame import Frame
 from clutter_perception.head.chain import HEAD_SETTINGS, HeadChain
 from clutter_perception.messages.basics import SECOND
+from clutter_perception.messages.camera_info import read_camera_info
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.pairing import Pairing
 from clutter_perception.messages.scene import with_photo
@@ -33,7 +34,7 @@ T = TypeVar("T")
 Reading = Callable[[], Frame]
 """Messages that are decoded only if their frame is wanted."""
 
-MOST_PROBLEMS = 20
+MOST_PROBLEMS = 10
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class FrameSource:
             try:
                 outcome = process(self._prepare(read()))
             except InputError as error:
-                problems[str(error) if len(problems) < MOST_PROBLEMS else "other causes"] += 1
+                self._count_problem(str(error))
                 continue
             count += 1
             yield outcome
@@ -160,23 +161,36 @@ class FrameSource:
 
     def _sweeps(self) -> Iterator[Reading]:
         chain = HeadChain(self._bag.transforms, *(self._given[group] for group in HEAD_SETTINGS))
-        color = self._finder.color(self.topic) if self._settings(SensorSettings).use_color else None
+        settings = self._settings(SensorSettings)
+        color = self._finder.color(self.topic) if settings.use_color else None
         info = self._finder.camera_info(color, may_be_chosen=True) if color else None
         for topic, message in self._messages(color, info, *self._bag.of_type(JOINT_STATE)):
-            if topic == self.topic:
-                yield from (partial(replace, frame) for frame in chain.add_scan(message))
-            elif topic == color:
-                chain.add_image(message)
-            elif topic == info:
-                chain.add_camera(Shot(None, str(color), message).camera(self._settings(SensorSettings)))
-            else:
-                chain.add_joint_state(message)
-        try:
+            with self._counting_problems():
+                if topic == self.topic:
+                    yield from (partial(replace, frame) for frame in chain.add_scan(message))
+                elif topic == color:
+                    chain.add_image(message)
+                elif topic == info:
+                    # A stored calibration may have the lens; if not, the chain names the lack.
+                    with suppress(InputError):
+                        chain.add_camera(read_camera_info(message, settings.is_rectified(color or "")))
+                else:
+                    chain.add_joint_state(message)
+        with self._counting_problems():
             yield from (partial(replace, frame) for frame in chain.finish())
-        except InputError as error:
-            self._bag.problems[str(error)] += 1
         for cause in chain.skipped:
-            self._bag.problems[cause] += 1
+            self._count_problem(cause)
+
+    @contextmanager
+    def _counting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self._count_problem(str(error))
+
+    def _count_problem(self, cause: str) -> None:
+        problems = self._bag.problems
+        problems[cause if cause in problems or len(problems) < MOST_PROBLEMS else "other causes"] += 1
 
 
 def _read_photographed(cloud: Any, photo: Any) -> Frame:
