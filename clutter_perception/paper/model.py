@@ -34,7 +34,7 @@ class PaperModel:
     @classmethod
     def load(cls, path: Path) -> "PaperModel":
         try:
-            with np.lib.npyio.NpzFile(path) as stored:
+            with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:
                 if str(stored.get("format")) != FORMAT:
                     raise InputError(f"{path} is not a model of the paper's methods; see 'setdown train --method'")
                 if stored["version"] != VERSION:

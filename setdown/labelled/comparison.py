@@ -43,7 +43,7 @@ class Scores:
 
     def percentages(self, method: str, table: str | None = None) -> dict[str, float | None]:
         """Over the points of one table, or of all. None for a class with no point."""
-        right, labelled = sum(tally for name, tally in self.tallies[method].items() if table in (None, name))
+        right, labelled = np.sum([each for name, each in self.tallies[method].items() if table in (None, name)], 0)
         shares = [round(100 * good / count, 2) if count else None for good, count in zip(right, labelled, strict=True)]
         return dict(zip(("surface_percent", "clutter_percent"), shares, strict=True))
 

@@ -27,7 +27,8 @@ def write_draft(stem: Path, frame: Frame, segmentation: Segmentation) -> None:
     picture = Path(f"{stem}.png")
     write_picture(picture, image)
     save_frame(picture.with_suffix(".npz"), frame, np.rint(pixels), image.shape[:2])
-    content = {"version": LABELME_VERSION, "flags": {}, "shapes": shapes, "imagePath": picture.name, "imageData": None}
+    content: dict[str, Any] = {"version": LABELME_VERSION, "flags": {}, "shapes": shapes}
+    content |= {"imagePath": picture.name, "imageData": None}
     content |= {"imageHeight": image.shape[0], "imageWidth": image.shape[1], DRAFT_KEY: fingerprint(shapes)}
     write_json(picture.with_suffix(".json"), content)
 

@@ -74,13 +74,14 @@ def table_heights(figure: Figure, statistics: Statistics) -> None:
     heights = [100 * np.median(found) for found in statistics.table_heights.values()]
     title = f"Heights of the {len(heights)} tables whose floor is known"
     axes = figure.add_subplot(title=title, xlabel="height above the floor (cm)", ylabel="tables")
-    axes.hist(heights, np.arange(0, max([120, *heights]) + 5, 5), color=COLORS["surface"])
+    axes.hist(heights, range(0, int(max([120, *heights])) + 6, 5), color=COLORS["surface"])
 
 
 def clutter_heights(figure: Figure, statistics: Statistics) -> None:
     axes = figure.add_subplot(title="Heights of readings", xlabel="height above the table (cm)", ylabel="readings")
     for kind, color in COLORS.items():
-        axes.hist(100 * statistics.values(kind, "height")[0], np.arange(-5.5, 50), color=color, alpha=0.7, label=kind)
+        heights = 100 * statistics.values(kind, "height")[0]
+        axes.hist(heights, 56, range=(-5.5, 50.5), color=color, alpha=0.7, label=kind)
     axes.legend()
 
 

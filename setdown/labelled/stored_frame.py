@@ -31,14 +31,14 @@ def save_frame(path: Path, frame: Frame, label_pixels: np.ndarray, picture_shape
 def load_frame(path: Path) -> tuple[Frame, np.ndarray, tuple[int, int]]:
     """What `save_frame` was given."""
     try:
-        with np.lib.npyio.NpzFile(path) as file:
+        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
             stored = dict(file)
         if str(stored.get("format")) != FORMAT:
             raise InputError(f"{path} is not a frame from 'setdown export'")
         if stored["version"] != VERSION:
             raise InputError(f"{path} has format version {stored['version']}, but this Setdown reads {VERSION}")
         floor_level = float(stored["floor_level"]) if "floor_level" in stored else None
-        arrays = {name: stored[name] for name in ARRAYS if name in stored}
+        arrays: dict[str, Any] = {name: stored[name] for name in ARRAYS if name in stored}
         rows, columns = stored["picture_shape"].tolist()
         return Frame(**arrays, floor_level=floor_level, photo=_photo(stored)), stored["label_pixels"], (rows, columns)
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:

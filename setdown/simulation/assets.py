@@ -1,8 +1,9 @@
 """Scanned meshes and photographed materials from a folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import trimesh
@@ -15,6 +16,7 @@ from setdown.simulation.scene import Body, Kind
 
 SPLITS = ("train", "held_out", "all")
 HELD_OUT_EVERY = 3
+GLOSS = 0.3
 FLAT_HEIGHT = 0.03
 """Metres. What is lower counts as flat clutter."""
 
@@ -41,7 +43,7 @@ class Assets:
         return self._share([path.stem for path in Path(self.folder).glob("materials/*.jpg")])
 
     def body(self, name: str, pose: np.ndarray | None = None) -> Body:
-        mesh, material = _read_model(Path(self.folder, "meshes", name, "model.obj"))
+        mesh, material = _cached_model(Path(self.folder, "meshes", name, "model.obj"))
         kind = Kind.FLAT if np.ptp(mesh.vertices[:, 2]) < FLAT_HEIGHT else Kind.STANDING
         return Body(mesh, material, np.eye(4) if pose is None else pose, name, kind)
 
@@ -58,21 +60,29 @@ def _read_texture(path: Path) -> np.ndarray:
     return read_color(path)
 
 
-@lru_cache(maxsize=128)
-def _read_model(path: Path) -> tuple[Mesh, Material]:
+def read_model(path: Path) -> tuple[Mesh, Material]:
+    """Any mesh file that trimesh reads, with its texture or its vertices' colours. With neither it is grey."""
     try:
         model = trimesh.load_mesh(path, process=False)
         vertices, triangles = np.array(model.vertices), np.array(model.faces)
-    except (ValueError, IndexError) as error:
+    except (ValueError, IndexError, KeyError, TypeError, NotImplementedError) as error:
         raise InputError(f"{path} is not a readable mesh: {error}") from error
     if not len(triangles):
         raise InputError(f"{path} holds no triangles")
-    image = getattr(getattr(model.visual, "material", None), "image", None)
-    uv = getattr(model.visual, "uv", None)
-    mesh = Mesh(vertices, triangles, uv, _vertex_normals(vertices, triangles))
-    if image is None or uv is None:
-        return mesh, Material((0.7, 0.7, 0.7), gloss=0.3)
-    return mesh, Material(texture=np.array(image.convert("RGB")), gloss=0.3)
+    mesh = Mesh(vertices, triangles, normals=_vertex_normals(vertices, triangles))
+    visual: Any = model.visual
+    if visual.kind in ("vertex", "face"):
+        return replace(mesh, colors=visual.vertex_colors[:, :3] / 255), Material(gloss=GLOSS)
+    if visual.kind == "texture" and visual.uv is not None:
+        image = getattr(visual.material, "image", None) or getattr(visual.material, "baseColorTexture", None)
+        # In place of a texture that it cannot find, trimesh puts 2 x 2 grey pixels.
+        if image is not None and image.size != (2, 2):
+            return replace(mesh, uv=np.array(visual.uv)), Material(texture=np.array(image.convert("RGB")), gloss=GLOSS)
+    return mesh, Material((0.7, 0.7, 0.7), gloss=GLOSS)
+
+
+_cached_model = lru_cache(maxsize=128)(read_model)
+_read_model = read_model
 
 
 def _vertex_normals(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:

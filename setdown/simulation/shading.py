@@ -54,7 +54,9 @@ def _gather(
     bounced = _surroundings(scene, starts, normals + 0.95 * ball, BOUNCE_REACH)
     reflected = _surroundings(scene, starts, mirrored[..., :3] + 0.5 * roughness[..., None] * ball, FAR)
     seen = [
-        ~scene.opaque_caster.blocked(make_rays(starts, np.float32(lamp.position) + lamp.radius * ball - starts))
+        ~scene.opaque_caster.blocked(
+            make_rays(starts, np.asarray(lamp.position, np.float32) + lamp.radius * ball - starts)
+        )
         for lamp in scene.lights
     ]
     samples = np.dstack([bounced, reflected, *(each.reshape(points.shape[:2]) for each in seen)])

@@ -103,9 +103,9 @@ def _chair(seat: float) -> Mesh:
 def _legs(table: Table, rng: np.random.Generator) -> Mesh:
     height, width, middle = table.height - table.thickness, rng.uniform(0.03, 0.07), table.center[:2]
     if table.shape == "round" and rng.random() < 0.5:
-        return join([cylinder(width, height), cylinder(0.22, 0.02)]).at(*middle, 0)
+        return join([cylinder(width, height), cylinder(0.22, 0.02)]).at(middle[0], middle[1], 0)
     corners = table.outline if len(table.outline) < 8 else table.outline[6::12]
-    return join(box(width, width, height).at(*(middle + 0.88 * (corner - middle)), 0) for corner in corners)
+    return join(box(width, width, height).at(x, y, 0) for x, y in middle + 0.88 * (corners - middle))
 
 
 def _fan(polygon: np.ndarray, z: float) -> Mesh:

@@ -100,7 +100,8 @@ def gadget(rng: np.random.Generator) -> Body:
     for _ in range(rng.integers(1, 5)):
         a, b, c = size * rng.uniform(0.15, 1, 3)
         part = (box(a, b, c) if rng.random() < 0.6 else cylinder(a / 3, c, 10)).painted(palette.product_color(rng))
-        parts.append(part.moved(turn("y", rng.normal(0, 0.5))).at(*rng.uniform(-0.4, 0.4, 2) * size, 0.3 * size))
+        lean, (x, y) = turn("y", rng.normal(0, 0.5)), rng.uniform(-0.4, 0.4, 2) * size
+        parts.append(part.moved(lean).at(x, y, 0.3 * size))
     return Body(join(parts), plastic(rng, np.ones(3)), name="gadget")
 
 

@@ -13,6 +13,9 @@ from clutter_perception.paper.ransac import on_level_plane
 from clutter_perception.paper.trees import NODE, Trees
 from clutter_perception.segmentation import Label, Surface
 from clutter_perception.surfaces import find_surfaces
+from setdown.simulation.generator import Recipe, random_scene
+from setdown.simulation.lidar import sense_sweep
+from setdown.simulation.views import paper_view
 
 FIRST_FEATURE = Trees(np.array([(0, 0.5, 1, 2, 0), (-1, 0, 0, 0, 0), (-1, 0, 0, 0, 1)], NODE), np.array([0]))
 ECHO = PaperModel({"all": FIRST_FEATURE, "robot": FIRST_FEATURE})
@@ -74,10 +77,23 @@ def test_a_scan_with_no_colour_is_refused_by_the_methods_that_need_it():
         label_scan(replace(frame, colors=np.ones((3005, 3), np.uint8)), SURFACE, "schuster", PaperModel({}))
 
 
+@pytest.fixture(scope="module")
+def sweeps():
+    scenes = [random_scene(seed, Recipe(0.35, 0.74, "rectangle", glass=False, clear=False)) for seed in range(3)]
+    return [sense_sweep(scene, paper_view(scene), np.random.default_rng(0)) for scene in scenes]
+
+
 @pytest.mark.parametrize("method", METHODS)
-def test_shipped_weights_beat_chance_on_the_authors_own_scan(data, method):
-    frame, truth = read_frame(data / "desks/cody/cloud.pcd"), np.load(data / "desks/cody/truth.npy")
-    labels, votes = label_scan(frame, find_surfaces(frame)[0], method)
-    surface, clutter = labels[truth == 1] == Label.SURFACE, labels[(truth == 2) | (truth == 3)] == Label.CLUTTER
-    assert surface.mean() + clutter.mean() > 1.15
+def test_the_shipped_weights_tell_surface_from_clutter_on_new_tables(sweeps, method):
+    results = [label_scan(seen.frame, find_surfaces(seen.frame)[0], method) for seen in sweeps]
+    labels, votes = np.hstack(results)
+    truth = np.concatenate([seen.truth for seen in sweeps])
+    assert (labels[truth == 1] == Label.SURFACE).mean() + (labels[truth > 1] == Label.CLUTTER).mean() > 1.3
     assert ((votes > 0.5) == (labels == Label.SURFACE)).all()
+
+
+def test_schuster_finds_the_table_in_the_authors_own_scan(data):
+    frame, truth = read_frame(data / "desks/cody/cloud.pcd"), np.load(data / "desks/cody/truth.npy")
+    labels = label_scan(frame, find_surfaces(frame)[0], "schuster")[0]
+    assert (labels[truth == 1] == Label.SURFACE).mean() > 0.7
+    assert (labels[truth == 2] == Label.CLUTTER).mean() > 0.4

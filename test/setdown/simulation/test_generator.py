@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from clutter_perception.errors import InputError
-from setdown.simulation.assets import Assets
+from setdown.simulation.assets import Assets, read_model
 from setdown.simulation.caster import make_rays
 from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
 from setdown.simulation.generator import Recipe, random_scene
@@ -91,3 +93,18 @@ def test_held_out_assets_never_appear_in_training_scenes(data):
 def test_a_folder_without_assets_is_refused(tmp_path):
     with pytest.raises(InputError, match="neither meshes"):
         Assets(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["painted.ply", "painted.glb", "textured.obj", "textured.glb"])
+def test_a_mesh_file_keeps_its_colours(tmp_path, name):
+    model, orange = trimesh.creation.box((0.1, 0.1, 0.1)), (255, 102, 0)
+    if name.startswith("painted"):
+        model.visual.vertex_colors = orange
+    else:
+        model.visual = trimesh.visual.TextureVisuals(
+            model.vertices[:, :2] + 0.5, image=Image.new("RGB", (8, 8), orange)
+        )
+    model.export(tmp_path / name)
+    mesh, material = read_model(tmp_path / name)
+    colors = mesh.colors if material.texture is None else material.texture.reshape(-1, 3) / 255
+    assert colors.mean(axis=0) == pytest.approx((1, 0.4, 0), abs=0.01)
