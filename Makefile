@@ -2,7 +2,7 @@
 PYTHON ?= $(firstword $(shell for name in python3 python3.12 python3.11; do \
 	$$name -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))' 2>/dev/null && echo $$name; done))
 BIN := .venv/bin
-DEFINITIONS = $(shell find interfaces portable/messages)
+DEFINITIONS = $(shell find interfaces portable/messages -mindepth 1)
 
 # A sourced ROS install must not mix with the wheels.
 unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION

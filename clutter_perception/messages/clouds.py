@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
+from clutter_perception.compiled import kernel
 from clutter_perception.errors import InputError
 from clutter_perception.files.limits import MOST_POINTS
 from clutter_perception.frame import Frame
@@ -56,27 +57,35 @@ def read_cloud(cloud: Any) -> Frame:
     names = set(records.dtype.names or ())
     if not names.issuperset(XYZ):
         raise InputError(f"the cloud needs the fields x, y and z, but has {', '.join(sorted(names)) or 'none'}")
-    points = _columns(records, XYZ)
-    with np.errstate(invalid="ignore", over="ignore"):
-        extent = np.abs(points.reshape(-1, 3)) @ np.ones(3, np.float32)
-    seen = (extent > 0) & (extent < np.inf)
-    points.reshape(-1, 3)[np.flatnonzero(~seen)] = np.nan
+    points = _gather_readings(*(np.atleast_2d(_as_float32(records[name])) for name in XYZ)).reshape(*records.shape, 3)
     return Frame(
         points,
         colors=_read_colors(records, names),
         intensity=records["intensity"].astype(np.float32) if "intensity" in names else None,
-        origin=_read_origin(records, seen) if names.issuperset(VIEWPOINT) else np.zeros(3),
-        pixels=_columns(records, PIXEL) if names.issuperset(PIXEL) else None,
+        origin=_read_origin(records, np.isfinite(points[..., 0])) if names.issuperset(VIEWPOINT) else np.zeros(3),
+        pixels=np.stack([_as_float32(records[name]) for name in PIXEL], axis=-1) if names.issuperset(PIXEL) else None,
         stamp_ns=read_stamp(cloud.header.stamp),
         frame_id=frame_name(cloud.header.frame_id),
     )
 
 
-def _columns(records: np.ndarray, names: list[str]) -> np.ndarray:
-    columns = np.empty((*records.shape, len(names)), np.float32)
-    for index, name in enumerate(names):
-        columns[..., index] = records[name]
-    return columns
+def _as_float32(column: np.ndarray) -> np.ndarray:
+    """A read-only view if the type allows, so that the kernel is compiled once for bags and for rclpy."""
+    view = np.require(column, np.float32, "A").view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _gather_readings(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+    points = np.empty((x.shape[0], x.shape[1], 3), np.float32)
+    for row in range(x.shape[0]):
+        for column in range(x.shape[1]):
+            point = x[row, column], y[row, column], z[row, column]
+            is_reading = 0 < abs(point[0]) + abs(point[1]) + abs(point[2]) < np.inf
+            for axis in range(3):
+                points[row, column, axis] = point[axis] if is_reading else np.nan
+    return points
 
 
 def _read_colors(records: np.ndarray, names: set[str]) -> np.ndarray | None:
@@ -102,21 +111,25 @@ def _read_origin(records: np.ndarray, seen: np.ndarray) -> np.ndarray:
 
 def pack_points(frame: Frame, **more: np.ndarray) -> np.ndarray:
     """The frame as a structured array of its shape. A further column becomes uint32 or float32."""
-    columns: dict[str, Any] = dict(zip(XYZ, np.moveaxis(frame.points, -1, 0), strict=True))
+    columns: dict[tuple[str, ...], np.ndarray] = {tuple(XYZ): frame.points}
     if frame.colors is not None:
         bgra = cv2.cvtColor(np.ascontiguousarray(frame.colors).reshape(1, -1, 3), cv2.COLOR_RGB2BGRA)
-        columns["rgb"] = bgra.view("<f4").reshape(frame.shape)
-    columns |= more
+        columns[("rgb",)] = bgra.view("<f4")
+    columns |= {(name,): column for name, column in more.items()}
     if frame.intensity is not None:
-        columns["intensity"] = frame.intensity
+        columns[("intensity",)] = frame.intensity.astype(np.float32, copy=False)
     if frame.origin.any():
-        columns |= zip(VIEWPOINT, frame.origin.astype(float), strict=True)
+        columns[tuple(VIEWPOINT)] = np.broadcast_to(frame.origin.astype(np.float32), frame.points.shape)
     if frame.pixels is not None:
-        columns |= zip(PIXEL, np.moveaxis(frame.pixels, -1, 0), strict=True)
-    kinds = [(name, "<f4" if column.dtype.kind == "f" else "<u4") for name, column in columns.items()]
-    records = np.empty(frame.shape, kinds)
-    for name, column in columns.items():
-        records[name] = column
+        columns[tuple(PIXEL)] = frame.pixels
+    kinds = {names: "<f4" if column.dtype.kind == "f" else "<u4" for names, column in columns.items()}
+    records = np.empty(frame.shape, [(name, kind) for names, kind in kinds.items() for name in names])
+    if records.size:
+        # OpenCV interleaves in blocks that fit the cache, which assigning field by field does not.
+        words = [np.ascontiguousarray(columns[names], kind).reshape(1, -1, len(names)) for names, kind in kinds.items()]
+        channels = np.arange(records.itemsize // 4)
+        target = records.view(np.int32).reshape(1, -1, len(channels))
+        cv2.mixChannels([one.view(np.int32) for one in words], [target], channels.repeat(2).tolist())
     return records
 
 

@@ -1,5 +1,6 @@
 """A node's access to TF, in 4x4 arrays."""
 
+import time
 from collections.abc import Mapping
 
 import numpy as np
@@ -49,6 +50,8 @@ class Transforms:
         self._broadcaster = tf2_ros.TransformBroadcaster(node)
         self._static_broadcaster: tf2_ros.StaticTransformBroadcaster | None = None
         self._static_links: dict[str, tuple[str, np.ndarray]] = {}
+        self._frames: list[str] = []
+        self._listed_at = 0.0
 
     def lookup(self, target: str, source: str, stamp_ns: int | None = None, timeout: float = 0.0) -> np.ndarray:
         """`transform_source_to_target` at a stamp, or the newest. Waiting `timeout` seconds blocks the thread."""
@@ -64,13 +67,20 @@ class Transforms:
             raise self._explain(target, source) from None
 
     def _explain(self, target: str, source: str) -> MissingTransform:
-        links = yaml.load(self._buffer.all_frames_as_yaml(), yaml.BaseLoader) or {}
-        frames = sorted({*links, *(link["parent"] for link in links.values())})
+        frames = self._known_frames()
         waiting = f"waiting for TF from {source!r} to {target!r}"
         for name in (source, target):
             if name not in frames:
                 return UnknownFrame(f"{waiting}: it has no {name!r}, only {', '.join(frames) or 'silence'}")
         return MissingTransform(f"{waiting}: no links join the two; is /tf_static missing?")
+
+    def _known_frames(self) -> list[str]:
+        """Listed at most twice a second: it takes milliseconds, and every link of a robot may fail in every frame."""
+        if time.monotonic() - self._listed_at > 0.5:
+            links = yaml.load(self._buffer.all_frames_as_yaml(), yaml.BaseLoader) or {}
+            self._frames = sorted({*links, *(link["parent"] for link in links.values())})
+            self._listed_at = time.monotonic()
+        return self._frames
 
     def send(self, stamp_ns: int, links: Links) -> None:
         self._broadcaster.sendTransform(to_message(TFMessage, tf_fields(stamp_ns, links)).transforms)

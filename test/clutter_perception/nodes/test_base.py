@@ -137,8 +137,13 @@ def test_tf_interpolates_and_starts_afresh_when_time_jumps_back(ros):
         assert found == pytest.approx(11.25)
     with pytest.raises(MissingTransform, match="waiting for TF from 'camera' to 'base'"):
         node.transforms.lookup("base", "camera", 1000 * SECOND)
-    with pytest.raises(MissingTransform, match="no 'odom', only arm, base, camera"):
-        node.transforms.lookup("odom", "camera")
+
+    def complaint():
+        with pytest.raises(MissingTransform) as raised:
+            node.transforms.lookup("odom", "camera")
+        return str(raised.value)
+
+    ros.wait(lambda: "no 'odom', only arm, base, camera" in complaint())
 
     ros.node.transforms.send_static({("arm", "camera"): np.eye(4)})
     ros.wait(lambda: height(node, "arm", "camera") == 0)
