@@ -11,6 +11,8 @@ from clutter_perception.geometry import rigid
 
 SEARCH_WIDTH = 1024
 """Larger images are searched at about this size, and the corners then refined at full size."""
+CORNER_SIGMA = 0.15
+"""Pixels."""
 REFINEMENT = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_MAX_ITER, 40, 0.001)
 
 
@@ -55,10 +57,7 @@ class Board:
         if not found:
             return None
         grid = (rough.reshape(self.rows, self.columns, 2) + 0.5) / scale - 0.5
-        side = min(np.linalg.norm(np.diff(grid, axis=axis), axis=-1).min() for axis in (0, 1))
-        window = max(2, int(0.35 * side))
-        fine = cv2.cornerSubPix(grey, grid.reshape(-1, 1, 2).astype(np.float32), (window, window), (-1, -1), REFINEMENT)
-        return _in_order(fine.reshape(grid.shape), grey).reshape(-1, 2).astype(float)
+        return _in_order(_refined(grid, grey), grey).reshape(-1, 2)
 
     def pose(self, pixels: np.ndarray, camera: Camera) -> np.ndarray:
         """The transform from the board to the camera."""
@@ -66,11 +65,21 @@ class Board:
         _, turn, shift = cv2.solvePnP(self.corners, slopes, np.eye(3), np.zeros(5), flags=cv2.SOLVEPNP_ITERATIVE)
         return rigid(cv2.Rodrigues(turn)[0], shift.ravel())
 
+    def corners_at(self, poses: np.ndarray) -> np.ndarray:
+        """(views, n, 3), for (views, 4, 4) transforms from the board."""
+        return self.corners @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3]
+
     def misses(self, transforms_board_to_camera: np.ndarray, slopes: np.ndarray, camera: Camera) -> np.ndarray:
         """For (views, 4, 4) and undistorted corners (views, n, 2): by how many pixels each is missed, in x and y."""
-        rotations, shifts = transforms_board_to_camera[:, :3, :3], transforms_board_to_camera[:, None, :3, 3]
-        points = self.corners @ rotations.transpose(0, 2, 1) + shifts
+        points = self.corners_at(transforms_board_to_camera)
         return (points[..., :2] / points[..., 2:] - slopes) * (camera.fx, camera.fy)
+
+
+def distort(camera: Camera, points: np.ndarray) -> np.ndarray:
+    """The pixels of points (..., 3) through a polynomial lens, in full precision and whether in view or not."""
+    lens = np.array(camera.distortion)
+    pixels = cv2.projectPoints(points.reshape(-1, 3), np.zeros(3), np.zeros(3), camera.matrix, lens)[0]
+    return pixels.reshape(*points.shape[:-1], 2)
 
 
 def undistort(camera: Camera, pixels: np.ndarray) -> np.ndarray:
@@ -82,8 +91,7 @@ def undistort(camera: Camera, pixels: np.ndarray) -> np.ndarray:
         return cv2.fisheye.undistortPoints(pixels[:, None], camera.matrix, lens).reshape(-1, 2)
     slopes = cv2.undistortPoints(pixels[:, None], camera.matrix, lens).reshape(-1, 2)
     for _ in range(10):  # OpenCV stops after five rounds, which leaves a good part of a pixel in the corners
-        rays = np.column_stack([slopes, np.ones(len(slopes))])
-        reached = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), camera.matrix, lens)[0].reshape(-1, 2)
+        reached = distort(camera, np.column_stack([slopes, np.ones(len(slopes))]))
         slopes += (pixels - reached) / (camera.fx, camera.fy)
     return slopes
 
@@ -91,6 +99,22 @@ def undistort(camera: Camera, pixels: np.ndarray) -> np.ndarray:
 def rms(misses: np.ndarray) -> float:
     """Of the lengths along the last axis."""
     return float(np.sqrt(np.mean(np.sum(np.square(misses), axis=-1))))
+
+
+def _refined(grid: np.ndarray, grey: np.ndarray) -> np.ndarray:
+    """Each corner from as wide a window as its squares allow. Those around the edge are often cut short."""
+    across, down = np.gradient(grid, axis=1), np.gradient(grid, axis=0)
+    areas = np.abs(across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0])
+    widths = areas / np.linalg.norm([across, down], axis=-1).max(axis=0)
+    shares = np.pad(np.full(np.subtract(widths.shape, 2), 0.55), 1, constant_values=0.35)
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.0)
+    corners = [
+        cv2.cornerSubPix(smooth, corner.astype(np.float32), (window, window), (-1, -1), REFINEMENT)
+        for corner, window in zip(
+            grid.reshape(-1, 1, 1, 2), np.rint(shares * widths).clip(2).astype(int).ravel().tolist(), strict=True
+        )
+    ]
+    return np.array(corners, float).reshape(grid.shape)
 
 
 def _in_order(grid: np.ndarray, grey: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from math import radians
 import numpy as np
 from scipy.optimize import least_squares
 
-from clutter_perception.calibration.board import Board, rms, undistort
+from clutter_perception.calibration.board import CORNER_SIGMA, Board, rms, undistort
 from clutter_perception.calibration.board_search import View, guess_camera_pose
 from clutter_perception.calibration.poses import nudges, spread
 from clutter_perception.camera import Camera
@@ -17,7 +17,6 @@ FEWEST_POSES = 3
 FEWEST_POINTS = 60
 LEAST_TILT = radians(5)
 """The RMS spread of the boards' normals in the direction in which they differ least."""
-CORNER_SIGMA = 0.2
 PLANE_SIGMA = 0.001
 """What averaging does not remove from a scanned plane, in metres of distance and in radians of tilt, at 1 m."""
 WORST_GAP = 0.012

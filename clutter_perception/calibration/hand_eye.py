@@ -4,14 +4,14 @@ Both cases are one equation. With the board in the gripper, the camera is fixed 
 tool; with the camera on the wrist it is the other way round. Call those frames the stand and the holder.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import radians
 
 import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from clutter_perception.calibration.board import Board, rms, undistort
+from clutter_perception.calibration.board import CORNER_SIGMA, Board, distort, rms, undistort
 from clutter_perception.calibration.poses import nearest_rotation, nudges, spread
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
@@ -22,6 +22,8 @@ LEAST_TURN = radians(5)
 """RMS, about the second of the axes that the hand turned about."""
 WORST_MISS = 0.01
 """Metres between where the arm and the camera put the board."""
+ARM_SIGMA = 0.001
+"""The least error that an arm is taken to have, in metres and in radians."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ class ArmView:
 @dataclass(frozen=True)
 class ArmFit:
     transform_anchor_to_stand: np.ndarray
+    transform_board_to_holder: np.ndarray
+    camera: Camera
+    views: list[ArmView]
     rms_px: float
     misses: np.ndarray
     """For each pose that was used, the metres between where the arm and the camera put the board."""
@@ -86,8 +91,35 @@ def _fit(board: Board, camera: Camera, views: list[ArmView]) -> ArmFit:
 
     steps = least_squares(lambda steps: pixel_misses(steps).ravel(), np.zeros(12), loss="soft_l1").x
     anchor, grip = start @ nudges(steps)
-    apart = (anchor @ boards - holders @ grip)[:, :3] @ np.column_stack([board.corners, np.ones(len(board.corners))]).T
-    return ArmFit(anchor, rms(pixel_misses(steps)), np.array([rms(one.T) for one in apart]))
+    apart = board.corners_at(anchor @ boards) - board.corners_at(holders @ grip)
+    return ArmFit(anchor, grip, camera, views, rms(pixel_misses(steps)), np.array([rms(one) for one in apart]))
+
+
+def refine_with_lens(board: Board, fit: ArmFit) -> ArmFit:
+    """For a plumb_bob lens that was found from these same views, which leave its centre a little loose.
+
+    The arm says where the board was in each, give or take its own error, and that pins the lens down.
+    """
+    camera, views = fit.camera, fit.views
+    holders = np.array([view.transform_holder_to_stand for view in views])
+    cameras = np.array([view.transform_camera_to_anchor for view in views])
+    pixels = np.array([view.pixels for view in views])
+    start = np.array([fit.transform_anchor_to_stand, fit.transform_board_to_holder])
+    first_lens = np.array([camera.fx, camera.fy, camera.cx, camera.cy, *camera.distortion[:4]])
+    arm_sigma = max(ARM_SIGMA, 2 * rms(fit.misses[:, None]))
+
+    def lens(steps: np.ndarray) -> Camera:
+        fx, fy, cx, cy, *bends = (first_lens + steps).tolist()
+        return replace(camera, fx=fx, fy=fy, cx=cx, cy=cy, distortion=(*bends, *camera.distortion[4:]))
+
+    def misses(steps: np.ndarray) -> np.ndarray:
+        anchor, grip = start @ nudges(steps[8:20])
+        corners = board.corners_at(np.linalg.inv(anchor @ cameras) @ holders @ grip @ nudges(steps[20:]))
+        return np.append((distort(lens(steps[:8]), corners) - pixels) / CORNER_SIGMA, steps[20:] / arm_sigma)
+
+    steps = least_squares(misses, np.zeros(20 + 6 * len(views)), method="lm", ftol=1e-4).x
+    anchor, grip = start @ nudges(steps[8:20])
+    return replace(fit, transform_anchor_to_stand=anchor, transform_board_to_holder=grip, camera=lens(steps[:8]))
 
 
 def _closed_form(holders: np.ndarray, boards: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """From a recording to everything that it can fix: the lens, the clocks, and the camera on the head and on the arm."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from clutter_perception.calibration.board import rms, undistort
 from clutter_perception.calibration.board_search import View
 from clutter_perception.calibration.camera_to_lidar import LidarFit, find_camera_on_head
 from clutter_perception.calibration.clock import find_clock_offset
-from clutter_perception.calibration.hand_eye import ArmView, find_camera_on_arm
+from clutter_perception.calibration.hand_eye import ArmView, find_camera_on_arm, refine_with_lens
 from clutter_perception.calibration.intrinsics import WORST_FIT, find_lens
 from clutter_perception.calibration.poses import evenly
 from clutter_perception.calibration.recording import Recording, moved
@@ -18,7 +18,7 @@ from clutter_perception.errors import InputError
 from clutter_perception.head.assembler import Assembled, AssemblerSettings, AxisSettings, SweepAssembler
 from clutter_perception.settings import setting
 
-MOST_VIEWS = 20
+MOST_VIEWS, MOST_ARM_VIEWS = 20, 30
 MOST_SWEEPS_A_VIEW = 6
 
 
@@ -54,20 +54,24 @@ class Procedure:
         if rig.camera_on == "wrist" and not rig.tool_frame:
             raise InputError("a camera on the wrist needs --tool-frame")
         camera = self._lens(given_camera or recording.camera)
-        found, lidar = Calibration(None if camera is recording.camera else camera), None
-        if recording.scans:
-            found = replace(found, scan_time_offset=self._clock_offset())
-        if recording.scans and rig.camera_on != "wrist":
+        offset = self._clock_offset() if recording.scans else None
+        lidar, on_head, on_arm = None, None, None
+        # The arm comes first if it can, as it improves the lens.
+        if rig.tool_frame and rig.camera_on != "laser":
+            on_arm, camera = self._arm(camera, None)
+        if offset is not None and rig.camera_on != "wrist":
             parent = recording.scans[0].frame_id if rig.camera_on == "laser" else self._mount_frame
-            lidar = find_camera_on_head(recording.board, camera, self._views(camera, parent, found.scan_time_offset))
-            found = replace(
-                found, camera_to_lidar=Link(parent, recording.camera_frame, lidar.transform_camera_to_cloud)
-            )
+            lidar = find_camera_on_head(recording.board, camera, self._views(camera, parent, offset))
+            on_head = Link(parent, recording.camera_frame, lidar.transform_camera_to_cloud)
             self._residuals |= {"lidar_poses": len(lidar.boards), "lidar_gap_mm": 1000 * rms(lidar.gaps[:, None])}
-        if rig.tool_frame:
-            found = replace(found, camera_to_arm=self._arm(camera, found.camera_to_lidar))
+        if rig.tool_frame and rig.camera_on == "laser":
+            if on_head is None:
+                raise InputError("a camera that tilts with the scanner needs the scans in the same bag")
+            on_arm, _ = self._arm(camera, on_head)
         residuals = {name: round(value, 3) for name, value in self._residuals.items()}
-        return Outcome(replace(found, camera_to_bracket=self._bracket(found), residuals=residuals), camera, lidar)
+        own_lens = None if camera is recording.camera else camera
+        found = Calibration(own_lens, offset, on_head, on_arm, self._bracket(on_head or on_arm), residuals)
+        return Outcome(found, camera, lidar)
 
     def _lens(self, known: Camera | None) -> Camera:
         recording, board = self._recording, self._recording.board
@@ -112,9 +116,9 @@ class Procedure:
         self._residuals["clock_sigma_ms"] = 1000 * offset.sigma
         return offset.seconds
 
-    def _views(self, camera: Camera, parent: str, offset: float | None) -> list[View]:
+    def _views(self, camera: Camera, parent: str, offset: float) -> list[View]:
         recording, camera_tilts = self._recording, self._rig.camera_on == "laser"
-        assembler, sweeps = self._sweeps(offset or 0.0)
+        assembler, sweeps = self._sweeps(offset)
         groups: list[tuple[int, list[Assembled]]] = []
         for one in sweeps:
             if (index := recording.sighting_of(one.sweep, camera_tilts)) is None:
@@ -131,16 +135,14 @@ class Procedure:
             views.append(View(pixels, recording.board.pose(pixels, camera), clouds, index))
         return views
 
-    def _arm(self, camera: Camera, on_head: Link | None) -> Link:
+    def _arm(self, camera: Camera, tilting: Link | None) -> tuple[Link, Camera]:
+        """`tilting` is the camera on the scanner, if that is where it is."""
         recording, rig = self._recording, self._rig
         stand, holder = (
             (rig.tool_frame, rig.base_frame) if rig.camera_on == "wrist" else (rig.base_frame, rig.tool_frame)
         )
-        tilting = on_head if rig.camera_on == "laser" else None
-        if rig.camera_on == "laser" and tilting is None:
-            raise InputError("a camera that tilts with the scanner needs the scans in the same bag")
         views = []
-        for sighting, holder_pose in evenly(recording.arm_rests(stand, holder), 3 * MOST_VIEWS):
+        for sighting, holder_pose in evenly(recording.arm_rests(stand, holder), MOST_ARM_VIEWS):
             camera_pose = np.eye(4)
             if tilting:
                 laser_pose = self._lookup(self._mount_frame, tilting.parent, sighting.stamp_ns)
@@ -150,11 +152,13 @@ class Procedure:
         fit = find_camera_on_arm(recording.board, camera, views)
         self._residuals |= {"arm_poses": len(fit.misses), "arm_rms_px": fit.rms_px}
         self._residuals["arm_gap_mm"] = 1000 * rms(fit.misses[:, None])
-        return Link(stand, self._mount_frame if tilting else recording.camera_frame, fit.transform_anchor_to_stand)
+        if not tilting and len(fit.views) >= self._residuals.get("lens_views", np.inf) / 2:
+            fit = refine_with_lens(recording.board, fit)
+        anchor = self._mount_frame if tilting else recording.camera_frame
+        return Link(stand, anchor, fit.transform_anchor_to_stand), fit.camera
 
-    def _bracket(self, found: Calibration) -> Link | None:
+    def _bracket(self, link: Link | None) -> Link | None:
         """The top of the camera's own branch of TF, which is the frame that a new link has to hold."""
-        link = found.camera_to_lidar or found.camera_to_arm
         if link is None:
             return None
         tree = self._recording.transforms

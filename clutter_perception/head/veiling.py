@@ -40,7 +40,7 @@ def _between(ranges: np.ndarray, angles: np.ndarray, reach: float, floor: float)
 
     def steps(neighbours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         slack = (np.abs(angles[neighbours] - angles) / tan(GRAZING)).astype(np.float32)
-        rise, limit = ranges[neighbours] - ranges, floor + ranges * slack[:, None]
+        rise, limit = ranges[neighbours] - ranges, np.hypot(np.float32(floor), ranges * slack[:, None])
         return rise > limit, rise < -limit
 
     before_is_behind, before_is_ahead = steps(before)

@@ -37,7 +37,9 @@ SWEEP_SECONDS = (SWEEP.max_tilt - SWEEP.min_tilt) / SWEEP.speed + 0.05
 SCAN_DELAY = 0.03
 EXACT = Lidar(noise=0, veiling=False)
 RECIPE = Recipe(clutter=0.25, height=0.75, shape="rectangle", size=(0.8, 1.2), glass=False, clear=False, tallest=0.25)
-POSES = 16
+POSES = 20
+IN_THE_AIR = 0.07
+"""Metres from what its ray hit: more than the range noise makes."""
 WORKSPACE = np.stack(np.meshgrid((0.3, 1.0), (-0.5, 0.5), (0.75, 1.05)), axis=-1).reshape(-1, 3)
 """The corners of the box over the table in which the arm works."""
 WRIST_VIEW = np.stack(np.meshgrid((-0.3, 0.3), (-0.25, 0.25), (0.2, 0.6)), axis=-1).reshape(-1, 3)
@@ -49,6 +51,7 @@ class Checked:
     """A cloud in the mount's frame, and what its rays truly hit."""
 
     cloud: Frame
+    unfiltered_points: np.ndarray
     goes_down: bool
     true_points: np.ndarray
     on_table: np.ndarray
@@ -106,6 +109,7 @@ def _calibrate(bag_folder: Path, out: Path, camera_on: str) -> Calibration:
 
 def _assemble(rig: HeadRig, scene: Scene, scans: list[Scan], time_offset: float) -> list[Checked]:
     assembler, checked = SweepAssembler(AssemblerSettings(), rig.transforms.lookup, time_offset), []
+    unfiltered = SweepAssembler(AssemblerSettings(remove_veiling=False), rig.transforms.lookup)
     for done in [sweep for scan in scans for sweep in assembler.add(scan, scan.stamp_ns)]:
         stamps_ns = np.array([line.scan.stamp_ns for line in done.sweep.lines])
         origins, directions = rig.head.rays(stamps_ns[np.argsort(done.sweep.tilts, kind="stable")])
@@ -113,7 +117,8 @@ def _assemble(rig: HeadRig, scene: Scene, scans: list[Scan], time_offset: float)
         hits = origins + directions * np.where(np.isfinite(truth.ranges), truth.ranges, np.nan)[..., None]
         cloud, true_points = assembler.cloud(done), transform_points(inverse(rig.head.transform_mount_to_world), hits)
         on_table = (truth.truth == Kind.SURFACE) & np.isfinite(cloud.points[..., 0])
-        checked.append(Checked(cloud, done.sweep.tilts[-1] > done.sweep.tilts[0], true_points, on_table))
+        goes_down = done.sweep.tilts[-1] > done.sweep.tilts[0]
+        checked.append(Checked(cloud, unfiltered.cloud(done).points, goes_down, true_points, on_table))
     return checked
 
 
@@ -142,6 +147,15 @@ def _gap_mm(sweeps: list[Checked]) -> float:
     return 1000 * rms((terms @ (planes[0] - planes[1]))[:, None])
 
 
+def _veiling(sweeps: list[Checked]) -> dict[str, float]:
+    misses = np.concatenate([np.linalg.norm(one.unfiltered_points - one.true_points, axis=-1) for one in sweeps])
+    removed = np.concatenate([np.isnan(one.cloud.points[..., 0]) for one in sweeps])
+    return {
+        "veiling_removed_percent": 100 * float(removed[misses > IN_THE_AIR].mean()),
+        "other_points_removed_percent": 100 * float(removed[misses <= IN_THE_AIR].mean()),
+    }
+
+
 def _after_calibration(rig: HeadRig, scene: Scene, found: Calibration) -> dict[str, float]:
     """On another table than the one that was there during the calibration."""
     assert found.camera and found.camera_to_lidar and found.scan_time_offset is not None
@@ -161,6 +175,7 @@ def _after_calibration(rig: HeadRig, scene: Scene, found: Calibration) -> dict[s
         "clock_error_ms": 1000 * abs(found.scan_time_offset + SCAN_DELAY),
         "sweep_gap_uncalibrated_mm": _gap_mm(_assemble(rig, scene, scans, 0.0)),
         "sweep_gap_mm": _gap_mm(sweeps),
+        **_veiling(sweeps),
         "reprojection_px": float(np.sqrt(np.nanmean(lengths**2))),
         "reprojection_95_percent_px": float(np.nanpercentile(lengths, 95)),
         "camera_to_arm_mm": _worst_mm(found.camera_to_arm, camera, transform_points(inverse(camera), WORKSPACE)),

@@ -113,7 +113,7 @@ def test_the_real_sweep_of_the_papers_robot_gives_its_stored_points_and_a_safe_s
         scan = Scan(stamp(line / 40), *layout, real["ranges"][line], real["intensities"][line])
         ros.publish(scans, scan_fields(scan, 0.025))
 
-    ros.wait(lambda: clouds and labelled and scenes, timeout=250)
+    ros.wait(lambda: clouds and labelled and scenes, timeout=200)
     points, stored = read_cloud(clouds[0]).points.reshape(-1, 3), real["xyz"][real["ranges"] < 30]
     points = points[np.isfinite(points[:, 0])]
     assert KDTree(stored).query(points)[0].max() < 0.002
