@@ -1,7 +1,8 @@
 """The whole stack on the simulated robot, in real time, for trying `setdown place` and RViz."""
 
-from launch import LaunchDescription
 from launch.actions import SetEnvironmentVariable
+
+from launch import LaunchDescription
 from setdown.nodes.launching import SHARE, argument, common_arguments, include, node
 
 

@@ -13,7 +13,7 @@ PADDING = 0.025
 """Metres around the robot within which a reading is taken for the robot: range noise plus calibration error."""
 HOUSING = 0.06
 """A sphere within this many metres of the sensor is its own housing, which the sensor looks out of."""
-GROUP = 16
+GROUP = 48
 
 
 def robot_spheres(robot: Robot, transforms_link_to_cloud: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -24,7 +24,11 @@ def robot_spheres(robot: Robot, transforms_link_to_cloud: Mapping[str, np.ndarra
 
 
 def on_robot(points: np.ndarray, origin: np.ndarray, spheres: np.ndarray, padding: float = PADDING) -> np.ndarray:
-    """Which points (..., 3) lie on the spheres, or behind them: those are the veil that a beam leaves at an edge."""
+    """Which points (..., 3) are readings of the spheres.
+
+    Range errors run along the ray, so those are the points around the spheres, those a little before them, and all
+    behind them: the veil that a beam leaves at an edge.
+    """
     relative = np.column_stack([spheres[:, :3] - origin, spheres[:, 3]]).astype(float)
     groups = [relative[start : start + GROUP] for start in range(0, len(relative), GROUP)]
     bounds = np.array([_bound(group) for group in groups]).reshape(-1, 4)
@@ -54,14 +58,15 @@ def _on_spheres(rays: np.ndarray, spheres: np.ndarray, bounds: np.ndarray, paddi
         for group in range(len(bounds)):
             along = min(max(x * bounds[group, 0] + y * bounds[group, 1] + z * bounds[group, 2], 0.0), length)
             aside = (bounds[group, 0] - along * x) ** 2 + (bounds[group, 1] - along * y) ** 2
-            if found[index] or aside + (bounds[group, 2] - along * z) ** 2 > (bounds[group, 3] + padding) ** 2:
+            if found[index] or aside + (bounds[group, 2] - along * z) ** 2 > (bounds[group, 3] + 3 * padding) ** 2:
                 continue
             for one in range(GROUP * group, min(GROUP * (group + 1), len(spheres))):
                 along = x * spheres[one, 0] + y * spheres[one, 1] + z * spheres[one, 2]
                 squared = spheres[one, 0] ** 2 + spheres[one, 1] ** 2 + spheres[one, 2] ** 2
                 aside, radius = squared - along**2, spheres[one, 3]
-                behind = 0 < along < length and aside < radius**2 and squared > (radius + HOUSING) ** 2
-                if behind or aside + (length - along) ** 2 < (radius + padding) ** 2:
+                aimed = along > 0 and aside < (radius + padding / 2) ** 2 and squared > (radius + HOUSING) ** 2
+                reaches = length > along - radius - 2 * padding
+                if (aimed and reaches) or aside + (length - along) ** 2 < (radius + padding) ** 2:
                     found[index] = True
                     break
     return found

@@ -9,9 +9,11 @@ import trimesh
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
 
-BULGE_SHARE, LEAST_BULGE, MOST_BULGE = 0.05, 0.004, 0.02
+BULGE_SHARE, LEAST_BULGE, MOST_BULGE = 0.03, 0.005, 0.02
 """The spheres stand out from a shape by this share of its length, kept within these metres."""
 CENTRES, SAMPLES = 600, 1200
+HELD = 0.75
+"""The share of the bulge within which a sample counts as held. The rest spans the gaps between samples."""
 
 
 def cover_shape(shape: coal.CollisionGeometry) -> np.ndarray:
@@ -40,46 +42,42 @@ def cover_cylinder(radius: float, half_length: float) -> np.ndarray:
 
 
 def _cover_hull(vertices: np.ndarray) -> np.ndarray:
-    """Takes, again and again, the sphere about an inner point that holds the most surface not yet held."""
+    """Large spheres from inside hold most of the surface, and small ones on it hold the edges that are left."""
     hull = ConvexHull(vertices, qhull_options="QJ")
-    corners = vertices[hull.vertices]
-    bulge = np.clip(BULGE_SHARE * np.ptp(corners, axis=0).max(), LEAST_BULGE, MOST_BULGE)
+    corners, rng = vertices[hull.vertices], np.random.default_rng(0)
+    bulge = float(np.clip(BULGE_SHARE * np.ptp(corners, axis=0).max(), LEAST_BULGE, MOST_BULGE))
     mesh = trimesh.Trimesh(vertices, hull.simplices, process=False)
-    rng = np.random.default_rng(0)
-    edges = vertices[mesh.edges[rng.integers(len(mesh.edges), size=SAMPLES // 3)]]
+    count = int(np.clip(mesh.area / (0.6 * bulge) ** 2, SAMPLES, 10 * SAMPLES))
+    edges = vertices[mesh.face_adjacency_edges[mesh.face_adjacency_angles > 0.1]]
+    edges = np.vstack([edges, np.stack([corners, corners], axis=1)])
+    edges = edges[rng.integers(len(edges), size=count // 3)]
     on_edges = edges[:, 0] + rng.random((len(edges), 1)) * (edges[:, 1] - edges[:, 0])
-    surface = np.vstack(
-        [corners[:: 1 + len(corners) // CENTRES], on_edges, trimesh.sample.sample_surface(mesh, SAMPLES, seed=0)[0]]
-    )
-    centres = _inner_points(surface, corners, rng)
+    surface = rng.permutation(np.vstack([corners, on_edges, trimesh.sample.sample_surface(mesh, count, seed=0)[0]]))
+    centres = _medial_points(surface[:CENTRES], hull.equations)
     depths = np.maximum(-(centres @ hull.equations[:, :3].T + hull.equations[:, 3]).max(axis=1), 0.0)
-    distances = cdist(centres, surface)
-    holds = distances <= (depths + 0.7 * bulge)[:, None]  # The rest of the bulge spans the gaps between samples.
-    holds[distances.argmin(axis=0), np.arange(len(surface))] |= ~holds.any(axis=0)
-    spheres, left, gains = [], np.ones(len(surface), bool), holds.sum(axis=1)
-    while left.any():
-        best = gains.argmax()
-        spheres.append([*centres[best], distances[best, holds[best]].max() + 0.3 * bulge])
-        gains -= holds[:, holds[best] & left].sum(axis=1)
-        left &= ~holds[best]
-    return _closed(np.array(spheres), trimesh.remesh.subdivide_to_size(vertices, hull.simplices, 1.5 * bulge)[0])
+    spheres = _greedy(np.column_stack([centres, depths + HELD * bulge]), surface[:SAMPLES])
+    left = surface[(cdist(surface, spheres[:, :3]) > spheres[:, 3] + 0.1 * bulge).all(axis=1)]
+    while len(left):
+        spheres = np.vstack([spheres, [*left[0], HELD * bulge]])
+        left = left[np.linalg.norm(left - left[0], axis=1) > HELD * bulge]
+    return spheres + np.array([0.0, 0.0, 0.0, (1 - HELD) * bulge])
 
 
-def _closed(spheres: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Grows the nearest sphere over each point that the samples missed."""
-    gaps = cdist(points, spheres[:, :3]) - spheres[:, 3]
-    nearest = gaps.argmin(axis=1)
-    np.maximum.at(spheres[:, 3], nearest, spheres[nearest, 3] + gaps.min(axis=1))
-    return spheres
+def _greedy(spheres: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Takes, again and again, the sphere that holds the most points not yet held."""
+    holds = cdist(spheres[:, :3], points) <= spheres[:, 3:]
+    chosen, left, gains = [], np.ones(len(points), bool), holds.sum(axis=1)
+    while gains.max() > 0:
+        chosen.append(gains.argmax())
+        gains -= holds[:, holds[chosen[-1]] & left].sum(axis=1)
+        left &= ~holds[chosen[-1]]
+    return spheres[chosen]
 
 
-def _inner_points(surface: np.ndarray, corners: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Points on the shape's long axis, and between that axis and its surface."""
-    middle = corners.mean(axis=0)
-    axis = np.linalg.eigh(np.cov(corners.T))[1][:, -1]
-    along = (corners - middle) @ axis
-    ends = [corners[along >= 0.8 * along.max()].mean(axis=0), corners[along <= 0.8 * along.min()].mean(axis=0)]
-    spine = np.linspace(*ends, 41)
-    outer = np.vstack([surface[: CENTRES // 2], surface[-CENTRES // 2 :]])
-    inner = spine[2:-2][(cdist(outer, spine[2:-2]).argmin(axis=1) + rng.integers(-3, 4, len(outer))).clip(0, 36)]
-    return np.vstack([spine, outer + rng.uniform(0.1, 1.0, (len(outer), 1)) * (inner - outer)])
+def _medial_points(points: np.ndarray, planes: np.ndarray) -> np.ndarray:
+    """For each point of a hull, the centre of the largest sphere inside the hull that touches it there."""
+    depths = -(points @ planes[:, :3].T + planes[:, 3])
+    normals = planes[depths.argmin(axis=1), :3]
+    spreads = 1 - normals @ planes[:, :3].T
+    radii = np.where(spreads > 1e-3, depths / np.maximum(spreads, 1e-3), np.inf).min(axis=1)
+    return points - radii[:, None] * normals

@@ -33,11 +33,11 @@ def mark_seen(free: np.ndarray, origin: np.ndarray, points: np.ndarray, robot: n
 def _robot_ranges(centres: np.ndarray, radii: np.ndarray, axes: np.ndarray, filled: np.ndarray) -> np.ndarray:
     """How far the rays went that the self-filter took out of the scan; inf elsewhere and outside the view."""
     ranges, distances = np.full((SIDE, SIDE), np.inf, np.float32), np.linalg.norm(centres, axis=1)
-    for index in np.argsort(radii - distances):
+    for index in np.argsort(-distances):
         if distances[index] > 2 * radii[index]:
             row, column = _bin(*(axes @ centres[index]), distances[index])
             size = int(radii[index] / distances[index] / BIN)
-            cv2.circle(ranges, (column, row), size, (float(distances[index] - radii[index]),), -1)
+            cv2.circle(ranges, (column, row), size, (float(distances[index]),), -1)
     view = cv2.fillConvexPoly(np.zeros_like(filled), cv2.convexHull(cv2.findNonZero(filled)), (1,))
     return np.where(view, ranges, np.float32(np.inf))
 

@@ -55,7 +55,7 @@ class Space:
         """
         points, labels = scan.readings()
         mark_seen(self.free, self.to_voxels(scan.origin), self.to_voxels(points), self._sized(hidden_by, PADDING))
-        voxels.fill_spheres(self.free, self._sized(occupied_by, self.settings.arm_clearance + 1.5 * CELL), True)
+        voxels.fill_spheres(self.free, self._sized(occupied_by, PADDING + self.settings.arm_clearance + CELL / 2), True)
         self.free[tuple(self.voxels_of(points[labels != Label.SURFACE])[0].T)] = False
 
     def block_newcomers(self, scan: Scan) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -58,6 +58,7 @@ class WayPlanner:
     def __init__(self, carrying: Body, opened: Body, load: Load, space: Space, tool_axis: int, window: float) -> None:
         self.carrying, self.opened, self.load, self.space = carrying, opened, load, space
         self.chain, self.settings, self.tool_axis, self.window = carrying.chain, space.settings, tool_axis, window
+        self._lift = min(LOAD_LIFT, self.settings.hover_height - 0.015)
         self._refusals: Counter[str] = Counter()
 
     def to_first_of(self, spots: Sequence[Spot], start: np.ndarray, between: Callable[[], None]) -> Way:
@@ -106,10 +107,10 @@ class WayPlanner:
         """The start, and if the object is on or near the table, the posture straight above it."""
         if parts := self.carrying.touching(start):
             raise Fault(Code.NOT_READY, f"where the arm stands, {parts}; if it is built so, allow the pair in the SRDF")
-        if self._clear(self.carrying, start, LOAD_LIFT):
+        if self._clear(self.carrying, start, self._lift):
             return start[None]
         line = Line.solve(self.chain, start, up * self.settings.hover_height)
-        if line is None or not self._clear(self.carrying, line.postures[len(line.postures) * 3 // 4 :], LOAD_LIFT):
+        if line is None or not self._clear(self.carrying, line.postures[len(line.postures) * 3 // 4 :], self._lift):
             raise Fault(Code.UNREACHABLE, "the arm starts in a keep-out box, or too near to something in the scan")
         return line.postures[[0, -1]]
 
@@ -124,7 +125,7 @@ class WayPlanner:
                 joints = self.chain.solve(tool, guess, restarts=2, seed=seed)
                 if joints is not None:
                     found.append((pose, self.chain.nearest_turn(joints, start, 0.5)))
-        clear = [entry for entry in found if self._clear(self.carrying, entry[1], LOAD_LIFT)]
+        clear = [entry for entry in found if self._clear(self.carrying, entry[1], self._lift)]
         if not clear:
             self._refusals["no room for the arm above it" if found else "out of reach"] += 1
         clear.sort(key=lambda entry: float(np.abs(entry[1] - start) @ (self.carrying.levers + 0.2)))
@@ -144,7 +145,7 @@ class WayPlanner:
             return None
         outward = -self.chain.tool_pose(top)[:3, self.tool_axis]
         rising = outward + pose[:3, 2] * max(0.0, 0.1 - outward @ pose[:3, 2])
-        for direction in (unit(rising), pose[:3, 2]):
+        for direction in (unit(rising), unit(unit(rising) + pose[:3, 2]), pose[:3, 2]):
             shift = self._clear_shift(pose, descent.at(drop), direction)
             if shift is None:
                 continue
@@ -168,11 +169,13 @@ class WayPlanner:
         """Adds the route there, and finds one back that passes the standing object."""
         router, up = Router(self.chain, self.opened.levers, partial(self._can_return, way.pose)), way.pose[:3, 2]
         out, home = way.back[0], route[0]
+        if self.load.distance(way.pose, self.opened.spheres(home)).min() <= 2 * CLEAR_OF_OBJECT:
+            return replace(way, approach=np.vstack([lead_in[:-1], route]))  # The arm starts where the object will be.
         back = router.simple(out, home, [route[-2:0:-1], *(stops[::-1] for stops in self._detours(home, out, up))])
         back = router.search(out, home, up) if back is None else back
         if back is None:
             return None
-        return Way(way.pose, np.vstack([lead_in[:-1], route]), way.descent, way.drop, way.retreat, back)
+        return replace(way, approach=np.vstack([lead_in[:-1], route]), back=back)
 
     def _detours(self, start: np.ndarray, end: np.ndarray, up: np.ndarray) -> list[np.ndarray]:
         """By way of postures above the two ends, or drawn in toward the shoulder."""
@@ -192,7 +195,7 @@ class WayPlanner:
 
     def _can_carry(self, up: np.ndarray, first_lean: float, postures: np.ndarray) -> bool:
         most = max(self.settings.max_tilt, first_lean + 0.05)
-        return self._lean(postures, up) <= most and self._clear(self.carrying, postures, LOAD_LIFT)
+        return self._lean(postures, up) <= most and self._clear(self.carrying, postures, self._lift)
 
     def _can_return(self, pose: np.ndarray, postures: np.ndarray) -> bool:
         return (

@@ -1,8 +1,8 @@
 """Clients of ros2_control's trajectory controller and of its two kinds of gripper controller."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from action_msgs.msg import GoalStatus
@@ -17,9 +17,7 @@ from clutter_perception.nodes.inputs import type_name
 from clutter_perception.settings import Settings, setting
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.timing import Trajectory
-
-DISCOVERY = 2.0
-"""Seconds to wait for a controller to show up."""
+from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
 
 
 @dataclass(frozen=True)
@@ -29,14 +27,6 @@ class ControllerSettings(Settings):
         "gripper_controller/gripper_cmd", "the gripper's GripperCommand or ParallelGripperCommand action"
     )
     gripper_effort: float = setting(25.0, "the effort that is sent with each gripper command", 0.0, 1000.0)
-
-
-def wait_until(condition: Callable[[], Any], seconds: float) -> Any:
-    """The condition's first true value, or its last. The seconds are real ones."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return value
 
 
 class Move:
@@ -65,7 +55,7 @@ class TrajectoryClient:
     def __init__(self, node: SetdownNode, on_news: Callable[[], None]) -> None:
         self._name, self._on_news = node.settings(ControllerSettings).trajectory_action, on_news
         node.document("action client", FollowJointTrajectory, self._name, "The arm's controller.")
-        self._client = ActionClient(node, FollowJointTrajectory, self._name)
+        self._node, self._client = node, ActionClient(node, FollowJointTrajectory, self._name)
         self._move: Move | None = None
         self._stopped: Move | None = None
 
@@ -83,7 +73,7 @@ class TrajectoryClient:
         ):
             point["velocities"] = velocities
         goal = to_message(FollowJointTrajectory.Goal, {"trajectory": {"joint_names": names, "points": points}})
-        self._move = Move(self._client.send_goal_async(goal), self._on_news)
+        self._move = on_executor(self._node, lambda: Move(self._client.send_goal_async(goal), self._on_news))
 
     def has_arrived(self) -> bool:
         move = self._move
@@ -104,7 +94,7 @@ class TrajectoryClient:
     def stop(self) -> None:
         if self._move is not None:
             self._stopped, self._move = self._move, None
-            self._stopped.cancel()
+            on_executor(self._node, self._stopped.cancel)
 
     def close(self) -> None:
         """Waits until the controller has heard the last stop."""
@@ -122,21 +112,23 @@ class GripperClient:
         for kind in self.KINDS:
             node.document("action client", kind, self._name, "The gripper's controller, of either kind.")
         self._client: ActionClient | None = None
-        self._kind: type | None = None
+        self._kind: Any = None
 
     def connect(self) -> None:
         if self._client is None and (kind := wait_until(self._served_kind, DISCOVERY)):
-            self._kind, self._client = kind, ActionClient(self._node, kind, self._name)
+            self._kind, self._client = kind, on_executor(self._node, lambda: ActionClient(self._node, kind, self._name))
         if self._client is None or not wait_until(self._client.server_is_ready, DISCOVERY):
             raise Fault(Code.GRIPPER_FAULT, f"nobody serves the action {self._name}")
 
     def send(self, joint: str, position: float) -> None:
-        assert self._client is not None and self._kind is not None
+        assert self._client is not None
         effort = self._node.settings(ControllerSettings).gripper_effort
         command: dict[str, Any] = {"name": [joint], "position": [position], "effort": [effort]}
         if self._kind is GripperCommand:
             command = {"position": position, "max_effort": effort}
-        self._client.send_goal_async(to_message(self._kind.Goal, {"command": command}))  # type: ignore[attr-defined]
+        on_executor(
+            self._node, partial(self._client.send_goal_async, to_message(self._kind.Goal, {"command": command}))
+        )
 
     def _served_kind(self) -> type | None:
         served = dict(get_action_names_and_types(self._node)).get(self._node.resolve_topic_name(self._name), [])

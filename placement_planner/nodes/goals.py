@@ -15,6 +15,7 @@ from clutter_perception.nodes.base import SetdownNode
 from clutter_perception.transforms import MissingTransform
 from placement_planner.faults import Code, Fault
 
+LONGEST_ENDING = 10.0
 LAST_WORD = 0.3
 """Seconds that a node that is ending leaves for its last result to go out."""
 
@@ -51,7 +52,7 @@ class OneGoalServer:
         """The work must end soon after `is_closing` is set."""
         self.is_closing = True
         if self.is_busy:
-            self._idle.wait()
+            self._idle.wait(LONGEST_ENDING)
             time.sleep(LAST_WORD)
 
     def _admit(self, _: Place.Goal) -> GoalResponse:

@@ -26,9 +26,9 @@ from placement_planner.messages import candidates_fields, read_load, scores_fiel
 from placement_planner.motion.load import Load
 from placement_planner.motion.scan import without
 from placement_planner.motion.settings import ArmFrames
-from placement_planner.nodes.controllers import DISCOVERY, wait_until
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.scans import Heard, Scans
+from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
 from placement_planner.placing.settings import EvidenceSettings
 from placement_planner.plan import Plan
 from placement_planner.planner import PlannerSettings, plan_placement
@@ -162,14 +162,16 @@ class PlacementPlanner(SetdownNode):
     def _forward(self, handle: ServerGoalHandle, goal: Place.Goal) -> Place.Result:
         if not wait_until(self._server.server_is_ready, DISCOVERY):
             raise Fault(Code.NOT_READY, f"nobody serves the action {self.resolve_topic_name('place')}")
-        sent = self._server.send_goal_async(goal, lambda news: handle.publish_feedback(news.feedback))
+        sent = on_executor(
+            self, lambda: self._server.send_goal_async(goal, lambda news: handle.publish_feedback(news.feedback))
+        )
         if not wait_until(sent.done, ANSWER) or not sent.result().accepted:
             sent.add_done_callback(lambda late: late.result().accepted and late.result().cancel_goal_async())
             raise Fault(Code.NOT_READY, "the placement server is busy with another goal, or does not answer")
-        answer, is_canceled = sent.result().get_result_async(), False
+        answer, is_canceled = on_executor(self, sent.result().get_result_async), False
         while not wait_until(answer.done, 0.02):
             if (handle.is_cancel_requested or self.goals.is_closing) and not is_canceled:
-                is_canceled = bool(sent.result().cancel_goal_async())
+                is_canceled = bool(on_executor(self, sent.result().cancel_goal_async))
             if not self._server.server_is_ready() and not wait_until(answer.done, DISCOVERY):
                 raise Fault(Code.UNKNOWN, "the placement server has disappeared")
         return answer.result().result

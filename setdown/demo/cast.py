@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+import numpy as np
 import rclpy
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
@@ -34,6 +35,7 @@ NAMESPACE = "setdown_demo"
 QUIET = ["--ros-args", "--log-level", "error", "--disable-external-lib-logs"]
 SCAN_PERIOD = 3.0
 HEAD_LEAD_NS = 600_000_000
+LARGEST_NAMED = 0.3
 NAMED = 4
 """How many of the table's things are enrolled. The others are strangers."""
 
@@ -88,7 +90,8 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Cast
 
 
 def _named_bodies(scene: Scene) -> dict[str, Body]:
-    """The largest standing things, one of each name."""
+    """The largest things that a hand could hold, one of each name."""
     standing = [body for body in scene.clutter if body.kind == Kind.STANDING and body.name]
+    standing = [body for body in standing if np.ptp(body.vertices, axis=0).max() < LARGEST_NAMED]
     by_name = {body.name: body for body in sorted(standing, key=lambda body: body.mass)}
     return dict(sorted(by_name.items(), key=lambda entry: -entry[1].mass)[:NAMED])

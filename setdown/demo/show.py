@@ -8,6 +8,7 @@ import numpy as np
 from setdown_interfaces.action import Place
 from tqdm import tqdm
 
+from clutter_perception.errors import SetdownError
 from clutter_perception.geometry import inverse
 from clutter_perception.messages.basics import read_vector
 from clutter_perception.nodes.conversions import to_message
@@ -15,7 +16,7 @@ from placement_planner.faults import Code, Holder, Phase, Sight
 from placement_planner.messages import load_fields
 from placement_planner.motion.load import Load
 from placement_planner.motion.scan import without
-from placement_planner.nodes.controllers import DISCOVERY, wait_until
+from placement_planner.nodes.waiting import on_executor, wait_until
 from placement_planner.planner import PlannerSettings, plan_placement
 from setdown.bags.writer import BagWriter
 from setdown.demo.cast import Cast, started
@@ -28,8 +29,8 @@ from setdown.simulation.robot.rooms import Room
 
 FRESH = 5.0
 """Seconds. The request is made on a scan that is no older."""
-NAMING = 120.0
-"""Real seconds that the recognizer may take."""
+PATIENCE = 120.0
+"""Real seconds that a node may take to answer."""
 
 
 def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
@@ -71,7 +72,7 @@ def _is_ready(cast: Cast) -> bool:
 
 
 def _names(cast: Cast) -> list[tuple[str, np.ndarray]]:
-    found = wait_until(lambda: cast.audience.objects, NAMING) if cast.has_recognizer else None
+    found = wait_until(lambda: cast.audience.objects, PATIENCE) if cast.has_recognizer else None
     named = [] if found is None else [one for one in found.detections if one.results]
     return [(one.results[0].hypothesis.class_id, read_vector(one.bbox.center.position)) for one in named]
 
@@ -102,17 +103,17 @@ def _place(cast: Cast, film: Film, progress: tqdm) -> Place.Result:
             progress.set_description_str(cast.server.phase.name.lower(), refresh=False)
 
     cast.lockstep.observers = [observe]
-    wait_until(cast.audience.client.server_is_ready, 10 * DISCOVERY)
-    sent = cast.audience.client.send_goal_async(to_message(Place.Goal, {"request": load_fields(_load(cast))}))
-    cast.lockstep.laggards.append(lambda: not sent.done() or (not answers and cast.server.phase == Phase.IDLE))
-    answers: list[Place.Result] = []
-    sent.add_done_callback(
-        lambda _: sent.result().get_result_async().add_done_callback(lambda end: answers.append(end.result().result))
-    )
-    cast.lockstep.run_until(lambda: answers, 120.0, "the placement's result")
+    wait_until(cast.audience.client.server_is_ready, PATIENCE)
+    goal = to_message(Place.Goal, {"request": load_fields(_load(cast))})
+    sent = on_executor(cast.audience, lambda: cast.audience.client.send_goal_async(goal))
+    if not wait_until(sent.done, PATIENCE):
+        raise SetdownError("the planner does not answer")
+    answer = on_executor(cast.audience, sent.result().get_result_async)
+    cast.lockstep.laggards.append(lambda: not answer.done() and cast.server.phase == Phase.IDLE)
+    cast.lockstep.run_until(answer.done, 120.0, "the placement's result")
     end = cast.robot.drives.time + 0.5
     cast.lockstep.run_until(lambda: cast.robot.drives.time > end, 1.0, "rest")
-    return answers[0]
+    return answer.result().result
 
 
 def _outcome(cast: Cast, answer: Place.Result, film: Film) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from clutter_perception.nodes.conversions import to_message
 from placement_planner.faults import Code, Holder, Phase
 from placement_planner.messages import load_fields
 from placement_planner.motion.load import Load
-from placement_planner.nodes.controllers import wait_until
+from placement_planner.nodes.waiting import on_executor, wait_until
 
 HOLDERS = {
     Holder.UNKNOWN: "it is not known who has the object",
@@ -58,19 +58,20 @@ class PlaceClient(SetdownNode):
         if not wait_until(self._client.server_is_ready, self._timeout):
             where = f"{self.resolve_topic_name('put_down')} on ROS domain {os.environ.get('ROS_DOMAIN_ID', 0)}"
             raise SetdownError(f"nobody serves the action {where}; is placement_planner running?")
-        sent = self._client.send_goal_async(to_message(Place.Goal, {"request": request, "dry_run": dry_run}), _show)
+        goal = to_message(Place.Goal, {"request": request, "dry_run": dry_run})
+        sent = on_executor(self, lambda: self._client.send_goal_async(goal, _show))
         try:
             return _tell(self._result(sent))
         except KeyboardInterrupt:
             if wait_until(sent.done, self._timeout) and sent.result().accepted:
-                sent.result().cancel_goal_async()
+                on_executor(self, sent.result().cancel_goal_async)
                 _tell(self._result(sent))
             raise
 
     def _result(self, sent: Future) -> Place.Result:
         if not wait_until(sent.done, self._timeout) or not sent.result().accepted:
             raise SetdownError("the planner did not take the goal; it takes one at a time")
-        answer = sent.result().get_result_async()
+        answer = on_executor(self, sent.result().get_result_async)
         while not wait_until(answer.done, 0.5):
             if not self._client.server_is_ready() and not wait_until(answer.done, 1.0):
                 raise SetdownError("the planner has disappeared; the placement server may still be at work")

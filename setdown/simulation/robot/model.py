@@ -1,5 +1,7 @@
 """The MuJoCo model of a stage."""
 
+from itertools import product
+
 import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -11,7 +13,10 @@ from setdown.simulation.robot.things import Thing
 TIMESTEP = 0.002
 SERVO_LAG = 0.015
 """Seconds: a joint's damping over its stiffness."""
+CONTACT_STIFFNESS = 100_000.0
+"""Newtons a metre, at each point where the object meets the table."""
 GRIP_FORCE = 25.0
+STUD_RADIUS, STUD_HEIGHT = 0.004, 0.0003
 FINGERS = (FINGER_JOINT, "right_finger_joint")
 ROBOT_GROUP, THING_GROUP = 1, 2
 HARD = {"solref": (2 * TIMESTEP, 1.0), "solimp": (0.99, 0.99, 0.001, 0.5, 2.0)}
@@ -30,7 +35,7 @@ def build_model(stage: Stage, joints: tuple[str, ...], stiffness: float) -> mujo
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(5, 5, 1), contype=2, conaffinity=2)
     table, fixed = spec.worldbody.add_body(name="table"), spec.worldbody.add_body(name="fixed")
     for vertices in stage.table:
-        _add_hull(spec, table, vertices, friction=(0.6, 0.005, 0.0001), **HARD)
+        _add_hull(spec, table, vertices, friction=(0.6, 0.005, 0.0001), priority=1, **_table_contact(stage.things[0]))
     for low, high in stage.fixed:
         fixed.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=(low + high) / 2, size=(high - low) / 2, **OTHER_BITS)
     for index, (vertices, mass) in enumerate(stage.loose):
@@ -38,6 +43,12 @@ def build_model(stage: Stage, joints: tuple[str, ...], stiffness: float) -> mujo
     for index, thing in enumerate(stage.things):
         _add_thing(spec, index, thing)
     return spec.compile()
+
+
+def _table_contact(thing: Thing) -> dict[str, tuple[float, ...]]:
+    """MuJoCo scales a contact's stiffness by the body's mass. This undoes that."""
+    ratio = CONTACT_STIFFNESS * HARD["solref"][0] ** 2 / thing.mass
+    return {"solref": HARD["solref"], "solimp": (*[ratio / (1 + ratio)] * 2, *HARD["solimp"][2:])}
 
 
 def _fit_robot(spec: mujoco.MjSpec, stage: Stage, joints: tuple[str, ...], stiffness: float) -> None:
@@ -60,10 +71,19 @@ def _fit_robot(spec: mujoco.MjSpec, stage: Stage, joints: tuple[str, ...], stiff
         spec.joint(name).damping[0] = GRIP_FORCE / 0.1
         servo = _add_servo(spec, name, 15_000.0, 0.0)
         servo.forcerange = (-GRIP_FORCE, GRIP_FORCE)
+    _add_studs(spec)
     sensor = spec.body(SENSOR)
     spec.body("palm").add_site(name=SENSOR, pos=sensor.pos, quat=sensor.quat)
     for kind in (mujoco.mjtSensor.mjSENS_FORCE, mujoco.mjtSensor.mjSENS_TORQUE):
         spec.add_sensor(type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=SENSOR)
+
+
+def _add_studs(spec: mujoco.MjSpec) -> None:
+    """Four on each fingertip. Between two flat faces, MuJoCo's contact points flicker and a box walks out."""
+    for name, side in (("left_finger", 1), ("right_finger", -1)):
+        for x, z in product((-0.006, 0.006), (0.086, 0.104)):
+            place = (x, side * (STUD_RADIUS - STUD_HEIGHT), z)
+            spec.body(name).add_geom(size=(STUD_RADIUS, 0, 0), pos=place, condim=4, **ROBOT_BITS, **HARD)
 
 
 def _add_servo(spec: mujoco.MjSpec, name: str, stiffness: float, damping: float) -> mujoco.MjsActuator:

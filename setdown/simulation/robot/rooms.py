@@ -11,9 +11,11 @@ from setdown.simulation.robot.eyes import camera_pose, observe
 from setdown.simulation.robot.outfit import outfit
 from setdown.simulation.robot.stage import EDGE_DISTANCES, WORKSPACE, Stage, stage_of
 from setdown.simulation.robot.things import PILL_BOTTLE
-from setdown.simulation.scene import Body, Scene
+from setdown.simulation.scene import Body, Kind, Scene
 
 SPARE_THINGS = 3
+FEWEST_STANDING = 7
+"""One newspaper can cover as much of a table as a dozen things, and makes a dull scene."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,9 @@ class Room:
 
 def generated_room(seed: int) -> Room:
     edge = float(np.mean(EDGE_DISTANCES))
-    recipe = Recipe(0.15, 0.74, "rectangle", (0.7, 1.2), edge, glass=False, free_standing=True, piles=False)
-    scene = random_scene(seed, recipe)
+    recipe = Recipe(0.18, 0.74, "rectangle", (0.7, 1.2), edge, glass=False, free_standing=True, piles=False)
+    scenes = (random_scene(int(one), recipe) for one in np.random.default_rng(seed).integers(2**31, size=1000))
+    scene = next(one for one in scenes if sum(body.kind == Kind.STANDING for body in one.clutter) >= FEWEST_STANDING)
 
     def look(bodies: Sequence[Body], rng: np.random.Generator) -> Frame:
         return observe(scene.with_bodies(bodies), "rgbd", rng).frame

@@ -85,11 +85,13 @@ class Trial:
         spots, reason = self._spots(self.scan, PlannerSettings(policy=policy))
         if not spots:
             return {"attempted": False, "code": Code.NO_SPOT.name, "message": reason}
-        arm, phases, stiffness = self.new_arm(), [], []
+        arm, phases, stiffness, pressed = self.new_arm(), [], [], [0.0]
 
         def enter(phase: Phase) -> None:
             phases.append(phase)
             stiffness.append(arm.world.tool_stiffness())
+            if phase <= Phase.RELEASE:
+                pressed[:] = [arm.world.peak_force]
 
         rig, scan = (_blind(self.setup.rig), None) if policy == "paper" else (self.setup.rig, self.scan)
         began = arm.now()
@@ -97,6 +99,7 @@ class Trial:
         if outcome.trace:
             raise RuntimeError(outcome.trace)
         record = {"attempted": Phase.APPROACH in phases, "code": outcome.code.name, "message": outcome.message}
+        record["pressed"] = pressed[0] if Phase.RELEASE in phases else arm.world.peak_force
         if Phase.TOUCH in phases:
             record["stiffness"] = stiffness[phases.index(Phase.TOUCH)]
         return (
@@ -106,7 +109,7 @@ class Trial:
         )
 
     def has_reachable_spot(self) -> bool:
-        """Whether the arm could place the thing if it knew the scene exactly, with no shadow, noise or limit of view."""
+        """Whether the arm could place the thing if it knew the scene exactly: no shadow, noise or limit of view."""
         scan = self._perfect_scan()
         spots, _ = self._spots(scan, PlannerSettings(approach_height=1.0, max_candidates=60))
         try:

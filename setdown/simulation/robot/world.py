@@ -13,6 +13,7 @@ from setdown.simulation.robot.model import (
     FINGERS,
     ROBOT_GROUP,
     SERVO_LAG,
+    STUD_HEIGHT,
     THING_GROUP,
     TIMESTEP,
     build_model,
@@ -68,7 +69,7 @@ class World:
     def hand_over(self, index: int, error: np.ndarray | None = None) -> None:
         """Puts a thing between the closed fingers. `error` moves it from its grasp, in its own frame."""
         thing, self.held = self.stage.things[index], index
-        self.data.qpos[self._fingers] = thing.width / 2
+        self.data.qpos[self._fingers] = thing.width / 2 + STUD_HEIGHT
         self.grip(0.0)
         mujoco.mj_kinematics(self.model, self.data)
         self.put_thing(self.pose_of(TOOL) @ thing.grasp @ (np.eye(4) if error is None else error))
