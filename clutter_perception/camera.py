@@ -71,8 +71,9 @@ class Camera:
                 lens = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
                 found, _ = lens(flat[None, within], np.zeros(3), np.zeros(3), self.matrix, np.array(self.distortion))
                 pixels[within] = found.reshape(-1, 2)
+        pixels = pixels.astype(np.float32)  # first, or one just inside the border could round to outside it
         inside = ((pixels > -0.5) & (pixels < (self.width - 0.5, self.height - 0.5))).all(axis=1)
-        return np.where(inside[:, None], pixels, np.nan).astype(np.float32).reshape(*points.shape[:-1], 2)
+        return np.where(inside[:, None], pixels, np.float32(np.nan)).reshape(*points.shape[:-1], 2)
 
 
 @lru_cache(maxsize=8)

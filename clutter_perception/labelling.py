@@ -53,9 +53,10 @@ def _label(
         if cell < 0 or height < -gates[cell]:
             continue
         bare = np.float32(0)
-        if height <= gates[cell]:
-            if len(photographed) and not photographed[index]:
+        if len(photographed) and not photographed[index]:
+            if height < min(height_spread, gates[cell]):
                 continue
+        elif height <= gates[cell]:
             bare = agreed[cell]
             if np.isnan(bare):
                 if len(colors):

@@ -70,7 +70,7 @@ def view_tabletop(frame: Frame, raster: Raster, level: Level) -> Tabletop:
     inside = depth_inside(hull, places[..., :2].reshape(-1, 2)).reshape(raster.shape)
 
     noise = _noise(raster, heights, places[..., 2], support)
-    gates = np.maximum(tolerance + np.float32(0.012), np.float32(4.5 * noise))
+    gates = np.maximum(tolerance + np.float32(0.012), np.float32(5 * noise))
     has_color = frame.colors is not None and frame.colors.any()
     colors = np.array(frame.colors if has_color else (), np.uint8, order="C").reshape(-1, 3)
     photographed = (

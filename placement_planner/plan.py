@@ -32,7 +32,7 @@ class TableMap:
     """The lowest height at which a ray of the sensor crossed or ended in the cell; +inf if none did.
     Below it the space is occupied or unseen. Rays that passed beneath the surface do not count."""
     overhead: np.ndarray
-    """The lowest reading on or over it that is not bare surface; +inf with none."""
+    """The lowest reading over 5 cm, which may only hang over the cell; +inf with none."""
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ def _occupy(table_map: TableMap, center: np.ndarray, region: Region, height: flo
         table_map,
         bare=table_map.bare & ~inside,
         clutter=table_map.clutter | inside,
-        overhead=np.where(inside, table_map.level, table_map.overhead),
+        overhead=np.where(inside, np.minimum(table_map.overhead, table_map.level + height), table_map.overhead),
         top=np.where(inside, np.maximum(table_map.top, table_map.level + height), table_map.top),
     )
 

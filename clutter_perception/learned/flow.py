@@ -21,29 +21,15 @@ class Flow:
     """(2, rows, columns): the share that passes between each cell and the one above it, and the one to its left."""
 
     @classmethod
-    def over(cls, zone: Zone, look: np.ndarray) -> "Flow":
-        """`look` is scaled so that a difference of 1 between neighbours is an edge."""
-        return cls(zone, _links(look, zone.mask))
+    def over(cls, zone: Zone, changes: np.ndarray) -> "Flow":
+        """`changes` has the links' shape: squared differences, scaled so that 1 is an edge."""
+        joined = np.zeros_like(changes)
+        joined[0, 1:], joined[1, :, 1:] = zone.mask[1:] * zone.mask[:-1], zone.mask[:, 1:] * zone.mask[:, :-1]
+        return cls(zone, joined * np.float32(CARRY) / (1 + changes * changes))
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """Of rows of values (k, n), about each cell, and last the log of how many cells that took in: (k + 1, n)."""
         return _means(np.ascontiguousarray(values, np.float32), self.zone.cells, self.links)
-
-
-@kernel
-def _links(look: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    rows, columns = mask.shape
-    links = np.zeros((2, rows, columns), np.float32)
-    for axis in range(2):
-        for row in range(1 - axis, rows):
-            for column in range(axis, columns):
-                i, j = row - 1 + axis, column - axis
-                if mask[row, column] and mask[i, j]:
-                    change = np.float32(0)
-                    for channel in range(look.shape[2]):
-                        change += (look[row, column, channel] - look[i, j, channel]) ** 2
-                    links[axis, row, column] = CARRY / (1 + change * change)
-    return links
 
 
 @kernel

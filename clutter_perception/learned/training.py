@@ -18,9 +18,11 @@ from clutter_perception.surfaces import survey_scene
 from clutter_perception.tabletop import view_tabletop
 
 UNLABELLED = 255
-STAGES, HIDDEN = 3, (64, 24)
+STAGES, HIDDEN = 3, (56, 24)
 SAMPLES, MOST_PER_SCAN = 900_000, 5000
 """Cells that each stage learns from."""
+CAUTION = 1.25
+"""How much more a cell of clutter weighs than one of surface."""
 CLEAR, CLEAR_WEIGHT = 4, 4.0
 """Clear things are rare and faint, so their cells are drawn more often."""
 BATCHES = (256, 256, 512, 512, 1024, 2048, 4096, 8192)
@@ -62,7 +64,7 @@ def prepare_lesson(frame: Frame, truth: np.ndarray) -> Lesson | None:
         for chosen in (counted, counted & (truth == Label.SURFACE), counted & (truth == CLEAR))
     )
     is_bare, cues = bare > 0.6 * labelled, read_cues(sheet)
-    weights = (labelled > 0) * np.where(clear > labelled / 2, CLEAR_WEIGHT, 1.0)
+    weights = (labelled > 0) * np.select([clear > labelled / 2, ~is_bare], [CLEAR_WEIGHT, CAUTION], 1.0)
     if not len(top.point_colors):  # with no colour, paper cannot be seen: to learn it would be to doubt every cell
         weights[~is_bare & (np.abs(sheet.around(sheet.look[..., 3], 3)) < 0.003 + top.noise / 2)] = 0
     if not weights.any():

@@ -6,6 +6,7 @@ import numpy as np
 from placement_planner.cells.settings import PlannerSettings
 from placement_planner.cells.shapes import clearances, convex_outline, corridor_widths, distance_to, footprint_discs
 from placement_planner.cells.sieve import YAWS, Sieve
+from placement_planner.cells.table_map import LOW
 from placement_planner.plan import CELL, TableMap
 from placement_planner.request import Footprint, PlacementRequest
 
@@ -24,7 +25,8 @@ def apply_rules(table_map: TableMap, request: PlacementRequest, robot: np.ndarra
         sieve.require(sieve.measures["gaps"] >= margin, rule)
         return sieve.measures.pop("gaps")
 
-    clutter = table_map.table & (table_map.overhead - table_map.level < request.height + settings.headroom)
+    lying = table_map.clutter & ~table_map.bare & (table_map.bottom - table_map.level < LOW)
+    clutter = lying | (table_map.overhead - table_map.level < request.height + settings.headroom)
     unsure = ~table_map.bare | (table_map.certainty < settings.min_certainty)
     edge_rule = f"edge: the footprint does not fit {100 * settings.edge_margin:g} cm inside the table's edge"
     sieve.measures["edge"] = keep_clear(~_shrunk(table_map.table, 1), settings.edge_margin, edge_rule)
@@ -38,12 +40,13 @@ def apply_rules(table_map: TableMap, request: PlacementRequest, robot: np.ndarra
     sieve.require(sieve.at(flat), "flatness: the surface is too uneven under the footprint")
 
     # What hangs higher than the carried object and the hand is in nobody's way.
-    hanging = table_map.overhead - table_map.level > settings.approach_height + request.height + settings.headroom
-    seen = np.where(hanging, -np.inf, table_map.top - table_map.level)
+    ceiling = table_map.level + settings.approach_height + request.height + settings.headroom
+    hanging = (table_map.top > ceiling) & (table_map.overhead > ceiling)
+    seen = np.where(hanging, LOW * ~table_map.bare, table_map.top - table_map.level)
     unseen = table_map.seen_air - table_map.level
     _require_finger_room(sieve, np.maximum(seen, unseen) > settings.finger_height, request, settings)
     tall, dark = seen > settings.approach_height, unseen > settings.approach_height
-    over_table = tall & table_map.table | dark & _shrunk(convex_outline(table_map.bare), 2)
+    over_table = tall & convex_outline(table_map.bare | lying) | dark & _shrunk(convex_outline(table_map.bare), 2)
     _require_way_in(sieve, tall | dark, over_table, request.footprint, robot, settings)
 
     measures = sieve.measures

@@ -43,14 +43,16 @@ def map_table(frame: Frame, segmentation: Segmentation) -> TableMap:
     )
     count, height_sum, probability_sum = sums
     top, bottom, overhead = extremes
-    clutter, seen_through = marks
+    clutter, seen_through, littered = marks
     air, hidden = trace_rays((local - np.array([x, y, 0], np.float32)) / np.float32(CELL), eye / CELL, rows, columns)
-    bare = _covered(samples) & (overhead > LOW) & ~seen_through
+    bare = _covered(samples) & ~littered & ~seen_through
     return TableMap(
         transform_grid_to_cloud=transform_grid_to_cloud,
         bare=bare,
         clutter=clutter,
-        table=_outline((count > 0) | bare, clutter & (overhead < BORDER), hidden, seen_through & (count == 0)),
+        table=_outline(
+            (count > 0) | bare, clutter & (littered | (overhead < BORDER)), hidden, seen_through & (count == 0)
+        ),
         certainty=np.where(count > 0, probability_sum / np.maximum(count, 1), _mean(probability_sum, count, 3)),
         level=np.where(bare, _mean(height_sum, count, 3), _mean(height_sum, count, 21)),
         top=top,
@@ -93,7 +95,7 @@ def _gather(
     columns: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Sums and extremes for each cell, and for each quarter cell the place of one reading of the surface."""
-    sums, marks = np.zeros((3, rows, columns), np.float32), np.zeros((2, rows, columns), np.bool_)
+    sums, marks = np.zeros((3, rows, columns), np.float32), np.zeros((3, rows, columns), np.bool_)
     extremes = np.full((3, rows, columns), np.inf, np.float32)
     extremes[0] = -np.inf
     samples = np.full((2 * rows, 2 * columns, 2), np.nan, np.float32)
@@ -127,8 +129,11 @@ def _gather(
             samples[np.uint32(x + x), np.uint32(y + y), 0] = x
             samples[np.uint32(x + x), np.uint32(y + y), 1] = y
         else:
-            extremes[2, row, column] = min(extremes[2, row, column], z)
             marks[0, row, column] |= label == Label.CLUTTER
+            if z < LOW:
+                marks[2, row, column] = True
+            else:
+                extremes[2, row, column] = min(extremes[2, row, column], z)
     return sums, extremes, marks, samples
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from clutter_perception.geometry import rigid
-from setdown.simulation.contents import palette, prints
+from setdown.simulation.contents import palette, prints, standing
 from setdown.simulation.contents.palette import pick
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import sheet, turn
@@ -27,6 +27,25 @@ def harden(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Generator
     if rng.random() < (0.45 if glare else 0.2):
         scene = scene.with_bodies(_paperwork(table, rng))
     return scene
+
+
+def with_glassware(scene: Scene, table: Table, rng: np.random.Generator) -> Scene:
+    """Clear things in the open, half of them on their sides, where no shape in the depth gives them away."""
+    bodies = []
+    for _ in range(rng.integers(4, 10)):
+        body, place = standing.glassware(rng), table.center[:2] + rng.normal(0, 0.2, 2)
+        mesh = body.mesh.moved(turn("z", rng.uniform(0, 7)) @ turn("x", rng.integers(2) * np.pi / 2))
+        if table.contains(place[None], 0.08)[0]:
+            bodies.append(replace(body, mesh=mesh.at(*place, table.height + 3e-4 - mesh.vertices[:, 2].min())))
+    return scene.with_bodies(bodies)
+
+
+def under_paper(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Generator) -> Scene:
+    """Little of the table is left bare, and a thing amid the paper casts its shade and colour over it."""
+    thing = pick(rng, {standing.crate: 1, standing.carton: 1, standing.laptop: 0.5})(rng)
+    pose = rigid(translation=table.center + np.append(rng.normal(0, 0.08, 2), 4e-4)) @ turn("z", rng.uniform(0, 7))
+    scene = scene.with_bodies([*_paperwork(table, rng, fewest=5), replace(thing, pose=pose)])
+    return _with_glare(scene, table, eye, rng) if rng.random() < 0.6 else scene
 
 
 def _with_top(scene: Scene, material: Material) -> Scene:
@@ -68,7 +87,7 @@ def _with_glare(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Gene
     return _with_top(replace(scene, lights=lights), replace(top, gloss=log_uniform(rng, 1, 7), roughness=roughness))
 
 
-def _paperwork(table: Table, rng: np.random.Generator) -> list[Body]:
+def _paperwork(table: Table, rng: np.random.Generator, fewest: int = 2) -> list[Body]:
     """Sheets that overlap and lie quite flat, beneath everything else."""
     color, middle = palette.paper_white(rng), table.center[:2] + rng.normal(0, 0.12, 2)
     designs = {
@@ -79,7 +98,7 @@ def _paperwork(table: Table, rng: np.random.Generator) -> list[Body]:
     }
     heading, disorder = rng.uniform(0, np.pi), rng.choice([0.03, 0.3, 2.0])
     sheets = []
-    for layer in range(rng.integers(2, 14)):
+    for layer in range(rng.integers(fewest, 14)):
         design, place = pick(rng, designs), middle + rng.normal(0, 0.19, 2)
         material = Material(color, design and prints.printed(rng, design), rng.uniform(0, 0.4), roughness=0.45)
         yaw = heading + rng.normal(0, disorder) + rng.integers(2) * np.pi / 2

@@ -6,29 +6,50 @@ from dataclasses import replace
 import numpy as np
 
 from clutter_perception.frame import Frame
-from setdown.curriculum.hard_scenes import harden
+from setdown.curriculum.hard_scenes import harden, under_paper, with_glassware
 from setdown.curriculum.hard_sensors import wear
 from setdown.simulation.assets import Assets
 from setdown.simulation.color_camera import Optics
 from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
 from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.lidar import Lidar, sense_sweep
+from setdown.simulation.meshes import turn
 from setdown.simulation.observation import Observation
-from setdown.simulation.views import paper_view, random_camera, random_view
+from setdown.simulation.views import look_at, paper_view, random_camera, random_view
 
 FIRST_SEED = 7_000_000_000
 """Far from the seeds that the benchmarks use."""
+DRILL_EVERY = 4
 LIDAR_SHARE, COLORLESS_SHARE = 0.25, 0.05
 
 
 def simulated_scans(count: int, assets: Assets | None) -> Iterator[tuple[Frame, np.ndarray]]:
     """Each of a scene of its own, seen by a sensor of its own, with its truth."""
     for number in range(count):
-        seen = observe(number, assets)
+        seen = lesson(number, assets)
         yield degrade(seen.frame, seen.truth, number), seen.truth
 
 
-def observe(number: int, assets: Assets | None) -> Observation:
+def lesson(number: int, assets: Assets | None) -> Observation:
+    drills, place = divmod(number, DRILL_EVERY)
+    return _drill(drills, assets) if place == DRILL_EVERY - 1 else _ordinary(number - drills, assets)
+
+
+def _drill(number: int, assets: Assets | None) -> Observation:
+    """A close view of glassware or of paperwork, the two things that are hardest to tell from table."""
+    rng = np.random.default_rng([FIRST_SEED + 2, number])
+    recipe = Recipe(rng.uniform(0, 0.1), shape="rectangle", glass=False)
+    scene = random_scene(2 * FIRST_SEED + number, recipe, assets)
+    assert scene.table is not None
+    target = scene.table.center + np.append(rng.normal(0, 0.1, 2), 0)
+    down, azimuth = np.radians(rng.uniform(25, 70)), rng.normal(0, 0.4)
+    eye = target - rng.uniform(0.5, 1.1) * (turn("z", azimuth) @ turn("y", down))[:3, 0]
+    scene = with_glassware(scene, scene.table, rng) if number % 2 else under_paper(scene, scene.table, eye, rng)
+    camera = random_camera(rng, int(rng.choice([480, 640])))
+    return sense_rgbd(scene, camera, look_at(eye, target), rng, DepthSensor.random(rng), Optics.random(rng))
+
+
+def _ordinary(number: int, assets: Assets | None) -> Observation:
     rng = np.random.default_rng([FIRST_SEED, number])
     scene, optics = random_scene(FIRST_SEED + number, _recipe(rng), assets), Optics.random(rng)
     assert scene.table is not None

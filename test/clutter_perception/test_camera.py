@@ -20,3 +20,8 @@ def test_a_back_projected_pixel_projects_onto_itself(model):
 def test_what_is_behind_or_far_beside_a_lens_does_not_fold_into_view():
     camera = Camera(64, 48, 55, 54, 31, 24, (-0.25, 0, 0, 0, 0))
     assert np.isnan(camera.project(np.array([[0, 0, -1.0], [2, 0, 1.0]]))).all()
+
+
+def test_a_pixel_on_the_border_never_rounds_to_outside_the_image():
+    camera = Camera(640, 480, 500, 500, 0, 0)
+    assert np.isnan(camera.project(np.array([(639.5 - 1e-7) / 500, 0, 1]))).all()

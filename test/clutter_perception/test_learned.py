@@ -13,12 +13,11 @@ from setdown.simulation.materials import Material
 from setdown.simulation.scene import Kind
 
 
-def test_flow_crosses_a_ramp_and_stops_at_an_edge():
-    look_image = np.tile(np.float32([*np.arange(10) * 0.2, *np.arange(10) * 0.2 + 12]), (8, 1))[..., None]
-    source = np.zeros((8, 20), np.float32)
-    source[:, 0] = 1
+def test_flow_crosses_faint_changes_and_stops_at_an_edge():
+    changes, source = np.full((2, 8, 20), 0.04, np.float32), np.zeros((8, 20), np.float32)
+    changes[1, :, 10], source[:, 0] = 100, 1
     zone = Zone(np.ones((8, 20), np.float32), np.arange(160))
-    reached = Flow.over(zone, look_image).means(source.reshape(1, -1))[0].reshape(8, 20)
+    reached = Flow.over(zone, changes).means(source.reshape(1, -1))[0].reshape(8, 20)
     assert reached[:, 9].min() > 0.05 and reached[:, 10:].max() < 0.001
 
 

@@ -9,9 +9,18 @@ import pytest
 from setdown.cli import main
 
 FLOORS = {
-    "desks": {"surface": 88, "clutter": 96, "flat": 90, "background": 98, "best": 100, "safe": 99.5, "found": 85},
+    "desks": {
+        "surface": 88,
+        "clutter": 96,
+        "flat": 90,
+        "clear": 80,
+        "background": 98,
+        "best": 100,
+        "safe": 99.5,
+        "found": 85,
+    },
     "osd": {"surface": 98.5, "clutter": 98.5, "best": 100, "safe": 99.5, "found": 95},
-    "rooms": {"best": 100, "safe": 99.5, "found": 90},
+    "rooms": {"best": 100, "safe": 99.5, "found": 95},
 }
 
 
