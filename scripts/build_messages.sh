@@ -13,7 +13,7 @@ flock "$venv/messages.lock" env -i HOME="$HOME" PATH="$venv/bin:$PATH" AMENT_PRE
   colcon --log-base "$venv/messages/log" build --base-paths "$@" \
   --build-base "$venv/messages/build" --install-base "$venv/messages/install" --merge-install \
   --event-handlers desktop_notification- \
-  --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$venv/bin/python"
+  --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF -DPYTHON_ONLY=ON -DPython3_EXECUTABLE="$venv/bin/python"
 
 # Files are replaced, not overwritten: a running node keeps the library that it has loaded.
 cp -a --update --remove-destination "$venv"/messages/install/{lib,share} "$venv"
