@@ -39,9 +39,9 @@ def apply_rules(table_map: TableMap, request: PlacementRequest, robot: np.ndarra
     flat = _unevenness(table_map, request.footprint) <= settings.max_unevenness
     sieve.require(sieve.at(flat), "flatness: the surface is too uneven under the footprint")
 
-    # What hangs higher than the carried object and the hand is in nobody's way.
+    # What hangs higher than the carried object and the hand is in nobody's way, and nor is a bare cell's noise.
     ceiling = table_map.level + settings.approach_height + request.height + settings.headroom
-    hanging = (table_map.top > ceiling) & (table_map.overhead > ceiling)
+    hanging = (table_map.bare | (table_map.top > ceiling)) & (table_map.overhead > ceiling)
     seen = np.where(hanging, LOW * ~table_map.bare, table_map.top - table_map.level)
     unseen = table_map.seen_air - table_map.level
     _require_finger_room(sieve, np.maximum(seen, unseen) > settings.finger_height, request, settings)
