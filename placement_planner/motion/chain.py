@@ -59,6 +59,10 @@ class Chain:
         """The limits, with one turn for a continuous joint."""
         return np.nan_to_num(self.limits, neginf=-np.pi, posinf=np.pi)
 
+    def random_postures(self, count: int, seed: int) -> np.ndarray:
+        low, high = self.ranges
+        return np.random.default_rng(seed).uniform(low, high, (count, len(low)))
+
     @property
     def reach(self) -> float:
         """Metres from the first joint beyond which the tool cannot be."""

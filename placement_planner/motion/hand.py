@@ -36,7 +36,7 @@ class Hand:
         return cls(joint, positions[order], gaps)
 
     def gap(self, position: float) -> float:
-        order = np.argsort(self.positions)
+        order = slice(None, None, 1 if self.positions[0] < self.positions[-1] else -1)
         return float(np.interp(position, self.positions[order], self.gaps[order]))
 
     def position(self, gap: float) -> float:

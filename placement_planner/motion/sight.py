@@ -35,7 +35,8 @@ def _robot_ranges(centres: np.ndarray, radii: np.ndarray, axes: np.ndarray, fill
     ranges, distances = np.full((SIDE, SIDE), np.inf, np.float32), np.linalg.norm(centres, axis=1)
     for index in np.argsort(-distances):
         if distances[index] > 2 * radii[index]:
-            row, column = _bin(*(axes @ centres[index]), distances[index])
+            x, y, z = axes @ centres[index]
+            row, column = _bin(x, y, z, distances[index])
             size = int(radii[index] / distances[index] / BIN)
             cv2.circle(ranges, (column, row), size, (float(distances[index]),), -1)
     view = cv2.fillConvexPoly(np.zeros_like(filled), cv2.convexHull(cv2.findNonZero(filled)), (1,))

@@ -117,7 +117,7 @@ class WayPlanner:
     def _postures(self, spot: Spot, start: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The object's poses on the spot with a clear posture above each, the least travel first."""
         found, lift = [], rigid(translation=(0.0, 0.0, self.settings.hover_height))
-        guesses = [start, *np.random.default_rng(0).uniform(*self.chain.ranges, size=(2, len(start)))]
+        guesses = [start, *self.chain.random_postures(2, seed=0)]
         for yaw in (*spot.yaws, *np.add(spot.yaws, np.pi)):
             pose = spot.pose @ rigid(Rotation.from_rotvec([0.0, 0.0, yaw]).as_matrix())
             tool = pose @ lift @ inverse(self.load.grasp)

@@ -59,9 +59,19 @@ class TrajectoryClient:
         self._move: Move | None = None
         self._stopped: Move | None = None
 
+    @property
+    def is_asking(self) -> bool:
+        """Whether a trajectory or a stop is on its way to the controller."""
+        move, stopped = self._move, self._stopped
+        is_open = (move and not move.accepted.done()) or (
+            stopped and not (stopped.canceled and stopped.canceled.done())
+        )
+        return bool(is_open) and self._client.server_is_ready()
+
     def connect(self) -> None:
         if not wait_until(self._client.server_is_ready, DISCOVERY):
             raise Fault(Code.CONTROLLER_FAULT, f"nobody serves the action {self._name}")
+        self._stopped = None
 
     def send(self, names: tuple[str, ...], trajectory: Trajectory) -> None:
         points = [
@@ -98,8 +108,7 @@ class TrajectoryClient:
 
     def close(self) -> None:
         """Waits until the controller has heard the last stop."""
-        if (move := self._stopped) is not None and self._client.server_is_ready():
-            wait_until(lambda: move.canceled is not None and move.canceled.done(), DISCOVERY)
+        wait_until(lambda: not self.is_asking, DISCOVERY)
 
 
 class GripperClient:

@@ -108,7 +108,7 @@ class PlacementPlanner(SetdownNode):
     def _remember(self, result: Place.Result, heard: Heard | None, load: Load) -> None:
         has_moved = bool(result.pose.header.frame_id)
         self.scans.kept = heard if has_moved and result.holder == Holder.GRIPPER else None
-        if has_moved and result.holder == Holder.TABLE:
+        if has_moved and result.holder != Holder.GRIPPER:
             center = (inverse(self.scans.still_to_base()) @ read_pose(result.pose.pose))[:3, 3]
             self._taken.append(
                 (self.get_clock().now().nanoseconds, Region(center, load.request.footprint.diameter / 2))

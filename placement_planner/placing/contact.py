@@ -9,11 +9,12 @@ from placement_planner.motion.timing import piece
 from placement_planner.motion.way import Way
 from placement_planner.placing.guard import Guard
 
-FAST_PIECE, SLOW_PIECE, FINEST_PIECE = 0.005, 0.0008, 0.00004
+FAST_PIECE, SLOW_PIECE, FINEST_PIECE = 0.005, 0.0005, 0.00004
 """Metres that one trajectory goes. The next is sent when it has ended, so a dead server's arm goes no further."""
 SETTLE = 0.1
 OPENING_STEP, OPENING_PERIOD, OPENING_TIMEOUT = 0.003, 0.08, 2.0
 """The gap widens by so many metres every so many seconds, and must get there within the timeout."""
+OPEN_ENOUGH = 0.002
 GRAVITY = 9.81
 
 
@@ -40,12 +41,7 @@ class Descent:
         enter(Phase.DESCEND)
         guard.tare(contact.wrench_drift)
         self._sag = self.depth
-        slow_from = self.way.drop - contact.touch_window - 0.002
-        while self._sent < slow_from - 1e-6:
-            if not self._advance(
-                min(FAST_PIECE, slow_from - self._sent), contact.descent_speed, 2 * contact.touch_force
-            ):
-                raise self._obstacle()
+        self._hurry(self.way.drop - contact.touch_window - 0.002)
         enter(Phase.TOUCH)
         while not self._is_at_end:
             if not self._advance(SLOW_PIECE, contact.touch_speed, self.needed) and self._press():
@@ -56,6 +52,18 @@ class Descent:
     @property
     def _is_at_end(self) -> bool:
         return self._sent >= self.way.descent.length - 1e-6
+
+    def _hurry(self, depth: float) -> None:
+        """Goes down to a depth above which there is no table, so that any touch is an obstacle."""
+        speed, force = self.contact.descent_speed, 2 * self.contact.touch_force
+        try:
+            while self._sent < depth - 1e-6:
+                if not self._advance(min(FAST_PIECE, depth - self._sent), speed, force):
+                    raise self._obstacle()
+        except Fault as fault:
+            if fault.code == Code.FORCE_LIMIT:
+                raise self._obstacle() from fault
+            raise
 
     def _press(self) -> bool:
         """A stopped controller holds its measured position, which eases the force. This builds it up again, in steps
@@ -113,7 +121,7 @@ def open_hand(guard: Guard, gap: float) -> None:
         guard.arm.grip(guard.hand.position(wider))
         guard.pause(OPENING_PERIOD, may_cancel=False)
     deadline = guard.arm.now() + OPENING_TIMEOUT
-    while guard.gap < gap - 0.002:
+    while guard.gap < gap - OPEN_ENOUGH:
         guard.tick(may_cancel=False)
         if guard.arm.now() > deadline:
             raise Fault(Code.GRIPPER_FAULT, f"the gripper opened to {1000 * guard.gap:.0f} mm, not {1000 * gap:.0f} mm")

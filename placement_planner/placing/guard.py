@@ -45,17 +45,13 @@ class Guard:
         self._reading: ForceReading | None = None
         self._heard = self._changed = arm.now()
         self._repeats = 0
-        self.joints = self._read_joints(None)
-
-    @property
-    def gap(self) -> float:
-        return self.hand.gap(self.arm.joints()[1][self.hand.joint])
+        self.joints, self.gap = self._read_joints(None)
 
     def tick(self, may_cancel: bool = True) -> None:
         self.arm.wait()
         if may_cancel:
             self.arm.check_wanted()
-        self.joints = self._read_joints(self.joints)
+        self.joints, self.gap = self._read_joints(self.joints)
         if not self.trail or np.abs(self.trail[-1][1] - self.joints).max() > 0.02:
             self.trail.append((self.arm.now(), self.joints))
         self._read_forces()
@@ -111,7 +107,8 @@ class Guard:
         for start, end in pairwise(waypoints):
             self.run(smooth(self.chain, np.array([start, end]), self.motion, self.motion.tool_speed))
 
-    def _read_joints(self, before: np.ndarray | None) -> np.ndarray:
+    def _read_joints(self, before: np.ndarray | None) -> tuple[np.ndarray, float]:
+        """The arm's joints and the fingers' gap. A continuous joint's reading may wrap around; the result does not."""
         stamp, positions = self.arm.joints()
         if missing := [name for name in (*self.chain.names, self.hand.joint) if name not in positions]:
             raise Fault(Code.NOT_READY, f"no joint state has come for {', '.join(missing)}")
@@ -119,9 +116,9 @@ class Guard:
         if not np.isfinite(joints.sum() + positions[self.hand.joint]):
             raise Fault(Code.SENSOR_FAULT, "a joint state is not a finite number")
         self._check_age("the joint states are", stamp)
-        if before is None:
-            return joints
-        return np.where(np.isinf(self.chain.limits[0]), self.chain.nearest_turn(joints, before), joints)
+        if before is not None and np.abs(joints - before).max() > np.pi:
+            joints = np.where(np.isinf(self.chain.limits[0]), self.chain.nearest_turn(joints, before), joints)
+        return joints, self.hand.gap(positions[self.hand.joint])
 
     def _read_forces(self) -> None:
         readings, now = self.arm.forces(), self.arm.now()
@@ -136,8 +133,8 @@ class Guard:
             self._recent.append((reading.stamp, rotation @ reading.force))
             if self._tare is not None and before is not None:
                 self.force = self._mean(SMOOTHING) - self._tare
-                most = self.drift * np.clip(reading.stamp - before.stamp, 0.0, 0.1)
-                self._tare += np.clip(0.2 * self.force, -most, most)
+                most = self.drift * min(max(reading.stamp - before.stamp, 0.0), 0.1)
+                self._tare += np.minimum(np.maximum(0.2 * self.force, -most), most)
         if now - self._heard > self.contact.sensor_timeout:
             raise Fault(Code.SENSOR_FAULT, f"the wrench has been silent for {now - self._heard:.2f} s")
         if readings:

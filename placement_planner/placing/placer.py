@@ -13,7 +13,7 @@ from placement_planner.faults import Code, Fault, Holder, Phase, Sight
 from placement_planner.motion.paths import Line
 from placement_planner.motion.timing import smooth
 from placement_planner.placing.arm import Arm
-from placement_planner.placing.contact import Descent, open_hand
+from placement_planner.placing.contact import OPEN_ENOUGH, Descent, open_hand
 from placement_planner.placing.guard import ARRIVED, SLIP, Guard
 from placement_planner.placing.preparation import Goal, Job, check_grasp, prepare
 from placement_planner.placing.rig import Rig
@@ -44,8 +44,8 @@ class WayOut:
 
     postures: np.ndarray
     """They end in the clear."""
-    open_gap: float | None = None
-    """Set if the object stands between the fingers, which must be this far apart first."""
+    opening: tuple[float, float] | None = None
+    """The gap at which the fingers stopped short beside the object, and the gap that they need to leave it."""
     force: float = 0.0
     """Newtons with which the arm may be pressing."""
 
@@ -113,6 +113,7 @@ class Placer:
         enter(Phase.VERIFY)
         outcome.sight = lookout.look_again()
         if outcome.sight == Sight.GONE:
+            outcome.holder = Holder.UNKNOWN
             raise Fault(Code.NOT_STANDING, "the object was released, but a new scan does not show it standing there")
         seen = "a new scan shows it standing" if outcome.sight == Sight.STANDING else "no new scan showed it"
         outcome.message = f"the object was set down, and {seen}"
@@ -140,8 +141,8 @@ class Placer:
                 enter(Phase.BACK_OUT)
                 guard.limit += out.force
                 guard.tare()
-                if out.open_gap is not None:
-                    open_hand(guard, out.open_gap)
+                if out.opening is not None and guard.gap > out.opening[0] - 0.001:  # Else they have gripped anew.
+                    open_hand(guard, out.opening[1])
                 postures = guard.chain.nearest_turn(out.postures[misses.argmin() + 1 :], guard.joints)
                 guard.run(smooth(guard.chain, np.vstack([guard.joints, postures]), guard.motion, RETREAT_SPEED))
                 guard.limit -= out.force
@@ -170,7 +171,8 @@ class Placer:
             open_hand(guard, job.open_gap)
         finally:
             if guard.gap > closed + SLIP:
-                outcome.holder, self._way_out = Holder.TABLE, WayOut(retreat.postures, job.open_gap)
+                opening = (guard.gap, job.open_gap) if guard.gap < job.open_gap - OPEN_ENOUGH else None
+                outcome.holder, self._way_out = Holder.TABLE, WayOut(retreat.postures, opening)
                 self._standing.append((self.arm.now(), job.load.spheres(pose)))
             else:
                 with suppress(Fault):

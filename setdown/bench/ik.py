@@ -36,7 +36,7 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
 
     middle = chain.ranges.mean(axis=0)
     chain.solve(np.eye(4), middle)  # Compiles the solver.
-    postures = np.random.default_rng(args.seed).uniform(*chain.ranges, size=(args.poses, len(middle)))
+    postures = chain.random_postures(args.poses, args.seed)
     solved, seconds = 0, []
     for posture in tqdm(postures, unit="pose", disable=None, leave=False):
         target = pose_by_pinocchio(posture)

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--joint-stiffness", type=finite, default=STIFFNESS, help=f"of each servo, in N m/rad (default: {STIFFNESS:g})"
     )
-    parser.add_argument("--resume", action="store_true", help="keep the trials that a run cut short left in --out")
+    parser.add_argument("--resume", action="store_true", help="keep the trials that an earlier run left in --out")
     add_arm_options(parser)
     add_settings(parser, ContactSettings, "contact")
 
@@ -47,16 +47,19 @@ def measure(args: argparse.Namespace) -> Record:
     if not 100 <= args.joint_stiffness <= 100_000:
         raise InputError(f"--joint-stiffness is {args.joint_stiffness:g}, but must be from 100 to 100000")
     setup, policies = _setup(args), list(dict.fromkeys(["default", args.policy]))
-    options = {name: str(value) for name, value in vars(args).items() if name not in ("trials", "resume", "out")}
+    options = {
+        name: str(value) for name, value in vars(args).items() if name not in ("trials", "policy", "resume", "out")
+    }
     journal = args.out / "trials.json"
-    trials = _resumed(journal, options)[: args.trials] if args.resume else []
-    for index in tqdm(
-        range(len(trials), args.trials), unit="trial", initial=len(trials), total=args.trials, disable=None
-    ):
-        trials.append(_run(Trial(setup, args.seed, index), policies))
-        if index % 10 == 9 or index == args.trials - 1:
+    stored = _resumed(journal, options) if args.resume else []
+    stored += [{} for _ in range(len(stored), args.trials)]
+    trials = stored[: args.trials]
+    pending = [index for index, record in enumerate(trials) if not record.keys() >= set(policies)]
+    for index in tqdm(pending, unit="trial", disable=None):
+        _complete(trials[index], Trial(setup, args.seed, index), policies)
+        if index % 10 == 9 or index == pending[-1]:
             with replacing(journal) as stream:
-                stream.write(json.dumps({"version": 1, "options": options, "trials": trials}).encode())
+                stream.write(json.dumps({"version": 1, "options": options, "trials": stored}).encode())
     figures = {policy: _summary(trials, policy) for policy in policies}
     print(f"Simulated; clutter is {'generated' if setup.assets is None else 'generated, and scanned meshes'}.")
     print(f"{'':<22}" + "".join(f"{policy:>10}" for policy in policies))
@@ -90,10 +93,11 @@ def _resumed(journal: Path, options: Record) -> list[Record]:
     return stored["trials"]
 
 
-def _run(trial: Trial, policies: list[str]) -> Record:
-    record: Record = {policy: trial.run(policy) for policy in policies}
-    has_spot = record["default"]["attempted"] or trial.has_reachable_spot()
-    return {"sensor": trial.sensor, "thing": trial.thing.kind, "clutter": trial.clutter, "has_spot": has_spot, **record}
+def _complete(record: Record, trial: Trial, policies: list[str]) -> None:
+    record |= {policy: trial.run(policy) for policy in policies if policy not in record}
+    if "has_spot" not in record:
+        record["has_spot"] = record["default"]["attempted"] or trial.has_reachable_spot()
+    record |= {"sensor": trial.sensor, "thing": trial.thing.kind, "clutter": trial.clutter}
 
 
 def _summary(trials: list[Record], policy: str) -> dict[str, float]:

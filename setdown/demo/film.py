@@ -71,7 +71,10 @@ def _backdrop(frame: Frame, transform_cloud_to_base: np.ndarray) -> dict[str, An
     near = np.flatnonzero((np.linalg.norm(points, axis=1) < VIEW) & (points[:, 2] > 0))
     near = np.random.default_rng(0).permutation(near)[:MOST_POINTS]
     colors = np.zeros((len(near), 3), int) if frame.colors is None else frame.colors.reshape(-1, 3)[near]
-    return {"points": _thousandths(points[near]), "colors": np.where(colors.any(axis=1)[:, None], colors, 110).tolist()}
+    return {
+        "points": _thousandths(points[near]),
+        "colors": np.where(colors.sum(axis=1, keepdims=True), colors, 110).tolist(),
+    }
 
 
 def _thousandths(values: np.ndarray) -> Any:

@@ -10,7 +10,7 @@ from placement_planner.nodes.placement_server import PlacementServer
 from placement_planner.nodes.scans import Scans
 from setdown.nodes.simulated_robot import SimulatedRobot
 
-LEAD = 0.035
+LEAD = 0.025
 """Simulated seconds that the robot may be ahead of a placement server at work."""
 STUCK = 300.0
 """Real seconds after which a node is given up. The first run compiles, which may take minutes."""
@@ -59,5 +59,5 @@ class Lockstep:
         if server is None:
             return False
         if server.goals.is_busy and server.phase != Phase.IDLE:
-            return now - server.arm.now() > LEAD
+            return now - server.arm.now() > LEAD or server.arm.trajectories.is_asking
         return server.goals.is_busy or 0 < server.get_clock().now().nanoseconds / 1e9 < now - LEAD

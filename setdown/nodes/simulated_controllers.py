@@ -32,7 +32,7 @@ class Controller:
         self.is_active = True
         """An inactive controller rejects every goal."""
         node.document("action server", kind, name, "As ros2_control's controller serves it.")
-        self.server = ActionServer(
+        self._server = ActionServer(
             node, kind, name, self._execute, goal_callback=self._admit, cancel_callback=self._cancel, result_timeout=2
         )
 
@@ -43,6 +43,12 @@ class Controller:
                 self._active.set_result((succeeded, result))
                 self._active = None
                 self._nudge.trigger()
+
+    def vanish(self) -> None:
+        """As if its process had died: an active goal never gets a result. Call it on the node's executor."""
+        with self._lock:
+            self._active = None
+            self._server.destroy()
 
     def _read(self, goal: Any) -> Callable[[], None] | None:
         """What starts the goal, or None if it is not valid."""

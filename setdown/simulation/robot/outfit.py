@@ -61,9 +61,9 @@ def outfit(arm: tuple[Path, str, str] = OWN_ARM, sensor_rpy: ArrayLike = (0.0, 0
         raise InputError(f"the simulated hand has a link {clash.pop()!r} too; name another --tip")
     robot.extend(hand)
     robot.append(_hand_mount(chain, tip))
-    for link in robot.findall("link"):
-        for collision in link.findall("collision"):
-            SubElement(link, "visual").extend(deepcopy(collision))
+    for element in robot.findall("link"):
+        for collision in element.findall("collision"):
+            SubElement(element, "visual").extend(deepcopy(collision))
     lengths = [float(np.linalg.norm(span)) for span in spans]
     return Outfit(ElementTree.tostring(robot, "unicode"), _srdf([*links, "palm"], [*lengths, 0.0]), base)
 

@@ -78,7 +78,9 @@ class Trial:
         poses = {link: inverse(to_base) @ pose for link, pose in robot.link_poses(positions).items()}
         frame = replace(cut_out(seen.frame, robot_spheres(robot, poses)), stamp_ns=round(arm.now() * 1e9))
         scan = Scan(frame, self.setup.segmenter.segment(frame), to_base, positions)
-        return scan.without(self.setup.rig.spheres(positions, self.thing.load))
+        return scan.without(
+            self.thing.load.spheres(self.setup.rig.chain.tool_pose(arm.world.joints) @ self.thing.grasp)
+        )
 
     def run(self, policy: str) -> dict[str, Any]:
         """The record of one policy. All but `code` and `message` is read from the physics."""
@@ -150,7 +152,7 @@ def judge(arm: DirectArm, table_height: float) -> dict[str, Any]:
 
 
 def _blind(rig: Rig) -> Rig:
-    """The paper checks no path against the scan. Its arm is kept out of the table, and comes in from high above."""
+    """The paper checks no path against the scan. Its arm is kept out of the table, and comes in 8 cm above it."""
     table = f"{EDGE_DISTANCES[0]} -2 -1 2 2 {BASE_DROP - 0.04}"
-    motion = replace(rig.settings.motion, keep_out=(table,), hover_height=0.12)
+    motion = replace(rig.settings.motion, keep_out=(table,), hover_height=0.08)
     return Rig(rig.robot, replace(rig.settings, motion=motion))

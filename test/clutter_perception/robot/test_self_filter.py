@@ -1,0 +1,25 @@
+import numpy as np
+from arm_support import BASE, CAMERA, EYE, Desk, block, desk
+
+from clutter_perception.geometry import inverse
+from clutter_perception.robot.description import move_spheres
+from clutter_perception.robot.self_filter import cut_out, on_robot
+from setdown.simulation.robot.eyes import look_exactly
+
+
+def test_the_arm_is_cut_out_and_the_clutter_is_not():
+    cell = Desk(desk(block(0.5, 0.2, (0.1, 0.1, 0.1))))
+    pose = EYE
+    plain, truth = look_exactly(cell.scene, CAMERA, pose)
+    frame, _ = look_exactly(cell.scene.with_bodies(cell.world.bodies()), CAMERA, pose)
+    spheres = move_spheres(inverse(pose) @ BASE, cell.rig.spheres(cell.arm.joints()[1], cell.load))
+    is_cut, is_robot = np.isnan(cut_out(frame, spheres).points[..., 0]), frame.points[..., 2] < plain.points[..., 2]
+    assert is_robot.sum() > 1000
+    assert is_cut[is_robot].all() and is_cut.sum() < 1.8 * is_robot.sum()
+    assert not is_cut[truth.labels == 2].any()
+
+
+def test_the_veil_behind_the_robot_goes_but_not_what_is_before_it_or_seen_from_inside_the_head():
+    arm, head = [0.0, 0.0, 1.0, 0.05], [0.0, 0.0, 0.02, 0.1]
+    points = np.array([[0.0, 0.0, 1.3], [0.0, 0.0, 0.85], [0.3, 0.0, 1.3], [np.nan] * 3])
+    assert on_robot(points, np.zeros(3), np.array([arm, head])).tolist() == [True, False, False, False]
