@@ -72,8 +72,8 @@ class Camera:
                 found, _ = lens(flat[None, within], np.zeros(3), np.zeros(3), self.matrix, np.array(self.distortion))
                 pixels[within] = found.reshape(-1, 2)
         pixels = pixels.astype(np.float32)  # first, or one just inside the border could round to outside it
-        inside = ((pixels > -0.5) & (pixels < (self.width - 0.5, self.height - 0.5))).all(axis=1)
-        return np.where(inside[:, None], pixels, np.float32(np.nan)).reshape(*points.shape[:-1], 2)
+        inside = np.all((pixels > -0.5) & (pixels < (self.width - 0.5, self.height - 0.5)), axis=1, keepdims=True)
+        return np.where(inside, pixels, np.float32(np.nan)).reshape(*points.shape[:-1], 2)
 
 
 @lru_cache(maxsize=8)

@@ -29,9 +29,9 @@ def sees_through_glass(raster: Raster, level: Level, is_floor: bool) -> bool:
     else:
         return False
     eye = np.append(level.across(raster.origin), level.plane.heights(raster.origin))
-    panes = [pane for pane in panes if pane < eye[2] - 0.15 and np.count_nonzero(np.abs(heights - pane) < LAYER) > 60]
+    likely = [pane for pane in panes if pane < eye[2] - 0.15 and np.count_nonzero(np.abs(heights - pane) < LAYER) > 60]
     places = level.across(points)
-    return any(_is_pane(places, heights - pane, eye - (0, 0, pane)) for pane in panes)
+    return any(_is_pane(places, heights - pane, eye - (0, 0, pane)) for pane in likely)
 
 
 def _is_pane(places: np.ndarray, heights: np.ndarray, eye: np.ndarray) -> bool:
@@ -41,11 +41,11 @@ def _is_pane(places: np.ndarray, heights: np.ndarray, eye: np.ndarray) -> bool:
     layer = _tiles(places[np.abs(heights) < LAYER])
     # A wall or a chair goes on below the layer, or far above it if its foot is hidden.
     beyond = ((heights < -0.08) & (heights > -0.25)) | ((heights > 0.11) & (heights < 0.3))
-    floating = layer & ~cv2.dilate(_tiles(places[beyond]), np.ones((3, 3), np.uint8))
+    floating = layer * (cv2.dilate(_tiles(places[beyond]), np.ones((3, 3), np.uint8)) == 0)
     span = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (GAP, GAP))
     between = cv2.morphologyEx(np.pad(floating, GAP), cv2.MORPH_CLOSE, span)[GAP:-GAP, GAP:-GAP]
     open_tiles, solid_tiles = np.count_nonzero(between & through & ~layer), np.count_nonzero(between & layer)
-    return open_tiles > max(SEEN_THROUGH * (open_tiles + solid_tiles), 2 * GAP)
+    return bool(open_tiles > max(SEEN_THROUGH * (open_tiles + solid_tiles), 2 * GAP))
 
 
 def _tiles(places: np.ndarray) -> np.ndarray:

@@ -42,7 +42,7 @@ def _label(
     cells: np.ndarray,
     gates: np.ndarray,
     standing: np.ndarray,
-    height_spread: float,
+    height_spread: np.float32,
 ) -> tuple[np.ndarray, np.ndarray]:
     labels, probability = np.zeros(len(heights), np.uint8), np.zeros(len(heights), np.float32)
     rows, columns = cells.shape[:2]

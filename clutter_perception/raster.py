@@ -91,7 +91,7 @@ def _is_dense(filled: np.ndarray, point_count: int) -> bool:
     """Whether the cells are large enough to close the gaps between a scan's lines."""
     inner = filled[1:-1, 1:-1] & filled[:-2, 1:-1] & filled[2:, 1:-1] & filled[1:-1, :-2] & filled[1:-1, 2:]
     cells = np.count_nonzero(filled)
-    return point_count >= POINTS_PER_CELL * cells and np.count_nonzero(inner) >= 0.75 * cells
+    return bool(point_count >= POINTS_PER_CELL * cells and np.count_nonzero(inner) >= 0.75 * cells)
 
 
 @kernel
@@ -136,7 +136,7 @@ def _project(
 
 @kernel
 def _gather(
-    points: np.ndarray, places: np.ndarray, low: np.ndarray, scale: float, rows: int, columns: int
+    points: np.ndarray, places: np.ndarray, low: np.ndarray, scale: np.float32, rows: int, columns: int
 ) -> tuple[np.ndarray, np.ndarray]:
     cells = np.empty(len(points), np.int32)
     sums = np.zeros((rows * columns, 4), np.float32)

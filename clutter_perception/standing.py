@@ -70,7 +70,7 @@ def _walls(top: Tabletop, upright_planes: tuple[Plane, ...], transform_cloud_to_
 
 
 @kernel
-def _join(ranges: np.ndarray, angle: float) -> np.ndarray:
+def _join(ranges: np.ndarray, angle: np.float32) -> np.ndarray:
     """For each cell with a range, a number shared by all that it can reach without a jump in depth."""
     rows, columns = ranges.shape
     owners = np.full((rows, columns), -1, np.int32)

@@ -109,7 +109,7 @@ def _grow(mask: np.ndarray, side: int) -> np.ndarray:
 
 
 def _shrink(mask: np.ndarray) -> np.ndarray:
-    return cv2.erode(mask.view(np.uint8), None, borderValue=0).view(bool)
+    return cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=(0,)).view(bool)
 
 
 def _support(raster: Raster, level: Level, heights: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
@@ -125,7 +125,7 @@ def _support(raster: Raster, level: Level, heights: np.ndarray, tolerance: np.nd
     cells = raster.locate(level.plane.facets.points.astype(np.float32))
     found = np.zeros(count, bool)
     found[patches.ravel()[cells[cells >= 0]]] = True
-    return _grow(found[patches] & flat, 3) & (np.abs(heights) < tolerance)
+    return _grow(found.take(np.asarray(patches, np.intp)) & flat, 3) & (np.abs(heights) < tolerance)
 
 
 def _noise(raster: Raster, heights: np.ndarray, cell_heights: np.ndarray, support: np.ndarray) -> float:

@@ -111,4 +111,4 @@ def _nearest_points(pixels: np.ndarray, distances: np.ndarray, camera: Camera) -
     gaps, nearest = cv2.distanceTransformWithLabels(
         (owners < 0).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return np.where(gaps < camera.width / 160, owners[owners >= 0][nearest - 1], -1)
+    return np.where(gaps < camera.width / 160, owners[owners >= 0][np.asarray(nearest, np.intp) - 1], -1)

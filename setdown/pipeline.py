@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from placement_planner.planner import PlannerSettings
 from placement_planner.request import Footprint, PlacementRequest, Region
 from setdown.options import add_settings, finite, read_settings
 
-POINT = {"nargs": 3, "type": finite, "metavar": ("X", "Y", "Z")}
+POINT: dict[str, Any] = {"nargs": 3, "type": finite, "metavar": ("X", "Y", "Z")}
 
 
 @dataclass

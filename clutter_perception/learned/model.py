@@ -3,6 +3,7 @@
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,9 @@ class Model:
         return bare
 
     def save(self, path: Path) -> None:
-        arrays = {f"{i}.{j}": layer for i, stage in enumerate(self.stages) for j, layer in enumerate(stage.layers)}
+        arrays: dict[str, Any] = {
+            f"{i}.{j}": layer for i, stage in enumerate(self.stages) for j, layer in enumerate(stage.layers)
+        }
         depths = [len(stage.layers) for stage in self.stages]
         with replacing(path) as stream:
             np.savez_compressed(stream, format=FORMAT, version=VERSION, depths=depths, **arrays)

@@ -27,7 +27,7 @@ class Palette:
     def totals(self, values: np.ndarray | None) -> np.ndarray:
         """(2, n): each cell's sum of the values over cells of its colour, and over those of its hue in any shade."""
         shape = (CHROMA_BINS, CHROMA_BINS, BRIGHTNESS_BINS)
-        sums = np.bincount(self.bins, values, np.prod(shape)).astype(np.float32).reshape(shape)
+        sums: np.ndarray = np.bincount(self.bins, values, np.prod(shape)).astype(np.float32).reshape(shape)
         taps = np.array([0.6, 1, 0.6], np.float32)
         sums = cv2.sepFilter2D(sums, -1, taps, taps, borderType=cv2.BORDER_CONSTANT)
         alike = cv2.filter2D(sums.reshape(-1, BRIGHTNESS_BINS), -1, taps[None], borderType=cv2.BORDER_CONSTANT)

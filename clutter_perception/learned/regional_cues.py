@@ -15,7 +15,9 @@ def near_print(sheet: Sheet, edges: Edges) -> np.ndarray:
     """Whether something much darker and just as flat is beside each cell, as ink is beside paper."""
     light = edges.look[..., 0]
     darkest = cv2.erode(np.where(sheet.mask > 0, light, np.float32(9)), np.ones((5, 5), np.uint8))
-    return sheet.pick((light - darkest > 0.25) & (cv2.dilate(edges.step, None) < 3 * edges.usual_step))
+    return sheet.pick(
+        (light - darkest > 0.25) & (cv2.dilate(edges.step, np.ones((3, 3), np.uint8)) < 3 * edges.usual_step)
+    )
 
 
 def border_marks(sheet: Sheet, edges: Edges, sharpness: np.ndarray, inked: np.ndarray, holes: np.ndarray) -> np.ndarray:

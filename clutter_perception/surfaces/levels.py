@@ -93,6 +93,7 @@ def _pieces(plane: Plane, readings: np.ndarray, origin: np.ndarray) -> list[Face
     holes = holes[(holes[:, 0] >= 0) & (holes[:, 1] >= 0) & (holes[:, 0] < len(seen)) & (holes[:, 1] < seen.shape[1])]
     joined = cv2.dilate(seen, np.ones((int(WIDEST_GAP / TILE) + 1,) * 2, np.uint8))
     joined[tuple(holes.T)] = 0
-    owners = cv2.connectedComponents(joined | cv2.dilate(seen, np.ones((3, 3), np.uint8)), connectivity=4)[1][tiles]
+    joined = np.maximum(joined, cv2.dilate(seen, np.ones((3, 3), np.uint8)))
+    owners = cv2.connectedComponents(joined, connectivity=4)[1][tiles]
     large = np.flatnonzero(np.bincount(owners[level]) >= FEWEST_FACETS)
     return [plane.facets[np.flatnonzero(level & (owners == owner))] for owner in large]

@@ -38,7 +38,7 @@ def _is_table_over(upper: Level, lower: Level) -> bool:
     if rise < LOWEST_TABLE or upper.extent < SMALLEST_TABLE:
         return False
     beneath = depth_inside(upper.hull, upper.across(lower.plane.facets.points)) > 0.02
-    return upper.extent > 0.25 or np.count_nonzero(beneath) >= 3
+    return bool(upper.extent > 0.25 or np.count_nonzero(beneath) >= 3)
 
 
 def merit(level: Level, tables: list[Level], raster: Raster) -> float:

@@ -12,7 +12,7 @@ def footprint_discs(footprint: Footprint) -> np.ndarray:
     """A rectangle is the union of the discs along its medial axis. The largest disc comes first."""
     half_x, half_y = footprint.half_sizes
     inner = min(half_x, half_y)
-    discs = [(0.0, 0.0, inner)]
+    discs: list[tuple[float, ...]] = [(0.0, 0.0, inner)]
     if not footprint.is_round:
         spine = np.array([half_x - inner, half_y - inner])
         discs += [(*(share * spine), inner) for share in np.linspace(-1, 1, 2 + int(2 * spine.max() / CELL))]

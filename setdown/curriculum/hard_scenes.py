@@ -36,7 +36,9 @@ def with_glassware(scene: Scene, table: Table, rng: np.random.Generator) -> Scen
         body, place = standing.glassware(rng), table.center[:2] + rng.normal(0, 0.2, 2)
         mesh = body.mesh.moved(turn("z", rng.uniform(0, 7)) @ turn("x", rng.integers(2) * np.pi / 2))
         if table.contains(place[None], 0.08)[0]:
-            bodies.append(replace(body, mesh=mesh.at(*place, table.height + 3e-4 - mesh.vertices[:, 2].min())))
+            bodies.append(
+                replace(body, mesh=mesh.at(place[0], place[1], table.height + 3e-4 - mesh.vertices[:, 2].min()))
+            )
     return scene.with_bodies(bodies)
 
 
@@ -67,7 +69,9 @@ def _joints(table: Table, rng: np.random.Generator) -> list[Body]:
     for axis in rng.integers(2, size=rng.integers(1, 4)):
         size, place = high - low, (low + high) / 2
         size[axis], place[axis] = log_uniform(rng, 0.0015, 0.007), rng.uniform(low[axis], high[axis])
-        lines.append(Body(sheet(*size).at(*place, table.height + 2e-5), material, name="joint", kind=Kind.SURFACE))
+        lines.append(
+            Body(sheet(*size).at(place[0], place[1], table.height + 2e-5), material, name="joint", kind=Kind.SURFACE)
+        )
     return lines if table.shape == "rectangle" else []
 
 

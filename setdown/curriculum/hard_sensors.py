@@ -25,7 +25,9 @@ def wear(frame: Frame, truth: np.ndarray, rng: np.random.Generator) -> Frame:
 def _smeared(nearness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Stereo matching and depth filters round every step into a ramp, and hide the noise."""
     seen, sigma = np.isfinite(nearness), rng.uniform(1.5, 7) * nearness.shape[1] / 640
-    total, weight = (cv2.GaussianBlur(image, (0, 0), sigma) for image in (np.nan_to_num(nearness), np.float32(seen)))
+    total, weight = (
+        cv2.GaussianBlur(image, (0, 0), sigma) for image in (np.nan_to_num(nearness), seen.astype(np.float32))
+    )
     change = total / np.maximum(weight, 1e-3) - nearness
     return nearness + change * np.exp(-((change / (log_uniform(rng, 0.01, 0.04) * nearness)) ** 2))
 
@@ -50,7 +52,7 @@ def _glared(image: np.ndarray, truth: np.ndarray, rng: np.random.Generator) -> n
         np.exp(-(((down - rng.uniform(0, 0.7)) / rng.uniform(0.15, 0.5)) ** 2)),
         np.exp(-(((across - rng.random()) / rng.uniform(0.1, 0.5)) ** 2)),
     )
-    gloss = np.float32([0.05, 1, 0.1, rng.uniform(0.2, 1), 1])[truth]
+    gloss = np.array([0.05, 1, 0.1, rng.uniform(0.2, 1), 1], np.float32)[truth]
     sheen = cv2.blur(gloss, (3, 3)) * blob * (1 + 0.05 * smooth_noise(rng, (rows, columns), (3, rng.uniform(3, 40))))
     sky = log_uniform(rng, 0.15, 2) * np.exp(rng.uniform(-0.05, 0.3) * np.array([-0.8, -0.4, 1.0]))
     light = np.square(image / np.float32(255)) * rng.uniform(0.6, 1) + sheen[..., None] * np.float32(sky)
