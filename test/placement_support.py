@@ -29,6 +29,7 @@ BRISK = {
     "use_sim_time": True,
     "workspace": WORKSPACE,
     "look_timeout": 0.0,
+    "carry_height": 0.0,
     "hover_height": 0.02,
     "touch_window": 0.004,
     "touch_speed": 0.005,
@@ -115,7 +116,7 @@ class Cell:
 
     def cancel(self):
         self.ros.result(self.call(self.handle.cancel_goal_async))
-        self.ros.wait(lambda: self.server._handle.is_cancel_requested)
+        self.ros.wait(lambda: self.server._handle.is_cancel_requested or self._answer.done())
 
     def result(self):
         self.lockstep.run_until(self._answer.done, 30, "the result")

@@ -67,8 +67,8 @@ class Router:
         return self.is_free(postures[::-8]) and self.is_free(postures)
 
     def simple(self, start: np.ndarray, end: np.ndarray, detours: list[np.ndarray]) -> np.ndarray | None:
-        """Straight there, or by one of the detours (k, joints)."""
-        routes = (np.vstack([start, *detour, end]) for detour in [np.empty(0), *detours])
+        """By the first of the detours (k, joints) that is free."""
+        routes = (np.vstack([start, *detour, end]) for detour in detours)
         return next((route for route in routes if self.passes(route)), None)
 
     def search(self, start: np.ndarray, end: np.ndarray, up: np.ndarray) -> np.ndarray | None:

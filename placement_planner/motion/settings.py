@@ -36,6 +36,12 @@ class MotionSettings(Settings):
     srdf: str = setting("", "an SRDF file, whose disable_collisions pairs of links may touch")
     arm_clearance: float = setting(0.01, "metres that arm and object keep from all that is not free", 0.002, 0.1)
     hover_height: float = setting(0.05, "metres above the spot at which the guarded descent starts", 0.02, 0.3)
+    carry_height: float = setting(
+        0.16,
+        "metres over the spot at which the object crosses the table if it can, to clear glass that no scan shows",
+        0.0,
+        1.0,
+    )
     speed_share: float = setting(0.4, "share of each joint's speed limit that is used", 0.01, 1.0)
     joint_acceleration: float = setting(3.0, "radians a second squared, for any joint", 0.1, 30.0)
     tool_speed: float = setting(0.35, "metres a second, for the tool in free space", 0.01, 2.0)

@@ -14,7 +14,7 @@ PEAK_SPEED, PEAK_ACCELERATION = 1.875, 5.78
 
 @dataclass(frozen=True)
 class Trajectory:
-    """It starts from wherever the arm is, and ends at rest. With no velocities, its points are joined linearly."""
+    """It ends at rest. With no point at time 0 it starts from where the arm is; with no velocities it is linear."""
 
     times: np.ndarray
     positions: np.ndarray
@@ -44,6 +44,7 @@ def smooth(chain: Chain, postures: np.ndarray, settings: MotionSettings, tool_sp
 
 
 def piece(chain: Chain, start: np.ndarray, end: np.ndarray, seconds: float, settings: MotionSettings) -> Trajectory:
-    """A short move at even speed."""
+    """A short move at even speed. It names its start: a controller would begin from the measured position, and so
+    jerk an arm that sags under its load."""
     least = (np.abs(end - start) / (settings.speed_share * chain.speeds)).max()
-    return Trajectory(np.array([max(seconds, least, 0.02)]), end[None])
+    return Trajectory(np.array([0.0, max(seconds, least, 0.02)]), np.array([start, end]))

@@ -64,7 +64,7 @@ class WayPlanner:
     def to_first_of(self, spots: Sequence[Spot], start: np.ndarray, between: Callable[[], None]) -> Way:
         """The way to the first spot that has one. `between` is called now and then, and may raise."""
         up = spots[0].pose[:3, 2]
-        lead_in = self._lead_in(start, up)
+        lead_in = self._lead_in(start, spots[0].pose)
         router = Router(self.chain, self.carrying.levers, partial(self._can_carry, up, self._lean(start, up)))
         searches = SEARCHES
         for spot in spots:
@@ -103,13 +103,15 @@ class WayPlanner:
         hint = "" if self.settings.workspace else "; no workspace is declared, so only space that was seen is free"
         return Fault(Code.UNREACHABLE, f"{what}: {reasons}{hint}")
 
-    def _lead_in(self, start: np.ndarray, up: np.ndarray) -> np.ndarray:
+    def _lead_in(self, start: np.ndarray, spot: np.ndarray) -> np.ndarray:
         """The start, and if the object is on or near the table, the posture straight above it."""
         if parts := self.carrying.touching(start):
             raise Fault(Code.NOT_READY, f"where the arm stands, {parts}; if it is built so, allow the pair in the SRDF")
-        if self._clear(self.carrying, start, self._lift):
+        # The arm hides the table under the object, so the scan cannot tell whether it stands there.
+        height = (inverse(spot) @ self.chain.tool_pose(start) @ self.load.grasp)[2, 3]
+        if self._clear(self.carrying, start, self._lift) and abs(height) > self._lift:
             return start[None]
-        line = Line.solve(self.chain, start, up * self.settings.hover_height)
+        line = Line.solve(self.chain, start, spot[:3, 2] * self.settings.hover_height)
         if line is None or not self._clear(self.carrying, line.postures[len(line.postures) * 3 // 4 :], self._lift):
             raise Fault(Code.UNREACHABLE, "the arm starts in a keep-out box, or too near to something in the scan")
         return line.postures[[0, -1]]
@@ -171,27 +173,29 @@ class WayPlanner:
         out, home = way.back[0], route[0]
         if self.load.distance(way.pose, self.opened.spheres(home)).min() <= 2 * CLEAR_OF_OBJECT:
             return replace(way, approach=np.vstack([lead_in[:-1], route]))  # The arm starts where the object will be.
-        back = router.simple(out, home, [route[-2:0:-1], *(stops[::-1] for stops in self._detours(home, out, up))])
+        back = router.simple(out, home, [*(stops[::-1] for stops in self._detours(home, out, up)), route[-2:0:-1]])
         back = router.search(out, home, up) if back is None else back
         if back is None:
             return None
         return replace(way, approach=np.vstack([lead_in[:-1], route]), back=back)
 
     def _detours(self, start: np.ndarray, end: np.ndarray, up: np.ndarray) -> list[np.ndarray]:
-        """By way of postures above the two ends, or drawn in toward the shoulder."""
+        """By way of postures above the two ends or drawn in toward the shoulder, or straight; the safest first."""
         first, last = self.chain.tool_pose(np.array([start, end]))
         inward = self.chain.offsets[0, :3, 3] - last[:3, 3]
         inward -= (inward @ up) * up
         inward = unit(inward) * max(np.linalg.norm(inward) - DRAWN_IN, 0.05)
-        level, detours = max(0.03, up @ (first - last)[:3, 3]), []
-        for rise in (level, level + 0.06, level + 0.14):
+        level = max(0.03, up @ (first - last)[:3, 3])
+
+        def at(rise: float) -> list[np.ndarray]:
             above = self.chain.solve(rigid(translation=rise * up) @ last, end)
             drawn = self.chain.solve(rigid(translation=rise * up + inward) @ last, end)
             lifted = self.chain.solve(rigid(translation=max(rise - level, 0.03) * up) @ first, start)
-            for stops in ([above], [drawn], [drawn, above], [lifted, above]):
-                if all(stop is not None for stop in stops):
-                    detours.append(np.array(stops))
-        return detours
+            choices = ([above], [drawn, above], [drawn], [lifted, above])
+            return [np.array(stops) for stops in choices if all(stop is not None for stop in stops)]
+
+        high = self.settings.carry_height - self.settings.hover_height
+        return [*(at(high) if high > 0 else ()), np.empty(0), *at(level / 2), *at(level + 0.06), *at(level + 0.14)]
 
     def _can_carry(self, up: np.ndarray, first_lean: float, postures: np.ndarray) -> bool:
         most = max(self.settings.max_tilt, first_lean + 0.05)

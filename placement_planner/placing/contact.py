@@ -44,7 +44,7 @@ class Descent:
         self._hurry(self.way.drop - contact.touch_window - 0.002)
         enter(Phase.TOUCH)
         while not self._is_at_end:
-            if not self._advance(SLOW_PIECE, contact.touch_speed, self.needed) and self._press():
+            if not self._advance(SLOW_PIECE, contact.touch_speed, contact.touch_force) and self._press():
                 return
         below = f"{1000 * contact.touch_window:.0f} mm below where it was seen"
         raise Fault(Code.NO_TABLE, f"the object met no table, down to {below}")
@@ -70,9 +70,11 @@ class Descent:
         that start small enough for the stiffest arm. Returns False if the touch was only noise."""
         step = FINEST_PIECE
         while not self._is_carried():
-            if self._is_at_end or (step == SLOW_PIECE and np.linalg.norm(self.guard.force) < 0.3 * self.needed):
+            if self._is_at_end or (
+                step == SLOW_PIECE and np.linalg.norm(self.guard.force) < 0.3 * self.contact.touch_force
+            ):
                 return False
-            is_gentle = self._advance(step, self.contact.touch_speed, 0.7 * self.contact.force_limit)
+            is_gentle = self._advance(step, self.contact.touch_speed / 2, self.needed + self.contact.touch_force)
             step = min(1.5 * step, SLOW_PIECE) if is_gentle else FINEST_PIECE
         return True
 

@@ -55,11 +55,11 @@ class Audience(SetdownNode):
         """The stamp of the last cloud that went to the segmenter."""
         self.scenes: list[tuple[Frame, Segmentation]] = []
         """The newest two."""
-        self.objects: Detection3DArray | None = None
+        self.objects: list[Detection3DArray] = []
         for topic, kind in (STREAMS | LATCHED).items():
             record = partial(self._record, topic, kind)
             self.create_subscription(kind, topic, record, qos_profile(100, topic in LATCHED), raw=True)
-        self.create_subscription(Detection3DArray, "objects", partial(setattr, self, "objects"), 1)
+        self.create_subscription(Detection3DArray, "objects", self.objects.append, 10)
         listen_to_scenes(self, self._on_scene)
 
     def _on_scene(self, frame: Frame, segmentation: Segmentation) -> None:

@@ -36,7 +36,7 @@ QUIET = ["--ros-args", "--log-level", "error", "--disable-external-lib-logs"]
 SCAN_PERIOD = 3.0
 HEAD_LEAD_NS = 600_000_000
 LARGEST_NAMED = 0.3
-NAMED = 4
+NAMED = 6
 """How many of the table's things are enrolled. The others are strangers."""
 
 

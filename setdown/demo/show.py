@@ -39,11 +39,11 @@ def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
         cast.lockstep.observers = [lambda: progress.update(0.01)]
         progress.set_description_str("scanning")
         cast.lockstep.run_until(lambda: _is_ready(cast), 60.0, "a segmented scan")
-        names = _names(cast)
         report, result = _look(cast)
         frame, scans = cast.audience.scenes[-1][0], cast.server.arm.scans
         to_base, film = scans.in_base(scans.fresh()).transform_cloud_to_base, Film(cast.robot)
         answer = _place(cast, film, progress)
+        names = _names(cast)
     result |= {"sensor": sensor, "objects": [name for name, _ in names], **_outcome(cast, answer, film)}
     report.notes += summary(result)
     report.add_section("The placement", film.html(frame, to_base, names))
@@ -72,9 +72,10 @@ def _is_ready(cast: Cast) -> bool:
 
 
 def _names(cast: Cast) -> list[tuple[str, np.ndarray]]:
-    found = wait_until(lambda: cast.audience.objects, PATIENCE) if cast.has_recognizer else None
-    named = [] if found is None else [one for one in found.detections if one.results]
-    return [(one.results[0].hypothesis.class_id, read_vector(one.bbox.center.position)) for one in named]
+    """The last place of each name that the recognizer gave during the run."""
+    heard = wait_until(lambda: list(cast.audience.objects), PATIENCE) if cast.has_recognizer else []
+    named = [one for message in heard for one in message.detections if one.results]
+    return list({one.results[0].hypothesis.class_id: read_vector(one.bbox.center.position) for one in named}.items())
 
 
 def _look(cast: Cast) -> tuple[Report, dict[str, Any]]:

@@ -41,15 +41,15 @@ class Lockstep:
         while not condition():
             if self.robot.drives.time > end:
                 raise SetdownError(f"{what} did not come within {seconds:g} s of simulated time")
-            deadline = time.monotonic() + STUCK
+            began = time.monotonic()
             while any(lags() for lags in self.laggards):
                 if condition():
                     return
                 if failure := next((node.failure for node in self.nodes if node.failure), None):
                     raise failure
-                if time.monotonic() > deadline:
+                if (waited := time.monotonic() - began) > STUCK:
                     raise SetdownError(f"a node has stopped working while {what} was awaited")
-                time.sleep(0.001)
+                time.sleep(min(0.0005 + waited / 2, 0.05))
             self.robot.tick()
             for observe in self.observers:
                 observe()

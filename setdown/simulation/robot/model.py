@@ -1,5 +1,6 @@
 """The MuJoCo model of a stage."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import mujoco
@@ -15,6 +16,8 @@ SERVO_LAG = 0.015
 """Seconds: a joint's damping over its stiffness."""
 CONTACT_STIFFNESS = 100_000.0
 """Newtons a metre, at each point where the object meets the table."""
+THICKENING = np.array([[0.0, 0.0, 0.0], [0.0002, 0.0001, 0.0003]])
+"""Shifts that give a sheet the volume that MuJoCo asks of it."""
 GRIP_FORCE = 25.0
 STUD_RADIUS, STUD_HEIGHT = 0.004, 0.0003
 FINGERS = (FINGER_JOINT, "right_finger_joint")
@@ -38,8 +41,8 @@ def build_model(stage: Stage, joints: tuple[str, ...], stiffness: float) -> mujo
         _add_hull(spec, table, vertices, friction=(0.6, 0.005, 0.0001), priority=1, **_table_contact(stage.things[0]))
     for low, high in stage.fixed:
         fixed.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=(low + high) / 2, size=(high - low) / 2, **OTHER_BITS)
-    for index, (vertices, mass) in enumerate(stage.loose):
-        _add_loose(spec, f"clutter{index}", vertices, mass)
+    for index, (parts, mass) in enumerate(stage.loose):
+        _add_loose(spec, f"clutter{index}", parts, mass)
     for index, thing in enumerate(stage.things):
         _add_thing(spec, index, thing)
     return spec.compile()
@@ -103,14 +106,15 @@ def _add_hull(spec: mujoco.MjSpec, body: mujoco.MjsBody, vertices: np.ndarray, *
     body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, **OTHER_BITS, **more)
 
 
-def _add_loose(spec: mujoco.MjSpec, name: str, vertices: np.ndarray, mass: float) -> None:
+def _add_loose(spec: mujoco.MjSpec, name: str, parts: Sequence[np.ndarray], mass: float) -> None:
     """It sleeps, and costs nothing, until something touches it."""
     spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
-    middle = vertices.mean(axis=0)
+    middle = np.vstack(parts).mean(axis=0)
     body = spec.worldbody.add_body(name=name, pos=middle, sleep=mujoco.mjtSleepPolicy.mjSLEEP_INIT)
     body.add_freejoint()
-    thickened = np.vstack([vertices - middle, vertices - middle + (0.0, 0.0, 0.0003)])  # A sheet has no volume.
-    _add_hull(spec, body, thickened, mass=mass, friction=(0.5, 0.005, 0.0001))
+    for part in parts:
+        thickened = np.vstack([part - middle + shift for shift in THICKENING])
+        _add_hull(spec, body, thickened, mass=mass / len(parts), friction=(0.5, 0.005, 0.0001))
 
 
 def _add_thing(spec: mujoco.MjSpec, index: int, thing: Thing) -> None:

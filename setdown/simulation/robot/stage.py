@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import inverse, rigid
@@ -14,6 +16,7 @@ from placement_planner.motion.chain import Chain
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.outfit import TOOL, Outfit
 from setdown.simulation.robot.things import PILL_BOTTLE, Thing
+from setdown.simulation.scene import Body as SceneBody
 from setdown.simulation.scene import Scene
 
 EDGE_DISTANCES = (0.24, 0.29)
@@ -25,6 +28,7 @@ WORKSPACE = ("-0.9 -0.9 -0.1 0.23 0.9 1.3",)
 WORKING = rigid(translation=(0.5, 0.0, BASE_DROP + 0.08))
 PARKED = rigid(translation=(0.12, -0.33, BASE_DROP + 0.15)) @ turn("z", -1.2)
 """Two poses of a held object in the base frame: over the table, and out of the sensors' way."""
+MOST_VERTICES, MOST_PARTS = 3000, 40
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,8 @@ class Stage:
     transform_base_to_world: np.ndarray
     table: Sequence[np.ndarray]
     """Convex solids, each given by its vertices."""
-    loose: Sequence[tuple[np.ndarray, float]] = ()
-    """The convex hulls and the masses of clutter that can be pushed."""
+    loose: Sequence[tuple[Sequence[np.ndarray], float]] = ()
+    """The convex parts and the mass of each piece of clutter that can be pushed."""
     fixed: np.ndarray = field(default_factory=lambda: np.empty((0, 2, 3)))
     """The lowest and highest corners of boxes that cannot."""
     things: Sequence[Thing] = (PILL_BOTTLE,)
@@ -47,8 +51,22 @@ def stage_of(scene: Scene, outfit: Outfit, things: Sequence[Thing]) -> Stage:
     assert scene.table is not None
     base = rigid(translation=(0.0, 0.0, scene.table.height - BASE_DROP))
     return Stage(
-        outfit, base, scene.table.pieces(), [(body.hull(), body.mass) for body in scene.clutter], things=things
+        outfit, base, scene.table.pieces(), [(convex_parts(body), body.mass) for body in scene.clutter], things=things
     )
+
+
+def convex_parts(body: SceneBody) -> list[np.ndarray]:
+    """The vertices of each of its connected pieces. One hull would make the air before a laptop's screen solid."""
+    if len(body.vertices) > MOST_VERTICES:
+        return [body.hull()]
+    places, owners = np.unique(body.vertices.round(6), axis=0, return_inverse=True)
+    corners = owners.ravel()[body.mesh.triangles]
+    edges = coo_array(
+        (np.ones(corners.size), (corners.ravel(), np.roll(corners, 1, axis=1).ravel())), (len(places),) * 2
+    )
+    count, pieces = connected_components(edges, directed=False)
+    parts = [places[pieces == piece] for piece in range(count)]
+    return [body.hull()] if count == 1 or count > MOST_PARTS else [part for part in parts if len(part) > 2]
 
 
 @lru_cache(maxsize=4)

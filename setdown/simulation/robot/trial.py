@@ -154,5 +154,5 @@ def judge(arm: DirectArm, table_height: float) -> dict[str, Any]:
 def _blind(rig: Rig) -> Rig:
     """The paper checks no path against the scan. Its arm is kept out of the table, and comes in 8 cm above it."""
     table = f"{EDGE_DISTANCES[0]} -2 -1 2 2 {BASE_DROP - 0.04}"
-    motion = replace(rig.settings.motion, keep_out=(table,), hover_height=0.08)
+    motion = replace(rig.settings.motion, keep_out=(table,), hover_height=0.08, carry_height=0.0)
     return Rig(rig.robot, replace(rig.settings, motion=motion))

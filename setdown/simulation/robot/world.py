@@ -109,7 +109,8 @@ class World:
     def clutter_shift(self) -> float:
         """The most metres that any corner of any loose thing has moved."""
         shifts = [0.0]
-        for body, (vertices, _) in zip(self._clutter, self.stage.loose, strict=True):
+        for body, (parts, _) in zip(self._clutter, self.stage.loose, strict=True):
+            vertices = np.vstack(parts)
             moved = (vertices - self.model.body_pos[body]) @ self.data.xmat[body].reshape(3, 3).T + self.data.xpos[body]
             shifts.append(np.linalg.norm(moved - vertices, axis=1).max())
         return float(max(shifts))

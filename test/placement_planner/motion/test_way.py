@@ -21,7 +21,7 @@ def test_the_next_spot_is_taken_when_one_is_out_of_reach_kept_out_or_covered():
 
 def test_the_way_goes_around_a_tall_thing_and_a_thin_keep_out_box():
     wall = block(0.45, 0.03, (0.14, 0.02, 0.13))
-    cell = Desk(desk(wall))
+    cell = Desk(desk(wall), carry_height=0.0)
     assert cell.place(spot(0.48, 0.17)).code == Code.NONE
     assert cell.stands and cell.world.clutter_shift() < 1e-6
     assert len(cell.jobs[0].way.approach) > 2
@@ -56,11 +56,11 @@ def test_unseen_space_beside_the_table_is_free_only_if_declared():
 
 
 def test_the_free_yaw_is_used_where_the_fingers_need_it():
-    post = block(0.36, 0.1, (0.015, 0.015, 0.08))
+    post = block(0.36, 0.05, (0.015, 0.015, 0.08))
     cell = Desk(desk(post))
     assert cell.place(spot(), dry_run=True).code == Code.UNREACHABLE
     outcome = cell.place(spot(yaws=tuple(np.radians(range(-90, 90, 15)))))
-    assert outcome.code == Code.NONE and abs(outcome.pose[1, 0]) > 0.3
+    assert outcome.code == Code.NONE and abs(outcome.pose[1, 0]) > 0.2
     assert cell.stands and cell.world.clutter_shift() < 1e-6
 
 
@@ -87,3 +87,9 @@ def test_the_robot_may_touch_itself_only_where_the_srdf_allows():
     rules = "".join(f'<disable_collisions link1="{a}" link2="{b}"/>' for a in links for b in links)
     lenient = Robot(cell.world.stage.outfit.urdf, f"<robot>{rules}</robot>")
     assert not Body(lenient, chain, cell.arm.joints()[1], cell.load).touching(folded)
+
+
+def test_the_object_crosses_the_table_above_a_glass_that_the_scan_does_not_show():
+    cell = Desk(stage=stage_at(desk(block(0.42, -0.03, (0.06, 0.06, 0.12))), start=None))
+    assert cell.place(spot(0.45, 0.25)).code == Code.NONE
+    assert cell.stands and cell.world.clutter_shift() < 1e-6

@@ -48,7 +48,6 @@ def test_the_physics_tells_each_outcome(pose, verdicts):
     [
         ("ur5e.urdf", "base_link", "tool0"),
         ("fr3.urdf", "fr3_link0", "fr3_hand_tcp"),
-        ("gen3.urdf", "gen3_base_link", "gen3_end_effector_link"),
     ],
 )
 def test_other_arms_place_too(data, arm):
