@@ -89,7 +89,7 @@ def normals(figure: Figure, statistics: Statistics) -> None:
     for place, (kind, color) in enumerate(COLORS.items(), 1):
         axes: Any = figure.add_subplot(1, 2, place, projection="3d", title=f"Normals of {kind}")
         directions = statistics.values(kind, "nx", "ny", "nz")
-        axes.scatter(*directions[:, :: 1 + directions.shape[1] // MOST_DOTS], s=0.5, color=color, alpha=0.25, lw=0)
+        axes.scatter(*directions[:, :: 1 + directions.shape[1] // MOST_DOTS], s=2, color=color, alpha=0.4, lw=0)
         axes.set(xlim=(-1, 1), ylim=(-1, 1), zlim=(-1, 1), xlabel="x, away", ylabel="y, left", zlabel="z, up")
         axes.set(xticks=(-1, 0, 1), yticks=(-1, 0, 1), zticks=(-1, 0, 1))
         axes.set_box_aspect((1, 1, 1), zoom=0.9)

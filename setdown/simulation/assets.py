@@ -82,7 +82,6 @@ def read_model(path: Path) -> tuple[Mesh, Material]:
 
 
 _cached_model = lru_cache(maxsize=128)(read_model)
-_read_model = read_model
 
 
 def _vertex_normals(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:

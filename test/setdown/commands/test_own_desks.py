@@ -148,6 +148,12 @@ def test_evaluate_scores_the_default_as_shipped_and_as_trained(desks, tmp_path):
     assert all(row["surface_percent"] + row["clutter_percent"] > 150 for row in scores.values())
 
 
+def test_scans_with_nothing_labelled_are_not_given_a_score(desks, tmp_path, capsys):
+    cv2.imwrite(str(desks / "office/view/truth.png"), np.zeros((180, 240), np.uint8))
+    assert run("evaluate", desks / "office", "--method", "default-shipped", "--out", tmp_path) == 2
+    assert "nothing could be scored" in capsys.readouterr().err
+
+
 def test_stats_measures_the_tables_and_draws_five_figures(desks, tmp_path):
     assert run("stats", desks, "--out", tmp_path / "out") == 0
     result = json.loads((tmp_path / "out/result.json").read_text())
