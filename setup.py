@@ -35,7 +35,7 @@ setup(
         "open3d-cpu>=0.19",
         "opencv-python-headless>=4.6",
         "pillow>=10",
-        "pin>=2.7",
+        "pin>=3.4",
         "python-neo-lzf>=0.3",
         "pyyaml>=6",
         "rosbags>=0.11",
