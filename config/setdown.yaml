@@ -138,7 +138,7 @@
     # metres that the smoothed surface may vary under the footprint (0.001 to 0.1)
     max_unevenness: 0.012
     # least probability of bare surface for a cell to count as free (0 to 1)
-    min_certainty: 0.6
+    min_certainty: 0.9
     # metres of air needed over the object, for the hand (0 to 1)
     headroom: 0.12
     # metres that each open finger takes beside the object (0 to 0.3)
@@ -194,6 +194,8 @@
     arm_clearance: 0.01
     # metres above the spot at which the guarded descent starts (0.02 to 0.3)
     hover_height: 0.05
+    # metres over the spot at which the object crosses the table if it can, to clear glass that no scan shows (0 to 1)
+    carry_height: 0.16
     # share of each joint's speed limit that is used (0.01 to 1)
     speed_share: 0.4
     # radians a second squared, for any joint (0.1 to 30)

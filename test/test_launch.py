@@ -3,11 +3,14 @@
 import signal
 import subprocess
 from contextlib import contextmanager
+from itertools import pairwise
 
 import pytest
 from bag_support import CAMERA_TO_BASE, rgbd_records, static_record, write_bag
 from geometry_msgs.msg import PoseArray
 from sensor_msgs.msg import CameraInfo, Image
+
+from clutter_perception.messages.basics import read_stamp
 
 pytest.importorskip("launch_ros", reason="needs ROS 2's launch, which has no wheel")
 
@@ -29,6 +32,10 @@ def launched(tmp_path, name, **arguments):
     assert process.returncode == 0
     assert "Traceback" not in said
     assert "process has died" not in said
+
+
+def stamp_of(message):
+    return read_stamp(message.header.stamp)
 
 
 def has_spots(candidates):
@@ -60,8 +67,7 @@ def test_bag_finds_its_topics_loops_and_commands_no_arm(ros, tmp_path):
     candidates = ros.collect(PoseArray, "/replay/placement/candidates")
     with launched(tmp_path, "bag", bag=bag, loop="true", delay="0.1", namespace="replay", level_frame="base_footprint"):
         ros.wait(has_spots(candidates), FIRST_COMPILE)
-        candidates.clear()
-        ros.wait(lambda: len(candidates) > 20 and candidates[-1].poses)
+        ros.wait(lambda: any(b.poses and stamp_of(b) <= stamp_of(a) for a, b in pairwise(list(candidates))))
         assert "placement_server" not in ros.node.get_node_names()
 
 

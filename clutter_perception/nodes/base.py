@@ -29,6 +29,7 @@ from clutter_perception.settings import Settings
 S = TypeVar("S", bound=Settings)
 T = TypeVar("T")
 
+ENDINGS = signal.SIGINT, signal.SIGTERM
 CHECK_PERIOD = 0.5
 """Seconds of real time, so that a node that waits for /clock can say so."""
 
@@ -174,7 +175,7 @@ class Spinning:
 def run(node_type: type[SetdownNode]) -> None:
     """A node's whole life as a process: until SIGINT or SIGTERM. Bad settings end it with status 2."""
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in ENDINGS:
         signal.signal(number, lambda received, _: signals.append(received))
     widen_shared_memory()
     keep_freed_memory()
@@ -187,5 +188,8 @@ def run(node_type: type[SetdownNode]) -> None:
         sys.exit(2)
     while not signals and spinning.failure is None:
         time.sleep(0.1)
+    # Python drops its handlers as it exits, and launch repeats its signal to a node that is slow to go.
+    for number in ENDINGS:
+        signal.signal(number, signal.SIG_IGN)
     spinning.stop()
     rclpy.shutdown()
