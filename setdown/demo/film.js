@@ -1,6 +1,7 @@
 const [view, chart, slider, button, label] =
   ["motion", "force", "motion-time", "motion-play", "motion-phase"].map(id => document.getElementById(id));
-const camera = { yaw: -0.9, pitch: 0.45, centre: [380, 0, 230], scale: 0.58 };
+// The first view is from the arm's side, so that it does not hide the hand.
+const camera = { yaw: 1.2 * Math.sign(film.bearing) - film.bearing, pitch: 0.45, centre: [380, 0, 230], scale: 0.58 };
 let playing = true;
 
 function project([x, y, z]) {

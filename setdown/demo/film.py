@@ -57,6 +57,7 @@ class Film:
             "names": [[name, _thousandths(transform_points(transform_cloud_to_base, place))] for name, place in names],
             "trace": trace.round(2).tolist(),
             "phases": list(self.phases.items()),
+            "bearing": float(np.arctan2(*(self._to_base @ self._world.thing_pose)[1::-1, 3])),
             "release": self.released_at,
             **_backdrop(frame, transform_cloud_to_base),
         }
