@@ -75,7 +75,11 @@ class SweepAssembler:
             try:
                 line = self._place(scan)
             except MissingTransform as missing:
-                if 0 <= now_ns - since_ns <= 1e9 * self.settings.tf_wait and len(self._waiting) < MOST_WAITING:
+                # While scans are being placed, TF is only behind in its queue.
+                if (
+                    0 <= now_ns - max(since_ns, self._placed_ns) <= 1e9 * self.settings.tf_wait
+                    and len(self._waiting) < MOST_WAITING
+                ):
                     break
                 self._waiting.popleft()
                 self._lose(1, f"scans are lost for want of TF: {missing}")
@@ -88,6 +92,7 @@ class SweepAssembler:
                 self._outage = self._flowing = False
                 break
             self._waiting.popleft()
+            self._placed_ns = now_ns
             self.placed, self.problem, self._flowing = self.placed + 1, "", True
             sweeps += self._accept(self._splitter.add(line))
         return sweeps
@@ -100,6 +105,7 @@ class SweepAssembler:
         self._waiting.clear()
         self._splitter = SweepSplitter(self.settings.tilt_axis, self.settings.rest_time)
         self._fixed_frame = ""
+        self._placed_ns = 0
         self._flowing = self._outage = False
 
     def _lose(self, count: int, problem: str) -> None:

@@ -8,12 +8,12 @@ from clutter_perception.calibration.stored import CalibrationSettings
 from clutter_perception.head.assembler import Assembled, AssemblerSettings, SweepAssembler
 from clutter_perception.head.mount import MountSettings, TiltSourceSettings
 from clutter_perception.head.scan import read_scan
-from clutter_perception.messages.basics import read_stamp
+from clutter_perception.messages.basics import SECOND, read_stamp
 from clutter_perception.nodes.base import SetdownNode, run
 from clutter_perception.nodes.conversions import cloud_message
 from clutter_perception.settings import Settings
 
-TICK = 0.1
+TICK_NS = SECOND // 10
 QUEUE = 400
 """Ten seconds of scans, so that a busy machine delays them and loses none."""
 
@@ -29,12 +29,12 @@ class ScanAssembler(SetdownNode):
         super().__init__(**options)
         self._time_offset = self.settings(CalibrationSettings).load().scan_time_offset or 0.0
         self.reconfigure(self.settings(AssemblerSettings))
-        self._silent_ticks = 0
+        self._running_ns = self._heard_ns = 0
         self._clouds = self.publisher(PointCloud2, "sweep_cloud", "a sweep: a row for each line, stamped at its middle")
         self.listen(LaserScan, "scan", self._on_scan, "the scanner's lines", depth=QUEUE)
         if self.settings(TiltSourceSettings).tilt_from_joint_states:
             self.listen(JointState, "joint_states", self._on_joint_state, "the tilt", depth=QUEUE)
-        self.create_timer(TICK, self._tick)
+        self.create_timer(TICK_NS / SECOND, self._tick)
 
     def reconfigure(self, settings: Settings) -> None:
         if isinstance(settings, AssemblerSettings):
@@ -46,17 +46,15 @@ class ScanAssembler(SetdownNode):
             self.transforms.send(read_stamp(message.header.stamp), mount.link(tilt))
 
     def _on_scan(self, message: LaserScan) -> None:
-        self._silent_ticks = 0
-        self._publish(self.assembler.add(read_scan(message), self.get_clock().now().nanoseconds))
+        self._heard_ns = self._running_ns
+        self._publish(self.assembler.add(read_scan(message), self._running_ns))
 
     def _tick(self) -> None:
-        """Silence is counted in ticks: after a stall, the clock would end a sweep whose scans are still queued."""
-        self._silent_ticks += 1
-        is_silent = self._silent_ticks * TICK > self.assembler.settings.rest_time
+        """Waits are counted in ticks: after a stall, the clock would give up on messages that are still queued."""
+        self._running_ns += TICK_NS
+        is_silent = self._running_ns - self._heard_ns > self.assembler.settings.rest_time * SECOND
         with self.status.reporting("sweep"):
-            self._publish(
-                (self.assembler.flush if is_silent else self.assembler.retry)(self.get_clock().now().nanoseconds)
-            )
+            self._publish((self.assembler.flush if is_silent else self.assembler.retry)(self._running_ns))
         self.status.value("scans placed", self.assembler.placed)
         self.status.value("scans lost", self.assembler.lost)
         if self.assembler.problem:

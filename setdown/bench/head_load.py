@@ -12,13 +12,14 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
+from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import LaserScan, PointCloud2
 from tf2_msgs.msg import TFMessage
 from tqdm import tqdm
 
 from clutter_perception.errors import SetdownError
 from clutter_perception.head.scan import Scan, scan_fields
-from clutter_perception.messages.basics import SECOND, tf_fields
+from clutter_perception.messages.basics import SECOND, read_stamp, tf_fields
 from clutter_perception.nodes.base import SetdownNode, Spinning
 from clutter_perception.nodes.conversions import to_message
 from setdown.nodes.loopback import private_graph
@@ -31,6 +32,8 @@ SPEED = radians(60)
 LINES = 24
 """In each sweep. Short sweeps cost more for each second than long ones."""
 TIMED_SWEEPS, WARM_SWEEPS, SWEEPS = 50, 100, 1000
+LEAD = 2
+"""Sweeps from the middle of the newest cloud to the newest scan, beyond which the feeder waits."""
 PATIENCE = 120.0
 
 
@@ -42,13 +45,18 @@ class Feeder(SetdownNode):
         self.scans = self.publisher(LaserScan, "scan", "", depth=400)
         self.tf = self.publisher(TFMessage, "/tf", "", depth=400)
         self.heights: list[int] = []
-        self.listen(PointCloud2, "sweep_cloud", lambda cloud: self.heights.append(cloud.height), "", 10, required=False)
+        self.listen(PointCloud2, "sweep_cloud", self._on_cloud, "", 10, required=False)
+        self.fed_ns = self.cloud_ns = 0
         self._ticks = count(SECOND, TICK_NS)
         self._rng = np.random.default_rng(0)
 
+    def _on_cloud(self, cloud: PointCloud2) -> None:
+        self.heights.append(cloud.height)
+        self.cloud_ns = read_stamp(cloud.header.stamp)
+
     def feed(self, sweeps: int, pause: Callable[[], None]) -> None:
         for _ in range(sweeps * LINES * SCAN_PERIOD_NS // TICK_NS):
-            now_ns = next(self._ticks)
+            now_ns = self.fed_ns = next(self._ticks)
             if now_ns % SCAN_PERIOD_NS == 0:
                 ranges, intensities = self._rng.normal((1.0, 3000), (0.012, 100), (1081, 2)).astype(np.float32).T
                 layout = (MOUNT.laser_frame, -540 * RAY_STEP, RAY_STEP, RAY_SECONDS, *RANGE)
@@ -64,7 +72,7 @@ class Feeder(SetdownNode):
 def measure_load() -> dict[str, float]:
     code = "from clutter_perception.nodes.scan_assembler import main; main()"
     with private_graph(), subprocess.Popen([sys.executable, "-c", code]) as assembler:
-        rclpy.init()
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         feeder = Feeder()
         spinning = Spinning(feeder)
         try:
@@ -89,11 +97,11 @@ def _timed(feeder: Feeder, pid: int) -> dict[str, float]:
 
 def _long_run(feeder: Feeder, pid: int) -> dict[str, float]:
     """As fast as the node takes them."""
-    sizes = []
-    for _ in tqdm(range(SWEEPS), "sweeps", leave=False):
-        before = len(feeder.heights)
-        feeder.feed(1, lambda: None)
-        _wait(lambda: len(feeder.heights) > before)  # noqa: B023
+    sizes, first = [], len(feeder.heights)
+    for number in tqdm(range(SWEEPS), "sweeps", leave=False):
+        while len(feeder.heights) <= first + number:
+            feeder.feed(1, lambda: None)
+            _wait(lambda: feeder.fed_ns - feeder.cloud_ns < LEAD * LINES * SCAN_PERIOD_NS)
         sizes.append(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6)
     return {f"assembler_mb_at_sweep_{number}": sizes[number - 1] for number in (WARM_SWEEPS, SWEEPS)}
 
@@ -108,4 +116,4 @@ def _wait(condition: Callable[[], bool]) -> None:
     while not condition():
         if time.monotonic() > deadline:
             raise SetdownError(f"scan_assembler has not answered for {PATIENCE:.0f} s")
-        time.sleep(0.002)
+        time.sleep(0.01)

@@ -25,7 +25,7 @@ BOARD = Board(9, 6, 0.035)
 """Fits on A3."""
 TEXELS = 48
 """Along a square."""
-DISTANCES = (0.4, 0.6)
+DISTANCES = (0.28, 0.5)
 TILTS = np.radians([(30, 0), (-25, 15), (0, 35), (10, -35), (-30, -15), (25, 25), (-5, 5), (30, -25), (-20, 30)])
 """About the board's x and y."""
 TRANSFORM_BOARD_TO_TOOL = rigid(translation=(0.02, -0.03, 0.17)) @ turn("x", 1.4)

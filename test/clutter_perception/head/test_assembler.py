@@ -79,6 +79,17 @@ def test_no_scan_is_placed_by_a_guess_across_an_outage_of_tf():
     assert off_the_floor(clouds) < 0.001
 
 
+def test_a_backlog_loses_no_scan_while_tf_keeps_coming():
+    tree = tilt_tree([-0.02])
+    assembler = SweepAssembler(AssemblerSettings(), tree.lookup)
+    for time in np.arange(0, 1, 0.025):
+        assembler.add(floor_scan(time, rays=61), 0)
+    for time in np.arange(0, 1.05, 0.02):
+        tilt_tree([time], tree=tree)
+        assembler.retry(round(5e9 * time))
+    assert (assembler.placed, assembler.lost) == (40, 0)
+
+
 def test_missing_tf_is_named():
     _, assembler = assemble(1.0, fixed_frames=("nowhere",))
     assert "nowhere" in assembler.problem
