@@ -5,7 +5,7 @@ from scipy.spatial import cKDTree
 
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Label, Segmentation
-from recognition.clouds import close_pairs, components, groups, thin
+from recognition.clouds import close_pairs, components, diameter, groups, thin
 from recognition.photos import point_spacing
 
 VOXEL = 0.005
@@ -18,6 +18,8 @@ FEWEST_VOXELS = 20
 """About 4 square centimetres."""
 FEWEST_POINTS = 12
 MOST_BEND = 0.02
+LEAST_PIECE = 0.1
+"""Of the largest piece under a mask."""
 
 
 def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]:
@@ -47,7 +49,19 @@ def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]
 def labelled_segments(frame: Frame, labels: np.ndarray) -> list[np.ndarray]:
     """The indices of the readings under each number of a label image."""
     marked = np.flatnonzero((labels > 0) & np.isfinite(frame.points[..., 2]))
-    return [marked[members] for members in groups(labels.reshape(-1)[marked])]
+    points = frame.points.reshape(-1, 3)
+    segments = [marked[members] for members in groups(labels.reshape(-1)[marked])]
+    return [segment[_on_object(points[segment])] for segment in segments]
+
+
+def _on_object(points: np.ndarray) -> np.ndarray:
+    """A mask never fits the depth exactly: along its edge it takes in thin strips of whatever is behind."""
+    voxels, owner = thin(points, 2 * VOXEL)
+    piece = components(close_pairs(voxels, 2 * GAP), len(voxels))[owner]
+    sizes = np.bincount(piece)
+    main = points[piece == sizes.argmax()]
+    near = np.linalg.norm(points - main.mean(axis=0), axis=1) <= 1.5 * diameter(main)
+    return (sizes[piece] >= LEAST_PIECE * sizes.max()) & near | (piece == sizes.argmax())
 
 
 def _heights(points: np.ndarray, wanted: np.ndarray, segmentation: Segmentation) -> tuple[np.ndarray, float]:

@@ -34,18 +34,18 @@ def color_histograms(portrait: Portrait, lights: np.ndarray = LIGHTS) -> np.ndar
 
 
 def tones(portrait: Portrait) -> np.ndarray:
-    """The mean chromaticity (2), then logs of the brightness against the highlights around and of the contrast."""
+    """The mean chromaticity (2), and the log of the brightness against the highlights around."""
     colors = _colors(portrait)
-    dark, middle, bright = np.log(np.quantile(colors.max(axis=1), [0.1, 0.5, 0.9]))
+    middle = np.log(np.median(colors.max(axis=1)))
     white = np.log(np.quantile(portrait.image[::4, ::4].max(axis=2), 0.95) + 4)
-    return np.array([*_chroma(colors.mean(axis=0)), middle - white, bright - dark], np.float32)
+    return np.array([*_chroma(colors.mean(axis=0)), middle - white], np.float32)
 
 
 def compare_tones(seen: np.ndarray, known: np.ndarray) -> list[float]:
-    """The saturation seen, then the differences in saturation, in hue (as an arc), in brightness and in contrast."""
+    """The saturation seen, then the differences in saturation, in hue (as an arc) and in brightness."""
     ours, theirs = complex(*seen[:2]), complex(*known[:2])
     arc = abs(np.angle(ours * theirs.conjugate())) * min(abs(ours), abs(theirs))
-    return [abs(ours), abs(ours) - abs(theirs), arc, *(seen[2:] - known[2:])]
+    return [abs(ours), abs(ours) - abs(theirs), arc, seen[2] - known[2]]
 
 
 def _colors(portrait: Portrait) -> np.ndarray:

@@ -14,7 +14,7 @@ from recognition.fused.color import LIGHTS, color_histograms, compare_tones, ton
 from recognition.fused.dinov2 import Dinov2
 from recognition.fused.portrait import Portrait, portray
 from recognition.fused.prints import agreeing_matches, find_print
-from recognition.fused.size import dimensions, mismatch
+from recognition.fused.size import TOLERANCES, dimensions, mismatch
 from recognition.fused.weights import load_weights
 from recognition.keypoints.features import Keypoints
 from recognition.library import Arrays, Enrolment, Library
@@ -26,11 +26,18 @@ MOST_HALVED_VIEWS = 24
 SHORTLIST = 4
 TEMPLATES_TRIED = VIEWS_TRIED = 3
 
-_PER_TEMPLATE = ["appearance"] * 5 + ["color"] * 7 + ["size"] * 10
-FEATURE_CUES = np.array(
-    [*_PER_TEMPLATE, *_PER_TEMPLATE, "appearance", "color", "size", "print", "print", *["context"] * 3]
+_AGAINST_TEMPLATE = (
+    *("appearance.likeness", "appearance.likeness", "appearance.likeness", "appearance.layout", "appearance.scale"),
+    *("color.distance", "color.likeness", "color.saturation", "color.difference", "color.distance", "color.brightness"),
+    *("size.distance", *["size.difference"] * len(TOLERANCES)),
 )
-"""The cue that each feature of a comparison comes from."""
+FEATURES = (
+    *_AGAINST_TEMPLATE * 2,
+    *("appearance.likeness", "color.likeness", "size.distance", "print.matches", "print.keypoints"),
+    *("context.hidden", "context.range", "context.zoom"),
+)
+"""The cue and the kind of each feature of a comparison."""
+FEATURE_CUES = np.array([feature.split(".")[0] for feature in FEATURES])
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,11 @@ from clutter_perception.files.atomic import replacing
 
 SHIPPED = Path(__file__).with_name("fusion.npz")
 MEMBERS, HIDDEN = 4, 24
-STEPS, BATCH = 2500, 256
-RATE, DECAY = 0.006, 0.002
-NOISE = 0.12
+STEPS, BATCH = 1200, 192
+RATE, DECAY = 0.008, 0.003
+NOISE = 0.15
 """Added to the features in training, in standard deviations, so that no fine detail of the simulator is relied on."""
-STRANGER_SHARE = 0.4
+STRANGER_SHARE = 0.3
 
 
 @dataclass(frozen=True)
