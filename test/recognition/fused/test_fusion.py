@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from recognition.fused import fusion
+from recognition.fused.cues import FEATURE_CUES
+from recognition.fused.fusion import Examples, Fusion, fit
+
+
+def examples(count, seed):
+    """The first feature tells the right candidate, imperfectly; the second is noise."""
+    rng = np.random.default_rng(seed)
+    is_right = np.tile(np.arange(3) == 0, (count, 1))
+    return Examples((rng.normal(size=(count, 3, 2)) + is_right[..., None] * (3, 0)).astype(np.float32), is_right)
+
+
+def test_fitted_chances_come_true_as_often_as_they_say(monkeypatch, tmp_path):
+    monkeypatch.setattr(fusion, "STEPS", 500)
+    monkeypatch.setattr(fusion, "MEMBERS", 1)
+    fit(examples(3000, 0)).save(tmp_path / "fusion.npz")
+    fresh = examples(4000, 1)
+    # As in the fitting, three in ten are strangers.
+    fresh.features[:1200, 0, 0] -= 3
+    fresh.is_right[:1200] = False
+    chances = Fusion.load(tmp_path / "fusion.npz").chances(fresh.features)
+    band = (chances > 0.8) & (chances < 0.97)
+    assert band.sum() > 300
+    assert fresh.is_right[band].mean() == pytest.approx(chances[band].mean(), abs=0.05)
+
+
+def test_the_shipped_network_takes_the_features_that_the_cues_give():
+    assert Fusion.load().mean.shape == FEATURE_CUES.shape

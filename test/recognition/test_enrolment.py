@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from recognition_support import see
+
+from clutter_perception.errors import InputError
+from recognition.enrolment import cut_out_object
+from recognition.view import disc
+
+THREE = ("crème box", 0.02, 0.13, 12), ("tea 1/2", 0.0, -0.02, 12), ("ball", 0.0, -0.15, 0)
+
+
+def test_the_object_in_the_middle_is_the_one_cut_out():
+    seen, segmentation = see(*THREE)
+    view, size = cut_out_object(seen.frame, segmentation)
+    assert size == pytest.approx((0.09, 0.09, 0.11), abs=0.008)
+    assert view.mask.sum() == pytest.approx((seen.instances == 3).sum(), rel=0.1)
+
+
+def test_what_a_loose_mask_takes_of_a_far_background_is_left_out():
+    seen, _ = see(*THREE)
+    ball = seen.instances == 4
+    frame = replace(seen.frame, points=seen.frame.points * np.where(ball, 1, 3)[..., None].astype(np.float32))
+    _, size = cut_out_object(frame, None, cv2.dilate(ball.astype(np.uint8), disc(3)))
+    assert max(size) == pytest.approx(0.08, abs=0.01)
+
+
+def test_an_empty_mask_is_refused():
+    seen, _ = see(*THREE)
+    with pytest.raises(InputError, match="marks nothing"):
+        cut_out_object(seen.frame, None, np.zeros(seen.frame.shape, np.uint8))
