@@ -51,7 +51,7 @@ class Calibration:
         if newer.camera_to_lidar or newer.camera_to_arm:
             measured["camera_to_bracket"] = newer.camera_to_bracket
         kept = {name: value for name, value in self.residuals.items() if not name.startswith(("lens", "focal"))}
-        return replace(self, **measured | {"camera": newer.camera, "residuals": kept | newer.residuals})
+        return replace(replace(self, **measured), camera=newer.camera, residuals=kept | newer.residuals)
 
     def links(self) -> dict[tuple[str, str], np.ndarray]:
         """What TF needs: {(parent, child): transform}, with one parent for each frame."""

@@ -53,6 +53,7 @@ class SweepAssembler:
         self._waiting: deque[tuple[Scan, int]] = deque()
         self._newest: Scan | None = None
         self._flowing = self._outage = False
+        self._placed_ns = 0
         self._restart()
 
     def add(self, scan: Scan, now_ns: int) -> list[Assembled]:

@@ -60,7 +60,8 @@ def run(args: argparse.Namespace) -> None:
     if not (args.out / MAIN_FILE).exists() and (args.out / CAMERA_FILE).exists():
         raise InputError(f"{args.out} holds a {CAMERA_FILE} that Setdown did not write; choose another --out")
     given = read_camera(args.camera) if args.camera else None
-    recording = _read(args, Board(*args.board, args.square or 1.0), mount)
+    columns, rows = args.board
+    recording = _read(args, Board(columns, rows, args.square or 1.0), mount)
     if args.square is None and (recording.scans or rig.tool_frame):
         raise InputError("placing the camera needs --square: the side of one square in metres, measured on the print")
     if args.new_lens:
