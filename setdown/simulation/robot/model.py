@@ -56,7 +56,8 @@ def _table_contact(thing: Thing) -> dict[str, tuple[float, ...]]:
 
 def _fit_robot(spec: mujoco.MjSpec, stage: Stage, joints: tuple[str, ...], stiffness: float) -> None:
     base = spec.body(stage.outfit.base)
-    base.pos, base.quat = stage.transform_base_to_world[:3, 3], quaternion(stage.transform_base_to_world)
+    # `World` brings it down. With its joints at zero it might lie in the clutter, which then could not start asleep.
+    base.mocap, base.pos = True, (0.0, 0.0, 10.0)
     for body in spec.bodies[1:]:
         body.gravcomp = 1.0
     for geom in spec.geoms:

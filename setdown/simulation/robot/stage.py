@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -14,6 +15,7 @@ from clutter_perception.robot.description import Robot
 from placement_planner.motion.body import Body
 from placement_planner.motion.chain import Chain
 from setdown.simulation.meshes import turn
+from setdown.simulation.robot.eyes import HEAD
 from setdown.simulation.robot.outfit import TOOL, Outfit
 from setdown.simulation.robot.things import PILL_BOTTLE, Thing
 from setdown.simulation.scene import Body as SceneBody
@@ -28,6 +30,8 @@ WORKSPACE = ("-0.9 -0.9 -0.1 0.23 0.9 1.3",)
 WORKING = rigid(translation=(0.5, 0.0, BASE_DROP + 0.08))
 PARKED = rigid(translation=(0.12, -0.33, BASE_DROP + 0.15)) @ turn("z", -1.2)
 """Two poses of a held object in the base frame: over the table, and out of the sensors' way."""
+FURTHER = (0.0, -0.4, -0.8)
+"""Radians by which an arm that would hide the table is parked further round."""
 MOST_VERTICES, MOST_PARTS = 3000, 40
 
 
@@ -76,31 +80,38 @@ def robot_of(outfit: Outfit) -> Robot:
 
 @lru_cache(maxsize=4)
 def parked_posture(outfit: Outfit) -> np.ndarray:
-    """Of the postures from which the arm can swing over the table, the one that keeps farthest from its limits."""
+    """Of the postures from which the arm can swing over the table, one that hides little of it and keeps from its
+    limits."""
     robot = robot_of(outfit)
     chain = Chain.between(robot, outfit.base, TOOL)
-    body, best, most_room = Body(robot, chain, {}), None, 0.0
-    for seed in range(80):
+    body, found = Body(robot, chain, {}), []
+    for further, seed in product(FURTHER, range(80)):
         guess = np.random.default_rng(seed).uniform(*chain.ranges.clip(-np.pi, np.pi))
-        postures = _swing(chain, guess)
+        postures = _swing(chain, guess, turn("z", further) @ PARKED)
         if postures is None or any(body.touching(joints) for joints in postures):
             continue
         spheres = body.spheres(postures)
         over_table = spheres[spheres[..., 0] + spheres[..., 3] > EDGE_DISTANCES[0] - 0.03]
-        lowest = (over_table[:, 2] - over_table[:, 3]).min()
         room = np.minimum(postures - chain.limits[0], chain.limits[1] - postures).min().clip(max=0.6)
         room -= 0.02 * np.ptp(postures, axis=0).sum()
-        if lowest > BASE_DROP + 0.06 and (best is None or room > most_room):
-            best, most_room = postures[-1], room
-    if best is None:
+        if (over_table[:, 2] - over_table[:, 3]).min() > BASE_DROP + 0.06:
+            found.append((max(_shadow(spheres[-1]), EDGE_DISTANCES[1]), abs(further), -room, postures[-1]))
+    if not found:
         raise InputError("the arm cannot carry an upright object from its side to half a metre before it")
-    return best
+    return min(found, key=lambda entry: entry[:3])[3]
 
 
-def _swing(chain: Chain, guess: np.ndarray) -> np.ndarray | None:
-    """The postures of an arc about the base, from WORKING to PARKED."""
-    angle = np.arctan2(PARKED[1, 3], PARKED[0, 3]) - np.arctan2(WORKING[1, 3], WORKING[0, 3])
-    unturned, postures = turn("z", -angle) @ PARKED, []
+def _shadow(spheres: np.ndarray) -> float:
+    """How far forward the spheres hide the plane of the table top from the head."""
+    x, _, z = HEAD
+    stretch = z / np.maximum(z + BASE_DROP - spheres[:, 2], 0.01)
+    return round(float((x + (spheres[:, 0] + spheres[:, 3] - x) * stretch).max()), 2)
+
+
+def _swing(chain: Chain, guess: np.ndarray, parked: np.ndarray) -> np.ndarray | None:
+    """The postures of an arc about the base, from WORKING to a parked pose."""
+    angle = np.arctan2(parked[1, 3], parked[0, 3]) - np.arctan2(WORKING[1, 3], WORKING[0, 3])
+    unturned, postures = turn("z", -angle) @ parked, []
     for share in np.linspace(0, 1, 12):
         place = (1 - share) * WORKING[:3, 3] + share * unturned[:3, 3]
         heading = turn("z", share * np.arctan2(unturned[1, 0], unturned[0, 0]))

@@ -36,6 +36,8 @@ class World:
         self.chain = Chain.between(robot_of(stage.outfit), stage.outfit.base, TOOL)
         self.model = build_model(stage, self.chain.names, stiffness)
         self.data = mujoco.MjData(self.model)
+        self.data.mocap_pos[0] = stage.transform_base_to_world[:3, 3]
+        self.data.mocap_quat[0] = quaternion(stage.transform_base_to_world)
         self._arm = np.array([self.model.joint(name).qposadr[0] for name in self.chain.names])
         self._fingers = np.array([self.model.joint(name).qposadr[0] for name in FINGERS])
         self._table = self.model.body("table").id

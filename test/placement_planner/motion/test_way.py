@@ -8,8 +8,10 @@ from clutter_perception.robot.description import Robot
 from placement_planner.faults import Code
 from placement_planner.motion.body import HELD, Body
 from placement_planner.motion.paths import densify
+from placement_planner.motion.way import Spot
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import Region
+from setdown.simulation.meshes import turn
 from setdown.simulation.robot.things import PILL_BOTTLE
 
 
@@ -55,13 +57,14 @@ def test_unseen_space_beside_the_table_is_free_only_if_declared():
     assert Desk(stage=stage_at(desk(), start=None)).place(dry_run=True).code == Code.NONE
 
 
-def test_the_free_yaw_is_used_where_the_fingers_need_it():
-    post = block(0.36, 0.05, (0.015, 0.015, 0.08))
-    cell = Desk(desk(post))
-    assert cell.place(spot(), dry_run=True).code == Code.UNREACHABLE
-    outcome = cell.place(spot(yaws=tuple(np.radians(range(-90, 90, 15)))))
-    assert outcome.code == Code.NONE and abs(outcome.pose[1, 0]) > 0.2
-    assert cell.stands and cell.world.clutter_shift() < 1e-6
+def test_the_free_yaw_is_used_where_the_arm_needs_it():
+    cell, sideways = (
+        Desk(keep_out=("0.4 0.1 0 0.6 0.3 0.3", "0.4 -0.3 0 0.6 -0.1 0.3")),
+        spot(0.48, 0.0).pose @ turn("z", np.pi / 2),
+    )
+    assert cell.place(Spot(sideways), dry_run=True).code == Code.UNREACHABLE
+    outcome = cell.place(Spot(sideways, tuple(np.radians(range(-90, 90, 15)))))
+    assert outcome.code == Code.NONE and outcome.pose[0, 0] > 0.5 and cell.stands
 
 
 @pytest.mark.parametrize(("side", "is_offered"), [(0.08, False), (0.16, True)])
