@@ -90,10 +90,15 @@ def write_view(folder, seen, mask=None):
 
 
 def need_weights():
+    return _network() or pytest.skip("needs DINOv2's weights, which are not cached and cannot be fetched")
+
+
+@cache
+def _network():
     from recognition.fused.cues import load_network
     from recognition.fused.weights import MissingWeights
 
     try:
         return load_network("")
     except MissingWeights:
-        pytest.skip("needs DINOv2's weights, which are not cached and cannot be fetched")
+        return None

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
+from threadpoolctl import threadpool_limits
 
 PATCH = 14
 WIDTH, HEADS, LAYERS = 384, 6, 12
@@ -32,6 +33,8 @@ class Dinov2:
         self._positions = np.transpose(resized) + weights["embeddings.patch_embeddings.projection.bias"]
         self._class_token = weights["embeddings.cls_token"][0] + positions[0]
         self._projection = weights["embeddings.patch_embeddings.projection.weight"].reshape(WIDTH, -1).T.copy()
+        # NumPy's idle BLAS threads spin, on the very cores that the network needs.
+        threadpool_limits(1, "blas")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(cv2.getNumThreads(), 4)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
