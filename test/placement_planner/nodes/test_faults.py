@@ -110,6 +110,7 @@ def test_a_controller_that_rejects_then_aborts_then_disappears(ros):
     cell.reach(Phase.APPROACH, 0.3)
     robot.drives.hold()
     controller.end(False, error_code=-4, error_string="path tolerance")
+    ros.wait(cell._answer.done)  # Before the jolt of so sudden a stop reaches the wrist sensor.
     assert "path tolerance" in cell.fails(Code.CONTROLLER_FAULT).error_msg
 
     cell.send()
