@@ -13,7 +13,9 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=[pattern for name in PACKAGES for pattern in (name, f"{name}.*")]),
-    package_data={"": ["*.html", "*.js", "*.css", "*.xml", "*.urdf", "*.srdf", "*.npz", "*.yaml", "definitions/*/*.msg"]},
+    package_data={
+        "": ["*.html", "*.js", "*.css", "*.xml", "*.urdf", "*.srdf", "*.npz", "*.yaml", "definitions/*/*.msg"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/setdown"]),
         ("share/setdown", ["package.xml"]),
@@ -42,6 +44,7 @@ setup(
         "safetensors>=0.4",
         "scikit-learn>=1.4",
         "scipy>=1.11",
+        "threadpoolctl>=3",
         "tqdm>=4.66",
         "trimesh>=4",
         "xacro>=2",

@@ -14,7 +14,6 @@ BENCHES = {
     "placement": "objects set down in simulated physics",
     "ik": "inverse kinematics on an arm's URDF",
     "recognition": "the recognition study, in the simulator",
-    "speed": "time and accuracy on real frames, beside PCL and Open3D",
 }
 
 DEFAULT_ASSETS = Path("../shared/data")
