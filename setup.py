@@ -1,6 +1,6 @@
 """The ament_python package. The version floors are those of ROS 2 Jazzy on Ubuntu 24.04."""
 
-from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
@@ -19,8 +19,8 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/setdown"]),
         ("share/setdown", ["package.xml"]),
-        ("share/setdown/launch", glob("launch/*.py")),
-        ("share/setdown/config", glob("config/*.*")),
+        ("share/setdown/launch", [str(path) for path in Path("launch").glob("*.py")]),
+        ("share/setdown/config", [str(path) for path in Path("config").glob("*.*")]),
     ],
     install_requires=[
         "dynamixel-sdk>=3.7",
