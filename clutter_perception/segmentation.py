@@ -14,6 +14,10 @@ class Label(IntEnum):
     CLUTTER = 2
 
 
+LABEL_COLORS = np.array([(0, 0, 0), (0, 190, 150), (235, 80, 40)], np.uint8)
+"""By label. Teal and vermilion stay apart for colour-blind eyes."""
+
+
 @dataclass(frozen=True)
 class Surface:
     """A level surface. Its own frame has the origin on it, amid what was seen of it, and z along its normal."""

@@ -8,11 +8,9 @@ import numpy as np
 from clutter_perception.camera import Camera
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import basis_about, inverse, transform_points, unit
-from clutter_perception.segmentation import Segmentation
+from clutter_perception.segmentation import LABEL_COLORS, Segmentation
 from placement_planner.plan import CELL, Plan
 
-LABEL_COLORS = np.array([(0, 0, 0), (0, 190, 150), (235, 80, 40)], np.uint8)
-"""By label. Teal and vermilion stay apart for colour-blind eyes."""
 BEST, OTHER = (255, 230, 0), (255, 255, 255)
 SHOWN_CANDIDATES, MARK_RADIUS = 10, 0.025
 SIZE = 640, 480

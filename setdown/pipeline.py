@@ -45,11 +45,16 @@ def add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sensor-at", help="where the sensor was (default: the PCD's viewpoint, or 0 0 0)", **POINT)
 
 
-def frame_from(args: argparse.Namespace) -> Frame:
+def up_from(args: argparse.Namespace) -> np.ndarray | None:
     if args.up is not None and not any(args.up):
         raise InputError("--up 0 0 0 is no direction")
+    return None if args.up is None else unit(args.up)
+
+
+def frame_from(args: argparse.Namespace) -> Frame:
+    up = up_from(args)
     frame = read_frame(args.input, None if args.sensor_at is None else np.array(args.sensor_at))
-    return frame if args.up is None else replace(frame, up=unit(args.up))
+    return frame if up is None else replace(frame, up=up)
 
 
 def add_segment_options(parser: argparse.ArgumentParser) -> None:

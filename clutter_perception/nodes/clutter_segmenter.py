@@ -23,7 +23,7 @@ from clutter_perception.nodes.conversions import cloud_message, picture_message,
 from clutter_perception.nodes.inputs import Input
 from clutter_perception.nodes.scenes import SCAN_PATIENCE
 from clutter_perception.robot.description import Robot
-from clutter_perception.segmentation import Segmentation
+from clutter_perception.segmentation import LABEL_COLORS, Segmentation
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from clutter_perception.sensor import NO_SURFACE, SensorSettings, Shot, locate, read_rgbd, without_robot
 from clutter_perception.settings import Settings, setting
@@ -31,7 +31,6 @@ from clutter_perception.transforms import Lookup, OutOfTime
 
 TF_WAIT = 0.3
 """Seconds that a frame waits, in all, for TF to catch up with its stamp."""
-TINTS = np.array([(0, 0, 0), (0, 190, 150), (235, 80, 40)], np.uint8)
 
 Reading = Callable[[Lookup], Frame]
 """Messages that are not decoded yet, since a newer frame may replace them."""
@@ -168,7 +167,7 @@ class ClutterSegmenter(SetdownNode):
         self._scene_out.publish(to_message(Scene, scene_fields(frame, segmentation)))
         self._cloud_out.publish(cloud_message(cloud, **columns))
         if frame.is_organised and frame.colors is not None and self._image_out.get_subscription_count():
-            tinted = cv2.addWeighted(frame.colors, 0.6, TINTS[segmentation.labels], 0.4, 0)
+            tinted = cv2.addWeighted(frame.colors, 0.6, LABEL_COLORS[segmentation.labels], 0.4, 0)
             self._image_out.publish(picture_message(tinted, frame))
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from clutter_perception.errors import InputError
 from clutter_perception.files.atomic import replacing
-from clutter_perception.geometry import unit
 from clutter_perception.messages.basics import frame_name
 from placement_planner.planner import PlannerSettings
 from setdown.bags.frames import FrameSource, add_bag_options, bag_settings
@@ -15,7 +14,7 @@ from setdown.bags.reader import Bag
 from setdown.bags.writer import BagWriter
 from setdown.naming import add_naming_options, recognizer_from
 from setdown.options import add_out, read_settings
-from setdown.pipeline import POINT, add_plan_options, add_segment_options, request_from, segmenter_from
+from setdown.pipeline import POINT, add_plan_options, add_segment_options, request_from, segmenter_from, up_from
 from setdown.replaying import Stages, record
 from setdown.report.page import Report
 
@@ -39,8 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.up is not None and not any(args.up):
-        raise InputError("--up 0 0 0 is no direction")
+    up = up_from(args)
     results = args.out / "results"
     if args.bag.resolve().is_relative_to(results.resolve()):
         raise InputError(f"the results would replace {args.bag} itself; choose another --out")
@@ -49,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
         source, report = FrameSource(bag, *bag_settings(args)), Report(args.bag.resolve().name)
         stages = Stages(segmenter_from(args), recognizer_from(args), request, settings, bag.transforms)
         stages.output_frame = frame_name(args.frame or "")
-        stages.up = None if args.up is None else unit(args.up)
+        stages.up = up
         with BagWriter(results) as writer, replacing(args.out / "frames.jsonl") as lines:
             for outcome in source.map(stages.process):
                 lines.write(json.dumps(outcome.result, allow_nan=False).encode() + b"\n")
