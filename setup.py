@@ -8,7 +8,7 @@ PACKAGES = ["clutter_perception", "placement_planner", "recognition", "setdown"]
 
 setup(
     name="setdown",
-    version="0.1.0",
+    version="0.2.0",
     description="Finds a safe spot on a cluttered table and sets an object down on it.",
     license="Apache-2.0",
     python_requires=">=3.11",
