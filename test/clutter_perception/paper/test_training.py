@@ -77,11 +77,11 @@ def test_trees_that_would_loop_or_read_out_of_bounds_are_refused(boosted, tmp_pa
 @pytest.mark.parametrize(
     ("write", "cause"),
     [
-        (lambda path: path.write_bytes(pickle.dumps({})), "not a readable model"),
-        (lambda path: path.write_bytes(b""), "not a readable model"),
-        (lambda path: np.savez(path, format=np.array([{}])), "not a readable model"),
+        (lambda path: path.write_bytes(pickle.dumps({})), "damaged"),
+        (lambda path: path.write_bytes(b""), "damaged"),
+        (lambda path: np.savez(path, format=np.array([{}])), "damaged"),
         (lambda path: np.savez(path, format="setdown-cascade"), "not a model of the paper"),
-        (lambda path: np.savez(path, format=FORMAT, version=99), "version 99"),
+        (lambda path: np.savez(path, format=FORMAT.name, version=99), "version 99"),
     ],
 )
 def test_other_files_are_refused_by_name(tmp_path, write, cause):
