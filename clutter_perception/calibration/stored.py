@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
-from clutter_perception.files.atomic import replacing
+from clutter_perception.files.atomic import replacing, sync
 from clutter_perception.files.camera_info import read_camera
 from clutter_perception.files.yaml_file import read_yaml
 from clutter_perception.geometry import inverse, rigid
@@ -82,7 +82,7 @@ def read_calibration(folder: Path) -> Calibration:
     if not path.is_file():
         raise InputError(f"{folder} is not a folder with a {MAIN_FILE} from 'setdown calibrate'")
     entries = read_yaml(path)
-    if entries.get("format") != FORMAT:
+    if str(entries.get("format")) != str(FORMAT):
         raise InputError(f"{path} has the format {entries.get('format')!r}, but this version reads format {FORMAT}")
     if unknown := entries.keys() - {"format", "camera_file", "scan_time_offset", "residuals", *LINKS}:
         raise InputError(f"{path} has the unknown entry {unknown.pop()!r}")
@@ -135,7 +135,7 @@ def write_calibration(folder: Path, calibration: Calibration) -> None:
     # Both are on the disk before either takes its place, so a full disk cannot part a lens from its transforms.
     with replacing(folder / MAIN_FILE) as stream:
         _dump(entries | {"residuals": calibration.residuals}, stream)
-        stream.flush()
+        sync(stream)
         if calibration.camera:
             with replacing(folder / CAMERA_FILE) as camera_stream:
                 _dump(_camera_entries(calibration.camera), camera_stream)

@@ -15,8 +15,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         with draft.open("wb") as stream:
             yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
+            sync(stream)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def sync(stream: BinaryIO) -> None:
+    """Returns once the stream's bytes are on the disk."""
+    stream.flush()
+    os.fsync(stream.fileno())

@@ -57,8 +57,8 @@ def run(args: argparse.Namespace) -> None:
     if args.square is not None and not SQUARES[0] <= args.square <= SQUARES[1]:
         raise InputError(f"--square is {args.square:g}, but must be in metres, from {SQUARES[0]} to {SQUARES[1]}")
     earlier = read_calibration(args.out) if (args.out / MAIN_FILE).exists() else Calibration()
-    if not (args.out / MAIN_FILE).exists() and (args.out / CAMERA_FILE).exists():
-        raise InputError(f"{args.out} holds a {CAMERA_FILE} that Setdown did not write; choose another --out")
+    if earlier.camera is None and (args.out / CAMERA_FILE).exists():
+        raise InputError(f"{args.out} holds a {CAMERA_FILE} that is no part of a calibration; choose another --out")
     given = read_camera(args.camera) if args.camera else None
     columns, rows = args.board
     recording = _read(args, Board(columns, rows, args.square or 1.0), mount)

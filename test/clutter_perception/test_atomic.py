@@ -2,6 +2,12 @@ import signal
 import subprocess
 import sys
 
+import pytest
+from disk_support import files_limited_to
+
+from clutter_perception.learned.model import Model
+from clutter_perception.paper.model import PaperModel
+
 KILLED_MIDWAY = """
 import pathlib, signal, sys
 from clutter_perception.files.atomic import replacing
@@ -16,3 +22,12 @@ def test_a_kill_in_the_middle_of_a_write_leaves_the_old_file(tmp_path):
     path.write_bytes(b"old")
     assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY, path]).returncode == -signal.SIGKILL
     assert path.read_bytes() == b"old"
+
+
+@pytest.mark.parametrize("shipped", [Model.load, PaperModel.shipped])
+def test_a_full_disk_leaves_the_old_model(tmp_path, shipped):
+    path, model = tmp_path / "model.npz", shipped()
+    path.write_bytes(b"old")
+    with files_limited_to(1000), pytest.raises(OSError, match="too large"):
+        model.save(path)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

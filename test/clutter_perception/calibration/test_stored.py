@@ -1,8 +1,8 @@
-import resource
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from disk_support import files_limited_to
 
 from clutter_perception.calibration.poses import nudges
 from clutter_perception.calibration.stored import Calibration, Link, read_calibration, write_calibration
@@ -39,14 +39,9 @@ def test_a_full_disk_leaves_both_files_as_they_were(tmp_path):
     write_calibration(tmp_path, WHOLE)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     newer = replace(WHOLE, camera=replace(WHOLE.camera, fx=600.0), residuals={f"gap_{n}": 0.5 for n in range(100)})
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     # Room for the lens, but not for the transforms.
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
-    try:
-        with pytest.raises(OSError, match="too large"):
-            write_calibration(tmp_path, newer)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with files_limited_to(1000), pytest.raises(OSError, match="too large"):
+        write_calibration(tmp_path, newer)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from command_support import run
 
-from clutter_perception.calibration.stored import read_calibration
+from clutter_perception.calibration.stored import Calibration, read_calibration, write_calibration
 from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.head.tilt_driver import SweepSettings
 from setdown.bags.writer import BagWriter
-from setdown.cli import main
 from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.head.board_session import (
     TRANSFORM_WRIST_CAMERA_TO_TOOL,
@@ -30,7 +30,7 @@ MOUNT_POSE = paper_view(SCENE)
 
 
 def calibrate(*words):
-    return main(["calibrate", *map(str, words)])
+    return run("calibrate", *words)
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +58,8 @@ def test_replay_finds_a_spot_in_raw_scans_with_that_calibration(folder):
         BagWriter(folder / "scans") as bag,
     ):
         record(bag, rig, SCENE, 3.2)
-    options = ["--calibration", str(folder / "out"), "--footprint", "0.05", "--frame", "tilt_mount"]
-    assert main(["replay", str(folder / "scans"), *options, "--out", str(folder / "replay")]) == 0
+    options = ["--calibration", folder / "out", "--footprint", "0.05", "--frame", "tilt_mount"]
+    assert run("replay", folder / "scans", *options, "--out", folder / "replay") == 0
     (result,) = map(json.loads, (folder / "replay" / "frames.jsonl").read_text().splitlines())
     spot = transform_points(MOUNT_POSE, np.array(result["candidates"][0]["position"]))
     assert spot[2] == pytest.approx(0.75, abs=0.005)
@@ -89,10 +89,13 @@ def test_real_photos_reproject_within_half_a_pixel(data, tmp_path):
     assert found.residuals["lens_rms_px"] < 0.5
 
 
-def test_a_users_own_camera_file_is_not_overwritten(tmp_path, capsys):
+@pytest.mark.parametrize("has_calibration", [False, True])
+def test_a_users_own_camera_file_is_not_overwritten(tmp_path, capsys, has_calibration):
+    if has_calibration:
+        write_calibration(tmp_path, Calibration(scan_time_offset=0.01))
     (tmp_path / "camera.yaml").write_text("mine")
     assert calibrate(tmp_path, "--out", tmp_path) == 2
-    assert "did not write" in capsys.readouterr().err
+    assert "no part of a calibration" in capsys.readouterr().err
     assert (tmp_path / "camera.yaml").read_text() == "mine"
 
 
