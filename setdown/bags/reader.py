@@ -55,6 +55,12 @@ class Bag:
         """Empty for a whole bag."""
         return self._storage.damage
 
+    @property
+    def warnings(self) -> list[str]:
+        """The damage, and what has been left out so far."""
+        left_out = [f"{count} left out: {why}" for why, count in self.problems.items()]
+        return [self.damage, *left_out] if self.damage else left_out
+
     def of_type(self, types: str | Collection[str]) -> list[str]:
         wanted = [types] if isinstance(types, str) else types
         return [name for name, topic in self.topics.items() if topic.type in wanted]

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
             else:
                 write_draft(stem, frame, segmenter.segment(frame))
                 written += 1
-        for cause, count in bag.problems.items():
-            print(f"note: {count} skipped: {cause}", file=sys.stderr)
+    for warning in bag.warnings:
+        print("setdown: warning:", warning, file=sys.stderr)
     already = f", and left {kept} that were there as they are" if kept else ""
     print(f"wrote {written} frames to {args.out}{already}; correct them with: labelme {args.out}")

@@ -53,9 +53,8 @@ def run(args: argparse.Namespace) -> None:
                 lines.write(json.dumps(outcome.result, allow_nan=False).encode() + b"\n")
                 record(writer, outcome)
                 report.add(outcome.frame, outcome.segmentation, outcome.plan, outcome.result, outcome.detections)
-        warnings = [bag.damage] * bool(bag.damage) + [f"{count} left out: {why}" for why, count in bag.problems.items()]
-    report.notes += [*source.notes, *warnings]
+    report.notes += [*source.notes, *bag.warnings]
     report.write(args.out / "report.html")
-    for warning in warnings:
+    for warning in bag.warnings:
         print("setdown: warning:", warning, file=sys.stderr)
     print(*source.notes, report.summary(), f"open {args.out / 'report.html'}", sep="\n")

@@ -4,27 +4,27 @@ import json
 import subprocess
 import sys
 
-import cv2
 import numpy as np
 import pytest
 from bag_support import (
     BOX,
-    CAMERA,
     CAMERA_TO_BASE,
     TABLE,
     TABLE_HEIGHT,
     cloud_records,
     rgbd_records,
     static_record,
-    view,
+    table_frame,
     write_bag,
 )
+from disk_support import files_limited_to
 
 from clutter_perception.calibration.stored import Calibration, Link, write_calibration
 from clutter_perception.geometry import rigid, transform_points
 from clutter_perception.messages.basics import read_pose
 from clutter_perception.messages.scene import read_scene
 from setdown.bags.reader import Bag
+from setdown.bench.commands import write_scan
 from setdown.cli import main
 
 
@@ -87,6 +87,9 @@ def test_other_files_are_never_lost(bag, tmp_path, capsys):
     assert main(["replay", str(out / "results"), "--out", str(out)]) == 2
     assert main(["replay", str(bag), "--out", str(out), "--frame", "mars"]) == 2
     assert "TF has no frame 'mars'; it has base_footprint, camera" in capsys.readouterr().err
+    with files_limited_to(20_000):
+        assert main(["replay", str(bag), "--out", str(out)]) == 2
+    assert "too large" in capsys.readouterr().err
     assert {file: file.read_bytes() for file in out.rglob("*") if file.is_file()} == before
     assert before[out / "results" / "notes.txt"] == b"mine"
 
@@ -115,6 +118,23 @@ def test_doctor_passes_a_good_bag_and_names_a_skipped_tf_static(bag, tmp_path, c
     assert "PROBLEM /depth/image: TF has no 'camera', only base_link, head" in capsys.readouterr().out
 
 
+def test_doctor_names_a_wrong_topic_and_an_uncalibrated_camera(tmp_path, capsys):
+    depth, color, (topic, kind, _, stamp) = rgbd_records(1)
+    bag = write_bag(tmp_path / "bag", [depth, color, (topic, kind, {}, stamp)])
+    assert main(["doctor", str(bag), "--topic", "/points"]) == 1
+    said = capsys.readouterr().out
+    assert "PROBLEM /depth/camera_info: the camera is not calibrated" in said
+    assert "no such topic as /points; choose with --topic: /depth/image" in said
+
+
+@pytest.mark.parametrize("command", ["replay", "export"])
+def test_a_cut_off_bag_is_used_with_a_warning(tmp_path, capsys, command):
+    file = write_bag(tmp_path / "bag", cloud_records(2), "ros1")
+    file.write_bytes(file.read_bytes()[: int(0.8 * file.stat().st_size)])
+    assert main([command, str(file), "--out", str(tmp_path / "out")]) == 0
+    assert "warning: bag.bag is cut off" in capsys.readouterr().err
+
+
 def test_a_real_ros_1_bag_with_old_tf(data, tmp_path):
     path = data / "files/bags/watercan.bag"
     (result,) = replay(path, tmp_path)
@@ -139,13 +159,7 @@ def test_real_bags_that_cannot_serve_get_one_line(data, tmp_path, capsys, name, 
 
 
 def test_objects_are_named_and_keep_their_id(bag, tmp_path):
-    scan = tmp_path / "view"
-    scan.mkdir()
-    depth, color = view()
-    cv2.imwrite(str(scan / "depth.png"), depth)
-    cv2.imwrite(str(scan / "rgb.png"), color[..., ::-1])
-    matrix = {"rows": 3, "cols": 3, "data": CAMERA.matrix.ravel().tolist()}
-    (scan / "camera.yaml").write_text(json.dumps({"image_width": 240, "image_height": 180, "camera_matrix": matrix}))
+    scan = write_scan(tmp_path / "view", table_frame())
     library = ["--objects", str(tmp_path / "library")]
     assert main(["enroll", "red box", str(scan), *library]) == 0
     first, second = replay(bag, tmp_path / "out", *library, "--recognizer", "vfh", "--frame", "base_footprint")
