@@ -41,7 +41,7 @@ def generate_launch_description():
             argument("color_topic", "", "Its colour image topic, if it has several."),
             argument("loop", "false", "Play it again and again."),
             argument("rate", "1.0", "Times as fast as it was recorded."),
-            argument("delay", "5.0", "Seconds that the nodes get to start."),
+            argument("delay", "5.0", "Seconds before each pass, for the nodes to start."),
             argument("fixed_frame", "", "RViz's fixed frame. By default, the root of the bag's TF."),
             *common_arguments(),
             OpaqueFunction(function=start),

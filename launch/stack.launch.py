@@ -26,6 +26,7 @@ def generate_launch_description():
         namespace=LaunchConfiguration("namespace"),
         arguments=["-d", str(SHARE / "config" / "setdown.rviz"), "-f", LaunchConfiguration("fixed_frame")],
         parameters=[{"use_sim_time": LaunchConfiguration("use_sim_time")}],
+        output="screen",
         condition=IfCondition(LaunchConfiguration("rviz")),
     )
     has_library = IfCondition(NotEqualsSubstitution(LaunchConfiguration("objects"), ""))

@@ -17,7 +17,10 @@ LIKENESS = 0.85
 def check_sections(path: Path, namespace: str, node: str) -> None:
     """Refuses a file whose section for the node is misspelt, or is for another namespace."""
     with path.open("rb") as stream:
-        entries = yaml.safe_load(stream)
+        try:
+            entries = yaml.safe_load(stream)
+        except yaml.YAMLError as error:
+            raise InputError(f"{path} is not valid YAML: {error}") from error
     if not isinstance(entries, dict):
         raise InputError(f"{path} is empty, or is no ROS parameter file")
     sections = [one for one in _sections(entries) if _is_like(one.rpartition("/")[2], node)]

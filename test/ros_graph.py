@@ -17,6 +17,9 @@ from clutter_perception.nodes.base import SetdownNode, Spinning
 from clutter_perception.nodes.conversions import to_message
 from clutter_perception.nodes.inputs import qos_profile
 
+FIRST_COMPILE = 240
+"""Seconds: with an empty cache, the first frame compiles every kernel."""
+
 
 class Probe(SetdownNode):
     NAME = "probe"

@@ -1,5 +1,7 @@
 """Every launch file starts, works and shuts down cleanly. These need a ROS 2 install: `colcon test` runs them."""
 
+import os
+import re
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
@@ -9,21 +11,21 @@ from pathlib import Path
 import pytest
 from bag_support import CAMERA_TO_BASE, rgbd_records, static_record, write_bag
 from geometry_msgs.msg import PoseArray
+from ros_graph import FIRST_COMPILE
 from sensor_msgs.msg import CameraInfo, Image
 
 from clutter_perception.messages.basics import read_stamp
 
 pytest.importorskip("launch_ros", reason="needs ROS 2's launch, which has no wheel")
 
-FIRST_COMPILE = 240
-
 
 @contextmanager
-def launched(tmp_path, name, **arguments):
-    log = tmp_path / "launch.log"
-    command = ["ros2", "launch", "setdown", f"{name}.launch.py", *(f"{k}:={v}" for k, v in arguments.items())]
+def launched(tmp_path, name, frame="base_link", **arguments):
+    """With `rviz:=true`. RViz should then be started in the nodes' namespace, with `frame` as its fixed frame."""
+    log, words = tmp_path / "launch.log", [f"{key}:={value}" for key, value in arguments.items()]
+    command = ["ros2", "launch", "--noninteractive", "setdown", f"{name}.launch.py", "rviz:=true", *words]
     with log.open("w") as stream:
-        process = subprocess.Popen([*command, "--noninteractive"], stdout=stream, stderr=stream)
+        process = subprocess.Popen(command, env=without_a_window(tmp_path), stdout=stream, stderr=stream)
     try:
         yield
     finally:
@@ -33,6 +35,19 @@ def launched(tmp_path, name, **arguments):
     assert process.returncode == 0
     assert "Traceback" not in said
     assert "process has died" not in said
+    config, fixed_frame, rest = re.search(r"rviz2 -d (.*) -f (\S+) (.*)", said).groups()
+    assert Path(config).is_file() and fixed_frame == frame
+    assert f"__ns:=/{arguments.get('namespace', name)} " in rest
+
+
+def without_a_window(prefix):
+    """An environment whose rviz2 only prints its arguments, since the real one needs a display."""
+    entry, program = prefix / "share/ament_index/resource_index/packages/rviz2", prefix / "lib/rviz2/rviz2"
+    for path, text in ((entry, ""), (program, '#!/bin/sh\necho rviz2 "$@"\n')):
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+    program.chmod(0o755)
+    return {**os.environ, "AMENT_PREFIX_PATH": f"{prefix}:{os.environ['AMENT_PREFIX_PATH']}"}
 
 
 def stamp_of(message):
@@ -86,7 +101,8 @@ def test_a_misspelt_section_starts_nothing(ros, tmp_path):
 def test_bag_finds_its_topics_loops_and_commands_no_arm(ros, tmp_path):
     bag = write_bag(tmp_path / "bag", [*rgbd_records(10), static_record()])
     candidates = ros.collect(PoseArray, "/replay/placement/candidates")
-    with launched(tmp_path, "bag", bag=bag, loop="true", delay="0.1", namespace="replay", level_frame="base_footprint"):
+    arguments = {"loop": "true", "delay": "0.1", "namespace": "replay", "level_frame": "base_footprint"}
+    with launched(tmp_path, "bag", "base_footprint", bag=bag, **arguments):
         ros.wait(has_spots(candidates), FIRST_COMPILE)
         ros.wait(lambda: any(b.poses and stamp_of(b) <= stamp_of(a) for a, b in pairwise(list(candidates))))
         assert "placement_server" not in ros.node.get_node_names()

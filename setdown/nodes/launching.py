@@ -88,7 +88,7 @@ def node(
     return OpaqueFunction(function=start, condition=condition)
 
 
-def include(name: str, condition: Condition | None = None, **arguments: str) -> Action:
+def include(name: str, **arguments: str) -> Action:
     """Another of Setdown's launch files. It also sees every argument of the one that includes it."""
     source = PythonLaunchDescriptionSource(str(SHARE / "launch" / f"{name}.launch.py"))
-    return IncludeLaunchDescription(source, launch_arguments=arguments.items(), condition=condition)
+    return IncludeLaunchDescription(source, launch_arguments=arguments.items())

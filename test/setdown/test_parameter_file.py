@@ -40,3 +40,10 @@ def test_a_section_is_refused_just_when_ros_would_skip_it(ros, tmp_path):
 def test_no_node_takes_the_section_of_another_for_its_own(namespace):
     for node_type in node_types():
         check_sections(Path(__file__).parents[2] / "config" / "simulator.yaml", namespace, node_type.NAME)
+
+
+@pytest.mark.parametrize(("text", "cause"), [("", "is empty"), ("a:\n\tros__parameters:\n", "(?s)YAML.*line 2")])
+def test_a_file_that_ros_cannot_read_is_refused(tmp_path, text, cause):
+    (tmp_path / "params.yaml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        check_sections(tmp_path / "params.yaml", "", "placement_server")
