@@ -1,5 +1,11 @@
+"""What the code imports: from itself, and against what an install brings."""
+
 import ast
+import re
+import sys
+from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -10,14 +16,25 @@ FORBIDDEN = {
     "placement_planner": {"recognition", "setdown"},
 }
 ROS = {"rclpy", "tf2_ros", "cv_bridge", "sensor_msgs_py", "setdown_interfaces", "builtin_interfaces", "launch"}
+PACKAGES = (*FORBIDDEN, "setdown")
+BROUGHT_BY = {
+    "coal": "pinocchio",
+    "cv2": "opencv",
+    "hppfcl": "pinocchio",
+    "llvmlite": "numba",
+    "lzf": "python-neo-lzf",
+    "PIL": "pil",
+    "tf2_ros": "tf2_ros_py",
+    "threadpoolctl": "sklearn",
+}
+"""The modules that a robot gets under another name."""
 
 
+@cache
 def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module
+    nodes = list(ast.walk(ast.parse(path.read_bytes())))
+    whole = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    return whole + [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
 
 
 @pytest.mark.parametrize("package", FORBIDDEN)
@@ -30,3 +47,20 @@ def test_imports_run_one_way_and_only_nodes_use_ros(package):
             assert first not in FORBIDDEN[package], (path, name)
             uses_ros = first in ROS or first.endswith("_msgs") or rest[:1] == ["nodes"]
             assert "nodes" in path.relative_to(ROOT).parts or not uses_ros, (path, name)
+
+
+def test_a_robots_install_brings_all_that_is_imported():
+    keys = {entry.text for entry in ElementTree.parse(ROOT / "package.xml").findall("exec_depend")}
+    from_pypi = re.findall(r"^[\w-]+", (ROOT / "requirements/robot.txt").read_text(), re.MULTILINE)
+    paths = [path for folder in (*PACKAGES, "launch") for path in (ROOT / folder).rglob("*.py")]
+    modules = {name.partition(".")[0] for path in paths for name in imports(path)}
+    for module in modules - {*PACKAGES, *sys.stdlib_module_names}:
+        name = BROUGHT_BY.get(module, module)
+        assert {name, f"python3-{name}"} & keys or name.replace("_", "-") in from_pypi, module
+
+
+def test_the_packages_have_the_changelogs_newest_version():
+    version = re.findall(r"^## ([\d.]+)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.MULTILINE)[0]
+    assert f'version="{version}"' in (ROOT / "setup.py").read_text()
+    for folder in (ROOT, ROOT / "interfaces"):
+        assert ElementTree.parse(folder / "package.xml").findtext("version") == version

@@ -76,7 +76,7 @@ def test_a_bad_parameter_stops_the_start(ros, parameters, reason):
         ros.start(Echo, **parameters)
 
 
-def test_a_silent_topic_is_explained(ros, request):
+def test_a_silent_topic_is_explained_in_the_diagnostics_and_the_log(ros, request, capfd):
     ros.publisher(String, "/robot/wordz")
     ros.start(Echo, namespace="robot", use_sim_time=True)
     # One DDS participant cannot know a topic by two types.
@@ -86,6 +86,8 @@ def test_a_silent_topic_is_explained(ros, request):
     ros.said("waiting for /robot/words: nobody publishes it; std_msgs/msg/String is on /robot/wordz")
     ros.said("probe publishes it as std_msgs/msg/String, not as sensor_msgs/msg/Image")
     ros.said("nobody publishes /clock")
+    logged = []
+    ros.wait(lambda: "is on /robot/wordz" in "".join(logged), each=lambda: logged.append(capfd.readouterr().err))
 
 
 def test_a_best_effort_publisher_is_heard_and_a_bad_message_is_survived(ros):
