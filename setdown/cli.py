@@ -1,6 +1,5 @@
 """The `setdown` command. A command's module is imported only when it runs, so that `--help` is quick."""
 
-import argparse
 import atexit
 import gc
 import re
@@ -8,9 +7,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
-from typing import NoReturn
 
-from clutter_perception.errors import InputError, SetdownError
+from clutter_perception.errors import SetdownError
+from setdown.options import Parser
 
 COMMANDS = {
     "segment": "label a scan's points as bare surface or clutter",
@@ -30,13 +29,6 @@ COMMANDS = {
     "bench": "run a benchmark",
 }
 ROS_MODULES = re.compile(r"rclpy|tf2_ros|\w+_(msgs|interfaces)")
-
-
-class Parser(argparse.ArgumentParser):
-    """Reports a bad argument in one line, like any other bad input."""
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message} (see '{self.prog} --help')")
 
 
 def _import_quickly(name: str) -> ModuleType:

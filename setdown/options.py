@@ -3,11 +3,19 @@
 import argparse
 import math
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
+from clutter_perception.errors import InputError
 from clutter_perception.settings import Settings
 
 S = TypeVar("S", bound=Settings)
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a bad argument in one line, like any other bad input."""
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see '{self.prog} --help')")
 
 
 def finite(text: str) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from clutter_perception.camera import Camera
 from clutter_perception.frame import Frame
-from clutter_perception.geometry import basis_about, inverse, transform_points, unit
+from clutter_perception.geometry import basis_about, inverse, rigid, transform_points, unit
 from clutter_perception.segmentation import LABEL_COLORS, Segmentation
 from placement_planner.plan import CELL, Plan
 
@@ -89,8 +89,7 @@ def _virtual_camera(frame: Frame, segmentation: Segmentation) -> tuple[Camera, n
     directions = unit(np.vstack([offsets[offsets.any(axis=1)], (0, 0, 1)]))
     forward = unit(directions.mean(axis=0) + 1e-9)
     up = segmentation.surfaces[0].normal if segmentation.surfaces else np.array([0.0, -1.0, 0.0])
-    transform = np.eye(4)
-    transform[:3, :3], transform[:3, 3] = basis_about(forward, np.cross(forward, up)), frame.origin
+    transform = rigid(basis_about(forward, np.cross(forward, up)), frame.origin)
     local = directions @ transform[:3, :3]
     slopes = np.percentile(np.abs(local[:, :2]) / np.maximum(local[:, 2:], 0.3), 99.5, axis=0) + 1e-3
     focal = float((0.48 * np.array(SIZE) / slopes).min())

@@ -28,6 +28,6 @@ def spread(vectors: np.ndarray) -> np.ndarray:
 
 
 def evenly(items: list[T], most: int) -> list[T]:
-    return (
-        [items[index] for index in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))] if items else []
-    )
+    """At most so many, from the first to the last."""
+    places = np.linspace(0, len(items) - 1, min(most, len(items)))
+    return [items[index] for index in places.round().astype(int)]

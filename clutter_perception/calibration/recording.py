@@ -51,8 +51,8 @@ class Recording:
 
     def add_image(self, image: np.ndarray, stamp_ns: int) -> None:
         size = (image.shape[1], image.shape[0])
-        if self.size not in (None, size):
-            raise InputError("the images are not of one size: {}x{} and {}x{}".format(*self.size or (), *size))
+        if self.size and self.size != size:
+            raise InputError("the images are not of one size: {}x{} and {}x{}".format(*self.size, *size))
         self.size, pixels = size, self.board.find(image)
         self.sightings.append(Sighting(stamp_ns, pixels, None if pixels is None else cv2.imencode(".jpg", image)[1]))
 

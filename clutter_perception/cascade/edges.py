@@ -59,7 +59,6 @@ class Edges:
         gains = np.array([0.7, 1, 0.7, 0.4]) / (self.usual_color, self.usual_color, self.usual_color, self.usual_step)
         changes = np.array([np.square(jump) @ np.square(gains, dtype=np.float32) for jump in self.jumps])
         fine, coarse = (changes / np.float32(level**2) for level in FLOW_EDGES)
-        fine[0, 1:][self.clipped[1:] != self.clipped[:-1]] = fine[1, :, 1:][
-            self.clipped[:, 1:] != self.clipped[:, :-1]
-        ] = 25
+        fine[0, 1:][self.clipped[1:] != self.clipped[:-1]] = 25
+        fine[1, :, 1:][self.clipped[:, 1:] != self.clipped[:, :-1]] = 25
         return Flow.over(zone, fine), Flow.over(zone, coarse)

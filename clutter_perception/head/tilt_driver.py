@@ -8,13 +8,14 @@ from clutter_perception.errors import InputError
 from clutter_perception.head.dynamixel import ServoError
 from clutter_perception.head.servo import Clock, Reading, Servo, ServoSettings
 from clutter_perception.head.servo_bus import BadReply
+from clutter_perception.messages.basics import SECOND
 from clutter_perception.settings import Settings, setting
 
 FAILURES_BEFORE_RECONNECTING = 5
-RECONNECT_NS = 1_000_000_000
-STALL_NS = 2_000_000_000
+RECONNECT_NS = SECOND
+STALL_NS = 2 * SECOND
 """Longer than the slowest servo takes for two steps."""
-SETTLE_NS = 300_000_000
+SETTLE_NS = 3 * SECOND // 10
 ARRIVED = radians(0.35)
 NEARLY_ARRIVED = radians(2.5)
 """Under the scanner's weight a servo comes to rest short of its goal."""
@@ -159,7 +160,7 @@ class TiltDriver:
 
     def _rest(self, servo: Servo, fault: str, now_ns: int) -> None:
         assert self._halted_ns is not None
-        if 0 <= now_ns - self._halted_ns < 1e9 * self._settings.cool_down * 2 ** (self._halts - 1):
+        if 0 <= now_ns - self._halted_ns < SECOND * self._settings.cool_down * 2 ** (self._halts - 1):
             return
         self._halted_ns = None
         if fault:

@@ -30,9 +30,14 @@ def qos_profile(depth: int, latched: bool = False, reliable: bool = True) -> QoS
     )
 
 
-class Input:
-    """Reliable while every publisher is, since best effort loses a whole cloud with any one of its fragments."""
+def fitting_qos(offers: list[QoSProfile], depth: int, latched: bool) -> QoSProfile:
+    """Reliable if every publisher is, since best effort loses a whole cloud with any one of its fragments."""
+    reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+    latched = latched and all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
+    return qos_profile(depth, latched, reliable)
 
+
+class Input:
     def __init__(
         self,
         node: Node,
@@ -83,9 +88,7 @@ class Input:
     def _fit(self, offers: list[QoSProfile]) -> None:
         if not offers:
             return
-        reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
-        latched = all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in (self._wanted, *offers))
-        qos = qos_profile(self._wanted.depth, latched, reliable)
+        qos = fitting_qos(offers, self._wanted.depth, self._wanted.durability == DurabilityPolicy.TRANSIENT_LOCAL)
         if qos != self._subscription.qos_profile:
             self._node.destroy_subscription(self._subscription)
             self._subscription = self._subscribe(qos)

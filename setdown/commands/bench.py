@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from clutter_perception.errors import InputError
-from setdown.options import add_out
+from setdown.options import Parser, add_out
 from setdown.outputs import write_json
 
 BENCHES = {
@@ -27,12 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "; ".join(f"{name}: {summary}" for name, summary in BENCHES.items())
     parser.add_argument("name", choices=BENCHES)
     parser.add_argument("options", nargs=argparse.REMAINDER, help="see 'setdown bench NAME --help'")
-    parser.set_defaults(parser_type=type(parser))
 
 
 def run(args: argparse.Namespace) -> None:
     bench = import_module(f"setdown.bench.{args.name}")
-    parser = args.parser_type(prog=f"setdown bench {args.name}", description=BENCHES[args.name])
+    parser = Parser(prog=f"setdown bench {args.name}", description=BENCHES[args.name])
     parser.add_argument("--seed", type=int, default=0, help="picks the scenes and the noise (default: 0)")
     parser.add_argument(
         "--assets",

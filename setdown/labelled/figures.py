@@ -11,11 +11,10 @@ from matplotlib.figure import Figure
 from clutter_perception.files.atomic import replacing
 from clutter_perception.frame import Frame
 from clutter_perception.paper.features import MOST_NEIGHBOURS, NAMES, compute_features
-from clutter_perception.segmentation import Label
+from clutter_perception.segmentation import LABEL_COLORS, Label
 from clutter_perception.surfaces import find_surfaces
 from setdown.labelled.for_paper import level_by_labels
 from setdown.labelled.scans import LabelledScan
-from setdown.pictures import LABEL_COLORS
 
 POINTS_PER_SCAN = 8000
 COLORS = {"surface": LABEL_COLORS[Label.SURFACE] / 255, "clutter": LABEL_COLORS[Label.CLUTTER] / 255}

@@ -10,11 +10,11 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSCompatibility, ReliabilityPolicy, qos_check_compatible
+from rclpy.qos import QoSCompatibility, qos_check_compatible
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan, PointCloud2
 from tf2_msgs.msg import TFMessage
 
-from clutter_perception.nodes.inputs import qos_profile, type_name
+from clutter_perception.nodes.inputs import fitting_qos, qos_profile, type_name
 from clutter_perception.nodes.status import HARDWARE_ID
 from clutter_perception.transforms import TransformTree
 from setdown.findings import Finding, check_camera, check_frame
@@ -61,9 +61,7 @@ class Doctor(Node):
         for topic, (kind, *_) in self.get_topic_names_and_types():
             offers = [publisher.qos_profile for publisher in self.get_publishers_info_by_topic(topic)]
             if kind in SENSORS and offers and topic not in self._sampling and not topic.endswith(OWN_TOPICS):
-                reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
-                latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
-                qos = qos_profile(1, latched, reliable)
+                qos = fitting_qos(offers, depth=1, latched=True)
                 self._sampling[topic] = self.create_subscription(SENSORS[kind], topic, partial(self._keep, topic), qos)
 
     def _keep(self, topic: str, message: Any) -> None:
@@ -83,7 +81,7 @@ class Doctor(Node):
         yield from self._check_qos()
 
     def _check_sensors(self) -> Iterator[Finding]:
-        if not any(not isinstance(message, CameraInfo) for message in self._samples.values()):
+        if all(isinstance(message, CameraInfo) for message in self._samples.values()):
             yield Finding(False, "no cloud, image or laser scan arrives")
         for topic in sorted(self._sampling):
             message = self._samples.get(topic)

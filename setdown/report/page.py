@@ -14,11 +14,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from clutter_perception.files.atomic import replacing
 from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import SECOND
-from clutter_perception.segmentation import Segmentation
+from clutter_perception.segmentation import LABEL_COLORS, Segmentation
 from placement_planner.plan import Plan
 from recognition.detection import Detection
 from setdown.naming import draw_objects
-from setdown.pictures import LABEL_COLORS, labelled_picture, score_picture
+from setdown.pictures import labelled_picture, score_picture
 from setdown.report.cloud_view import cloud_view
 
 MOST_FRAMES = 16

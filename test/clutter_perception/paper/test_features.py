@@ -45,7 +45,8 @@ def computed(frame, *names, most=50, surface=SURFACE):
 
 def ball(frame, index, most):
     distances = np.linalg.norm(frame.points.astype(float) - frame.points[index], axis=1)
-    return [other for other in np.argsort(distances)[: most or None] if distances[other] <= 0.03]
+    nearest = np.argsort(distances)[: most or None]
+    return nearest[distances[nearest] <= 0.03]
 
 
 def in_volume(frame):
@@ -80,12 +81,11 @@ def test_normals_are_the_least_variance_of_the_ball_facing_the_scanner(frame, mo
 
 
 @pytest.mark.parametrize("most", [50, 0])
-@pytest.mark.parametrize("channel", range(4))
-def test_local_histograms(frame, hsvi, channel, most):
-    names = [f"hist_{'hsvi'[channel]}{number}" for number in range(1, 6)]
+def test_local_histograms(frame, hsvi, most):
+    names = [f"hist_{channel}{number}" for channel in "hsvi" for number in range(1, 6)]
     for index, histogram in zip(CHOSEN, computed(frame, *names, most=most), strict=True):
-        bins = fifth(hsvi[ball(frame, index, most), channel])
-        assert histogram == pytest.approx([np.mean(bins == number) for number in range(5)], abs=1e-6)
+        bins = fifth(hsvi[ball(frame, index, most)])
+        assert histogram == pytest.approx((bins[..., None] == range(5)).mean(axis=0).ravel(), abs=1e-6)
 
 
 def test_the_slices_share_and_spread(frame):

@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-import yaml
+from command_support import run
 
 from clutter_perception.camera import Camera
 from clutter_perception.learned import training
@@ -17,7 +17,8 @@ from clutter_perception.messages.images import image_fields
 from clutter_perception.paper.model import PaperModel
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from setdown.bags.writer import BagWriter
-from setdown.cli import main
+from setdown.bench.commands import write_scan
+from setdown.bench.scans import depth_millimetres
 from setdown.labelled import comparison, for_paper
 from setdown.labelled.drafts import write_draft
 from setdown.labelled.scans import find_scans
@@ -30,17 +31,9 @@ CAMERA = Camera(240, 180, 200.0, 200.0, 119.5, 89.5)
 RECIPE = Recipe(0.3, 0.74, "rectangle", (0.7, 1.0), glass=False, clear=False, free_standing=True)
 
 
-def run(*words):
-    return main([str(word) for word in words])
-
-
-def millimetres(frame):
-    return np.rint(1000 * np.nan_to_num(frame.points[..., 2])).astype(np.uint16)
-
-
 @pytest.fixture(autouse=True)
 def small_training_sets(monkeypatch):
-    monkeypatch.setattr(training, "FEWEST_STEPS", 4)
+    monkeypatch.setattr(training, "FEWEST_STEPS", 2)
     monkeypatch.setattr(comparison, "FOLD_POINTS", 300)
     monkeypatch.setattr(for_paper, "TRAINING_POINTS", 600)
 
@@ -53,14 +46,8 @@ def views():
 
 @pytest.fixture
 def desks(views, tmp_path):
-    calibration = {"image_width": 240, "image_height": 180, "camera_matrix": {"data": CAMERA.matrix.ravel().tolist()}}
     for name, seen in zip(("kitchen", "office"), views, strict=True):
-        folder = tmp_path / "desks" / name / "view"
-        folder.mkdir(parents=True)
-        images = {"rgb": seen.frame.colors[..., ::-1], "depth": millimetres(seen.frame), "truth": seen.truth}
-        for kind, image in images.items():
-            cv2.imwrite(str(folder / f"{kind}.png"), image)
-        (folder / "camera.yaml").write_text(yaml.safe_dump(calibration))
+        cv2.imwrite(str(write_scan(tmp_path / "desks" / name / "view", seen.frame) / "truth.png"), seen.truth)
     return tmp_path / "desks"
 
 
@@ -71,7 +58,7 @@ def exported(views, tmp_path):
         for stamp_ns in (10 * SECOND, 11 * SECOND, 12 * SECOND):
             header = header_fields(stamp_ns, "camera")
             bag.write("/camera/camera_info", "sensor_msgs/msg/CameraInfo", camera_info_fields(CAMERA, header), stamp_ns)
-            for topic, image in (("/camera/color", frame.colors), ("/camera/depth", millimetres(frame))):
+            for topic, image in (("/camera/color", frame.colors), ("/camera/depth", depth_millimetres(frame))):
                 bag.write(topic, "sensor_msgs/msg/Image", image_fields(image, header), stamp_ns)
     assert run("export", tmp_path / "visit", "--out", tmp_path / "labels") == 0
     return tmp_path / "labels"
@@ -122,7 +109,7 @@ def test_a_trained_model_labels_its_own_desks(desks, views, tmp_path, method):
     assert run("train", desks, "--method", method, "--out", model) == 0
     assert run("segment", desks / "office/view", "--method", method, "--model", model, "--out", tmp_path) == 0
     labels, truth = np.load(tmp_path / "labels.npy"), views[1].truth
-    seen = millimetres(views[1].frame) > 0
+    seen = depth_millimetres(views[1].frame) > 0
     assert (labels[seen & (truth == 1)] == 1).mean() > 0.8
     assert (labels[seen & (truth > 1)] == 2).mean() > 0.8
 

@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 import pytest
 import yaml
+from command_support import run
 from table_support import CAMERA, HEIGHT, block, floor, in_world, look, paper, top
-
-from setdown.cli import main
 
 
 @pytest.fixture(scope="module")
@@ -24,10 +23,6 @@ def desk(tmp_path_factory):
     info = {"image_width": 400, "image_height": 300, "camera_matrix": {"data": CAMERA.matrix.ravel().tolist()}}
     (folder / "camera.yaml").write_text(yaml.safe_dump(info))
     return seen, folder
-
-
-def run(*words):
-    return main([str(word) for word in words])
 
 
 def test_plan_writes_the_contracts_files_and_spares_others(desk, tmp_path):
