@@ -1,8 +1,12 @@
 """Whether a topic's images still have their lens distortion."""
 
+import re
 from dataclasses import dataclass
 
 from clutter_perception.settings import Settings, setting
+
+RECTIFIED = re.compile("(?<![a-zA-Z])(rect|RECT)|(?<![Uu]n)Rect")
+"""As in image_rect_color or imageRectified, but not in corrected or unrectified."""
 
 
 @dataclass(frozen=True)
@@ -14,4 +18,4 @@ class LensSettings(Settings):
     )
 
     def is_rectified(self, topic: str) -> bool:
-        return "rect" in topic.lower() if self.lens == "auto" else self.lens == "rectified"
+        return bool(RECTIFIED.search(topic)) if self.lens == "auto" else self.lens == "rectified"

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from clutter_perception.camera import Camera
+from clutter_perception.lens import LensSettings
 
 LENSES = {
     "plumb_bob": (-0.25, 0.08, 0.001, -0.002, 0.0),
@@ -25,3 +26,9 @@ def test_what_is_behind_or_far_beside_a_lens_does_not_fold_into_view():
 def test_a_pixel_on_the_border_never_rounds_to_outside_the_image():
     camera = Camera(640, 480, 500, 500, 0, 0)
     assert np.isnan(camera.project(np.array([(639.5 - 1e-7) / 500, 0, 1]))).all()
+
+
+def test_only_a_topic_that_says_rectified_is_taken_to_be():
+    rectified = ["/camera/depth/image_rect_raw", "/rect/image", "/zed/imageRectified", "/left/rectified"]
+    raw = ["/direct/image", "/color_corrected", "/image_unrectified", "/camera/image_raw"]
+    assert [topic for topic in rectified + raw if LensSettings().is_rectified(topic)] == rectified
