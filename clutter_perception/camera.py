@@ -6,6 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
+from clutter_perception.compiled import kernel
 from clutter_perception.errors import InputError
 
 COEFFICIENT_COUNTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
@@ -54,8 +55,8 @@ class Camera:
                 f"the depth image is {depth.shape[1]}x{depth.shape[0]}, "
                 f"but the camera is calibrated for {self.width}x{self.height}"
             )
-        metres = np.where((depth > 0) & (depth < np.inf), depth, np.nan).astype(np.float32, copy=False)
-        return self.rays() * cv2.merge([metres] * 3)  # NumPy is slow to broadcast along so short an axis
+        metres = np.require(depth, np.float32, ["C", "W"])
+        return _along_rays(self.rays().reshape(-1), metres.reshape(-1)).reshape(*depth.shape, 3)
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """The (column, row) of each point (..., 3), as float32. NaN for a point that is out of view."""
@@ -74,6 +75,16 @@ class Camera:
         pixels = pixels.astype(np.float32)  # first, or one just inside the border could round to outside it
         inside = np.all((pixels > -0.5) & (pixels < (self.width - 0.5, self.height - 0.5)), axis=1, keepdims=True)
         return np.where(inside, pixels, np.float32(np.nan)).reshape(*points.shape[:-1], 2)
+
+
+@kernel
+def _along_rays(rays: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    xyz = np.empty(len(rays), np.float32)
+    for index in range(len(depth)):
+        metres = depth[index] if (depth[index] > 0) & (depth[index] < np.inf) else np.float32(np.nan)
+        for axis in range(3):
+            xyz[3 * index + axis] = metres * rays[3 * index + axis]
+    return xyz
 
 
 @lru_cache(maxsize=8)

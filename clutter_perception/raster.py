@@ -20,6 +20,8 @@ FEWEST_CELLS, MOST_CELLS = 12_000, 80_000
 POINTS_PER_CELL = 2.5
 NEAREST, FARTHEST = 0.02, 30.0
 """Metres from the sensor. A point outside these is no reading."""
+STEPS = 1 << 20
+"""In a radian."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ def _mean_direction(points: np.ndarray, origin: np.ndarray) -> np.ndarray:
 @kernel
 def _project(
     points: np.ndarray, rows: np.ndarray, columns: np.ndarray, origin: np.ndarray, axes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, int]:
+) -> tuple[np.ndarray, np.ndarray, np.int32]:
     """Fills in each point's row and column in radians. Returns two corners of their bounding box, and their number."""
     (ax, ay, az), (bx, by, bz), (cx, cy, cz) = axes[0], axes[1], axes[2]
     ox, oy, oz = origin
@@ -136,13 +138,21 @@ def _project(
         scale = scale if (distance > np.float32(NEAREST)) & (distance < np.float32(FARTHEST)) else np.float32(np.nan)
         rows[index] = scale * (x * bx + y * by + z * bz)
         columns[index] = scale * (x * ax + y * ay + z * az)
-    top, left, bottom, right, count = np.float32(2), np.float32(2), np.float32(-2), np.float32(-2), 0
-    for index in range(len(points)):
-        if not np.isnan(rows[index]):
-            top, bottom = min(top, rows[index]), max(bottom, rows[index])
-            left, right = min(left, columns[index]), max(right, columns[index])
-            count += 1
+    (top, bottom, count), (left, right, _) = _span(rows), _span(columns)
     return np.array([top, left], np.float32), np.array([bottom, right], np.float32), count
+
+
+@kernel
+def _span(angles: np.ndarray) -> tuple[float, float, np.int32]:
+    """Bounds of those that are not NaN, and their number. In whole steps, since the least of floats does not
+    vectorise."""
+    least, most, count = np.int32(4 * STEPS), np.int32(0), np.int32(0)
+    for index in range(len(angles)):
+        is_reading = not np.isnan(angles[index])
+        steps = np.int32((angles[index] + np.float32(2)) * np.float32(STEPS) if is_reading else np.float32(0))
+        least, most = min(least, steps if is_reading else np.int32(4 * STEPS)), max(most, steps)
+        count = np.int32(count + is_reading)
+    return (least - 1) / STEPS - 2, (most + 1) / STEPS - 2, count
 
 
 @kernel
@@ -157,19 +167,18 @@ def _gather(
     columns: int,
 ) -> np.ndarray:
     """Fills in each point's cell. Returns the sums of each cell's points, and their count."""
-    top, left = low
-    sums = np.zeros((rows * columns, 4), np.float32)
+    (top, left), last_row, last_column = low, np.float32(rows - 1), np.float32(columns - 1)
     for index in range(len(points)):
-        if np.isnan(down[index]):
-            cells[index] = -1
-            continue
-        row, column = int((down[index] - top) * scale), int((across[index] - left) * scale)
-        cell = np.uint32(min(row, rows - 1) * columns + min(column, columns - 1))
-        cells[index] = cell
-        sums[cell, 0] += points[index, 0]
-        sums[cell, 1] += points[index, 1]
-        sums[cell, 2] += points[index, 2]
-        sums[cell, 3] += np.float32(1)
+        row, column = np.floor((down[index] - top) * scale), np.floor((across[index] - left) * scale)
+        place = min(row, last_row) * np.float32(columns) + min(column, last_column)
+        cells[index] = np.int32(np.float32(-1) if np.isnan(down[index]) else place)
+    sums, xyz = np.zeros((rows * columns, 4), np.float32), points.ravel()
+    for index in range(len(points)):
+        if cells[index] >= 0:
+            cell = np.uint32(cells[index])
+            for axis in range(3):
+                sums[cell, axis] += xyz[3 * index + axis]
+            sums[cell, 3] += np.float32(1)
     return sums.reshape(rows, columns, 4)
 
 

@@ -43,8 +43,9 @@ class Segmenter:
             self._model = model or Model.load(path or SHIPPED)
         else:
             self._model = None if path is None else PaperModel.load(path)
+        self._chosen = max(settings.surface, 0)
         self._last: Memory | None = None
-        self._surveyor = Surveyor()
+        self._surveyor = Surveyor(self._chosen)
 
     def segment(self, frame: Frame) -> Segmentation:
         """The frame on its own."""
@@ -57,10 +58,10 @@ class Segmenter:
 
     def reset(self) -> None:
         """Forgets the stream so far."""
-        self._last, self._surveyor = None, Surveyor()
+        self._last, self._surveyor = None, Surveyor(self._chosen)
 
     def _segment(self, frame: Frame, survey: Survey, last: Memory | None) -> tuple[Segmentation, Memory | None]:
-        chosen, count = max(self.settings.surface, 0), len(survey.surfaces)
+        chosen, count = self._chosen, len(survey.surfaces)
         if chosen >= count:
             if self.settings.surface != AUTOMATIC:
                 raise InputError(f"there is no surface {chosen}: the scan shows {count}, numbered from 0")

@@ -10,7 +10,7 @@ from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.messages.basics import SECOND, header_fields, tf_fields
 from clutter_perception.messages.clouds import cloud_fields
-from clutter_perception.messages.scene import labelled, scene_fields
+from clutter_perception.messages.scene import scene_fields
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.segmenter import Segmenter
 from clutter_perception.transforms import MissingTransform, TransformTree
@@ -98,11 +98,10 @@ def record(writer: BagWriter, outcome: Outcome) -> None:
     """On the nodes' own topics, so that the shipped RViz config shows the bag."""
     frame, stamp_ns = outcome.frame, outcome.frame.stamp_ns
     header = header_fields(stamp_ns, frame.frame_id)
-    cloud, columns = labelled(frame, outcome.segmentation)
     if outcome.links:
         writer.write("/tf", TF, tf_fields(stamp_ns, outcome.links), stamp_ns)
     writer.write("/scene", SCENE, scene_fields(frame, outcome.segmentation), stamp_ns)
-    writer.write("/labelled_cloud", CLOUD, cloud_fields(cloud, **columns), stamp_ns)
+    writer.write("/labelled_cloud", CLOUD, cloud_fields(frame, outcome.segmentation), stamp_ns)
     latched = [
         ("/placement/scores", "nav_msgs/msg/OccupancyGrid", scores_fields(outcome.plan, header)),
         ("/placement/candidates", "geometry_msgs/msg/PoseArray", candidates_fields(outcome.plan, header)),

@@ -11,7 +11,7 @@ from setdown_interfaces.action import Place
 from setdown_interfaces.msg import Scene
 
 from clutter_perception.messages.basics import header_fields, pose_fields
-from clutter_perception.messages.scene import labelled, scene_fields
+from clutter_perception.messages.scene import scene_fields
 from clutter_perception.nodes.conversions import cloud_message, to_message
 from placement_planner.faults import Code, Holder, Phase
 from placement_planner.messages import load_fields
@@ -85,11 +85,10 @@ class Cell:
             scene = self.scene.with_bodies([*self.world.bodies(), *extra])
         frame, segmentation = look_exactly(scene, CAMERA, EYE)
         frame = replace(frame, stamp_ns=self.robot.stamp_ns - round(age * 1e9), frame_id=frame_id)
-        cloud, columns = labelled(frame, segmentation)
         listeners = [*([self.server.arm.scans] if self.server else []), *([self.planner.scans] if self.planner else [])]
         before = [scans.newest for scans in listeners]
         self.ros.publish(self._outs[0], scene_fields(frame, segmentation))
-        self.ros.publish(self._outs[1], cloud_message(cloud, **columns))
+        self.ros.publish(self._outs[1], cloud_message(frame, segmentation))
         self.ros.wait(lambda: all(scans.newest is not old for scans, old in zip(listeners, before, strict=True)))
         return frame
 

@@ -33,9 +33,11 @@ def _pack(planes: np.ndarray, zoned: int) -> np.ndarray:
     _, rows, columns = planes.shape
     cues = np.zeros((max(rows, SMALLEST) + 2, max(columns, SMALLEST) + 2, CUES), np.float32)
     for row in range(rows):
-        for column in range(columns):
-            for cue in range(0 if planes[0, row, column] else zoned, CUES):
-                cues[row + 1, column + 1, cue] = planes[cue, row, column]
+        zone, packed = planes[0, row], cues[row + 1, 1:]
+        for cue in range(CUES):
+            values = planes[cue, row]
+            for column in range(columns):
+                packed[column, cue] = values[column] if (zone[column] != 0) | (cue >= zoned) else np.float32(0)
     return cues
 
 

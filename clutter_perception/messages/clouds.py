@@ -9,16 +9,19 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.typing import ArrayLike
 
 from clutter_perception.compiled import kernel
 from clutter_perception.errors import InputError
 from clutter_perception.files.limits import MOST_POINTS
 from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import Fields, frame_name, header_fields, read_stamp
+from clutter_perception.segmentation import Segmentation
 
 DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8"}
 """The constants of PointField."""
 XYZ, VIEWPOINT, PIXEL = ["x", "y", "z"], ["vp_x", "vp_y", "vp_z"], ["u", "v"]
+OPAQUE = 0xFF << 24
 
 
 def view_points(cloud: Any) -> np.ndarray:
@@ -33,11 +36,11 @@ def view_points(cloud: Any) -> np.ndarray:
     needed = (rows - 1) * row_step + columns * point_step
     if len(cloud.data) < needed:
         raise InputError(f"the cloud of {columns}x{rows} points needs {needed:,} bytes, but has {len(cloud.data):,}")
-    records = np.ndarray((rows, columns), _point_type(cloud), cloud.data, strides=(row_step, point_step))
+    records = np.ndarray((rows, columns), _layout(cloud), cloud.data, strides=(row_step, point_step))
     return records.reshape(-1) if 1 in records.shape else records
 
 
-def _point_type(cloud: Any) -> np.dtype:
+def _layout(cloud: Any) -> np.dtype:
     order = ">" if cloud.is_bigendian else "<"
     layout = {
         field.name: (np.dtype(order + DATATYPES[field.datatype]), int(field.offset))
@@ -51,27 +54,44 @@ def _point_type(cloud: Any) -> np.dtype:
     return np.dtype({"names": list(layout), "formats": kinds, "offsets": offsets, "itemsize": int(cloud.point_step)})
 
 
-def read_cloud(cloud: Any) -> Frame:
+def read_cloud(cloud: Any, with_color: bool = True) -> Frame:
     """`is_dense` is not believed: a point with NaN or Inf, or at the sensor's very origin, is no reading."""
     records = view_points(cloud)
     names = set(records.dtype.names or ())
     if not names.issuperset(XYZ):
         raise InputError(f"the cloud needs the fields x, y and z, but has {', '.join(sorted(names)) or 'none'}")
-    points = _gather_readings(*(np.atleast_2d(_as_float32(records[name])) for name in XYZ)).reshape(*records.shape, 3)
+    points = _gather_readings(*(np.atleast_2d(_read_only(records[name])) for name in XYZ)).reshape(*records.shape, 3)
     return Frame(
         points,
-        colors=_read_colors(records, names),
+        colors=_read_colors(records, names) if with_color else None,
         intensity=records["intensity"].astype(np.float32) if "intensity" in names else None,
         origin=_read_origin(records, np.isfinite(points[..., 0])) if names.issuperset(VIEWPOINT) else np.zeros(3),
-        pixels=np.stack([_as_float32(records[name]) for name in PIXEL], axis=-1) if names.issuperset(PIXEL) else None,
+        pixels=np.stack([_read_only(records[name]) for name in PIXEL], axis=-1) if names.issuperset(PIXEL) else None,
         stamp_ns=read_stamp(cloud.header.stamp),
         frame_id=frame_name(cloud.header.frame_id),
     )
 
 
-def _as_float32(column: np.ndarray) -> np.ndarray:
-    """A read-only view if the type allows, so that the kernel is compiled once for bags and for rclpy."""
-    view = np.require(column, np.float32, "A").view()
+def read_labels(cloud: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The labels and probabilities of a labelled cloud."""
+    records = view_points(cloud)
+    columns = _read_only(records["label"], np.uint32), _read_only(records["probability"])
+    labels, probability = _gather_labels(*map(np.atleast_2d, columns))
+    return labels.reshape(records.shape), probability.reshape(records.shape)
+
+
+@kernel
+def _gather_labels(label: np.ndarray, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    labels, probability = np.empty(label.shape, np.uint8), np.empty(label.shape, np.float32)
+    for row in range(label.shape[0]):
+        for column in range(label.shape[1]):
+            labels[row, column], probability[row, column] = label[row, column], chance[row, column]
+    return labels, probability
+
+
+def _read_only(column: np.ndarray, kind: type = np.float32) -> np.ndarray:
+    """A view if the type allows. Being read-only, it lets a kernel be compiled once for bags and for rclpy."""
+    view = np.require(column, kind, "A").view()
     view.flags.writeable = False
     return view
 
@@ -109,53 +129,80 @@ def _read_origin(records: np.ndarray, seen: np.ndarray) -> np.ndarray:
     return np.median(viewpoints, axis=0) if len(viewpoints) else np.zeros(3)
 
 
-def point_columns(frame: Frame, **more: np.ndarray) -> tuple[np.dtype, list[np.ndarray]]:
-    """The type of the frame's points in a message, and the arrays that `pack_points` makes them of.
-    A further column becomes uint32 or float32."""
-    columns: dict[tuple[str, ...], np.ndarray] = {tuple(XYZ): frame.points}
-    if frame.colors is not None:
-        bgra = cv2.cvtColor(np.ascontiguousarray(frame.colors).reshape(1, -1, 3), cv2.COLOR_RGB2BGRA)
-        columns[("rgb",)] = bgra.view("<f4")
-    columns |= {(name,): column for name, column in more.items()}
-    if frame.intensity is not None:
-        columns[("intensity",)] = frame.intensity.astype(np.float32, copy=False)
-    if frame.origin.any():
-        columns[tuple(VIEWPOINT)] = np.broadcast_to(frame.origin.astype(np.float32), frame.points.shape)
-    if frame.pixels is not None:
-        columns[tuple(PIXEL)] = frame.pixels
-    kinds = {names: "<f4" if column.dtype.kind == "f" else "<u4" for names, column in columns.items()}
-    arrays = [np.ascontiguousarray(columns[names], kind).reshape(1, -1, len(names)) for names, kind in kinds.items()]
-    return np.dtype([(name, kind) for names, kind in kinds.items() for name in names]), arrays
+def point_type(frame: Frame, segmentation: Segmentation | None = None) -> np.dtype:
+    """Of the frame's points in a message. A labelled cloud always has rgb, and its origin travels in the Scene."""
+    names = [*XYZ]
+    if segmentation is not None:
+        names += ["rgb", "label", "probability"]
+    elif frame.colors is not None:
+        names += ["rgb"]
+    names += ["intensity"] * (frame.intensity is not None)
+    names += VIEWPOINT * bool(segmentation is None and frame.origin.any())
+    names += PIXEL * (frame.pixels is not None)
+    return np.dtype([(name, "<u4" if name == "label" else "<f4") for name in names])
 
 
-def pack_points(arrays: list[np.ndarray], data: Any) -> None:
-    """Writes straight into a message's bytes. OpenCV interleaves in blocks that fit the cache, which assigning field
-    by field does not."""
-    if len(data):
-        channels = np.arange(sum(array.shape[2] for array in arrays))
-        target = np.frombuffer(data, np.int32).reshape(1, -1, len(channels))
-        cv2.mixChannels([array.view(np.int32) for array in arrays], [target], channels.repeat(2).tolist())
+def pack_points(frame: Frame, segmentation: Segmentation | None, data: Any) -> None:
+    """Writes straight into a message's bytes."""
+    records = np.frombuffer(data, point_type(frame, segmentation))
+    labels, probability = ((), ()) if segmentation is None else (segmentation.labels, segmentation.probability)
+    _interleave(
+        _flat(frame.points, np.float32).view(np.uint32),
+        _flat(() if frame.colors is None else frame.colors, np.uint8),
+        _flat(labels, np.uint8),
+        _flat(probability, np.float32).view(np.uint32),
+        records.view(np.uint32).reshape(len(records), records.itemsize // 4),
+    )
+    for names, values in ((["intensity"], frame.intensity), (VIEWPOINT, frame.origin), (PIXEL, frame.pixels)):
+        if values is not None and names[0] in (records.dtype.names or ()):
+            for name, column in zip(names, values.reshape(-1, len(names)).T, strict=True):
+                records[name] = column
 
 
-def point_fields(point_type: np.dtype) -> list[Fields]:
+def _flat(values: ArrayLike, kind: type) -> np.ndarray:
+    return _read_only(np.ascontiguousarray(values, kind).reshape(-1), kind)
+
+
+@kernel
+def _interleave(
+    xyz: np.ndarray, colors: np.ndarray, labels: np.ndarray, probability: np.ndarray, words: np.ndarray
+) -> None:
+    """The fields that come at camera rate, in one pass. An empty array has no field, but labels come with rgb."""
+    for index in range(len(words)):
+        for axis in range(3):
+            words[index, axis] = xyz[3 * index + axis]
+        if len(colors):
+            words[index, 3] = OPAQUE | colors[3 * index] << 16 | colors[3 * index + 1] << 8 | colors[3 * index + 2]
+        elif len(labels):
+            words[index, 3] = 0
+        if len(labels):
+            words[index, 4], words[index, 5] = labels[index], probability[index]
+
+
+def point_fields(layout: np.dtype) -> list[Fields]:
     """The PointField of each column of a structured array."""
     codes = {kind: code for code, kind in DATATYPES.items()}
     return [
         {"name": name, "offset": entry[1], "datatype": codes[entry[0].str[1:]], "count": 1}
-        for name, entry in (point_type.fields or {}).items()
+        for name, entry in (layout.fields or {}).items()
     ]
 
 
-def cloud_fields(frame: Frame, **more: np.ndarray) -> Fields:
-    (point_type, arrays), (rows, columns) = point_columns(frame, **more), (1, *frame.shape)[-2:]
-    data = np.empty(rows * columns * point_type.itemsize, np.uint8)
-    pack_points(arrays, data)
+def layout_fields(frame: Frame, segmentation: Segmentation | None = None) -> Fields:
+    """All of the frame's cloud but its data. It is organised if the frame is."""
+    kind, (rows, columns) = point_type(frame, segmentation), (1, *frame.shape)[-2:]
     return {
         "header": header_fields(frame.stamp_ns, frame.frame_id),
         "height": rows,
         "width": columns,
-        "fields": point_fields(point_type),
-        "point_step": point_type.itemsize,
-        "row_step": point_type.itemsize * columns,
-        "data": data,
+        "fields": point_fields(kind),
+        "point_step": kind.itemsize,
+        "row_step": kind.itemsize * columns,
     }
+
+
+def cloud_fields(frame: Frame, segmentation: Segmentation | None = None) -> Fields:
+    fields = layout_fields(frame, segmentation)
+    data = np.empty(fields["height"] * fields["row_step"], np.uint8)
+    pack_points(frame, segmentation, data)
+    return fields | {"data": data}

@@ -17,16 +17,9 @@ from clutter_perception.messages.basics import (
     vector_fields,
 )
 from clutter_perception.messages.camera_info import camera_info_fields, read_camera_info
-from clutter_perception.messages.clouds import read_cloud, view_points
+from clutter_perception.messages.clouds import read_cloud, read_labels
 from clutter_perception.messages.images import image_fields, read_color
 from clutter_perception.segmentation import Segmentation, Surface
-
-
-def labelled(frame: Frame, segmentation: Segmentation) -> tuple[Frame, dict[str, np.ndarray]]:
-    """The frame and the further columns that make the labelled cloud. The origin travels in the Scene."""
-    colors = np.zeros((*frame.shape, 3), np.uint8) if frame.colors is None else frame.colors
-    columns = {"label": segmentation.labels, "probability": segmentation.probability}
-    return replace(frame, colors=colors, origin=np.zeros(3)), columns
 
 
 def _level_fields(frame: Frame) -> Fields:
@@ -84,13 +77,12 @@ def scene_fields(frame: Frame, segmentation: Segmentation) -> Fields:
     }
 
 
-def read_scene(cloud: Any, scene: Any) -> tuple[Frame, Segmentation]:
+def read_scene(cloud: Any, scene: Any, with_color: bool = True) -> tuple[Frame, Segmentation]:
     """What the segmenter had and said, from its two messages."""
-    frame, records = _with_level(read_cloud(cloud), scene), view_points(cloud)
-    has_color = frame.colors is not None and frame.colors.any()
+    frame = _with_level(read_cloud(cloud, with_color), scene)
+    has_color = frame.colors is not None and frame.colors.max() > 0
     frame = replace(frame, colors=frame.colors if has_color else None, origin=read_vector(scene.origin))
-    for photo in scene.photo:
+    for photo in scene.photo if with_color else ():
         frame = with_photo(frame, photo)
     surfaces = tuple(Surface(read_pose(one.pose), one.area, one.is_floor) for one in scene.surfaces)
-    labels, probability = records["label"].astype(np.uint8), records["probability"].astype(np.float32)
-    return frame, Segmentation(surfaces, labels, probability, scene.refusal)
+    return frame, Segmentation(surfaces, *read_labels(cloud), scene.refusal)

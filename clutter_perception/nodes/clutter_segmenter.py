@@ -18,9 +18,10 @@ from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import SECOND
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.pairing import Pairing
-from clutter_perception.messages.scene import labelled, scene_fields, with_photo
+from clutter_perception.messages.scene import scene_fields, with_photo
 from clutter_perception.nodes.base import SetdownNode, run
-from clutter_perception.nodes.conversions import cloud_message, picture_message, to_message
+from clutter_perception.nodes.cloud_sending import send_cloud
+from clutter_perception.nodes.conversions import picture_message, to_message
 from clutter_perception.nodes.inputs import Input
 from clutter_perception.nodes.scenes import SCAN_PATIENCE
 from clutter_perception.nodes.throughput import stop_opencv_spinning
@@ -76,7 +77,7 @@ class ClutterSegmenter(SetdownNode):
         )
         transports = self.settings(TransportSettings)
         self._depth, self._depth_info = self._listen_to_camera(0, "depth", transports.depth_transport)
-        self._color, self._color_info = self._listen_to_camera(1, "color", transports.color_transport)
+        self._color, _ = self._listen_to_camera(1, "color", transports.color_transport)
         self._depth.required = True
         self.listen(
             String, "robot_description", self._on_robot, "The URDF, to cut the robot out.", latched=True, required=False
@@ -171,9 +172,8 @@ class ClutterSegmenter(SetdownNode):
             self.status.clear(key)
 
     def _publish(self, frame: Frame, segmentation: Segmentation) -> None:
-        cloud, columns = labelled(frame, segmentation)
         self._scene_out.publish(to_message(Scene, scene_fields(frame, segmentation)))
-        self._cloud_out.publish(cloud_message(cloud, **columns))
+        send_cloud(self._cloud_out, frame, segmentation)
         if frame.is_organised and frame.colors is not None and self._image_out.get_subscription_count():
             tinted = cv2.addWeighted(frame.colors, 0.6, LABEL_COLORS[segmentation.labels], 0.4, 0)
             self._image_out.publish(picture_message(tinted, frame))

@@ -1,6 +1,7 @@
 """From fields and arrays to rclpy messages."""
 
 import array
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -13,7 +14,8 @@ from std_msgs.msg import Header
 
 from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import Fields, header_fields
-from clutter_perception.messages.clouds import pack_points, point_columns, point_fields
+from clutter_perception.messages.clouds import pack_points, point_fields, point_type
+from clutter_perception.segmentation import Segmentation
 
 M = TypeVar("M")
 
@@ -24,8 +26,13 @@ def to_message(message_type: type[M], fields: Fields) -> M:
     return message
 
 
+@cache
+def _slots(message_type: Any) -> dict[str, Any]:
+    return dict(zip(message_type.get_fields_and_field_types(), message_type.SLOT_TYPES, strict=True))
+
+
 def _fill(message: Any, fields: Fields) -> None:
-    slots = dict(zip(message.get_fields_and_field_types(), message.SLOT_TYPES, strict=True))
+    slots = _slots(message.__class__)
     for name, value in fields.items():
         slot, default = slots[name], getattr(message, name)
         if isinstance(slot, NamespacedType):
@@ -43,16 +50,16 @@ def _fill(message: Any, fields: Fields) -> None:
             setattr(message, name, type(default)(value))
 
 
-def cloud_message(frame: Frame, **more: np.ndarray) -> PointCloud2:
-    """The frame's cloud, organised if the frame is, with any further columns."""
-    point_type, arrays = point_columns(frame, **more)
-    fields = [PointField(**field) for field in point_fields(point_type)]
+def cloud_message(frame: Frame, segmentation: Segmentation | None = None) -> PointCloud2:
+    """The frame's cloud, organised if the frame is, and labelled if there is a segmentation."""
+    kind = point_type(frame, segmentation)
+    fields = [PointField(**field) for field in point_fields(kind)]
     # create_cloud copies what it is given, so it gets one point. The message's own bytes then grow and are filled.
-    cloud = create_cloud(_header(frame), fields, np.zeros(1, point_type))
+    cloud = create_cloud(_header(frame), fields, np.zeros(1, kind))
     cloud.height, cloud.width = (1, *frame.shape)[-2:]
     cloud.row_step = cloud.width * cloud.point_step
     cloud.data *= cloud.height * cloud.width
-    pack_points(arrays, cloud.data)
+    pack_points(frame, segmentation, cloud.data)
     return cloud
 
 

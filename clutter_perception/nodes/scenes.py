@@ -17,11 +17,13 @@ SCAN_PATIENCE = 30.0
 """Seconds between clouds before the silence is reported. A tilting head's sweep is slow."""
 
 
-def listen_to_scenes(node: SetdownNode, process: Callable[[Frame, Segmentation], None]) -> None:
+def listen_to_scenes(
+    node: SetdownNode, process: Callable[[Frame, Segmentation], None], with_color: bool = True
+) -> None:
     """Calls `process` on a worker thread with each segmented frame, or with the newest if it cannot keep up."""
 
     def decode(pair: tuple[Any, ...]) -> None:
-        process(*read_scene(*pair))
+        process(*read_scene(pair[0], pair[1], with_color))
 
     worker, pairing = node.newest_only(decode), Pairing(2, depth=3)
 

@@ -23,7 +23,10 @@ class Survey:
 
 
 def survey_scene(frame: Frame) -> Survey:
-    raster = rasterize(frame)
+    return survey_raster(frame, rasterize(frame))
+
+
+def survey_raster(frame: Frame, raster: Raster) -> Survey:
     facets = find_facets(raster)
     up = find_up(raster, facets) if frame.up is None else frame.up
     if up is None:

@@ -64,7 +64,7 @@ class PlacementPlanner(SetdownNode):
         self.goals = OneGoalServer(
             self, "put_down", "Set down what the hand holds; leave `spots` empty.", self._put_down
         )
-        listen_to_scenes(self, self._on_scene)
+        listen_to_scenes(self, self._on_scene, with_color=False)
 
     def close(self) -> None:
         self.goals.close()

@@ -129,6 +129,14 @@ def test_a_stream_is_steadier_yet_shows_a_new_object_at_once():
     assert share(changed, steady.follow(changed.frame), 5, Label.CLUTTER) > 0.9
 
 
+def test_a_stream_measures_a_table_that_creeps_anew_in_each_frame(desk):
+    stream = Segmenter(SegmenterSettings())
+    first = stream.follow(desk.frame).surfaces[0]
+    for rise in (0.001, 0.003, 0.006, 0.02):
+        frame = replace(desk.frame, points=desk.frame.points + np.float32(rise * first.normal))
+        assert first.local(stream.follow(frame).surfaces[0].center)[2] == pytest.approx(rise, abs=3e-4)
+
+
 def test_a_stream_follows_a_sensor_that_is_turned_at_once(desk):
     stream = Segmenter(SegmenterSettings())
     turned = look(top(), floor(), wall(1.01), *THINGS, eye=(0.45, 0.1, 1.5))

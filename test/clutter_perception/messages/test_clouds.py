@@ -11,8 +11,9 @@ from sensor_msgs_py.point_cloud2 import read_points
 
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
-from clutter_perception.messages.clouds import cloud_fields, point_fields, read_cloud
+from clutter_perception.messages.clouds import cloud_fields, point_fields, read_cloud, read_labels
 from clutter_perception.nodes.conversions import cloud_message, to_message
+from clutter_perception.segmentation import Segmentation
 from setdown.bags.message_types import CLOUD
 from setdown.bags.writer import build_message
 
@@ -66,8 +67,12 @@ def test_a_frame_survives_the_round_trip(shape):
         origin=np.array([0.5, -1.0, 2.0]),
         pixels=RNG.random((*shape, 2), np.float32),
     )
-    message = cloud_message(frame, label=np.arange(20, dtype=np.uint8).reshape(shape))
-    assert read_points(message, ["label"])["label"].tolist() == list(range(20))
+    labels, probability = RNG.integers(3, size=shape, dtype=np.uint8), RNG.random(shape, np.float32)
+    labelled = cloud_message(frame, Segmentation((), labels, probability))
+    assert read_points(labelled, ["label"])["label"].tolist() == labels.ravel().tolist()
+    np.testing.assert_array_equal(read_labels(labelled), (labels, probability))
+    np.testing.assert_array_equal(read_cloud(labelled).pixels, frame.pixels)
+    message = cloud_message(frame)
     for copy in (read_cloud(message), read_cloud(build_message(CLOUD, cloud_fields(frame)))):
         for name in ("points", "colors", "intensity", "origin", "pixels"):
             np.testing.assert_array_equal(getattr(copy, name), getattr(frame, name))
