@@ -1,6 +1,7 @@
 """What stands above the surface, in blobs that do not touch one another."""
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import cKDTree
 
 from clutter_perception.frame import Frame
@@ -20,6 +21,10 @@ FEWEST_POINTS = 12
 MOST_BEND = 0.02
 LEAST_PIECE = 0.1
 """Of the largest piece under a mask."""
+RIM = 0.3
+"""The share of a mask, along its edge, that may lie on the background."""
+STEEPEST = 3.0
+"""Metres in depth for each metre across, at which an object may fall away under the rim."""
 
 
 def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]:
@@ -51,7 +56,9 @@ def labelled_segments(frame: Frame, labels: np.ndarray) -> list[np.ndarray]:
     marked = np.flatnonzero((labels > 0) & np.isfinite(frame.points[..., 2]))
     points = frame.points.reshape(-1, 3)
     segments = [marked[members] for members in groups(labels.reshape(-1)[marked])]
-    return [segment[_on_object(points[segment])] for segment in segments]
+    if frame.is_organised:
+        segments = [segment[~_strays_at_rim(frame, labels, segment)] for segment in segments]
+    return [segment[_main_pieces(points[segment])] for segment in segments]
 
 
 def lie_over(frame: Frame, labels: np.ndarray, segmentation: Segmentation) -> bool:
@@ -61,8 +68,25 @@ def lie_over(frame: Frame, labels: np.ndarray, segmentation: Segmentation) -> bo
     return bool(2 * (bare & marked).sum() < bare.sum() and (heights < -MOST_BEND).sum() <= 0.2 * len(heights))
 
 
-def _on_object(points: np.ndarray) -> np.ndarray:
-    """A mask never fits the depth exactly: along its edge it takes in thin strips of whatever is behind."""
+def _strays_at_rim(frame: Frame, labels: np.ndarray, segment: np.ndarray) -> np.ndarray:
+    """A mask never fits the depth exactly. Along its edge it takes in strips of the table behind, which join the
+    object at its foot, but lie far deeper than the nearest reading from well inside the mask."""
+    rows, columns = np.divmod(segment, labels.shape[1])
+    mask = labels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1] == labels.flat[segment[0]]
+    pixels = rows - rows.min(), columns - columns.min()
+    inward = ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1][pixels]
+    inner = inward >= np.quantile(inward, RIM)
+    number = np.full(mask.shape, -1)
+    number[pixels] = np.where(inner, np.arange(len(segment)), -1)
+    nearest = number[tuple(ndimage.distance_transform_edt(number < 0, return_distances=False, return_indices=True))]
+    rays = frame.points[rows, columns] - frame.origin
+    ranges, inside = np.linalg.norm(rays, axis=1), nearest[pixels]
+    across = np.linalg.norm(rays * (ranges[inside] / ranges)[:, None] - rays[inside], axis=1)
+    return np.abs(ranges - ranges[inside]) > VOXEL + STEEPEST * across
+
+
+def _main_pieces(points: np.ndarray) -> np.ndarray:
+    """Which points are not in a small or distant piece."""
     voxels, owner = thin(points, 2 * VOXEL)
     piece = components(close_pairs(voxels, 2 * GAP), len(voxels))[owner]
     sizes = np.bincount(piece)

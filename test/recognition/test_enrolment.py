@@ -29,6 +29,13 @@ def test_what_a_loose_mask_takes_of_a_far_background_is_left_out():
     assert max(size) == pytest.approx(0.08, abs=0.01)
 
 
+@pytest.mark.parametrize("slack", [0, 2, 4])
+def test_a_loose_mask_does_not_add_the_table_behind_to_the_objects_size(slack):
+    seen, _ = see(("tea 1/2", 0, 0, 0), seed=1)
+    _, size = cut_out_object(seen.frame, None, cv2.dilate((seen.instances == 2).astype(np.uint8), disc(slack)))
+    assert size == pytest.approx((0.09, 0.09, 0.11), abs=0.008 + 0.003 * slack)
+
+
 def test_a_face_of_the_masked_object_is_not_taken_for_its_table():
     seen, segmentation = see(*THREE)
     box = seen.instances == 2
