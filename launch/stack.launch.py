@@ -2,7 +2,6 @@
 
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration, NotEqualsSubstitution
-from launch_ros.actions import Node
 
 from launch import LaunchDescription
 from setdown.nodes.launching import SHARE, argument, common_arguments, include, node
@@ -20,15 +19,7 @@ PARAMETERS = {name: name for name in ("level_frame", "depth_transport", "color_t
 
 
 def generate_launch_description():
-    rviz = Node(
-        package="rviz2",
-        executable="rviz2",
-        namespace=LaunchConfiguration("namespace"),
-        arguments=["-d", str(SHARE / "config" / "setdown.rviz"), "-f", LaunchConfiguration("fixed_frame")],
-        parameters=[{"use_sim_time": LaunchConfiguration("use_sim_time")}],
-        output="screen",
-        condition=IfCondition(LaunchConfiguration("rviz")),
-    )
+    view = ["-d", str(SHARE / "config" / "setdown.rviz"), "-f", LaunchConfiguration("fixed_frame")]
     has_library = IfCondition(NotEqualsSubstitution(LaunchConfiguration("objects"), ""))
     return LaunchDescription(
         [
@@ -47,6 +38,6 @@ def generate_launch_description():
             node("clutter_segmenter", INPUTS, PARAMETERS),
             node("object_recognizer", parameters={"objects": "objects"}, condition=has_library),
             include("placement"),
-            rviz,
+            node("rviz2", package="rviz2", arguments=view, condition=IfCondition(LaunchConfiguration("rviz"))),
         ]
     )

@@ -25,7 +25,10 @@ def launched(tmp_path, name, frame="base_link", **arguments):
     log, words = tmp_path / "launch.log", [f"{key}:={value}" for key, value in arguments.items()]
     command = ["ros2", "launch", "--noninteractive", "setdown", f"{name}.launch.py", "rviz:=true", *words]
     with log.open("w") as stream:
-        process = subprocess.Popen(command, env=without_a_window(tmp_path), stdout=stream, stderr=stream)
+        # A shell's background job ignores SIGINT, and so would its children.
+        process = subprocess.Popen(
+            ["env", "--default-signal=INT", *command], env=without_a_window(tmp_path), stdout=stream, stderr=stream
+        )
     try:
         yield
     finally:
@@ -108,9 +111,13 @@ def test_bag_finds_its_topics_loops_and_commands_no_arm(ros, tmp_path):
         assert "placement_server" not in ros.node.get_node_names()
 
 
-def test_head_says_that_it_has_no_servo_and_no_scans(ros, tmp_path):
+def test_head_says_that_it_has_no_servo_no_scans_and_no_clock(ros, tmp_path):
     nodes = {"tilt_servo", "scan_assembler", "camera_registration", "clutter_segmenter", "placement_planner"}
-    with launched(tmp_path, "head", namespace="head", port=tmp_path / "no_port", scan="/lidar", arm="false"):
+    params = tmp_path / "params.yaml"
+    params.write_text("/**/scan_assembler:\n  ros__parameters:\n    use_sim_time: true\n")
+    arguments = {"port": tmp_path / "no_port", "scan": "/lidar", "arm": "false", "params_file": params}
+    with launched(tmp_path, "head", namespace="head", **arguments):
+        ros.said("nobody publishes /clock")
         ros.said("no_port")
         ros.said("waiting for /lidar")
         ros.wait(lambda: {f"/head/{name}" for name in nodes} <= ros.statuses().keys())

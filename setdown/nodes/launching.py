@@ -4,7 +4,7 @@
 installs.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import yaml
@@ -14,6 +14,7 @@ from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, Opaq
 from launch.condition import Condition
 from launch.launch_context import LaunchContext
 from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitution import Substitution
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -36,7 +37,7 @@ def common_arguments() -> list[Action]:
     """They end with a check of `params_file`. Once a node has started, an error would leave it running."""
     return [
         argument("namespace", "", "The namespace of every node and of their topics."),
-        argument("use_sim_time", "false", "Take the time from /clock."),
+        argument("use_sim_time", "", "true, to take the time from /clock."),
         argument("params_file", str(DEFAULTS), "The nodes' parameters."),
         argument("robot_description", "", "The URDF's topic, if the robot is in another namespace."),
         argument("joint_states", "", "The robot's JointState topic."),
@@ -60,9 +61,10 @@ def node(
     remappings: Mapping[str, str] | None = None,
     parameters: Mapping[str, str] | None = None,
     condition: Condition | None = None,
+    package: str = "setdown",
+    arguments: Sequence[str | Substitution] = (),
 ) -> Action:
-    """One of Setdown's nodes. Each mapping leads from a topic or a parameter to the launch argument that sets it,
-    unless that is empty."""
+    """Each mapping leads from a topic or a parameter to the launch argument that sets it, unless that is empty."""
 
     def start(context: LaunchContext) -> list[Action]:
         def given(names: Mapping[str, str]) -> dict[str, LaunchConfiguration]:
@@ -75,8 +77,9 @@ def node(
             for key, value in given({"use_sim_time": "use_sim_time", **(parameters or {})}).items()
         }
         started = Node(
-            package="setdown",
+            package=package,
             executable=executable,
+            arguments=arguments,
             namespace=context.launch_configurations["namespace"] or None,
             parameters=[str(_params_file(context)), values],
             remappings=list(given(remappings or {}).items()),
