@@ -46,7 +46,10 @@ class Calibration:
     residuals: dict[str, float] = field(default_factory=dict)
 
     def updated(self, newer: "Calibration") -> "Calibration":
-        """What the newer one measured, and the rest as it was. The lens is always the newer one's."""
+        """What the newer one measured, and the rest as it was. A transform holds only with the lens that found it."""
+        for name in ("camera_to_lidar", "camera_to_arm"):
+            if newer.camera != self.camera and getattr(self, name) and not getattr(newer, name):
+                raise InputError(f"the earlier calibration's {name} was found with another lens; choose another --out")
         measured = {name: value for name, value in vars(newer).items() if value is not None}
         if newer.camera_to_lidar or newer.camera_to_arm:
             measured["camera_to_bracket"] = newer.camera_to_bracket

@@ -122,8 +122,6 @@ def _notes(recording: Recording, found: Calibration, stored: Calibration) -> lis
         for name in ("scan_time_offset", "camera_to_lidar", "camera_to_arm")
         if getattr(found, name) is None and getattr(stored, name) is not None
     ]
-    if notes and "lens_views" in found.residuals:
-        notes.append("The lens has changed since: calibrate those again.")
     for (parent, child), transform in stored.links().items():
         if child in recording.transforms.parents:
             notes.append(

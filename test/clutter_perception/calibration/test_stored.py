@@ -46,9 +46,16 @@ def test_a_full_disk_leaves_both_files_as_they_were(tmp_path):
 
 
 def test_a_later_run_keeps_what_it_did_not_measure():
-    newer = WHOLE.updated(Calibration(camera_to_arm=Link("base", "optical", np.eye(4))))
+    newer = WHOLE.updated(Calibration(WHOLE.camera, camera_to_arm=Link("base", "optical", np.eye(4))))
     assert newer.camera_to_lidar is WHOLE.camera_to_lidar
     assert (newer.camera_to_arm.transform_child_to_parent == np.eye(4)).all()
+
+
+@pytest.mark.parametrize("lens", [None, replace(WHOLE.camera, fx=600.0)])
+def test_a_transform_is_not_kept_for_another_lens(lens):
+    assert WHOLE.updated(replace(WHOLE, camera=lens)).camera == lens
+    with pytest.raises(InputError, match="camera_to_arm was found with another lens"):
+        WHOLE.updated(Calibration(lens, camera_to_lidar=WHOLE.camera_to_lidar))
 
 
 @pytest.mark.parametrize(
