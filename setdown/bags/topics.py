@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from clutter_perception.errors import InputError
+from clutter_perception.lens import LensSettings
 from clutter_perception.messages.basics import frame_name
 from clutter_perception.messages.images import encoding_of, is_depth
 from clutter_perception.settings import Settings, setting
@@ -57,7 +58,8 @@ class TopicFinder:
             choices = _narrow(choices, lambda topic: encoding_of(self.firsts[topic]) not in ("mono8", "8UC1"))
             if source in self.firsts:
                 choices = _narrow(choices, lambda topic: self._frame(topic) == self._frame(source))
-                choices = _narrow(choices, lambda topic: ("rect" in topic) == ("rect" in source))
+                is_rectified = LensSettings().is_rectified
+                choices = _narrow(choices, lambda topic: is_rectified(topic) == is_rectified(source))
         return self._bag.choose_among(choices, self._settings.color_topic, "--color-topic")
 
     def camera_info(self, image: str, may_be_chosen: bool) -> str | None:
