@@ -29,6 +29,8 @@ from recognition.view import View
 
 FORMAT = 1
 LONGEST_NAME = 200
+FIRST_RENDERED_UP = (0.0, -np.cos(np.radians(88)), -np.sin(np.radians(88)))
+"""Release 0.2.0 did not store whether an enrolment is of a mesh, but it drew every mesh from this direction first."""
 
 Arrays = dict[str, np.ndarray]
 Size = tuple[float, float, float]
@@ -44,6 +46,8 @@ class Enrolment:
     """Length, width and height in metres, as it stood."""
     poses: list[dict[str, Any]]
     """Each view's camera and up direction."""
+    rendered: bool
+    """Whether all the views were drawn from a mesh."""
 
     def views(self) -> list[View]:
         return [self._view(number) for number in range(len(self.poses))]
@@ -54,7 +58,7 @@ class Enrolment:
             bgra = np.asarray(cv2.imdecode(np.fromfile(f"{stem}.png", np.uint8), cv2.IMREAD_UNCHANGED))
             camera = Camera(**{**pose["camera"], "distortion": tuple(pose["camera"]["distortion"])})
             image, mask = cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB), bgra[..., 3] > 127
-            return View(image, mask, np.load(f"{stem}.npy"), camera, np.array(pose["up"]))
+            return View(image, mask, np.load(f"{stem}.npy"), camera, np.array(pose["up"]), self.rendered)
         except (OSError, EOFError, ValueError, LookupError, TypeError, cv2.error) as error:
             raise InputError(f"the view {stem} of {self.name!r} is damaged: remove it and enrol it again") from error
 
@@ -147,9 +151,10 @@ class Library:
             try:
                 length, width, height = map(float, entry["size"])
                 name, poses = clean_name(entry["name"]), list(entry["views"])
+                rendered = bool(entry.get("rendered", np.allclose(poses[0]["up"], FIRST_RENDERED_UP, atol=1e-6)))
             except (LookupError, TypeError, ValueError) as error:
                 raise InputError(f"{path} is damaged: it needs a name, a size and views") from error
-            enrolments.append(Enrolment(path.parent, name, (length, width, height), poses))
+            enrolments.append(Enrolment(path.parent, name, (length, width, height), poses, rendered))
         return enrolments
 
 
@@ -163,7 +168,8 @@ def clean_name(name: str) -> str:
 
 def _files(name: str, views: Sequence[View], size: Size) -> dict[str, bytes]:
     poses = [{"camera": asdict(view.camera), "up": view.up.tolist()} for view in views]
-    entry = {"name": name, "size": [round(float(side), 4) for side in size], "views": poses}
+    entry: dict[str, Any] = {"name": name, "size": [round(float(side), 4) for side in size], "views": poses}
+    entry["rendered"] = all(view.rendered for view in views)
     files = {"object.json": json.dumps(entry, ensure_ascii=False, indent=1).encode()}
     for number, view in enumerate(views):
         # The background is faint, not clear: image editors drop the colour of clear pixels.

@@ -23,6 +23,8 @@ class View:
     """Of the cropped image."""
     up: np.ndarray
     """The unit vector against gravity, in the camera's frame."""
+    rendered: bool = False
+    """Whether it was drawn from a mesh, and not photographed."""
 
     @property
     def grey(self) -> np.ndarray:
@@ -39,10 +41,10 @@ Window = tuple[slice, slice]
 """Rows and columns of an image."""
 
 
-def window_round(pixels: np.ndarray, camera: Camera) -> Window:
+def window_round(pixels: np.ndarray, camera: Camera, margin: int = MARGIN) -> Window:
     """The part of the camera's image that holds these (column, row) pairs, with a margin."""
     columns, rows = (
-        slice(max(int(each.min()) - MARGIN, 0), min(int(each.max()) + MARGIN + 1, size))
+        slice(max(int(each.min()) - margin, 0), min(int(each.max()) + margin + 1, size))
         for each, size in zip(pixels.T, (camera.width, camera.height), strict=True)
     )
     return rows, columns

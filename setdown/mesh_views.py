@@ -1,18 +1,16 @@
 """Views of a mesh from all round, for a library."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
-from clutter_perception.geometry import rigid
+from clutter_perception.geometry import inverse, rigid, transform_points
 from recognition.boxes import fit_box
 from recognition.enrolment import LARGEST_OBJECT
-from recognition.library import Library, Size
-from recognition.view import View
+from recognition.library import Size
+from recognition.view import View, crop_camera, window_round
 from setdown.simulation.color_camera import Optics, develop, look_through
 from setdown.simulation.scene import Body, Light, Scene
 from setdown.simulation.shading import shade
@@ -59,22 +57,19 @@ def render_views(body: Body) -> tuple[list[View], Size]:
     return views, (length, width, height)
 
 
-def enroll_scene(folder: Path, bodies: Mapping[str, Body]) -> Library:
-    """A library of a simulated scene's bodies, under these names."""
-    library = Library(folder, create=True)
-    for name, body in bodies.items():
-        library.add(name, *render_views(body), replace=True)
-    return library
-
-
 def _render(scene: Scene, camera: Camera, transform_camera_to_world: np.ndarray) -> View:
     """Lit softly from above the camera, before a plain backdrop."""
     rng, shape = np.random.default_rng(0), (camera.height, camera.width)
     lamp = Light(transform_camera_to_world[:3] @ (0.3, -1.0, -0.5, 1.0), (0.6, 0.6, 0.6), radius=0.6, focus=np.zeros(3))
     lit = replace(scene, lights=[lamp], ambient=(0.7, 0.7, 0.7))
     vars(lit)["caster"] = scene.caster
-    sight = look_through(lit, camera, transform_camera_to_world)
-    mask = sight.instances.reshape(shape) > 0
-    radiance = np.where(mask[..., None], shade(lit, sight, shape, rng), np.float32(BACKDROP))
-    points = camera.back_project(sight.distances.reshape(shape))[::2, ::2][mask[::2, ::2]]
-    return View(develop(radiance, OPTICS, rng), mask, points, camera, transform_camera_to_world[2, :3])
+    # Rays are cast only where the mesh is, which is about half of the picture.
+    corners = camera.project(transform_points(inverse(transform_camera_to_world), scene.bodies[0].hull()))
+    window = window_round(corners, camera, margin=2)
+    mask, radiance = np.zeros(shape, bool), np.full((*shape, 3), BACKDROP, np.float32)
+    close, own = crop_camera(camera, window), mask[window]
+    sight = look_through(lit, close, transform_camera_to_world)
+    own[:] = sight.instances.reshape(own.shape) > 0
+    radiance[window][own] = shade(lit, sight, own.shape, rng)[own]
+    points = close.back_project(sight.distances.reshape(own.shape))[::2, ::2][own[::2, ::2]]
+    return View(develop(radiance, OPTICS, rng), mask, points, camera, transform_camera_to_world[2, :3], rendered=True)

@@ -10,6 +10,7 @@ from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
 from clutter_perception.geometry import transform_points
+from clutter_perception.nodes.throughput import stop_blas_spinning
 from recognition.detection import Detection
 from recognition.recognizer import Recognizer, RecognizerSettings
 from setdown.options import finite
@@ -38,6 +39,7 @@ def add_naming_options(
 def recognizer_from(args: argparse.Namespace) -> Recognizer | None:
     if args.objects is None:
         return None
+    stop_blas_spinning()
     return Recognizer(RecognizerSettings(args.objects, args.recognizer, args.weights, args.min_score))
 
 

@@ -26,6 +26,16 @@ class Appearance:
     patches: np.ndarray
     """(patches, 5): x and y in metres across the line of sight, then the mean R, G and B."""
 
+    @property
+    def gist(self) -> np.ndarray:
+        return gists(self.summary[None], self.tokens, np.zeros(1, int))[0]
+
+
+def gists(summaries: np.ndarray, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each class token, beside the mean direction of the patch tokens from its start to the next."""
+    pooled = np.add.reduceat(tokens, starts, dtype=np.float32)
+    return np.hstack([summaries, pooled / np.linalg.norm(pooled, axis=1, keepdims=True)])
+
 
 def appearances(network: Dinov2, portraits: Sequence[tuple[Portrait, int]]) -> list[Appearance]:
     """Of each portrait, after so many quarter turns."""
@@ -61,7 +71,8 @@ def _crop(portrait: Portrait, turns: int) -> tuple[np.ndarray, np.ndarray, float
 
 def compare_patches(ours: np.ndarray, patches: np.ndarray, cosines: np.ndarray) -> list[float]:
     """How well each side's patches are found in the other; whether the pairs lie alike, at true scale; by what
-    ratio their scales differ; and how far their colours do, once the light's colour is taken out."""
+    ratio their scales differ; how far their colours do, once the light's colour is taken out; and how well the
+    colours vary together from patch to patch, which tells one print from another in any light."""
     theirs = patches[cosines.argmax(axis=1)].astype(np.float32)
     spans = [np.abs((z := each[:, 0] + 1j * each[:, 1])[:, None] - z) for each in (ours, theirs)]
     layout = np.exp(-(((spans[0] - spans[1]) / (0.15 * spans[0].max() + 1e-3)) ** 2)).mean()
@@ -69,4 +80,13 @@ def compare_patches(ours: np.ndarray, patches: np.ndarray, cosines: np.ndarray) 
     ratios = np.log((ours[:, 2:] + 12) / (theirs[:, 2:] + 12))
     ratios -= ratios.mean(axis=1, keepdims=True)
     tint = np.clip(ratios.mean(axis=0), -0.08, 0.08)
-    return [cosines.max(axis=1).mean(), cosines.max(axis=0).mean(), layout, scale, np.abs(ratios - tint).mean()]
+    found = [cosines.max(axis=1).mean(), cosines.max(axis=0).mean(), layout, scale, np.abs(ratios - tint).mean()]
+    return [*found, _covariation(ours[:, 2:], theirs[:, 2:])]
+
+
+def _covariation(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """The correlation of two lists of colours, drawn toward 0 where they hardly vary. Shading counts little."""
+    logs = np.log(np.array([ours, theirs]) + 12)
+    logs -= logs.mean(axis=1, keepdims=True)
+    first, second = logs - 0.7 * logs.mean(axis=2, keepdims=True)
+    return float((first * second).mean() / np.sqrt(((first**2).mean() + 1e-3) * ((second**2).mean() + 1e-3)))

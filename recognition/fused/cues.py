@@ -47,7 +47,8 @@ def load_network(weights_folder: str = "") -> Dinov2:
 
 def describe_library(library: Library, network: Dinov2) -> list[Arrays]:
     """The templates of each enrolment."""
-    return library.described(CACHE_NAME, partial(describe_views, network))
+    described = zip(library.described(CACHE_NAME, partial(describe_views, network)), library.enrolments, strict=True)
+    return [arrays | {"rendered": np.array(enrolment.rendered)} for arrays, enrolment in described]
 
 
 def describe_enrolment(library: Library, enrolment: Enrolment, network: Dinov2) -> None:

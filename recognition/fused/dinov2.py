@@ -1,6 +1,7 @@
 """DINOv2-small (Oquab et al., 2023) as an ONNX graph, built from its weights and run on the CPU.
 
 Only the patches that show the object become tokens, which halves the work and keeps the background out.
+NumPy's idle BLAS threads spin on the cores that it needs, so a program that runs it calls `stop_blas_spinning`.
 """
 
 from collections.abc import Sequence
@@ -11,7 +12,6 @@ import cv2
 import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
-from threadpoolctl import threadpool_limits
 
 from recognition.fused.weights import Weights
 
@@ -35,8 +35,6 @@ class Dinov2:
         self._positions = np.transpose(resized) + weights["embeddings.patch_embeddings.projection.bias"]
         self._class_token = weights["embeddings.cls_token"][0] + positions[0]
         self._projection = weights["embeddings.patch_embeddings.projection.weight"].reshape(WIDTH, -1).T.copy()
-        # NumPy's idle BLAS threads spin, on the very cores that the network needs.
-        threadpool_limits(1, "blas")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(cv2.getNumThreads(), 4)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")

@@ -20,7 +20,7 @@ NOISE = 0.15
 """Added to the features in training, in standard deviations, so that no fine detail of the simulator is relied on."""
 FARTHEST = 3.0
 """Standard deviations at which a feature is clipped, so that no one of them can overrule the rest."""
-STRANGER_SHARE = 0.3
+STRANGER_SHARE = 0.25
 
 
 @dataclass(frozen=True)

@@ -12,19 +12,20 @@ import numpy as np
 from clutter_perception.files.atomic import replacing
 
 SHIPPED = Path(__file__).with_name("metric.npz")
+GIST_WIDTH = 384
 
 
 @dataclass(frozen=True)
 class Metric:
-    of_summaries: np.ndarray
-    """A whitening: its first row is the tokens' centre, and the others are a matrix."""
+    of_gists: np.ndarray
+    """A whitening: a matrix, and as its last row a shift."""
     of_tokens: np.ndarray
     cohort: np.ndarray
-    """Whitened summaries of all sorts of household things."""
+    """Whitened gists of all sorts of household things."""
 
-    def commonness(self, summaries: np.ndarray) -> np.ndarray:
-        """How like the nearer of the cohort each whitened summary is: the likeness that a wrong name would reach."""
-        likeness = np.sort(summaries @ self.cohort.T)
+    def commonness(self, gists: np.ndarray) -> np.ndarray:
+        """How like the nearer of the cohort each whitened gist is: the likeness that a wrong name would reach."""
+        likeness = np.sort(gists @ self.cohort.T)
         return likeness[:, int(0.9 * len(self.cohort)) : int(0.97 * len(self.cohort))].mean(axis=1)
 
     @classmethod
@@ -39,12 +40,24 @@ class Metric:
 
 def whiten(tokens: np.ndarray, whitening: np.ndarray) -> np.ndarray:
     """Rows of unit length, whose dot products are the tokens' likeness."""
-    white = (tokens - whitening[0]) @ whitening[1:]
+    white = tokens @ whitening[:-1] + whitening[-1]
     return white / np.sqrt(np.einsum("ij,ij->i", white, white))[:, None]
 
 
 def fit_whitening(seen: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """From pairs of tokens that show the same thing. Adding the mean variance keeps the estimate steady."""
-    variances, axes = np.linalg.eigh((seen - known).T @ (seen - known))
-    matrix = axes / np.sqrt(1 + variances / variances.mean())
-    return np.vstack([(seen + known).mean(axis=0) / 2, matrix]).astype(np.float32)
+    """From pairs of tokens that show the same thing."""
+    matrix = _shrinking(seen - known, 1)
+    return np.vstack([matrix, -(seen + known).mean(axis=0) / 2 @ matrix]).astype(np.float32)
+
+
+def fit_gist_whitening(seen: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """It also shrinks the directions in which all things vary most. They tell a box from a ball, and would drown
+    what tells one box from another."""
+    whitening = fit_whitening(seen, known)
+    return whitening @ _shrinking(np.vstack([seen, known]) @ whitening[:-1] + whitening[-1], 3)[:, -GIST_WIDTH:]
+
+
+def _shrinking(offsets: np.ndarray, steadiness: float) -> np.ndarray:
+    """Onto the offsets' principal axes, the strongest last. Adding some mean variance keeps the estimate steady."""
+    variances, axes = np.linalg.eigh(offsets.T @ offsets)
+    return axes / np.sqrt(1 + variances / (steadiness * variances.mean()))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.fused.appearance import compare_patches
+from recognition.fused.appearance import compare_patches, gists
 from recognition.fused.color import USUAL_LIGHTS, compare_tones
 from recognition.fused.cues import TURNS, Sighting
 from recognition.fused.metric import Metric, whiten
@@ -15,18 +15,22 @@ from recognition.library import Arrays
 LONG_LIST, SHORTLIST = 16, 4
 """So many objects are picked by appearance alone, and of them so many by all cues."""
 TEMPLATES_TRIED = 4
+NEAR_TIE = 0.08
+"""Templates whose merits are about this close count alike. Which of them is the very best is down to noise."""
+BLENDED, RIDGE = 8, 0.5
 
 _AGAINST_TEMPLATE = (
     *("appearance.likeness", "color.likeness", "color.likeness", "size.distance"),
     *("appearance.likeness", "appearance.likeness", "appearance.layout", "appearance.scale", "color.distance"),
-    *("color.saturation", "color.difference", "color.distance", "color.brightness"),
+    *("color.likeness", "color.saturation", "color.difference", "color.distance", "color.brightness"),
     *["size.difference"] * len(TOLERANCES),
 )
 FEATURES = (
     *_AGAINST_TEMPLATE * 2,
     *("appearance.likeness", "color.likeness", "size.distance", "appearance.likeness", "appearance.likeness"),
+    *["appearance.likeness"] * 2,
     *["appearance.plainness"] * 4,
-    *("context.hidden", "context.unread", "context.range", "context.zoom"),
+    *("context.hidden", "context.unread", "context.range", "context.zoom", "context.rendered"),
 )
 """The cue and the kind of each feature of a comparison."""
 FEATURE_CUES = np.array([feature.split(".")[0] for feature in FEATURES])
@@ -40,14 +44,14 @@ class Templates:
         by_size = sorted(zip((float(each["diameter"]) for each in described), names, strict=True))
         self.diameters = {name: metres for metres, name in by_size}
         self._starts = np.cumsum([0, *(len(each["summaries"]) for each in described)])
-        self._summaries = np.concatenate([whiten(each["summaries"], metric.of_summaries) for each in described])
+        self._gists = np.concatenate([whiten(gists_of(each), metric.of_gists) for each in described])
 
     def compare(self, sightings: Sequence[Sighting], most: int = SHORTLIST) -> list[dict[str, np.ndarray]]:
         """For each sighting, the features of the likeliest names."""
         if not sightings:
             return []
-        summaries = whiten(np.array([seen.appearance.summary for seen in sightings]), self._metric.of_summaries)
-        likeness, commonness = (self._summaries @ summaries.T).T, self._metric.commonness(summaries)
+        ours = whiten(np.array([seen.appearance.gist for seen in sightings]), self._metric.of_gists)
+        likeness, commonness = (self._gists @ ours.T).T, self._metric.commonness(ours)
         return [self._compare(*each, most) for each in zip(sightings, likeness, commonness, strict=True)]
 
     def _compare(self, seen: Sighting, likeness: np.ndarray, commonness: float, most: int) -> dict[str, np.ndarray]:
@@ -56,20 +60,21 @@ class Templates:
             if self.names[number] not in candidates and len(candidates) == LONG_LIST:
                 break
             rows, known = slice(*self._starts[number : number + 2]), self._objects[number]
-            candidate = _Candidate(known, self._summaries[rows], _rough_cues(seen, known, likeness[rows]))
+            candidate = _Candidate(known, self._gists[rows], _rough_cues(seen, known, likeness[rows]))
             candidates.setdefault(self.names[number], []).append(candidate)
         best = {name: max(rivals, key=_Candidate.promise) for name, rivals in candidates.items()}
         tokens = whiten(seen.appearance.tokens, self._metric.of_tokens)
         portrait, shortlist = seen.portrait, sorted(best, key=lambda name: -best[name].promise())[:most]
         own = [np.linalg.norm(tokens.mean(axis=0)), commonness, portrait.hidden, portrait.unread]
         own += [np.log(portrait.points[:, 2].mean()), np.log(portrait.focal)]
-        return {n: np.array(_features(seen, tokens, best[n], self._metric) + own, np.float32) for n in shortlist}
+        compared = {name: _features(seen, tokens, best[name], self._metric) + own for name in shortlist}
+        return {name: np.array([*row, best[name].known["rendered"]], np.float32) for name, row in compared.items()}
 
 
 @dataclass(frozen=True)
 class _Candidate:
     known: Arrays
-    summaries: np.ndarray
+    gists: np.ndarray
     """Whitened."""
     cues: np.ndarray
     """For each template: likeness of appearance, of colour in usual light and in any, and mismatch of size."""
@@ -80,6 +85,20 @@ class _Candidate:
 
     def promise(self) -> float:
         return float(self.rough.max())
+
+    def blended_likeness(self) -> float:
+        """To the best blend of the nearest templates. A sighting mostly falls between the views of an enrolment."""
+        nearest = np.argsort(-self.cues[:, 0])[:BLENDED]
+        likeness, basis = self.cues[nearest, 0], self.gists[nearest]
+        return float(np.sqrt(likeness @ np.linalg.solve(basis @ basis.T + RIDGE * np.eye(len(basis)), likeness)))
+
+    def overall_likeness(self) -> float:
+        """To the mean of the templates, which holds what the object shows from every side and in every light."""
+        return float(self.cues[:, 0].mean() / np.linalg.norm(self.gists.mean(axis=0)))
+
+
+def gists_of(known: Arrays) -> np.ndarray:
+    return gists(known["summaries"], known["tokens"], known["patch_starts"][:-1])
 
 
 def patches_of(known: Arrays, template: int) -> slice:
@@ -93,7 +112,7 @@ def _rough_cues(seen: Sighting, known: Arrays, likeness: np.ndarray) -> np.ndarr
 
 
 def _features(seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric: Metric) -> list[float]:
-    """Against the best whole template, then the best half; then against them all; then how plain the object is."""
+    """Against the best whole templates, then the best halves; then against them all; then how plain the object is."""
     known, cues, rough = candidate.known, candidate.cues, candidate.rough
     order = np.argsort(-rough)
     is_whole = order < known["whole_count"]
@@ -102,13 +121,15 @@ def _features(seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric:
         tried = templates[:TEMPLATES_TRIED].tolist()
         cosines = [tokens @ whiten(known["tokens"][patches_of(known, each)], metric.of_tokens).T for each in tried]
         nearest = np.array([each.max(axis=1) for each in cosines])
-        best = int(np.argmax(rough[tried] + nearest.mean(axis=1)))
-        features += [*cues[tried[best]], *_against(seen, known, tried[best], cosines[best])]
+        merits = rough[tried] + nearest.mean(axis=1)
+        rows = [[*cues[each], *_against(seen, known, each, pairs)] for each, pairs in zip(tried, cosines, strict=True)]
+        features += np.average(rows, axis=0, weights=np.exp((merits - merits.max()) / NEAR_TIE)).tolist()
         found.append(nearest.max(axis=0))
     anywhere = np.maximum(*found)
     features += [cues[:, 0].max(), cues[:, 1].max(), cues[:, 3].min(), anywhere.mean(), anywhere.max()]
-    turns = candidate.summaries[order[is_whole][0] // TURNS * TURNS :][:TURNS]
-    return [*features, float(np.linalg.norm(turns.mean(axis=0))), metric.commonness(candidate.summaries[order[:1]])[0]]
+    features += [candidate.blended_likeness(), candidate.overall_likeness()]
+    turns = candidate.gists[order[is_whole][0] // TURNS * TURNS :][:TURNS]
+    return [*features, float(np.linalg.norm(turns.mean(axis=0))), metric.commonness(candidate.gists[order[:1]])[0]]
 
 
 def _against(seen: Sighting, known: Arrays, template: int, cosines: np.ndarray) -> list[float]:

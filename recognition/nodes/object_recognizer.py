@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from time import perf_counter
 from typing import Any
 
 from vision_msgs.msg import Detection3DArray
@@ -55,11 +54,9 @@ class ObjectRecognizer(SetdownNode):
         transform_cloud_to_fixed = None
         if self._lookup is not None:
             transform_cloud_to_fixed = self._lookup(self._fixed_frame, frame.frame_id, frame.stamp_ns, TF_PATIENCE)
-        start = perf_counter()
         detections = self._tracker.update(
             self._recognizer.recognize(frame, segmentation), frame, transform_cloud_to_fixed
         )
-        self.status.value("milliseconds a frame", round(1000 * (perf_counter() - start)))
         header = header_fields(frame.stamp_ns, frame.frame_id)
         self._objects.publish(to_message(Detection3DArray, detections_fields(detections, header)))
         self._labels.publish(to_message(MarkerArray, labels_fields(detections, header)))

@@ -15,6 +15,7 @@ from tqdm import tqdm
 import recognition
 from clutter_perception.errors import InputError
 from clutter_perception.files.atomic import replacing
+from clutter_perception.nodes.throughput import keep_freed_memory, stop_blas_spinning
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.detection import Method
 from recognition.enrolment import cut_out_object, overall_size
@@ -48,6 +49,8 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         raise InputError(f"--trials is {args.trials}, but must be at least 1")
     if args.assets is None:
         print("There are no scanned meshes (--assets), so the objects are generated.", file=sys.stderr)
+    stop_blas_spinning()
+    keep_freed_memory()
     objects = load_objects(args.assets)
     names = list(dict.fromkeys(args.method or ["sift-vfh", *PAPER_METHODS]))
     work = args.out / f"work-{_fingerprint(objects)}"

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from clutter_perception.errors import InputError
 from clutter_perception.files import read_frame
 from clutter_perception.files.images import read_grey
+from clutter_perception.nodes.throughput import keep_freed_memory, stop_blas_spinning
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.enrolment import NoObject, cut_out_object, overall_size, spread_out
 from recognition.fused.cues import describe_enrolment, load_network
@@ -54,6 +55,8 @@ def run(args: argparse.Namespace) -> None:
     name = clean_name(args.name)
     if len(args.views) > MOST_VIEWS:
         raise InputError(f"{len(args.views)} views are given, but {MOST_VIEWS} is the most; about twenty are enough")
+    stop_blas_spinning()
+    keep_freed_memory()
     found = _read_all(args.views, read_settings(args, BagSettings))
     library = Library(args.objects, create=True)
     views = [view for view, _ in found]
@@ -123,6 +126,8 @@ def _turntable(path: Path, segmenter: Segmenter, settings: BagSettings) -> Itera
                 sample.append(frame)
             if len(sample) == 2 * BAG_VIEWS:
                 sample, stride = sample[::2], 2 * stride
+    for warning in bag.warnings:
+        print(f"setdown: warning: {path}: {warning}", file=sys.stderr)
     problems = []
     for frame in spread_out(sample, BAG_VIEWS):
         try:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tqdm import trange
 
+from clutter_perception.nodes.throughput import keep_freed_memory, stop_blas_spinning
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.fused import fusion, metric
 from recognition.fused.cues import load_network
@@ -23,6 +24,8 @@ def main() -> None:
     parser.add_argument("--scenes", type=int, default=SCENES)
     add_out(parser, "fitting")
     args = parser.parse_args()
+    stop_blas_spinning()
+    keep_freed_memory()
     objects, segmenter, network = load_objects(args.assets), Segmenter(SegmenterSettings()), load_network()
     libraries = make_libraries(objects, args.out, segmenter, network)
     examples = [e for n in trange(args.scenes, desc="scenes") for e in scene_examples(objects, n, segmenter, network)]

@@ -11,8 +11,8 @@ from recognition.detection import Finding
 from recognition.fused.cues import Sighting, sightings
 from recognition.fused.dinov2 import Dinov2
 from recognition.fused.instances import find_instances, portrait_of
-from recognition.fused.metric import Metric, fit_whitening, whiten
-from recognition.fused.templates import FEATURES, Templates, patches_of
+from recognition.fused.metric import Metric, fit_gist_whitening, fit_whitening, whiten
+from recognition.fused.templates import FEATURES, Templates, gists_of, patches_of
 from recognition.library import Arrays
 from recognition.look import Look
 from recognition.segments import FEWEST_POINTS
@@ -72,20 +72,20 @@ def scene_examples(objects: Objects, number: int, segmenter: Segmenter, network:
 def fit_metric(examples: Sequence[Example], libraries: Sequence[Described]) -> Metric:
     """From each sighting and the nearest template of its own object, in each library that has it. The cohort is
     drawn from those objects' templates."""
-    summaries, tokens = [], []
-    for example, library in product(examples, libraries):
-        if known := library.get(example.name):
-            seen = example.seen.appearance
+    gists, tokens, pool = [], [], []
+    for library, name in product(libraries, sorted({example.name for example in examples})):
+        if not (known := library.get(name)):
+            continue
+        pool.append(gists_of(known))
+        for seen in (example.seen.appearance for example in examples if example.name == name):
             nearest = int(np.argmax(known["summaries"] @ seen.summary))
             ours, theirs = seen.tokens.astype(np.float32), known["tokens"][patches_of(known, nearest)]
-            summaries.append((seen.summary[None], known["summaries"][nearest, None]))
+            gists.append((seen.gist[None], pool[-1][nearest, None]))
             tokens.append((ours, theirs[(ours @ theirs.T).argmax(axis=1)]))
-    of_summaries, of_tokens = (
-        fit_whitening(*map(np.concatenate, zip(*pairs, strict=True))) for pairs in (summaries, tokens)
-    )
-    names = {example.name for example in examples}
-    pool = np.concatenate([known["summaries"] for each in libraries for name, known in each.items() if name in names])
-    return Metric(of_summaries, of_tokens, whiten(np.random.default_rng(0).choice(pool, COHORT, False), of_summaries))
+    of_gists = fit_gist_whitening(*map(np.concatenate, zip(*gists, strict=True)))
+    of_tokens = fit_whitening(*map(np.concatenate, zip(*tokens, strict=True)))
+    cohort = np.random.default_rng(0).choice(np.concatenate(pool), COHORT, replace=False)
+    return Metric(of_gists, of_tokens, whiten(cohort, of_gists))
 
 
 def compare(examples: Sequence[Example], library: Described, metric: Metric) -> Arrays:
@@ -102,8 +102,9 @@ def compare(examples: Sequence[Example], library: Described, metric: Metric) -> 
 def after_mishaps(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The features (sightings, candidates, features) with now one cue and now another gone astray.
 
-    Real things fail in ways that the simulator lacks: dye that a camera sees otherwise than the scanner did, a lid
-    that gives no depth, grain that upsets the network. A mishap befalls the sighting, so all its candidates alike.
+    Real things fail in ways that the simulator lacks: dye that a camera sees otherwise than the scanner did, or far
+    more vivid; a lid that gives no depth; grain that upsets the network. A mishap befalls the sighting, so all its
+    candidates alike.
     """
     shape, kinds = (len(features), 1, 1), np.array(FEATURES)
     grain, dye, holes = (rng.random(shape) * (rng.random(shape) < 0.5) for _ in range(3))
@@ -112,4 +113,9 @@ def after_mishaps(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     gain -= 0.3 * holes * (kinds == "appearance.layout")
     shift = dye * (0.1 * (kinds == "color.distance") + 0.4 * noise * (kinds == "color.brightness"))
     shift += holes * (0.5 * (kinds == "size.distance") + 0.25 * noise * (kinds == "size.difference"))
+    vivid = rng.random(shape) * (rng.random(shape) < 0.4)
+    gain *= 1 - 0.25 * vivid * (kinds == "color.likeness")
+    shift += vivid * (
+        0.5 * np.isin(kinds, ["color.saturation", "color.difference"]) + 0.15 * (kinds == "color.distance")
+    )
     return (features * gain + shift).astype(np.float32)

@@ -1,6 +1,7 @@
 """Cross-validation over objects: each third is judged by what was fitted on sightings of the other two."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -11,36 +12,45 @@ from recognition.recognizer import RecognizerSettings
 from setdown.fitting.examples import Described, Example, after_mishaps, compare, fit_metric
 
 FOLDS = 3
-MISHAPS = 2
-RECALLS = (("turntable", True), ("meshes", True), ("meshes", False), ("snapshots", True), ("snapshots", False))
+MISHAPS = {"meshes": 4, "snapshots": 2, "packages": 1, "few": 1}
+"""For each wild sighting, by library."""
+RECALLS = (("turntable", True), *product(MISHAPS, (True, False)))
 """The library, and whether the scenes are tame."""
 SCORE_BANDS = (0.7, 0.85, 0.95)
 
 
 def compare_in_folds(examples: Sequence[Example], libraries: dict[str, Described]) -> Arrays:
     """No object has shaped the metric that it is compared by, as none of a user's will have."""
-    names = sorted(libraries["meshes"])
+    names = sorted({name for library in libraries.values() for name in library})
     folds = [(names.index(each.name) if each.name in names else n) % FOLDS for n, each in enumerate(examples)]
     parts = []
     for fold in range(FOLDS):
         others = [example for example, own in zip(examples, folds, strict=True) if own != fold]
         metric = fit_metric(others, list(libraries.values()))
         for kind, library in libraries.items():
-            # A turntable shows only how a thing stands.
-            chosen = [
-                e for e, own in zip(examples, folds, strict=True) if own == fold and (e.tame or kind != "turntable")
-            ]
+            chosen = [e for e, own in zip(examples, folds, strict=True) if own == fold and _suits(e, kind, library)]
             marks = {"fold": np.full(len(chosen), fold), "library": np.full(len(chosen), kind)}
             parts.append(compare(chosen, library, metric) | marks)
     return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
+def _suits(example: Example, kind: str, library: Described) -> bool:
+    """A turntable shows only how a thing stands. The two small libraries need no strangers but their own objects."""
+    if kind == "turntable":
+        return example.tame
+    return kind not in ("packages", "few") or example.name in library
+
+
 def fit_fusion(comparisons: Arrays, used: np.ndarray | None = None) -> Fusion:
-    """On each sighting as it is, and on those of wild scenes also as they would be after a mishap."""
-    features, is_right = comparisons["features"], comparisons["is_right"]
-    wild = np.flatnonzero(~comparisons["tame"]).repeat(MISHAPS)
+    """On each sighting as it is, and on those of wild scenes also as they would be after a mishap.
+
+    Against meshes only the latter count: the simulator shows the very mesh that was enrolled, and no camera does.
+    """
+    features, is_right, library = comparisons["features"], comparisons["is_right"], comparisons["library"]
+    plain, wild = np.flatnonzero(library != "meshes"), np.flatnonzero(~comparisons["tame"])
+    wild = wild.repeat([MISHAPS[kind] for kind in library[wild]])
     astray = after_mishaps(features[wild], np.random.default_rng(0))
-    return fit(Examples(np.concatenate([features, astray]), np.concatenate([is_right, is_right[wild]])), used)
+    return fit(Examples(np.concatenate([features[plain], astray]), is_right[np.append(plain, wild)]), used)
 
 
 def report(comparisons: Arrays) -> Iterator[str]:

@@ -14,7 +14,8 @@ from clutter_perception.geometry import rigid, transform_points
 from recognition.view import disc
 from setdown.bench.study.objects import Objects, generated_object
 from setdown.bench.study.scenes import board_before
-from setdown.simulation.color_camera import Optics
+from setdown.fitting.packages import packages
+from setdown.simulation.color_camera import GOOD_OPTICS, Optics
 from setdown.simulation.contents.lighting import random_lights
 from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
 from setdown.simulation.materials import Material
@@ -34,8 +35,10 @@ def lesson(objects: Objects, number: int) -> tuple[Scene, Observation, bool]:
     rng = np.random.default_rng([number, 3])
     tame = number % 2 == 0
     pool = objects.enrolled if tame and rng.random() < 0.7 else objects.enrolled + objects.strangers
-    bodies = [pool[index] for index in rng.choice(len(pool), 7, replace=False)]
-    bodies += [replace(generated_object(int(rng.integers(100, 10_000))), name="")]
+    bodies = [pool[index] for index in rng.choice(len(pool), 6, replace=False)]
+    first, second = (packages()[index] for index in rng.choice(len(packages()), 2, replace=False))
+    nameless = replace(generated_object(int(rng.integers(100, 10_000))), name="")
+    bodies = [first, *bodies, second if rng.random() < 0.6 else nameless]
     if not tame:
         bodies = [_weathered(_toppled(body, rng) if rng.random() < 0.4 else body, rng) for body in bodies]
     down = np.radians(rng.uniform(48, 68) if tame else rng.uniform(20, 60))
@@ -56,12 +59,16 @@ def lesson(objects: Objects, number: int) -> tuple[Scene, Observation, bool]:
     return scene, _without_lids(sense_rgbd(scene, camera, pose, rng, DepthSensor.random(rng), optics), rng), tame
 
 
-def snapshots(objects: Objects, body: Body, number: int) -> Iterator[tuple[Frame, np.ndarray]]:
+def snapshots(objects: Objects, body: Body, number: int, careful: bool) -> Iterator[tuple[Frame, np.ndarray]]:
     """Twenty RGB-D photographs with loose masks, as a user would take them: by hand, in a light of their own, of
-    the object standing and then lying in two ways. For every other object, nothing tells which way is up."""
+    the object standing and then lying in two ways. For every other object, nothing tells which way is up.
+
+    Careful ones are taken with a good camera. The others make the object look as a poor one does in a wild scene.
+    """
     rng = np.random.default_rng([number, 4])
-    body, sensor, optics = _weathered(body, rng), DepthSensor.random(rng), _poor_optics(rng)
+    weathered, sensor, optics = _weathered(body, rng), DepthSensor.random(rng), _poor_optics(rng)
     optics = replace(optics, tint=tuple(optics.tint * np.exp(rng.normal(0, 0.12) * np.array([1, 0, -1.3]))))
+    body, optics = (body, GOOD_OPTICS) if careful else (weathered, optics)
     across = np.linalg.norm(np.ptp(body.vertices, axis=0))
     for posed, count in ((body, 12), (_toppled(body, rng), 4), (_toppled(body, rng), 4)):
         scene, middle = _room(objects, [posed], rng, any_light=True), posed.vertices.mean(axis=0)

@@ -18,9 +18,9 @@ def test_fitted_chances_come_true_as_often_as_they_say(monkeypatch, tmp_path):
     monkeypatch.setattr(fusion, "MEMBERS", 1)
     fit(examples(3000, 0)).save(tmp_path / "fusion.npz")
     fresh = examples(4000, 1)
-    # As in the fitting, three in ten are strangers.
-    fresh.features[:1200, 0, 0] -= 3
-    fresh.is_right[:1200] = False
+    # As in the fitting, one in four is a stranger.
+    fresh.features[:1000, 0, 0] -= 3
+    fresh.is_right[:1000] = False
     chances = Fusion.load(tmp_path / "fusion.npz").chances(fresh.features)
     band = (chances > 0.8) & (chances < 0.97)
     assert band.sum() > 300

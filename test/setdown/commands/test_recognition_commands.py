@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import recognition_support
 import trimesh
+from command_support import run
 from PIL import Image
 from recognition_support import BODIES, make_library, print_, see, write_view
 
@@ -14,12 +15,7 @@ from recognition.fused import cues, weights
 from recognition.library import Library
 from setdown.bags.message_types import CLOUD
 from setdown.bags.writer import BagWriter
-from setdown.cli import main
 from setdown.simulation.meshes import cylinder
-
-
-def run(*words):
-    return main([str(word) for word in words])
 
 
 def enroll(library, name, *views):
@@ -69,7 +65,7 @@ def test_a_textured_mesh_is_rendered_from_all_round_and_must_be_in_metres(tmp_pa
     mesh.export(tmp_path / "box.obj")
     assert enroll(tmp_path / "library", "box", tmp_path / "box.obj") == 0
     (enrolment,) = Library(tmp_path / "library").enrolments
-    assert enrolment.size == pytest.approx((0.13, 0.1, 0.05))
+    assert enrolment.rendered and enrolment.size == pytest.approx((0.13, 0.1, 0.05))
     assert np.ptp([view.up[2] for view in enrolment.views()]) > 1.9
     scan = write_view(tmp_path / "scan", see(("crème box", 0.02, 0.05, 25))[0])
     assert run("recognize", scan, "--objects", tmp_path / "library", "--method", "lr-sift", "--out", tmp_path) == 0
