@@ -14,8 +14,6 @@ from recognition.look import Look
 from recognition.paper import PAPER_METHODS, PaperMethods
 
 METHODS = ("default", *PAPER_METHODS)
-OFFLINE_METHOD = "sift-vfh"
-"""The best of those that need no download."""
 COLORLESS_METHODS = ("vfh", "our-cvfh", "sift-vfh")
 
 

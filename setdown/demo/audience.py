@@ -16,7 +16,7 @@ from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 from clutter_perception.frame import Frame
-from clutter_perception.messages.basics import SECOND
+from clutter_perception.messages.basics import SECOND, read_stamp
 from clutter_perception.nodes.base import SetdownNode
 from clutter_perception.nodes.inputs import qos_profile, type_name
 from clutter_perception.nodes.scenes import listen_to_scenes
@@ -53,17 +53,29 @@ class Audience(SetdownNode):
         self.client = ActionClient(self, Place, "put_down")
         self.cloud_ns = 0
         """The stamp of the last cloud that went to the segmenter."""
-        self.scenes: list[tuple[Frame, Segmentation]] = []
-        """The newest two."""
-        self.objects: list[Detection3DArray] = []
+        self.scene: tuple[Frame, Segmentation] | None = None
+        self.objects = Detection3DArray()
+        """The recognizer's newest answer."""
         for topic, kind in (STREAMS | LATCHED).items():
             record = partial(self._record, topic, kind)
             self.create_subscription(kind, topic, record, qos_profile(100, topic in LATCHED), raw=True)
-        self.create_subscription(Detection3DArray, "objects", self.objects.append, 10)
+        self.create_subscription(Detection3DArray, "objects", self._on_objects, 10)
         listen_to_scenes(self, self._on_scene)
 
+    @property
+    def scene_ns(self) -> int:
+        return self.scene[0].stamp_ns if self.scene else 0
+
+    @property
+    def named_ns(self) -> int:
+        """The stamp of the last scene that the recognizer has answered."""
+        return read_stamp(self.objects.header.stamp)
+
+    def _on_objects(self, objects: Detection3DArray) -> None:
+        self.objects = objects
+
     def _on_scene(self, frame: Frame, segmentation: Segmentation) -> None:
-        self.scenes = [*self.scenes[-1:], (frame, segmentation)]
+        self.scene = frame, segmentation
 
     def _record(self, topic: str, kind: type, data: bytes) -> None:
         if topic == "cloud":

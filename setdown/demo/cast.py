@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-import numpy as np
 import rclpy
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
@@ -17,17 +16,16 @@ from clutter_perception.nodes.clutter_segmenter import ClutterSegmenter
 from placement_planner.nodes.placement_planner import PlacementPlanner
 from placement_planner.nodes.placement_server import PlacementServer
 from recognition.nodes.object_recognizer import ObjectRecognizer
-from recognition.recognizer import OFFLINE_METHOD
 from setdown.bags.writer import BagWriter
 from setdown.demo.audience import Audience
-from setdown.mesh_views import enroll_scene
+from setdown.demo.rehearsal import METHOD, enroll_things
 from setdown.nodes.lockstep import Lockstep
 from setdown.nodes.loopback import private_graph
 from setdown.nodes.simulated_head import head_nodes
 from setdown.nodes.simulated_robot import WORLD_FRAME, SimulatedRobot
 from setdown.simulation.robot.eyes import head_pose
 from setdown.simulation.robot.rooms import Room
-from setdown.simulation.scene import Body, Kind, Scene
+from setdown.simulation.scene import Scene
 
 N = TypeVar("N", bound=SetdownNode)
 
@@ -35,9 +33,6 @@ NAMESPACE = "setdown_demo"
 QUIET = ["--ros-args", "--log-level", "error", "--disable-external-lib-logs"]
 SCAN_PERIOD = 3.0
 HEAD_LEAD_NS = 600_000_000
-LARGEST_NAMED = 0.3
-NAMED = 6
-"""How many of the table's things are enrolled. The others are strangers."""
 
 
 @dataclass(frozen=True)
@@ -68,16 +63,17 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Cast
 
         robot = spin(SimulatedRobot(room, **given(seed=seed, scan_period=0.0 if sensor == "lidar" else SCAN_PERIOD)))
         audience = spin(Audience(bag, robot, **options))
+        has_recognizer = room.scene is not None and bool(enroll_things(room.scene, sensor, seed, Path(library)).names)
+        if has_recognizer:
+            spin(ObjectRecognizer(**given(objects=library, method=METHOD)))
         spin(ClutterSegmenter(**given(level_frame=WORLD_FRAME)))
         planner = spin(PlacementPlanner(**given(use_sim_time=True, preview_footprint=0.0)))
         server = spin(PlacementServer(**given(use_sim_time=True, workspace=list(room.workspace))))
         lockstep = Lockstep(robot, server)
         lockstep.nodes = spinning
         lockstep.wait_for_scans(lambda: max(audience.cloud_ns, robot.scanned_ns), [planner.scans, server.arm.scans])
-        named = {} if room.scene is None else _named_bodies(room.scene)
-        if named:
-            enroll_scene(Path(library), named)
-            spin(ObjectRecognizer(**given(objects=library, method=OFFLINE_METHOD)))
+        if has_recognizer:
+            lockstep.laggards.append(lambda: audience.named_ns < audience.scene_ns)
         if sensor == "lidar" and (scene := room.scene) is not None:
 
             def scene_at(_: int) -> Scene:
@@ -86,12 +82,4 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Cast
 
             head, *_ = [spin(node) for node in head_nodes(scene_at, head_pose(scene), WORLD_FRAME, seed, **options)]
             lockstep.laggards.append(lambda: 0 < head.scanned_until_ns < robot.stamp_ns - HEAD_LEAD_NS)  # type: ignore[attr-defined]
-        yield Cast(robot, planner, server, audience, lockstep, bool(named))
-
-
-def _named_bodies(scene: Scene) -> dict[str, Body]:
-    """The largest things that a hand could hold, one of each name."""
-    standing = [body for body in scene.clutter if body.kind == Kind.STANDING and body.name]
-    standing = [body for body in standing if np.ptp(body.vertices, axis=0).max() < LARGEST_NAMED]
-    by_name = {body.name: body for body in sorted(standing, key=lambda body: body.mass)}
-    return dict(sorted(by_name.items(), key=lambda entry: -entry[1].mass)[:NAMED])
+        yield Cast(robot, planner, server, audience, lockstep, has_recognizer)

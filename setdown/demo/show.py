@@ -9,9 +9,11 @@ from setdown_interfaces.action import Place
 from tqdm import tqdm
 
 from clutter_perception.errors import SetdownError
+from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse
 from clutter_perception.messages.basics import read_vector
 from clutter_perception.nodes.conversions import to_message
+from clutter_perception.segmentation import Segmentation
 from placement_planner.faults import Code, Holder, Phase, Sight
 from placement_planner.messages import load_fields
 from placement_planner.motion.load import Load
@@ -39,11 +41,11 @@ def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
         cast.lockstep.observers = [lambda: progress.update(0.01)]
         progress.set_description_str("scanning")
         cast.lockstep.run_until(lambda: _is_ready(cast), 60.0, "a segmented scan")
-        report, result = _look(cast)
-        frame, scans = cast.audience.scenes[-1][0], cast.server.arm.scans
+        assert cast.audience.scene is not None
+        (frame, segmentation), scans, names = cast.audience.scene, cast.server.arm.scans, _names(cast)
+        report, result = _look(cast, frame, segmentation)
         to_base, film = scans.in_base(scans.fresh()).transform_cloud_to_base, Film(cast.robot)
         answer = _place(cast, film, progress)
-        names = _names(cast)
     result |= {"sensor": sensor, "objects": [name for name, _ in names], **_outcome(cast, answer, film)}
     report.notes += summary(result)
     report.add_section("The placement", film.html(frame, to_base, names))
@@ -67,20 +69,21 @@ def summary(result: dict[str, Any]) -> list[str]:
 def _is_ready(cast: Cast) -> bool:
     heard = [scans.newest for scans in (cast.planner.scans, cast.server.arm.scans)]
     stamps = {None if one is None else one.frame.stamp_ns for one in heard}
-    stamps.add(cast.audience.scenes[-1][0].stamp_ns if cast.audience.scenes else 0)
+    stamps.add(cast.audience.scene_ns)
+    if cast.has_recognizer:
+        stamps.add(cast.audience.named_ns)
     return len(stamps) == 1 and cast.robot.stamp_ns - (stamps.pop() or 0) < FRESH * 1e9
 
 
 def _names(cast: Cast) -> list[tuple[str, np.ndarray]]:
-    """The last place of each name that the recognizer gave during the run."""
-    heard = wait_until(lambda: list(cast.audience.objects), PATIENCE) if cast.has_recognizer else []
-    named = [one for message in heard for one in message.detections if one.results]
-    return list({one.results[0].hypothesis.class_id: read_vector(one.bbox.center.position) for one in named}.items())
+    """What the recognizer names in the scan that the request is made on, and where."""
+    named = [one for one in cast.audience.objects.detections if one.results]
+    return [(one.results[0].hypothesis.class_id, read_vector(one.bbox.center.position)) for one in named]
 
 
-def _look(cast: Cast) -> tuple[Report, dict[str, Any]]:
+def _look(cast: Cast, frame: Frame, segmentation: Segmentation) -> tuple[Report, dict[str, Any]]:
     """The scan that the request is made on, with the spots that the planner finds in it."""
-    (frame, segmentation), heard, load = cast.audience.scenes[-1], cast.planner.scans.fresh(), _load(cast)
+    heard, load = cast.planner.scans.fresh(), _load(cast)
     base = inverse(cast.planner.scans.in_base(heard).transform_cloud_to_base)
     if heard.transform_tool_to_cloud is not None:
         frame, segmentation = without(frame, segmentation, load.spheres(heard.transform_tool_to_cloud @ load.grasp))

@@ -22,7 +22,8 @@ def demo(out, *words):
 @pytest.mark.timeout(900)
 def test_the_whole_chain_from_servo_to_arm(tmp_path):
     result = demo(tmp_path)
-    assert result["objects"] and result["action"]["sight"] == "STANDING"
+    assert set(result["objects"]) >= {"bottle", "box", "cup", "gadget"}
+    assert result["action"]["sight"] == "STANDING"
     assert result["phases"]["release"] < result["released_at"] < result["phases"]["withdraw"]
     with Bag(tmp_path / "bag") as bag:
         assert all(bag.topics[topic].count for topic in ("/labelled_cloud", "/wrench", "/tf", "/placement/goal"))
