@@ -18,7 +18,7 @@ from rclpy.publisher import Publisher
 from rclpy.signals import SignalHandlerOptions
 
 from clutter_perception.errors import SetdownError
-from clutter_perception.nodes.inputs import Input, qos_profile, type_name
+from clutter_perception.nodes.inputs import ExpectedAction, Input, qos_profile, type_name
 from clutter_perception.nodes.parameters import Parameters
 from clutter_perception.nodes.status import Status
 from clutter_perception.nodes.tf import Transforms
@@ -55,7 +55,7 @@ class SetdownNode(Node):
         super().__init__(self.NAME, allow_undeclared_parameters=True, **options)
         self.ports: list[Port] = []
         self.status = Status(self)
-        self._inputs: list[Input] = []
+        self._inputs: list[Input | ExpectedAction] = []
         self._workers: list[NewestOnly] = []
         self._settings = Parameters(self, self.SETTINGS, self.FIXED, self.reconfigure)
         self.create_timer(
@@ -104,6 +104,10 @@ class SetdownNode(Node):
         source.required, source.patience = required, None if latched else patience
         self._inputs.append(source)
         return source
+
+    def expect_action(self, name: str) -> None:
+        """Reports it for as long as nobody serves the action."""
+        self._inputs.append(ExpectedAction(self, self.status, name))
 
     def newest_only(self, process: Callable[[T], None]) -> NewestOnly[T]:
         worker = NewestOnly(process, self.status)

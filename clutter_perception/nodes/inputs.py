@@ -1,4 +1,4 @@
-"""A subscription that fits itself to its publishers, and explains its own silence."""
+"""Subscriptions that fit themselves to their publishers, and actions, which explain their own silence."""
 
 import time
 from collections.abc import Callable
@@ -14,6 +14,8 @@ from clutter_perception.nodes.status import Status
 
 FIRST_PATIENCE = 3.0
 """Seconds that discovery and the first message may take before the silence is reported."""
+ACTION_STATUS = "/_action/status"
+"""Every action server publishes this topic under its name."""
 
 
 def type_name(message_type: Any) -> str:
@@ -110,3 +112,23 @@ class Input:
 
     def _is_foreign(self, topic: str) -> bool:
         return any(one.node_name != self._node.get_name() for one in self._node.get_publishers_info_by_topic(topic))
+
+
+class ExpectedAction:
+    """Says which actions are served, while this one is not."""
+
+    def __init__(self, node: Node, status: Status, name: str) -> None:
+        self._node, self._status, self._created = node, status, time.monotonic()
+        self._name = node.resolve_topic_name(name + ACTION_STATUS).removesuffix(ACTION_STATUS)
+
+    def check(self) -> None:
+        if self._is_served(self._name) or time.monotonic() - self._created < FIRST_PATIENCE:
+            self._status.clear(self._name)
+            return
+        topics = [topic for topic, _ in self._node.get_topic_names_and_types() if topic.endswith(ACTION_STATUS)]
+        served = [name for topic in topics if self._is_served(name := topic.removesuffix(ACTION_STATUS))]
+        others = ", ".join(get_close_matches(self._name, served, n=6, cutoff=0)) or "none"
+        self._status.warn(self._name, f"waiting for the action {self._name}: nobody serves it; served are {others}")
+
+    def _is_served(self, name: str) -> bool:
+        return self._node.count_publishers(name + ACTION_STATUS) > 0

@@ -5,6 +5,8 @@ from threading import Event
 
 import numpy as np
 import pytest
+from control_msgs.action import GripperCommand
+from rclpy.action import ActionServer
 from ros_graph import Graph
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
@@ -78,7 +80,8 @@ def test_a_bad_parameter_stops_the_start(ros, parameters, reason):
 
 def test_a_silent_topic_is_explained_in_the_diagnostics_and_the_log(ros, request, capfd):
     ros.publisher(String, "/robot/wordz")
-    ros.start(Echo, namespace="robot", use_sim_time=True)
+    ros.start(Echo, namespace="robot", use_sim_time=True).expect_action("grip")
+    ActionServer(ros.node, GripperCommand, "/grip", lambda goal: None)
     # One DDS participant cannot know a topic by two types.
     other = Graph()
     request.addfinalizer(other.close)
@@ -86,6 +89,9 @@ def test_a_silent_topic_is_explained_in_the_diagnostics_and_the_log(ros, request
     ros.said("waiting for /robot/words: nobody publishes it; std_msgs/msg/String is on /robot/wordz")
     ros.said("probe publishes it as std_msgs/msg/String, not as sensor_msgs/msg/Image")
     ros.said("nobody publishes /clock")
+    ros.said("waiting for the action /robot/grip: nobody serves it; served are /grip")
+    ActionServer(other.node, GripperCommand, "/robot/grip", lambda goal: None)
+    ros.wait(lambda: "grip" not in ros.statuses()["/robot/echo"])
     logged = []
     ros.wait(lambda: "is on /robot/wordz" in "".join(logged), each=lambda: logged.append(capfd.readouterr().err))
 
