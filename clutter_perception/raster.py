@@ -85,7 +85,7 @@ def rasterize(frame: Frame) -> Raster:
         rows, columns = (size / angle).astype(int) + 1
         sums = np.add(*in_halves(_gather, (points, down, across, cells), low, np.float32(1 / angle), rows, columns))
         counts = np.ascontiguousarray(sums[..., 3])
-        if rows * columns < 100 or _is_dense(counts > 0, count):
+        if rows * columns < 100 or _is_dense(counts > 0, int(count)):
             break
         angle *= 1.2
     means, ranges = _means(sums, origin)

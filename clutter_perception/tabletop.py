@@ -10,6 +10,8 @@ from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.frame import Frame
 from clutter_perception.outlines import depth_inside
 from clutter_perception.raster import Raster, flat_points
+from clutter_perception.segmentation import Label
+from clutter_perception.surfaces import survey_scene
 from clutter_perception.surfaces.facets import plane_tolerance
 from clutter_perception.surfaces.levels import Level
 from clutter_perception.surfaces.relief import Relief
@@ -66,6 +68,17 @@ class Tabletop:
     @cached_property
     def could_stand(self) -> np.ndarray:
         return (self.near + self.above > 0) & (self.inside > -OVERHANG) & (self.places[..., 2] < TALLEST)
+
+
+def labelled_tabletop(frame: Frame, labels: np.ndarray) -> Tabletop | None:
+    """Of the level on which most of the points that are labelled as surface lie, if there is one."""
+    survey = survey_scene(frame)
+    table = frame.points[labels == Label.SURFACE]
+    table = table[np.isfinite(table[:, 0])]
+    shares = [np.count_nonzero(np.abs(level.plane.heights(table)) < 0.02) for level in survey.levels]
+    if max(shares, default=0) <= len(table) / 2:
+        return None
+    return view_tabletop(frame, survey.raster, survey.levels[int(np.argmax(shares))])
 
 
 def view_tabletop(frame: Frame, raster: Raster, level: Level) -> Tabletop:

@@ -11,7 +11,7 @@ from placement_planner.motion.way import Spot
 from placement_planner.plan import CELL, Plan
 from placement_planner.request import Footprint, PlacementRequest
 
-MOST_SPOTS, MOST_YAWS = 1000, 360
+MOST_SPOTS, MOST_YAWS = 2000, 360
 
 
 def read_load(request: Any) -> Load:

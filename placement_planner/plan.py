@@ -57,7 +57,7 @@ class Candidate:
 @dataclass(frozen=True)
 class Plan:
     candidates: tuple[Candidate, ...]
-    """Best first, at least a footprint apart. With `is_way_checked`, others may follow those."""
+    """Best first, at least a footprint apart. With `is_way_checked`, the best other cells follow those."""
     reason: str = ""
     """With no candidate, what ruled the cells out."""
     table_map: TableMap | None = None

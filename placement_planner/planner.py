@@ -20,8 +20,8 @@ __all__ = ["PlannerSettings", "plan_placement"]
 
 EASY_REACH = 0.8
 """Metres from the robot at which a spot's score is halved."""
-CLOSEST = 1.5 * CELL
-"""Metres between spots, where they are scarce."""
+SPARE_CELLS = 200
+"""The most that follow the spots, for an arm that fits at none of those."""
 NEAR = 0.08
 """Metres from a preferred place at which a spot's score is halved."""
 
@@ -57,9 +57,9 @@ def _choose(sieve: Sieve, request: PlacementRequest, most: int) -> np.ndarray:
     """Cells a footprint apart. An arm may fit beside a cell where it does not, so it gets those between them too."""
     (x, y), scores = sieve.places.T, sieve.measures["score"]
     chosen = _spread_out(scores.astype(float), x, y, request.footprint.diameter, most)
-    if request.is_way_checked and len(chosen) < most:
-        between = _spread_out(scores.astype(float), x, y, CLOSEST, most)
-        chosen = np.append(chosen, between[~np.isin(between, chosen)])[:most]
+    if request.is_way_checked:
+        spare = _spread_out(scores.astype(float), x, y, CELL / 2, SPARE_CELLS)
+        chosen = np.append(chosen, spare[~np.isin(spare, chosen)])
     return chosen
 
 

@@ -26,12 +26,13 @@ class ArrayFormat:
             np.savez_compressed(stream, format=self.name, version=self.version, **arrays)
 
     @contextmanager
-    def reading(self, path: Path) -> Iterator[dict[str, np.ndarray]]:
-        """The file's arrays. If the block finds one missing or misshapen, the file is refused as damaged."""
+    def reading(self, path: Path, also: str = "") -> Iterator[dict[str, np.ndarray]]:
+        """The file's arrays. If the block finds one missing or misshapen, the file is refused as damaged.
+        A file of the format named `also` is read too."""
         try:
             with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
                 arrays = dict(file)
-            if str(arrays.get("format")) != self.name:
+            if str(arrays.get("format")) not in (self.name, also):
                 raise InputError(f"{path} is not {self.description}")
             if (version := arrays["version"]) != self.version:
                 raise InputError(f"{path} has format version {version}, but this Setdown reads {self.version}")

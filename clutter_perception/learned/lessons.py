@@ -9,14 +9,14 @@ import numpy as np
 from clutter_perception.frame import Frame
 from clutter_perception.learned.sheet import Sheet, find_window
 from clutter_perception.segmentation import Label
-from clutter_perception.surfaces import survey_scene
-from clutter_perception.tabletop import view_tabletop
+from clutter_perception.tabletop import Tabletop, labelled_tabletop
 
 CLEAR, UNLABELLED = 4, 255
 CAUTION, RARE_WEIGHT = 1.25, 4.0
 """How much more than a cell of surface one of clutter weighs, and one of a thin or clear thing, which are faint."""
 STANDING_WEIGHT = 0.3
 """Of the second answer. Clutter taken for background is still not bare."""
+GLASS_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,29 @@ class Lesson:
 
 def prepare_lesson(frame: Frame, truth: np.ndarray) -> Lesson | None:
     """None if no surface is found where the labels have one."""
-    survey = survey_scene(frame)
-    table = frame.points[truth == Label.SURFACE]
-    table = table[np.isfinite(table[:, 0])]
-    shares = [np.count_nonzero(np.abs(level.plane.heights(table)) < 0.02) for level in survey.levels]
-    if max(shares, default=0) <= len(table) / 2:
+    top = labelled_tabletop(frame, truth)
+    return None if top is None else _lesson(top, truth)
+
+
+def prepare_glass_lesson(frame: Frame, truth: np.ndarray) -> Lesson | None:
+    """For the second look, whose second answer is the share of a cell in which glass is in view. A depth camera's
+    holes count too: some are glass, and the rest are shadows and dark things."""
+    top = labelled_tabletop(frame, truth)
+    if top is None or (lesson := _lesson(top, truth)) is None:
         return None
-    top = view_tabletop(frame, survey.raster, survey.levels[int(np.argmax(shares))])
+    cells = top.raster.cell_of_point
+    if frame.photo is not None and frame.pixels is None:
+        cells = top.raster.locate(frame.photo.camera.rays().astype(np.float32).reshape(-1, 3))
+    seen, clear = (
+        np.bincount(cells[chosen], minlength=top.near.size).reshape(top.near.shape)[find_window(top)]
+        for chosen in (cells >= 0, (cells >= 0) & (truth.ravel() == CLEAR))
+    )
+    lesson.wanted[..., 1] = np.minimum(1.5 * clear / np.maximum(seen, 1), 1)
+    lesson.weights[..., 1] = GLASS_WEIGHT * (seen > 0)
+    return lesson
+
+
+def _lesson(top: Tabletop, truth: np.ndarray) -> Lesson | None:
     cells, truth = top.raster.cell_of_point, truth.ravel()
     gates = top.gates.ravel()[cells]
     labelled = (cells >= 0) & (truth != UNLABELLED) & (top.point_heights >= -gates)

@@ -1,28 +1,26 @@
 """The default method's model. Its file is plain arrays."""
 
-import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from clutter_perception.cascade import model as cascades
-from clutter_perception.errors import InputError
-from clutter_perception.files.atomic import replacing
+from clutter_perception.files.arrays import ArrayFormat
 from clutter_perception.learned.cues import read_cues
-from clutter_perception.learned.network import SHAPES, Pass
+from clutter_perception.learned.network import SHAPES, Layers, Pass
 from clutter_perception.learned.sheet import Sheet, find_window
 from clutter_perception.tabletop import Tabletop
 
-FORMAT, VERSION = "setdown-unet", 1
+FORMAT = ArrayFormat("setdown-unet", 1, "a model for the default method")
 """The weights mean nothing without the cues and layers that they were trained with."""
 SHIPPED = Path(__file__).with_name("default.npz")
 
 
 @dataclass(frozen=True)
 class Model:
-    layers: tuple[np.ndarray, ...]
+    layers: Layers
     cascade: cascades.Cascade | None = None
     """A user's model in that format, which then says what is bare."""
 
@@ -39,27 +37,25 @@ class Model:
         return bare * top.could_be_bare, (standing > 0.5) & top.could_stand
 
     def save(self, path: Path) -> None:
-        arrays: dict[str, Any] = {str(index): layer.astype(np.float16) for index, layer in enumerate(self.layers)}
-        with replacing(path) as stream:
-            np.savez_compressed(stream, format=FORMAT, version=VERSION, **arrays)
+        FORMAT.write(path, layer_arrays(self.layers))
 
     @classmethod
     def load(cls, path: Path = SHIPPED) -> "Model":
-        try:
-            with np.load(path, allow_pickle=False) as file:
-                if file["format"] not in (FORMAT, cascades.FORMAT):
-                    raise InputError(f"{path} is a model for another method: its format is {file['format']}")
-                if file["version"] != VERSION:
-                    raise InputError(f"{path} has format version {file['version']}; this Setdown reads {VERSION}")
-                if file["format"] == cascades.FORMAT:
-                    return replace(cls.load(), cascade=cascades.Cascade.of(file))
-                layers = (
-                    file[str(index)].reshape(side * side * inputs + 1, outputs)
-                    for index, (side, inputs, outputs) in enumerate(SHAPES)
-                )
-                return cls(tuple(layer.astype(np.float32) for layer in layers))
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"{path} is damaged, or is not a model for the default method") from error
+        with FORMAT.reading(path, also=cascades.FORMAT) as arrays:
+            if arrays["format"] == cascades.FORMAT:
+                return replace(cls.load(), cascade=cascades.Cascade.of(arrays))
+            return cls(read_layers(arrays))
+
+
+def layer_arrays(layers: Layers) -> dict[str, np.ndarray]:
+    return {str(index): layer.astype(np.float16) for index, layer in enumerate(layers)}
+
+
+def read_layers(arrays: Mapping[str, np.ndarray]) -> Layers:
+    return tuple(
+        arrays[str(index)].reshape(side * side * inputs + 1, outputs).astype(np.float32)
+        for index, (side, inputs, outputs) in enumerate(SHAPES)
+    )
 
 
 def answers(odds: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

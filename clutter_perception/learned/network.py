@@ -30,6 +30,7 @@ SHAPES = (
 """Each layer's side, inputs and outputs: down the scales, across the coarsest, up again, and the answers."""
 SMALLEST = 17
 """Cells along each side, so that the coarsest scale has two."""
+Layers = tuple[np.ndarray, ...]
 
 
 @dataclass

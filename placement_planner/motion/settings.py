@@ -42,6 +42,9 @@ class MotionSettings(Settings):
         0.0,
         1.0,
     )
+    max_risk: float = setting(
+        0.2, "the greatest chance, by a second look at the scan, of meeting glass or a faint thing; 1: any", 0.02, 1.0
+    )
     speed_share: float = setting(0.4, "share of each joint's speed limit that is used", 0.01, 1.0)
     joint_acceleration: float = setting(3.0, "radians a second squared, for any joint", 0.1, 30.0)
     tool_speed: float = setting(0.35, "metres a second, for the tool in free space", 0.01, 2.0)

@@ -34,8 +34,6 @@ class Space:
         self.free = np.zeros(shape, bool)
         self.floor = np.full(shape[:2], -np.inf)
         """The table's level in each column, in voxel units."""
-        self._doubt = np.zeros(shape[:2])
-        """From 0 to 1: whether glass may stand in a column. A sensor that sees through it shows flat clutter."""
         self._squares = np.zeros((0, 0, 0), np.uint16)
 
     def declare(self, table: TableMap) -> None:
@@ -46,8 +44,6 @@ class Space:
         self.free[cv2.dilate(top.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0] = False
         self.floor = np.where(top, self._columns(table.level, 0.0) / CELL - 0.5 - self._corner[2], -np.inf)
         bare = self._columns(table.bare, False)
-        flat = table.clutter & (table.top - table.level < SKIN)
-        self._doubt = self._columns(np.where(table.bare, 1 - table.certainty, flat), 0.0)
         inner = cv2.erode(top.astype(np.uint8), np.ones((3, 3), np.uint8))[bare] > 0
         heights = (np.arange(self.free.shape[2]) - self.floor[bare][:, None]) * CELL
         self.free[bare] = (heights < SKIN) & (heights > np.where(inner, -SKIN, 0.0)[:, None])
@@ -58,7 +54,9 @@ class Space:
         The robot's spheres are given as they were in the scan, which they are cut out of, and as they are now.
         """
         points, labels = scan.readings()
-        mark_seen(self.free, self.to_voxels(scan.origin), self.to_voxels(points), self._sized(hidden_by, PADDING))
+        origin, ends = self.to_voxels(scan.origin), self.to_voxels(points)
+        voxels.extend_to_floor(ends, labels == Label.SURFACE, origin, self.floor)
+        mark_seen(self.free, origin, ends, self._sized(hidden_by, PADDING))
         voxels.fill_spheres(self.free, self._sized(occupied_by, PADDING + self.settings.arm_clearance + CELL / 2), True)
         self.free[tuple(self.voxels_of(points[labels != Label.SURFACE])[0].T)] = False
 
@@ -86,15 +84,6 @@ class Space:
         """
         margin = self.settings.arm_clearance / CELL
         return voxels.is_blocked(self._squares, self.floor, self._to_voxel, spheres, margin, lifts / CELL)
-
-    def exposure(self, spheres: np.ndarray) -> float:
-        """The cells that may hold glass and that the spheres (n, 4) pass over, each counted by how low they pass:
-        from 0 at `carry_height` to 1 on the table."""
-        top = self.settings.carry_height / CELL
-        if not top:
-            return 0.0
-        heights = voxels.lowest_over(self.floor, self._sized(spheres, self.settings.arm_clearance), top)
-        return float(np.sum(self._doubt * (1 - heights.clip(0, top) / top)))
 
     def to_voxels(self, points: np.ndarray) -> np.ndarray:
         return transform_points(self._to_voxel, points)

@@ -36,17 +36,14 @@ def fill_spheres(grid: np.ndarray, spheres: np.ndarray, value: bool) -> None:
 
 
 @kernel
-def lowest_over(floor: np.ndarray, spheres: np.ndarray, top: float) -> np.ndarray:
-    """For each column, the height over its floor of the lowest sphere that covers it, up to `top`."""
-    lowest, highest_floor = np.full(floor.shape, top), floor.max()
-    for index in range(len(spheres)):
-        x, y, z, radius = spheres[index, 0], spheres[index, 1], spheres[index, 2], spheres[index, 3]
-        if z - radius < highest_floor + top:
-            for i in range(max(int(x - radius), 0), min(int(x + radius) + 1, floor.shape[0])):
-                for j in range(max(int(y - radius), 0), min(int(y + radius) + 1, floor.shape[1])):
-                    if (i - x) ** 2 + (j - y) ** 2 <= radius**2:
-                        lowest[i, j] = min(lowest[i, j], z - radius - floor[i, j])
-    return lowest
+def extend_to_floor(ends: np.ndarray, is_surface: np.ndarray, origin: np.ndarray, floor: np.ndarray) -> None:
+    """Lengthens the rays that met bare table, but that range noise ended above it."""
+    for index in np.flatnonzero(is_surface):
+        x, y, z = ends[index, 0] + 0.5, ends[index, 1] + 0.5, ends[index, 2]
+        if 0 <= x < floor.shape[0] and 0 <= y < floor.shape[1] and -np.inf < floor[int(x), int(y)] < z < origin[2]:
+            stretch = (floor[int(x), int(y)] - origin[2]) / (z - origin[2])
+            for axis in range(3):
+                ends[index, axis] = origin[axis] + stretch * (ends[index, axis] - origin[axis])
 
 
 def squared_distances(free: np.ndarray, farthest: int) -> np.ndarray:

@@ -12,9 +12,11 @@ from scipy.spatial.transform import Rotation
 from clutter_perception.geometry import inverse, rigid, unit
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.body import Body
+from placement_planner.motion.choice import least_risky
 from placement_planner.motion.detours import detours
 from placement_planner.motion.load import Load
 from placement_planner.motion.paths import Line, Router, densify
+from placement_planner.motion.risks import Risks
 from placement_planner.motion.space import Space
 
 ARM_LIFT, LOAD_LIFT = 0.004, 0.012
@@ -23,9 +25,7 @@ CLEAR_OF_OBJECT = 0.015
 """Metres from the standing object at which the hand may leave its straight line."""
 LIMIT_ROOM = 0.03
 """Radians from a joint's limit at the spot."""
-POSTURES_PER_SPOT, SEARCHES, COMPARED = 8, 12, 6
-RANK_COST = 4.0
-"""The `Space.exposure` that a way may have more than that to the next spot, and still be taken."""
+POSTURES_PER_SPOT, SEARCHES = 8, 12
 CARRY_SHARES, CLIMBS = (1.0, 0.75, 0.5, 0.0), (0.1, 0.2)
 """Crossings are tried at these shares of `carry_height`, and then so many metres higher than all of it."""
 OVER_SPOT, MOST_LEAN = 0.02, 0.1
@@ -59,33 +59,40 @@ class Way:
 class WayPlanner:
     """`carrying` holds the load; `opened` is the same arm with its fingers apart and empty."""
 
-    def __init__(self, carrying: Body, opened: Body, load: Load, space: Space, tool_axis: int, window: float) -> None:
+    def __init__(
+        self, carrying: Body, opened: Body, load: Load, space: Space, risks: Risks | None, tool_axis: int, window: float
+    ) -> None:
         self.carrying, self.opened, self.load, self.space = carrying, opened, load, space
         self.chain, self.settings, self.tool_axis, self.window = carrying.chain, space.settings, tool_axis, window
         self._lift = min(LOAD_LIFT, self.settings.hover_height - 0.015)
         carry, hover = self.settings.carry_height, self.settings.hover_height
         lower = {max(share * carry - hover, 0.0) for share in CARRY_SHARES}
         self._rises = sorted(lower, reverse=True) + [carry + more for more in CLIMBS]
-        self._searches = SEARCHES
+        self._searches, self._risks = SEARCHES, risks
+        self._most_glass, self._met_glass = np.inf, False
         self._refusals: Counter[str] = Counter()
 
     def to_first_of(self, spots: Sequence[Spot], start: np.ndarray, between: Callable[[], None]) -> Way:
-        """The way to the first spot that has one, unless one of the next few has a way that is much less exposed to
-        glass. `between` is called now and then, and may raise."""
+        """The way to the first spot that has one, unless a later one's is clearly less risky. `between` is called now
+        and then, and may raise."""
         up, lead_in = spots[0].pose[:3, 2], self._lead_in(start, spots[0].pose)
         router = Router(self.chain, self.carrying.levers, up, partial(self._can_carry, up, self._lean(start, up)))
-        ways: list[Way] = []
-        costs: list[float] = []
-        for spot in spots:
+
+        def seek(rank: int, most_glass: float) -> tuple[Way, float] | None:
             between()
-            if (way := self._way_to(spot, lead_in, router, may_search=not ways)) is not None:
-                costs.append(self._exposure(way) + RANK_COST * len(ways))
-                ways.append(way)
-                if len(ways) == COMPARED or min(costs) <= RANK_COST * len(ways):
-                    break
-        if not ways:
+            self._most_glass = most_glass
+            if (way := self._way_to(spots[rank], lead_in, router)) is None:
+                return None
+            self._searches = 0  # They are slow, and one way is known now.
+            return way, self._glass_on(way)
+
+        covers = [self._risks.of_cover(self.load, spot.pose) if self._risks else 0.0 for spot in spots]
+        if (best := least_risky(covers, self.settings.max_risk, seek)) is None:
+            self._refusals["something faint may lie on it (see max_risk)"] = sum(
+                cover >= self.settings.max_risk for cover in covers
+            )
             raise self._unreachable(f"none of the {len(spots)} spots can be reached")
-        return ways[int(np.argmin(costs))]
+        return best
 
     def straight_down(self, spot: Spot, start: np.ndarray) -> Way:
         """The way of an object that hangs over the spot already."""
@@ -99,7 +106,7 @@ class WayPlanner:
             raise self._unreachable("the object cannot be lowered from here")
         return way
 
-    def _way_to(self, spot: Spot, lead_in: np.ndarray, router: Router, may_search: bool) -> Way | None:
+    def _way_to(self, spot: Spot, lead_in: np.ndarray, router: Router) -> Way | None:
         start, landings = lead_in[-1], {}
         for pose, top in self._postures(spot, start):
             if (way := self._landing(pose, top)) is None:
@@ -108,7 +115,7 @@ class WayPlanner:
             if route is not None and (whole := self._completed(way, lead_in, route)):
                 return whole
             landings[top.tobytes()] = way
-        if landings and may_search and self._searches:
+        if landings and self._searches:
             self._searches -= 1
             route = router.search(start, [way.approach[-1] for way in landings.values()])
             if route is not None and (whole := self._completed(landings[route[-1].tobytes()], lead_in, route)):
@@ -116,17 +123,19 @@ class WayPlanner:
         self._refusals["no free path to it and back"] += len(landings)
         return None
 
-    def _exposure(self, way: Way) -> float:
-        there = np.vstack([densify(way.approach, self.carrying.levers, 0.04), way.descent.at(way.drop)])
-        back = densify(way.back, self.opened.levers, 0.04)
-        return self.space.exposure(
-            np.vstack([self.carrying.spheres(there).reshape(-1, 4), self.opened.spheres(back).reshape(-1, 4)])
-        )
+    def _glass_on(self, way: Way) -> float:
+        there = np.vstack([densify(way.approach, self.carrying.levers), way.descent.until(way.drop)])
+        back = densify(np.vstack([way.descent.at(way.drop), way.back]), self.opened.levers)
+        return max(self._glass_at(self.carrying.spheres(there)), self._glass_at(self.opened.spheres(back)))
+
+    def _glass_at(self, spheres: np.ndarray) -> float:
+        return self._risks.of_glass(spheres, self.settings.arm_clearance) if self._risks else 0.0
 
     def _unreachable(self, what: str) -> Fault:
         reasons = "; ".join(f"{reason} ({count})" for reason, count in (+self._refusals).most_common())
         hint = "" if self.settings.workspace else "; no workspace is declared, so only space that was seen is free"
-        return Fault(Code.UNREACHABLE, f"{what}: {reasons}{hint}")
+        glass = "; glass may stand in the way (see max_risk)" if self._met_glass else ""
+        return Fault(Code.UNREACHABLE, f"{what}: {reasons}{glass}{hint}")
 
     def _lead_in(self, start: np.ndarray, spot: np.ndarray) -> np.ndarray:
         """The start, and if the object is on or near the table, the posture straight above it."""
@@ -226,6 +235,10 @@ class WayPlanner:
     def _clear(self, body: Body, postures: np.ndarray, load_lift: float = 0.0) -> bool:
         lifts = np.where(np.arange(len(body.owners)) < body.own_count, ARM_LIFT, load_lift)
         rows = np.atleast_2d(postures)
-        if any(self.space.is_blocked(body.spheres(some), lifts) for some in (rows[:0:-6], rows)):  # A glance first.
-            return False
+        for spheres in map(body.spheres, (rows[:0:-6], rows)):  # A glance first.
+            if self.space.is_blocked(spheres, lifts):
+                return False
+            if self._glass_at(spheres) > self._most_glass:
+                self._met_glass = True
+                return False
         return not any(body.touching(joints) for joints in rows)

@@ -48,7 +48,7 @@ class Scans:
             to_base = MissingTransform(str(error))  # With its traceback, it would keep the messages alive.
         to_still = self._if_known(self._node.settings(EvidenceSettings).still_frame, frames.base_frame, stamp_ns)
         tool = self._if_known(frame.frame_id, frames.tool_frame, stamp_ns)
-        light = replace(frame, colors=None, intensity=None, photo=None, pixels=None)
+        light = replace(frame, photo=None)
         self._recent.append(Heard(light, segmentation, self._positions_at(stamp_ns / 1e9), to_base, to_still, tool))
 
     @property

@@ -10,10 +10,12 @@ from placement_planner.cells.table_map import map_table
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.body import Body
 from placement_planner.motion.load import Load
+from placement_planner.motion.risks import Risks
 from placement_planner.motion.scan import Scan
 from placement_planner.motion.space import Space
 from placement_planner.motion.way import Spot, Way, WayPlanner
 from placement_planner.placing.rig import Rig
+from placement_planner.plan import CELL
 
 GRASP_TOLERANCE = 0.008
 """Metres by which the fingers' gap may differ from the width that they are said to hold."""
@@ -77,12 +79,12 @@ def prepare(
         raise Fault(Code.INVALID_REQUEST, "the object's pose in the tool frame is not where the fingers are")
     spots = _within_reach(rig, goal.spots, load)
     around = np.vstack([spheres[:, :3], *(spot.pose[:3, 3] for spot in spots)])
-    space = _space(rig, goal.scan, newer, load, np.vstack([spheres, opened.spheres(start)[0]]), around)
+    space, risks = _space(rig, goal.scan, newer, load, np.vstack([spheres, opened.spheres(start)[0]]), around)
     if standing is not None:
         space.block_spheres(standing)
     space.finish(spheres[:, 3].max())
     axis = "xyz".index(settings.hand.tool_axis)
-    planner = WayPlanner(carrying, opened, load, space, axis, settings.contact.touch_window)
+    planner = WayPlanner(carrying, opened, load, space, risks, axis, settings.contact.touch_window)
     way = planner.straight_down(spots[0], start) if goal.descend_only else planner.to_first_of(spots, start, between)
     return Job(way, load, carrying, opened, open_gap, space)
 
@@ -95,11 +97,13 @@ def _within_reach(rig: Rig, spots: tuple[Spot, ...], load: Load) -> list[Spot]:
     return near
 
 
-def _space(rig: Rig, scan: Scan | None, newer: Scan | None, load: Load, now: np.ndarray, around: np.ndarray) -> Space:
+def _space(
+    rig: Rig, scan: Scan | None, newer: Scan | None, load: Load, now: np.ndarray, around: np.ndarray
+) -> tuple[Space, Risks | None]:
     if scan is None:
         space = Space(around, np.eye(4), rig.settings.motion)
         space.free[:] = True
-        return space
+        return space, None
     if not scan.segmentation.surfaces:
         raise Fault(Code.NO_SCAN, "the scan shows no table")
     then = rig.spheres(scan.positions, load)
@@ -110,4 +114,6 @@ def _space(rig: Rig, scan: Scan | None, newer: Scan | None, load: Load, now: np.
     space.see(scan, then, now)
     if newer is not None:
         space.block_newcomers(newer.without(rig.spheres(newer.positions, load)))
-    return space
+    if risks := Risks.of(scan, table):
+        risks.rule_out(now, rig.settings.motion.arm_clearance + CELL / 2)
+    return space, risks

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ from table_support import block, floor, look, paper, top
 
 from clutter_perception.errors import InputError
 from clutter_perception.learned import training
+from clutter_perception.learned.lessons import prepare_glass_lesson
 from clutter_perception.learned.model import Model
 from clutter_perception.learned.training import train_model
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
@@ -47,6 +49,15 @@ def test_learning_from_nothing_fits_the_simulated_scans(monkeypatch):
         assert bare[seen & (truth == 1)].mean() > 0.8 and bare[seen & (truth > 1)].mean() < 0.2
 
 
+def test_a_lesson_for_the_second_look_marks_glass_also_where_it_gave_no_depth():
+    glass = replace(block((0.6, 0.7), (0, 0.1), 0.15, Material(gloss=1, clear=True)), kind=Kind.CLEAR)
+    seen = look(top(), floor(), glass, paper(0.68, -0.2))
+    holes = replace(seen.frame, points=np.where(seen.truth[..., None] == Kind.CLEAR, np.nan, seen.frame.points))
+    lesson = prepare_glass_lesson(holes, seen.truth)
+    is_glass = lesson.wanted[..., 1] > 0.9
+    assert is_glass.sum() > 100 and lesson.weights[is_glass, 1].all() and lesson.sheet.filled[is_glass].mean() < 0.1
+
+
 def test_labels_with_no_surface_are_refused():
     seen = look(top(), floor())
     with pytest.raises(InputError, match="both bare surface and clutter"):
@@ -58,7 +69,7 @@ def test_labels_with_no_surface_are_refused():
     [
         ("version 99", {"format": "setdown-cascade", "version": 99}),
         ("damaged", {"format": "setdown-unet", "version": 1, **{str(index): np.zeros((3, 3)) for index in range(17)}}),
-        ("another method", {"format": "other", "version": 1}),
+        ("not a model for the default method", {"format": "other", "version": 1}),
         ("damaged", {"format": np.array([{}], object)}),
     ],
 )

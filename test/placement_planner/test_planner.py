@@ -173,7 +173,7 @@ def test_an_arm_that_checks_its_own_way_gets_walled_in_and_close_spots_too():
     assert plan(seen, request={"robot": in_cloud(seen, robot)}).reason.startswith("approach")
     found = plan(seen, request={"robot": in_cloud(seen, robot), "is_way_checked": True})
     gaps = [np.linalg.norm(a.position - b.position) for a, b in combinations(found.candidates, 2)]
-    assert 0.015 < min(gaps) < 0.03
+    assert 0.009 < min(gaps) < 0.015
 
 
 def test_a_slope_that_the_labels_missed_is_not_flat(bare):

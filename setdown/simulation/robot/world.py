@@ -26,7 +26,7 @@ from setdown.simulation.scene import Body
 
 TICK = 0.01
 """Seconds between two readings of the sensors, and two updates of the controllers."""
-STIFFNESS = 12_000.0
+STIFFNESS = 14_000.0
 UPRIGHT = np.radians(5)
 PAINTS = {ROBOT_GROUP: Material((0.78, 0.8, 0.84)), THING_GROUP: Material((0.95, 0.5, 0.1))}
 

@@ -99,13 +99,6 @@ def test_the_object_crosses_the_table_above_a_glass_that_the_scan_does_not_show(
     assert cell.stands and cell.world.clutter_shift() < 1e-6
 
 
-def test_a_spot_among_flat_clutter_yields_to_one_in_the_open():
-    """A depth camera that sees through a glass shows it as flat."""
-    around, spots = block(0.4, 0.2, (0.08, 0.2, 0.0002)), (spot(0.5, 0.2), spot(0.5, -0.05))
-    for scene, expected in ((desk(), spots[0]), (desk(around), spots[1])):
-        assert np.allclose(Desk(scene).place(*spots, dry_run=True).pose[:3, 3], expected.pose[:3, 3])
-
-
 def test_a_search_finds_a_way_past_a_wall():
     cell = Desk(keep_out=("0.3 0.04 0 0.6 0.04 0.25",))
     assert cell.place(spot(0.48, 0.2), dry_run=True).code == Code.NONE
