@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -22,8 +23,10 @@ class ArrayFormat:
     """What such a file is, in a user's words."""
 
     def write(self, path: Path, arrays: Mapping[str, Any]) -> None:
+        packed = BytesIO()  # NumPy 1.26 does not close its archive if the disk fills up
+        np.savez_compressed(packed, format=self.name, version=self.version, **arrays)
         with replacing(path) as stream:
-            np.savez_compressed(stream, format=self.name, version=self.version, **arrays)
+            stream.write(packed.getbuffer())
 
     @contextmanager
     def reading(self, path: Path, also: str = "") -> Iterator[dict[str, np.ndarray]]:
