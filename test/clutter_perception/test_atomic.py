@@ -2,11 +2,15 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from disk_support import files_limited_to
 
+from clutter_perception.camera import Camera
 from clutter_perception.learned.model import Model
 from clutter_perception.paper.model import PaperModel
+from recognition.library import Library
+from recognition.view import View
 
 KILLED_MIDWAY = """
 import pathlib, signal, sys
@@ -31,3 +35,15 @@ def test_a_full_disk_leaves_the_old_model(tmp_path, shipped):
     with files_limited_to(1000), pytest.raises(OSError, match="too large"):
         model.save(path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_full_disk_leaves_the_old_library(tmp_path):
+    def view(points):
+        image, camera = np.ones((6, 8, 3), np.uint8), Camera(8, 6, 9.0, 9.0, 4.0, 3.0)
+        return View(image, np.ones((6, 8), bool), np.ones((points, 3), np.float32), camera, np.array([0, -1.0, 0]))
+
+    library, size = Library(tmp_path, create=True), (0.1, 0.05, 0.2)
+    library.add("mug", [view(5)], size)
+    with files_limited_to(1000), pytest.raises(OSError, match="too large"):
+        library.add("mug", [view(500)], size, replace=True)
+    assert [len(each.views()[0].points) for each in Library(tmp_path).enrolments] == [5]
