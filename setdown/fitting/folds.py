@@ -64,7 +64,7 @@ def report(comparisons: Arrays) -> Iterator[str]:
     yield "| library | score: share right (names) |"
     # In a library of 5 in place of 60, few of an object's rivals are enrolled.
     kept = comparisons["is_right"] | (np.random.default_rng(0).random(odds.shape) < 4 / 59)
-    for title, each in (("30 to 60 objects", odds), ("about 5", odds * kept)):
+    for title, each in (("24 to 60 objects", odds), ("about 5", odds * kept)):
         scores, right = _answers(each, comparisons["is_right"])
         bands = [np.digitize(scores, SCORE_BANDS) == band + 1 for band in range(len(SCORE_BANDS))]
         cells = (f"{scores[band].mean():.2f}: {right[band].mean():.2f} ({band.sum()})" for band in bands)
