@@ -55,6 +55,7 @@ class TrajectoryClient:
     def __init__(self, node: SetdownNode, on_news: Callable[[], None]) -> None:
         self._name, self._on_news = node.settings(ControllerSettings).trajectory_action, on_news
         node.document("action client", FollowJointTrajectory, self._name, "The arm's controller.")
+        node.expect_action(self._name)
         self._node, self._client = node, ActionClient(node, FollowJointTrajectory, self._name)
         self._move: Move | None = None
         self._stopped: Move | None = None
@@ -120,6 +121,7 @@ class GripperClient:
         self._node, self._name = node, node.settings(ControllerSettings).gripper_action
         for kind in self.KINDS:
             node.document("action client", kind, self._name, "The gripper's controller, of either kind.")
+        node.expect_action(self._name)
         self._client: ActionClient | None = None
         self._kind: Any = None
 
