@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -13,8 +14,6 @@ GRID = 8
 SIDE = GRID * PATCH
 BACKDROP = 118
 TOKEN_WIDTH = 128
-_PROJECTION = np.linalg.qr(np.random.RandomState(0).normal(size=(WIDTH, TOKEN_WIDTH)))[0].astype(np.float32)
-"""A random projection keeps cosines nearly as they are, in a third of the memory."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,19 @@ def appearances(network: Dinov2, portraits: Sequence[tuple[Portrait, int]]) -> l
     found = []
     for (image, mask, metres), cover, wanted, (summary, tokens) in zip(crops, covers, shown, embedded, strict=True):
         solid = cover >= min(0.4, cover.max())
-        tokens = tokens[solid[wanted]] @ _PROJECTION
+        tokens = tokens[solid[wanted]] @ _projection()
         tokens = np.clip(np.rint(255 * tokens / np.linalg.norm(tokens, axis=1, keepdims=True)), -127, 127)
         colors = cv2.resize(image * mask[..., None], (GRID, GRID), interpolation=cv2.INTER_AREA)[solid]
         patches = np.column_stack([np.argwhere(solid)[:, ::-1] * metres / GRID, colors / cover[solid, None]])
         found.append(Appearance(summary / np.linalg.norm(summary), tokens.astype(np.int8), patches.astype(np.float32)))
     return found
+
+
+@cache
+def _projection() -> np.ndarray:
+    """A random projection keeps cosines nearly as they are, in a third of the memory. It is not made on import, when
+    BLAS still has all its threads: on a busy machine they take seconds over it."""
+    return np.linalg.qr(np.random.RandomState(0).normal(size=(WIDTH, TOKEN_WIDTH)))[0].astype(np.float32)
 
 
 def _crop(portrait: Portrait, turns: int) -> tuple[np.ndarray, np.ndarray, float]:

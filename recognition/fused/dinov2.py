@@ -5,6 +5,7 @@ NumPy's idle BLAS threads spin on the cores that it needs, so a program that run
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from typing import Any
 
@@ -21,6 +22,7 @@ PATCH_LAYER = 9
 """Patch tokens are read after this many layers, where they still tell one part of an object from another."""
 MEAN, DEVIATION = np.array([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32)
 TOKENS_PER_RUN = 200
+MOST_THREADS = 4
 RUNTIME_DOMAIN = "com.microsoft"
 
 
@@ -36,21 +38,20 @@ class Dinov2:
         self._class_token = weights["embeddings.cls_token"][0] + positions[0]
         self._projection = weights["embeddings.patch_embeddings.projection.weight"].reshape(WIDTH, -1).T.copy()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(cv2.getNumThreads(), 4)
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(_Graph(weights).model(), options, ["CPUExecutionProvider"])
 
     def embed(self, images: Sequence[np.ndarray], wanted: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each RGB image and its bool (grid, grid) of patches: the class token, and those patches' tokens."""
         sequences = [self._tokens(image, patches.ravel()) for image, patches in zip(images, wanted, strict=True)]
-        results: list[tuple[np.ndarray, np.ndarray]] = []
-        batch: list[np.ndarray] = []
-        for number, sequence in enumerate(sequences, start=1):
-            batch.append(sequence)
-            if sum(map(len, batch)) >= TOKENS_PER_RUN or number == len(sequences):
-                results += self._run(batch)
-                batch = []
-        return results
+        batches: list[list[np.ndarray]] = []
+        for sequence in sequences:
+            if not batches or sum(map(len, batches[-1])) >= TOKENS_PER_RUN:
+                batches.append([])
+            batches[-1].append(sequence)
+        # Batches side by side take a quarter less time than each batch shared between the cores.
+        with ThreadPoolExecutor(min(cv2.getNumThreads(), MOST_THREADS)) as threads:
+            return [result for results in threads.map(self._run, batches) for result in results]
 
     def _tokens(self, image: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         pixels = (image / np.float32(255) - MEAN) / DEVIATION
