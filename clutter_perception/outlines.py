@@ -1,4 +1,4 @@
-"""Points as seen from above a plane. They are float32 with a row for each axis, which is what vectorises."""
+"""Outlines, and points as seen from above a plane. Those are float32 with a row for each axis, which vectorises."""
 
 import cv2
 import numpy as np
@@ -14,6 +14,27 @@ def in_frame(transform_frame_to_cloud: np.ndarray, points: np.ndarray) -> np.nda
 def outline(places: np.ndarray) -> np.ndarray:
     """The corners (k, 2) of the convex hull of places (2 or 3, n), counter-clockwise."""
     return cv2.convexHull(np.ascontiguousarray(places[:2].T))[:, 0]
+
+
+def convex_outline(mask: np.ndarray) -> np.ndarray:
+    """The mask's convex hull, filled."""
+    hull, ends = np.zeros(mask.shape, np.uint8), _row_ends(mask)
+    return (cv2.fillConvexPoly(hull, cv2.convexHull(ends), 1) if len(ends) else hull).view(bool)
+
+
+@kernel
+def _row_ends(mask: np.ndarray) -> np.ndarray:
+    """The column and row of the first and the last true cell in each row that has one."""
+    ends, count = np.empty((2 * len(mask), 2), np.int32), 0
+    for row in range(len(mask)):
+        first, last = np.int32(mask.shape[1]), np.int32(-1)
+        for column in range(mask.shape[1]):
+            first = min(first, np.int32(column if mask[row, column] else mask.shape[1]))
+            last = max(last, np.int32(column if mask[row, column] else -1))
+        if last >= 0:
+            ends[count, 0], ends[count, 1], ends[count + 1, 0], ends[count + 1, 1] = first, row, last, row
+            count += 2
+    return ends[:count]
 
 
 @kernel

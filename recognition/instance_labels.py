@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from clutter_perception.frame import Frame
+from clutter_perception.outlines import convex_outline
 from clutter_perception.segmentation import Label, Segmentation
 from recognition.detection import Detection
 
@@ -26,10 +26,5 @@ def instance_labels(
         if segments is not None:
             labels[segments == segments.flat[detection.indices[0]]] = number
         elif frame.is_organised:
-            labels[_hull(labels == number) & could_be_object & (labels == 0)] = number
+            labels[convex_outline(labels == number) & could_be_object & (labels == 0)] = number
     return labels
-
-
-def _hull(mask: np.ndarray) -> np.ndarray:
-    outline = cv2.convexHull(cv2.findNonZero(mask.view(np.uint8)))
-    return cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), outline, (1,)) > 0

@@ -3,14 +3,9 @@
 import cv2
 import numpy as np
 
+from clutter_perception.outlines import convex_outline
 from placement_planner.cells.settings import PlannerSettings
-from placement_planner.cells.shapes import (
-    clearances,
-    convex_outline,
-    corridor_widths,
-    fingers_outline,
-    footprint_outline,
-)
+from placement_planner.cells.shapes import clearances, corridor_widths, fingers_outline, footprint_outline
 from placement_planner.cells.sieve import YAWS, Sieve
 from placement_planner.cells.tally import LOW
 from placement_planner.plan import CELL, TableMap

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from clutter_perception.compiled import in_halves, kernel
@@ -56,26 +55,6 @@ def fingers_outline(grasp_width: float, finger_width: float, finger_room: float)
     inner, radius = grasp_width / 2, finger_width / 2
     reaches = np.linspace(inner, max(inner + finger_room - radius, inner), 2 + int(finger_room / radius / 2))
     return Outline.of([(0.0, side * reach, radius) for reach in reaches for side in (-1, 1)], YAWS)
-
-
-def convex_outline(mask: np.ndarray) -> np.ndarray:
-    hull, ends = np.zeros(mask.shape, np.uint8), _row_ends(mask)
-    return (cv2.fillConvexPoly(hull, cv2.convexHull(ends), 1) if len(ends) else hull).view(bool)
-
-
-@kernel
-def _row_ends(mask: np.ndarray) -> np.ndarray:
-    """The column and row of the first and the last true cell in each row that has one."""
-    ends, count = np.empty((2 * len(mask), 2), np.int32), 0
-    for row in range(len(mask)):
-        first, last = np.int32(mask.shape[1]), np.int32(-1)
-        for column in range(mask.shape[1]):
-            first = min(first, np.int32(column if mask[row, column] else mask.shape[1]))
-            last = max(last, np.int32(column if mask[row, column] else -1))
-        if last >= 0:
-            ends[count, 0], ends[count, 1], ends[count + 1, 0], ends[count + 1, 1] = first, row, last, row
-            count += 2
-    return ends[:count]
 
 
 def clearances(blocked: np.ndarray, cells: np.ndarray, outline: Outline, ample: float = np.inf) -> np.ndarray:

@@ -8,10 +8,10 @@ import numpy as np
 from clutter_perception.compiled import kernel, side_by_side
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, rigid
+from clutter_perception.outlines import convex_outline
 from clutter_perception.raster import flat_points
 from clutter_perception.segmentation import Label, Segmentation
 from placement_planner.cells.scatter import is_scattered, slide_to_level
-from placement_planner.cells.shapes import convex_outline
 from placement_planner.cells.sight import trace_rays
 from placement_planner.cells.smoothing import level_and_certainty, wide_level
 from placement_planner.cells.tally import tally_points
