@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
+from threading import Event
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -13,6 +14,9 @@ from numba import njit
 T = TypeVar("T")
 U = TypeVar("U")
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+ONE_CORE = Event()
+"""Set by a process that leaves the second core to others."""
 
 
 def kernel(function: Function) -> Function:
@@ -31,6 +35,8 @@ def side_by_side(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]
 
     Numba's own threads either spin while they wait, which starves the next node, or must not be used from two threads.
     """
+    if ONE_CORE.is_set():
+        return first(), second()
     offered = _helper(os.getpid()).submit(second)
     return first(), second() if offered.cancel() else offered.result()
 

@@ -109,8 +109,8 @@ class SetdownNode(Node):
         """Reports it for as long as nobody serves the action."""
         self._inputs.append(ExpectedAction(self, self.status, name))
 
-    def newest_only(self, process: Callable[[T], None]) -> NewestOnly[T]:
-        worker = NewestOnly(process, self.status)
+    def newest_only(self, process: Callable[[T], None], niceness: int = 0) -> NewestOnly[T]:
+        worker = NewestOnly(process, self.status, niceness)
         self._workers.append(worker)
         return worker
 

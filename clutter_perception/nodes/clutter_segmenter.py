@@ -24,7 +24,7 @@ from clutter_perception.nodes.cloud_sending import send_cloud
 from clutter_perception.nodes.conversions import picture_message, to_message
 from clutter_perception.nodes.inputs import Input
 from clutter_perception.nodes.scenes import SCAN_PATIENCE
-from clutter_perception.nodes.throughput import stop_opencv_spinning
+from clutter_perception.nodes.throughput import share_cores
 from clutter_perception.robot.description import Robot
 from clutter_perception.segmentation import LABEL_COLORS, Segmentation
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
@@ -34,6 +34,8 @@ from clutter_perception.transforms import Lookup, OutOfTime
 
 TF_WAIT = 0.3
 """Seconds that a frame waits, in all, for TF to catch up with its stamp."""
+NICENESS = 4
+"""A frame that is further along, being sent or planned on, goes before the one that is being labelled."""
 
 Reading = Callable[[Lookup], Frame]
 """Messages that are not decoded yet, since a newer frame may replace them."""
@@ -60,7 +62,7 @@ class ClutterSegmenter(SetdownNode):
         self._infos: dict[str, CameraInfo] = {}
         self._last_stamp_ns = 0
         self._cloud_and_photo, self._depth_and_color = Pairing(2, depth=2), Pairing(2)
-        self._worker = self.newest_only(self._process)
+        self._worker = self.newest_only(self._process, NICENESS)
         self._sender = ThreadPoolExecutor(1)
         self._sending = self._sender.submit(lambda: None)
 
@@ -180,5 +182,5 @@ class ClutterSegmenter(SetdownNode):
 
 
 def main() -> None:
-    stop_opencv_spinning()
+    share_cores()
     run(ClutterSegmenter)

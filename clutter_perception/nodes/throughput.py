@@ -8,6 +8,8 @@ from pathlib import Path
 import cv2
 from threadpoolctl import threadpool_limits
 
+from clutter_perception.compiled import ONE_CORE
+
 PROFILE = Path(__file__).with_name("fastdds.xml")
 PROFILE_VARIABLES = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
 MEGABYTE = 1 << 20
@@ -40,3 +42,10 @@ def stop_blas_spinning() -> None:
 def stop_opencv_spinning() -> None:
     """For a node that runs at camera rate: on its small grids, OpenCV's other threads only wait, and they spin too."""
     cv2.setNumThreads(1)
+
+
+def share_cores() -> None:
+    """For the segmenter and the planner. With a core each and none to spare, halving their kernels only delays them."""
+    stop_opencv_spinning()
+    if len(os.sched_getaffinity(0)) <= 2:
+        ONE_CORE.set()

@@ -1,5 +1,6 @@
 """A thread that always works on the newest item, so that no queue can grow."""
 
+import os
 import time
 import traceback
 from collections.abc import Callable
@@ -16,8 +17,9 @@ GRACE = 3.0
 
 
 class NewestOnly(Generic[T]):
-    def __init__(self, process: Callable[[T], None], status: Status) -> None:
-        self._process, self._status = process, status
+    def __init__(self, process: Callable[[T], None], status: Status, niceness: int = 0) -> None:
+        """`niceness` lowers the priority of this thread alone, as Linux allows."""
+        self._process, self._status, self._niceness = process, status, niceness
         self._changed = Condition()
         self._waiting: list[T] = []
         self._is_closed = False
@@ -51,6 +53,7 @@ class NewestOnly(Generic[T]):
         self._thread.join(GRACE)
 
     def _work(self) -> None:
+        os.nice(self._niceness)
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting or self._is_closed)

@@ -19,7 +19,7 @@ from clutter_perception.messages.basics import Fields, header_fields, read_pose,
 from clutter_perception.nodes.base import SetdownNode, run
 from clutter_perception.nodes.conversions import to_message
 from clutter_perception.nodes.scenes import listen_to_scenes
-from clutter_perception.nodes.throughput import stop_opencv_spinning
+from clutter_perception.nodes.throughput import share_cores
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
 from placement_planner.faults import Code, Fault, Holder
@@ -180,5 +180,5 @@ class PlacementPlanner(SetdownNode):
 
 
 def main() -> None:
-    stop_opencv_spinning()
+    share_cores()
     run(PlacementPlanner)

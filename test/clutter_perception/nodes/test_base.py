@@ -1,5 +1,6 @@
 """What every node does on a bad day."""
 
+import os
 from dataclasses import dataclass
 from threading import Event
 
@@ -120,6 +121,13 @@ def test_a_slow_worker_takes_the_newest_item_and_survives_a_fault(ros):
     may_go_on.set()
     ros.wait(lambda: len(taken) == 2)
     assert taken == [0, 9]
+
+
+def test_a_worker_lowers_the_priority_of_its_own_thread_alone(ros):
+    before, seen = os.nice(0), []
+    ros.node.newest_only(lambda _: seen.append(os.nice(0)), niceness=3).submit(0)
+    ros.wait(lambda: seen)
+    assert (seen[0], os.nice(0)) == (min(before + 3, 19), before)
 
 
 def height(node, target, source, stamp_ns=None):
