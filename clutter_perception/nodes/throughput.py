@@ -34,6 +34,11 @@ def keep_freed_memory() -> None:
     mallopt(M_ARENA_MAX, 1)
 
 
+def return_freed_memory() -> None:
+    """After slow work that leaves the heap full of holes too small for a cloud."""
+    ctypes.CDLL(None).malloc_trim(0)
+
+
 def stop_blas_spinning() -> None:
     """Between small products, NumPy's other threads spin on the cores that the next node needs."""
     threadpool_limits(1, "blas")

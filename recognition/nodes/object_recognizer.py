@@ -12,6 +12,7 @@ from clutter_perception.messages.basics import header_fields
 from clutter_perception.nodes.base import SetdownNode, run
 from clutter_perception.nodes.conversions import to_message
 from clutter_perception.nodes.scenes import listen_to_scenes
+from clutter_perception.nodes.throughput import return_freed_memory
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
 from recognition.messages import detections_fields, labels_fields
@@ -60,6 +61,7 @@ class ObjectRecognizer(SetdownNode):
         header = header_fields(frame.stamp_ns, frame.frame_id)
         self._objects.publish(to_message(Detection3DArray, detections_fields(detections, header)))
         self._labels.publish(to_message(MarkerArray, labels_fields(detections, header)))
+        return_freed_memory()
 
 
 def main() -> None:
