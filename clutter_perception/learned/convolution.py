@@ -13,7 +13,7 @@ TILE = 6
 """Sums that are built at once. With AVX2 they fill twelve of the sixteen registers."""
 STRETCH = 128
 """Pixels whose gradient is summed at a time, so that they stay in the nearest cache."""
-WORTH_SHARING = 10_000_000
+WORTH_SHARING = 5_000_000
 """Multiplications. Fewer are done before another thread has woken."""
 LINEAR, RECTIFIED = np.float32(-np.inf), np.float32(0)
 

@@ -7,7 +7,7 @@ learned on simulated tables carry over to real ones.
 import cv2
 import numpy as np
 
-from clutter_perception.compiled import kernel
+from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.learned.network import CUES, SMALLEST
 from clutter_perception.learned.palette import RIM_WIDTH, Palette, log_colors
 from clutter_perception.learned.scaling import median
@@ -24,21 +24,21 @@ def read_cues(sheet: Sheet) -> np.ndarray:
         *_palette(sheet, look, core[:: 1 + len(core) // 3000]),
         *_relief(sheet, zone),
     ]
-    return _pack(np.array([zone, *near, *_surroundings(sheet)], np.float32), 1 + len(near))
+    planes = np.array([zone, *near, *_surroundings(sheet)], np.float32)
+    cues = np.zeros((*(max(side, SMALLEST) + 2 for side in zone.shape), CUES), np.float32)
+    in_halves(_pack, [np.arange(len(zone))], planes, 1 + len(near), cues)
+    return cues
 
 
 @kernel
-def _pack(planes: np.ndarray, zoned: int) -> np.ndarray:
+def _pack(rows: np.ndarray, planes: np.ndarray, zoned: int, cues: np.ndarray) -> None:
     """The first plane is the zone, and the first `zoned` are 0 outside it."""
-    _, rows, columns = planes.shape
-    cues = np.zeros((max(rows, SMALLEST) + 2, max(columns, SMALLEST) + 2, CUES), np.float32)
-    for row in range(rows):
+    for row in rows:
         zone, packed = planes[0, row], cues[row + 1, 1:]
         for cue in range(CUES):
             values = planes[cue, row]
-            for column in range(columns):
+            for column in range(len(zone)):
                 packed[column, cue] = values[column] if (zone[column] != 0) | (cue >= zoned) else np.float32(0)
-    return cues
 
 
 def _squash(values: np.ndarray, scale: float | np.ndarray) -> np.ndarray:

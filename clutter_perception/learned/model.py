@@ -60,4 +60,5 @@ def read_layers(arrays: Mapping[str, np.ndarray]) -> Layers:
 
 def answers(odds: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """The two images of probabilities, from the network's map."""
-    return 0.5 + 0.5 * np.tanh(np.moveaxis(odds[1 : shape[0] + 1, 1 : shape[1] + 1, :2], 2, 0) / 2, order="C")
+    images = np.moveaxis(odds[1 : shape[0] + 1, 1 : shape[1] + 1, :2], 2, 0).copy()
+    return 0.5 + 0.5 * np.tanh(images / 2)

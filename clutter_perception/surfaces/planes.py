@@ -53,12 +53,7 @@ def _assign(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, mos
     for _ in range(most):
         if len(free) < FEWEST_FACETS:
             break
-        jury = free[:: 1 + len(free) // JURY].copy()
-        best, best_votes = free[0], -1
-        for proposal in free[:: 1 + len(free) // PROPOSALS]:
-            votes = len(_members(points, normals, tolerances, jury, normals[proposal], points[proposal]))
-            if votes > best_votes:
-                best, best_votes = proposal, votes
+        best = _elect(points, normals, tolerances, free)
         members = _members(points, normals, tolerances, free, normals[best], points[best])
         for _ in range(4):
             if len(members) >= FEWEST_FACETS:
@@ -70,6 +65,28 @@ def _assign(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, mos
             found += 1
         free = np.flatnonzero(owners == -1)
     return owners
+
+
+@kernel
+def _elect(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, among: np.ndarray) -> int:
+    """The facet whose plane holds most of a jury. That is copied into rows, so that the count vectorises."""
+    jurors = among[:: 1 + len(among) // JURY]
+    jury = np.empty((7, len(jurors)))
+    for seat, index in enumerate(jurors):
+        for axis in range(3):
+            jury[axis, seat], jury[3 + axis, seat] = points[index, axis], normals[index, axis]
+        jury[6, seat] = tolerances[index]
+    best, best_votes = among[0], -1
+    for proposal in among[:: 1 + len(among) // PROPOSALS]:
+        x, y, z = normals[proposal]
+        level, votes = x * points[proposal, 0] + y * points[proposal, 1] + z * points[proposal, 2], 0
+        for seat in range(len(jurors)):
+            height = x * jury[0, seat] + y * jury[1, seat] + z * jury[2, seat] - level
+            agreement = x * jury[3, seat] + y * jury[4, seat] + z * jury[5, seat]
+            votes += (abs(height) < jury[6, seat]) & (agreement > AGREEMENT)
+        if votes > best_votes:
+            best, best_votes = proposal, votes
+    return best
 
 
 @kernel

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clutter_perception.compiled import kernel
+from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.geometry import inverse
 from clutter_perception.surfaces.levels import Level
 
@@ -34,7 +34,9 @@ class Relief:
 
     def heights(self, points: np.ndarray) -> np.ndarray:
         """Of contiguous float32 points (n, 3)."""
-        return _heights(points.ravel(), self.transform_cloud_to_level, self.coefficients)
+        heights = np.empty(points.size // 3, np.float32)
+        in_halves(_heights, (points.reshape(-1, 3), heights), self.transform_cloud_to_level, self.coefficients)
+        return heights
 
 
 @kernel
@@ -58,8 +60,8 @@ def _normal_equations(
 
 
 @kernel
-def _heights(flat: np.ndarray, transform: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    heights = np.empty(len(flat) // 3, np.float32)
+def _heights(points: np.ndarray, heights: np.ndarray, transform: np.ndarray, coefficients: np.ndarray) -> None:
+    flat = points.ravel()
     (xx, xy, xz, x0), (yx, yy, yz, y0), (zx, zy, zz, z0) = transform[0], transform[1], transform[2]
     k, kx, ky, kxx, kxy, kyy = coefficients
     for index in range(len(heights)):
@@ -69,4 +71,3 @@ def _heights(flat: np.ndarray, transform: np.ndarray, coefficients: np.ndarray) 
         heights[index] = (
             zx * a + zy * b + zz * c + z0 - min(max(bow, np.float32(-LARGEST_BOW)), np.float32(LARGEST_BOW))
         )
-    return heights

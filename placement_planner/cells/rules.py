@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from clutter_perception.compiled import side_by_side
 from clutter_perception.outlines import convex_outline
 from placement_planner.cells.settings import PlannerSettings
 from placement_planner.cells.shapes import clearances, corridor_widths, fingers_outline, footprint_outline
@@ -95,12 +96,12 @@ def _require_way_in(
 ) -> None:
     """For a short way anywhere, and over the table all the way to the robot, which may stand on it."""
     widest = footprint.diameter / 2 + 0.001
-    width = np.minimum(
-        corridor_widths(blocked_over_table, sieve.cells, robot, np.inf, settings.robot_radius + widest, widest),
-        corridor_widths(blocked, sieve.cells, robot, settings.approach_length, 0.0, widest),
+    far, near = side_by_side(
+        lambda: corridor_widths(blocked_over_table, sieve.cells, robot, np.inf, settings.robot_radius + widest, widest),
+        lambda: corridor_widths(blocked, sieve.cells, robot, settings.approach_length, 0.0, widest),
     )
     sieve.require(
-        width[:, None] >= half_breadth(footprint, sieve.places - robot[:2]),
+        np.minimum(far, near)[:, None] >= half_breadth(footprint, sieve.places - robot[:2]),
         "approach: something tall, or air that was not seen, is in the way from the robot",
     )
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from clutter_perception.compiled import in_halves, kernel
+from clutter_perception.compiled import kernel
 from placement_planner.cells.distances import distance_to
 from placement_planner.cells.sieve import YAWS
 from placement_planner.plan import CELL
@@ -92,8 +92,7 @@ def corridor_widths(
 ) -> np.ndarray:
     """The radius, up to `cap`, of the largest disc that can slide from each cell toward `goal`, for `length`
     metres or until it is `short` of it."""
-    distance = distance_to(blocked, cap + STRIDE)
-    return np.concatenate(in_halves(_slide, [cells], distance, goal / CELL, length / CELL, short / CELL, cap))
+    return _slide(cells, distance_to(blocked, cap + STRIDE), goal / CELL, length / CELL, short / CELL, cap)
 
 
 @kernel

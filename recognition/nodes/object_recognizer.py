@@ -21,7 +21,7 @@ from recognition.tracker import Tracker
 
 TF_PATIENCE = 0.2
 """Seconds."""
-NICENESS = 10
+NICENESS = 14
 """Names can wait; the segmenter and the planner must keep up with the camera."""
 
 
