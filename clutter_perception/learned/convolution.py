@@ -22,39 +22,77 @@ def convolve(image: np.ndarray, weights: np.ndarray, biases: np.ndarray, least: 
     """For a map of at least 2 x 2. Results below `least` are raised to it."""
     rows, columns, _ = image.shape
     result = np.empty((rows, columns, len(biases)), np.float32)
+    work, firsts = (_mix_rows, np.arange(1, rows - 1)) if len(weights) == 1 else (_pair_rows, np.arange(1, rows - 1, 2))
     if rows > 6 and rows * columns * weights.size > WORTH_SHARING:
-        in_halves(_convolve, [np.arange(1, rows - 1)], image, weights, biases, least, result)
+        in_halves(work, [firsts], image, weights, biases, least, result)
     else:
-        _convolve(np.arange(1, rows - 1), image, weights, biases, least, result)
+        work(firsts, image, weights, biases, least, result)
     clear_border(result)
     return result
 
 
 @kernel
-def _convolve(
+def _mix_rows(
     rows: np.ndarray, image: np.ndarray, weights: np.ndarray, biases: np.ndarray, least: np.float32, result: np.ndarray
 ) -> None:
-    """These rows are swept as one long row, which leaves rubbish in the border."""
-    (_, columns, inputs), side, outputs = image.shape, len(weights), len(biases)
-    source, taps, target = image.reshape(-1), weights.reshape(-1), result.reshape(-1)
-    first, end = rows[0] * columns + 1, (rows[-1] + 1) * columns - 1
-    assert end - first >= TILE and weights.shape == (side, side, inputs, outputs) and outputs % WIDTH == 0
-    for start in range(first, end, TILE):
-        pixel = min(start, end - TILE)
+    """With 1 x 1 weights, these rows are swept as one long row, which leaves rubbish in the border."""
+    first, end = rows[0], rows[-1] + 1
+    _sweep(image[first:end].reshape(-1), image.shape[2], weights.ravel(), biases, least, result[first:end].reshape(-1))
+
+
+@kernel
+def _pair_rows(
+    rows: np.ndarray, image: np.ndarray, weights: np.ndarray, biases: np.ndarray, least: np.float32, result: np.ndarray
+) -> None:
+    """With 3 x 3 weights, each of these rows and the next: four sweeps for six, by Winograd's F(2, 3)."""
+    (height, columns, inputs), outputs = image.shape, len(biases)
+    source, target, taps = image.reshape(height, -1), result.reshape(height, -1), weights.reshape(3, -1)
+    half, unbiased, pixels = np.float32(0.5), np.zeros_like(biases), max(columns - 2, TILE)
+    plus, minus = half * (taps[0] + taps[2] + taps[1]), half * (taps[0] + taps[2] - taps[1])
+    line, sums = np.zeros((pixels + 2) * inputs, np.float32), np.empty((4, pixels * outputs), np.float32)
+    a, b, c, d = sums[0], sums[1], sums[2], sums[3]
+    for row in rows:
+        above, upper, lower, below = source[row - 1], source[row], source[row + 1], source[min(row + 2, height - 1)]
+        _sweep(_blend(above, -1, lower, line), inputs, taps[0], unbiased, LINEAR, a)
+        _sweep(_blend(upper, 1, lower, line), inputs, plus, biases, LINEAR, b)
+        _sweep(_blend(lower, -1, upper, line), inputs, minus, unbiased, LINEAR, c)
+        _sweep(_blend(upper, -1, below, line), inputs, taps[2], unbiased, LINEAR, d)
+        first, second = target[row, outputs:-outputs], target[row + 1, outputs:-outputs]
+        for index in range(len(first)):
+            first[index] = max(a[index] + b[index] + c[index], least)
+        for index in range(len(second)):
+            second[index] = max(b[index] - c[index] - d[index], least)
+
+
+@kernel
+def _blend(first: np.ndarray, sign: int, second: np.ndarray, line: np.ndarray) -> np.ndarray:
+    for index in range(len(first)):
+        line[index] = first[index] + np.float32(sign) * second[index]
+    return line
+
+
+@kernel
+def _sweep(
+    source: np.ndarray, inputs: int, taps: np.ndarray, biases: np.ndarray, least: np.float32, target: np.ndarray
+) -> None:
+    """Slides one row of weights along one row of pixels. All the arrays are flat."""
+    outputs = len(biases)
+    pixels, span = len(target) // outputs, len(taps) // outputs
+    assert pixels >= TILE and len(source) == (pixels - 1) * inputs + span and outputs % WIDTH == 0
+    for start in range(0, pixels, TILE):
+        pixel = min(start, pixels - TILE)
         for output in range(0, outputs, WIDTH):
             a = b = c = d = e = f = load(biases, output)
             tap = output
-            for row in range(side):
-                begin = (pixel + (row - side // 2) * columns - side // 2) * inputs
-                for at in range(begin, begin + side * inputs):
-                    lanes = load(taps, tap)
-                    tap += outputs
-                    a = add_scaled(source, at, lanes, a)
-                    b = add_scaled(source, at + inputs, lanes, b)
-                    c = add_scaled(source, at + 2 * inputs, lanes, c)
-                    d = add_scaled(source, at + 3 * inputs, lanes, d)
-                    e = add_scaled(source, at + 4 * inputs, lanes, e)
-                    f = add_scaled(source, at + 5 * inputs, lanes, f)
+            for at in range(pixel * inputs, pixel * inputs + span):
+                lanes = load(taps, tap)
+                tap += outputs
+                a = add_scaled(source, at, lanes, a)
+                b = add_scaled(source, at + inputs, lanes, b)
+                c = add_scaled(source, at + 2 * inputs, lanes, c)
+                d = add_scaled(source, at + 3 * inputs, lanes, d)
+                e = add_scaled(source, at + 4 * inputs, lanes, e)
+                f = add_scaled(source, at + 5 * inputs, lanes, f)
             for step, total in enumerate((a, b, c, d, e, f)):
                 store(target, (pixel + step) * outputs + output, total, least)
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.signal import correlate
 
@@ -14,6 +14,8 @@ def random_map(rng, rows, columns, channels):
 
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(2, 9), st.integers(2, 15), st.sampled_from([1, 3]), st.sampled_from([LINEAR, RECTIFIED]))
+@example(61, 75, 3, RECTIFIED)  # large enough to be shared between the cores
+@example(200, 150, 1, LINEAR)
 def test_convolution_agrees_with_scipy(rows, columns, side, least):
     rng = np.random.default_rng(rows * columns)
     image, biases = random_map(rng, rows, columns, 6), rng.standard_normal(32, np.float32)
