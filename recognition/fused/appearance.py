@@ -75,24 +75,27 @@ def _crop(portrait: Portrait, turns: int) -> tuple[np.ndarray, np.ndarray, float
     return turned[0], turned[1], SIDE / scale * portrait.pixel_size
 
 
-def compare_patches(ours: np.ndarray, patches: np.ndarray, cosines: np.ndarray) -> list[float]:
-    """How well each side's patches are found in the other; whether the pairs lie alike, at true scale; by what
-    ratio their scales differ; how far their colours do, once the light's colour is taken out; and how well the
-    colours vary together from patch to patch, which tells one print from another in any light."""
-    theirs = patches[cosines.argmax(axis=1)].astype(np.float32)
-    spans = [np.abs((z := each[:, 0] + 1j * each[:, 1])[:, None] - z) for each in (ours, theirs)]
-    layout = np.exp(-(((spans[0] - spans[1]) / (0.15 * spans[0].max() + 1e-3)) ** 2)).mean()
-    scale = np.log((spans[0].mean() + 1e-3) / (spans[1].mean() + 1e-3))
-    ratios = np.log((ours[:, 2:] + 12) / (theirs[:, 2:] + 12))
-    ratios -= ratios.mean(axis=1, keepdims=True)
-    tint = np.clip(ratios.mean(axis=0), -0.08, 0.08)
-    found = [cosines.max(axis=1).mean(), cosines.max(axis=0).mean(), layout, scale, np.abs(ratios - tint).mean()]
-    return [*found, _covariation(ours[:, 2:], theirs[:, 2:])]
+def compare_patches(ours: np.ndarray, templates: Sequence[np.ndarray], cosines: Sequence[np.ndarray]) -> np.ndarray:
+    """A row for each template: how well each side's patches are found in the other; whether the pairs lie alike, at
+    true scale; by what ratio their scales differ; how far their colours do, once the light's colour is taken out; and
+    how well the colours vary together from patch to patch, which tells one print from another in any light."""
+    matches = [patches[pairs.argmax(axis=1)] for patches, pairs in zip(templates, cosines, strict=True)]
+    x, y, *colors = np.ascontiguousarray(np.moveaxis(np.array([ours, *matches], np.float32), 2, 0))
+    spans = np.sqrt((x[..., None] - x[:, None]) ** 2 + (y[..., None] - y[:, None]) ** 2).reshape(len(x), -1)
+    layout = np.exp(-(((spans[0] - spans[1:]) / (0.15 * spans[0].max() + 1e-3)) ** 2)).mean(axis=1)
+    sizes, logs = np.log(spans.mean(axis=1) + 1e-3), np.log(np.array(colors) + 12)
+    ratios = logs[:, :1] - logs[:, 1:]
+    ratios -= ratios.mean(axis=0)
+    tints = np.clip(ratios.mean(axis=2, keepdims=True), -0.08, 0.08)
+    found = [(pairs.max(axis=1).mean(), pairs.max(axis=0).mean()) for pairs in cosines]
+    off_color = np.abs(ratios - tints).mean(axis=(0, 2))
+    return np.column_stack([found, layout, sizes[0] - sizes[1:], off_color, _covariation(logs)])
 
 
-def _covariation(ours: np.ndarray, theirs: np.ndarray) -> float:
-    """The correlation of two lists of colours, drawn toward 0 where they hardly vary. Shading counts little."""
-    logs = np.log(np.array([ours, theirs]) + 12)
-    logs -= logs.mean(axis=1, keepdims=True)
-    first, second = logs - 0.7 * logs.mean(axis=2, keepdims=True)
-    return float((first * second).mean() / np.sqrt(((first**2).mean() + 1e-3) * ((second**2).mean() + 1e-3)))
+def _covariation(logs: np.ndarray) -> np.ndarray:
+    """Of log colours (3, lists, patches): the first list's correlation with each other one, drawn toward 0 where they
+    hardly vary. Shading counts little."""
+    changes = logs - logs.mean(axis=2, keepdims=True)
+    changes -= 0.7 * changes.mean(axis=0)
+    powers = (changes**2).mean(axis=(0, 2)) + 1e-3
+    return (changes[:, :1] * changes[:, 1:]).mean(axis=(0, 2)) / np.sqrt(powers[0] * powers[1:])

@@ -122,7 +122,7 @@ def _features(seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric:
         cosines = [tokens @ whiten(known["tokens"][patches_of(known, each)], metric.of_tokens).T for each in tried]
         nearest = np.array([each.max(axis=1) for each in cosines])
         merits = rough[tried] + nearest.mean(axis=1)
-        rows = [[*cues[each], *_against(seen, known, each, pairs)] for each, pairs in zip(tried, cosines, strict=True)]
+        rows = np.hstack([cues[tried], _against(seen, known, tried, cosines)])
         features += np.average(rows, axis=0, weights=np.exp((merits - merits.max()) / NEAR_TIE)).tolist()
         found.append(nearest.max(axis=0))
     anywhere = np.maximum(*found)
@@ -132,8 +132,8 @@ def _features(seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric:
     return [*features, float(np.linalg.norm(turns.mean(axis=0))), metric.commonness(candidate.gists[order[:1]])[0]]
 
 
-def _against(seen: Sighting, known: Arrays, template: int, cosines: np.ndarray) -> list[float]:
-    portrait = known["portrait"][template]
-    patches = compare_patches(seen.appearance.patches, known["patches"][patches_of(known, template)], cosines)
-    sizes = np.clip(seen.dimensions - known["dimensions"][portrait], -1, 1)
-    return [*patches, *compare_tones(seen.tones, known["tones"][portrait]), *sizes]
+def _against(seen: Sighting, known: Arrays, templates: list[int], cosines: list[np.ndarray]) -> np.ndarray:
+    portraits, patches = known["portrait"][templates], [known["patches"][patches_of(known, each)] for each in templates]
+    tones = [compare_tones(seen.tones, theirs) for theirs in known["tones"][portraits]]
+    sizes = np.clip(seen.dimensions - known["dimensions"][portraits], -1, 1)
+    return np.hstack([compare_patches(seen.appearance.patches, patches, cosines), tones, sizes])
