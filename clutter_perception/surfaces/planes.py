@@ -14,6 +14,7 @@ PROPOSALS, JURY = 40, 500
 """Facets that propose a plane in each round, and facets that vote on them."""
 AGREEMENT = np.cos(np.radians(25))
 """Between a plane's normal and that of a facet in it."""
+Vector = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,10 @@ def _elect(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, amon
         jury[6, seat] = tolerances[index]
     best, best_votes = among[0], -1
     for proposal in among[:: 1 + len(among) // PROPOSALS]:
-        x, y, z = normals[proposal]
-        level, votes = x * points[proposal, 0] + y * points[proposal, 1] + z * points[proposal, 2], 0
+        plane, votes = _equation(normals[proposal], points[proposal]), 0
         for seat in range(len(jurors)):
-            height = x * jury[0, seat] + y * jury[1, seat] + z * jury[2, seat] - level
-            agreement = x * jury[3, seat] + y * jury[4, seat] + z * jury[5, seat]
-            votes += (abs(height) < jury[6, seat]) & (agreement > AGREEMENT)
+            point, normal = (jury[0, seat], jury[1, seat], jury[2, seat]), (jury[3, seat], jury[4, seat], jury[5, seat])
+            votes += _is_in(plane, point, normal, jury[6, seat])
         if votes > best_votes:
             best, best_votes = proposal, votes
     return best
@@ -98,15 +97,29 @@ def _members(
     normal: np.ndarray,
     point: np.ndarray,
 ) -> np.ndarray:
-    members, count = np.empty(len(among), np.int64), 0
-    x, y, z = normal
-    level = x * point[0] + y * point[1] + z * point[2]
+    members, count, plane = np.empty(len(among), np.int64), 0, _equation(normal, point)
     for index in among:
-        height = x * points[index, 0] + y * points[index, 1] + z * points[index, 2] - level
-        agreement = x * normals[index, 0] + y * normals[index, 1] + z * normals[index, 2]
+        place = points[index, 0], points[index, 1], points[index, 2]
+        facing = normals[index, 0], normals[index, 1], normals[index, 2]
         members[count] = index
-        count += (abs(height) < tolerances[index]) & (agreement > AGREEMENT)
+        count += _is_in(plane, place, facing, tolerances[index])
     return members[:count]
+
+
+@kernel
+def _equation(normal: np.ndarray, point: np.ndarray) -> tuple[Vector, float]:
+    """A plane's normal, and its distance along that from the origin."""
+    x, y, z = normal
+    return (x, y, z), x * point[0] + y * point[1] + z * point[2]
+
+
+@kernel
+def _is_in(plane: tuple[Vector, float], point: Vector, normal: Vector, tolerance: float) -> bool:
+    """Whether a facet belongs to the plane."""
+    (x, y, z), level = plane
+    height = x * point[0] + y * point[1] + z * point[2] - level
+    agreement = x * normal[0] + y * normal[1] + z * normal[2]
+    return (abs(height) < tolerance) & (agreement > AGREEMENT)
 
 
 @kernel
