@@ -80,10 +80,11 @@ def compare_patches(ours: np.ndarray, templates: Sequence[np.ndarray], cosines: 
     true scale; by what ratio their scales differ; how far their colours do, once the light's colour is taken out; and
     how well the colours vary together from patch to patch, which tells one print from another in any light."""
     matches = [patches[pairs.argmax(axis=1)] for patches, pairs in zip(templates, cosines, strict=True)]
-    x, y, *colors = np.ascontiguousarray(np.moveaxis(np.array([ours, *matches], np.float32), 2, 0))
+    measures = np.ascontiguousarray(np.moveaxis(np.array([ours, *matches], np.float32), 2, 0))
+    (x, y), colors = measures[:2], measures[2:]
     spans = np.sqrt((x[..., None] - x[:, None]) ** 2 + (y[..., None] - y[:, None]) ** 2).reshape(len(x), -1)
     layout = np.exp(-(((spans[0] - spans[1:]) / (0.15 * spans[0].max() + 1e-3)) ** 2)).mean(axis=1)
-    sizes, logs = np.log(spans.mean(axis=1) + 1e-3), np.log(np.array(colors) + 12)
+    sizes, logs = np.log(spans.mean(axis=1) + 1e-3), np.log(colors + 12)
     ratios = logs[:, :1] - logs[:, 1:]
     ratios -= ratios.mean(axis=0)
     tints = np.clip(ratios.mean(axis=2, keepdims=True), -0.08, 0.08)
