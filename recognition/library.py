@@ -29,8 +29,6 @@ from recognition.view import View
 
 FORMAT = 1
 LONGEST_NAME = 200
-FIRST_RENDERED_UP = (0.0, -np.cos(np.radians(88)), -np.sin(np.radians(88)))
-"""Release 0.2.0 did not store whether an enrolment is of a mesh, but it drew every mesh from this direction first."""
 
 Arrays = dict[str, np.ndarray]
 Size = tuple[float, float, float]
@@ -151,9 +149,9 @@ class Library:
             try:
                 length, width, height = map(float, entry["size"])
                 name, poses = clean_name(entry["name"]), list(entry["views"])
-                rendered = bool(entry.get("rendered", np.allclose(poses[0]["up"], FIRST_RENDERED_UP, atol=1e-6)))
+                rendered = bool(entry["rendered"])
             except (LookupError, TypeError, ValueError) as error:
-                raise InputError(f"{path} is damaged: it needs a name, a size and views") from error
+                raise InputError(f"{path} is damaged: it needs a name, a size, views and 'rendered'") from error
             enrolments.append(Enrolment(path.parent, name, (length, width, height), poses, rendered))
         return enrolments
 

@@ -29,13 +29,12 @@ class ArrayFormat:
             stream.write(packed.getbuffer())
 
     @contextmanager
-    def reading(self, path: Path, also: str = "") -> Iterator[dict[str, np.ndarray]]:
-        """The file's arrays. If the block finds one missing or misshapen, the file is refused as damaged.
-        A file of the format named `also` is read too."""
+    def reading(self, path: Path) -> Iterator[dict[str, np.ndarray]]:
+        """The file's arrays. If the block finds one missing or misshapen, the file is refused as damaged."""
         try:
             with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
                 arrays = dict(file)
-            if str(arrays.get("format")) not in (self.name, also):
+            if str(arrays.get("format")) != self.name:
                 raise InputError(f"{path} is not {self.description}")
             if (version := arrays["version"]) != self.version:
                 raise InputError(f"{path} has format version {version}, but this Setdown reads {self.version}")

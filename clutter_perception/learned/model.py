@@ -1,12 +1,11 @@
 """The default method's model. Its file is plain arrays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from clutter_perception.cascade import model as cascades
 from clutter_perception.files.arrays import ArrayFormat
 from clutter_perception.learned.cues import read_cues
 from clutter_perception.learned.network import SHAPES, Layers, Pass
@@ -21,8 +20,6 @@ SHIPPED = Path(__file__).with_name("default.npz")
 @dataclass(frozen=True)
 class Model:
     layers: Layers
-    cascade: cascades.Cascade | None = None
-    """A user's model in that format, which then says what is bare."""
 
     def predict(self, top: Tabletop) -> tuple[np.ndarray, np.ndarray]:
         """For each of the raster's cells, the probability that it is bare surface, and whether what is not bare there
@@ -32,8 +29,6 @@ class Model:
             window = find_window(top)
             odds = Pass(self.layers).forward(read_cues(Sheet.of(top, window)))
             bare[window], standing[window] = answers(odds, bare[window].shape)
-        if self.cascade:
-            bare = self.cascade.predict(top)
         return bare * top.could_be_bare, (standing > 0.5) & top.could_stand
 
     def save(self, path: Path) -> None:
@@ -41,9 +36,7 @@ class Model:
 
     @classmethod
     def load(cls, path: Path = SHIPPED) -> "Model":
-        with FORMAT.reading(path, also=cascades.FORMAT) as arrays:
-            if arrays["format"] == cascades.FORMAT:
-                return replace(cls.load(), cascade=cascades.Cascade.of(arrays))
+        with FORMAT.reading(path) as arrays:
             return cls(read_layers(arrays))
 
 

@@ -43,12 +43,6 @@ class Palette:
         """For rows of values (k, n), each bin's sum over the cells of its colour: (k, bins)."""
         return _across_shades(_spread(self.bins, values))
 
-    def totals(self, values: np.ndarray | None) -> np.ndarray:
-        """(2, n): each cell's sum of the values over cells of its colour, and over those of its hue in any shade."""
-        rows = np.ones((1, len(self.bins)), np.float32) if values is None else values[None].astype(np.float32)
-        sums = _spread(self.bins, rows)
-        return np.array([_across_shades(sums).take(self.bins), sums.sum(axis=-1).take(self.bins // BRIGHTNESS_BINS)])
-
 
 def _across_shades(sums: np.ndarray) -> np.ndarray:
     """The histograms, spread to the neighbouring brightnesses and flattened."""

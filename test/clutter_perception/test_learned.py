@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,17 +13,6 @@ from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from setdown.curriculum import simulated_scans
 from setdown.simulation.materials import Material
 from setdown.simulation.scene import Kind
-
-
-def test_a_stored_cascade_still_says_what_is_bare():
-    """The file is the model that was shipped in that format. The figures are those of the code that wrote it."""
-    seen = look(top(), floor(), paper(0.68, -0.15), block((0.75, 0.83), (0.2, 0.28), 0.1))
-    found = Segmenter(SegmenterSettings(model=str(Path(__file__).with_name("released_cascade.npz")))).segment(
-        seen.frame
-    )
-    doubts = [np.quantile(1 - found.probability[seen.instances == 1], share) for share in (0.25, 0.5, 0.75)]
-    assert doubts == pytest.approx([0.00121, 0.00159, 0.00332], rel=0.1)
-    assert (found.labels[np.isin(seen.instances, (3, 4)) & np.isfinite(seen.frame.points[..., 0])] == 2).mean() > 0.97
 
 
 def test_adapting_teaches_it_an_inlay_and_the_model_survives_its_file(tmp_path):
@@ -67,7 +55,7 @@ def test_labels_with_no_surface_are_refused():
 @pytest.mark.parametrize(
     ("cause", "content"),
     [
-        ("version 99", {"format": "setdown-cascade", "version": 99}),
+        ("version 99", {"format": "setdown-unet", "version": 99}),
         ("damaged", {"format": "setdown-unet", "version": 1, **{str(index): np.zeros((3, 3)) for index in range(17)}}),
         ("not a model for the default method", {"format": "other", "version": 1}),
         ("damaged", {"format": np.array([{}], object)}),

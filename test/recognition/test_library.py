@@ -1,6 +1,5 @@
 import json
 import unicodedata
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -32,15 +31,6 @@ def test_views_come_back_as_they_went_in(tmp_path):
     for field, value in vars(view()).items():
         np.testing.assert_array_equal(getattr(back, field), value)
     assert Library(tmp_path).size_of("mug") == SIZE
-
-
-@pytest.mark.parametrize(("up", "rendered"), [((0.0, -0.034899496702501, -0.999390827019), True), ((0, -1, 0), False)])
-def test_an_enrolment_of_release_0_2_is_known_for_a_mesh_by_its_first_view(tmp_path, up, rendered):
-    folder = Library(tmp_path, create=True).add("mug", [replace(view(), up=np.array(up)), view(1)], SIZE).folder
-    entry = json.loads((folder / "object.json").read_text())
-    del entry["rendered"]
-    (folder / "object.json").write_text(json.dumps(entry))
-    assert [each.rendered for each in Library(tmp_path).named("mug")[0].views()] == [rendered] * 2
 
 
 @given(

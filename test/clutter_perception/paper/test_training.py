@@ -80,7 +80,7 @@ def test_trees_that_would_loop_or_read_out_of_bounds_are_refused(boosted, tmp_pa
         (lambda path: path.write_bytes(pickle.dumps({})), "damaged"),
         (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: np.savez(path, format=np.array([{}])), "damaged"),
-        (lambda path: np.savez(path, format="setdown-cascade"), "not a model of the paper"),
+        (lambda path: np.savez(path, format="setdown-unet"), "not a model of the paper"),
         (lambda path: np.savez(path, format=FORMAT.name, version=99), "version 99"),
     ],
 )
