@@ -34,7 +34,7 @@ lock: $(BIN)/uv
 
 # After a change to a node's settings, topics or actions.
 reference: setup
-	$(BIN)/python -m setdown.nodes.reference .
+	$(BIN)/python -m setdown.launching.reference .
 
 interfaces: .venv/messages.done
 

@@ -52,7 +52,7 @@ setup(
     extras_require={"test": ["hypothesis", "pytest", "pytest-timeout"]},
     entry_points={
         "console_scripts": [
-            "setdown = setdown.cli:main",
+            "setdown = setdown.cli.main:main",
             "tilt_servo = clutter_perception.nodes.tilt_servo:main",
             "scan_assembler = clutter_perception.nodes.scan_assembler:main",
             "camera_registration = clutter_perception.nodes.camera_registration:main",
@@ -61,7 +61,7 @@ setup(
             "object_recognizer = recognition.nodes.object_recognizer:main",
             "placement_planner = placement_planner.nodes.placement_planner:main",
             "placement_server = placement_planner.nodes.placement_server:main",
-            "simulated_robot = setdown.nodes.simulated_robot:main",
+            "simulated_robot = setdown.simulation.nodes.simulated_robot:main",
             "bag_launch_arguments = setdown.bags.launch_arguments:main",
         ]
     },

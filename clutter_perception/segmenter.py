@@ -5,19 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
+from clutter_perception.classifier.labelling import label_points
+from clutter_perception.classifier.model import SHIPPED, Model
+from clutter_perception.classifier.tabletop import Tabletop, view_tabletop
+from clutter_perception.classifier.temporal_filter import steady
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
-from clutter_perception.glass import sees_through_glass
-from clutter_perception.labelling import label_points
-from clutter_perception.learned.model import SHIPPED, Model
 from clutter_perception.paper.methods import METHODS, label_scan
 from clutter_perception.paper.model import PaperModel
 from clutter_perception.segmentation import NO_SURFACE, Segmentation
 from clutter_perception.settings import Settings, setting
-from clutter_perception.steadying import steady
 from clutter_perception.surfaces import Survey, survey_scene
-from clutter_perception.surfaces.following import Surveyor
-from clutter_perception.tabletop import Tabletop, view_tabletop
+from clutter_perception.surfaces.glass import sees_through_glass
+from clutter_perception.surfaces.tracking import Surveyor
 
 AUTOMATIC = -1
 Memory = tuple[Tabletop, np.ndarray]

@@ -11,14 +11,14 @@ from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame, Photo
 from clutter_perception.head.registration import register
-from clutter_perception.lens import LensSettings
 from clutter_perception.messages.basics import frame_name, read_stamp
 from clutter_perception.messages.camera_info import read_camera_info
 from clutter_perception.messages.images import read_color, read_depth
+from clutter_perception.messages.lens import LensSettings
+from clutter_perception.messages.transforms import Lookup, MissingTransform
 from clutter_perception.robot.description import Robot
 from clutter_perception.robot.self_filter import PADDING, cut_out, robot_spheres
 from clutter_perception.settings import setting
-from clutter_perception.transforms import Lookup, MissingTransform
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from ament_index_python.packages import get_package_prefix
 from launch.actions import ExecuteProcess, OpaqueFunction, SetLaunchConfiguration
 
 from launch import LaunchDescription
-from setdown.nodes.launching import argument, common_arguments, include
+from setdown.launching.description import argument, common_arguments, include
 
 
 def inspect(bag, topic, color_topic):

@@ -4,7 +4,7 @@ from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 
 from launch import LaunchDescription
-from setdown.nodes.launching import argument, common_arguments, include, node
+from setdown.launching.description import argument, common_arguments, include, node
 
 CALIBRATION = {"calibration": "calibration"}
 

@@ -4,7 +4,7 @@ from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 
 from launch import LaunchDescription
-from setdown.nodes.launching import argument, common_arguments, node
+from setdown.launching.description import argument, common_arguments, node
 
 FRAMES = {"base_frame": "base_frame", "tool_frame": "tool_frame"}
 TOPICS = {name: name for name in ("wrench", "joint_states", "robot_description", "robot_description_semantic")}

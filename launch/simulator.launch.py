@@ -3,7 +3,7 @@
 from launch.actions import SetEnvironmentVariable
 
 from launch import LaunchDescription
-from setdown.nodes.launching import SHARE, argument, common_arguments, include, node
+from setdown.launching.description import SHARE, argument, common_arguments, include, node
 
 
 def generate_launch_description():

@@ -6,10 +6,10 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.messages.basics import Fields, pose_fields, read_pose, vector_fields
-from placement_planner.motion.load import Load
-from placement_planner.motion.way import Spot
+from placement_planner.motion.planner import Spot
 from placement_planner.plan import CELL, Plan
 from placement_planner.request import Footprint, PlacementRequest
+from placement_planner.robot.held_object import Load
 
 MOST_SPOTS, MOST_YAWS = 2000, 360
 

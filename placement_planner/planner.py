@@ -8,10 +8,10 @@ from clutter_perception.compiled import kernel
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.segmentation import Segmentation
+from placement_planner.cells.candidate_set import YAWS, Sieve
 from placement_planner.cells.paper_rules import apply_paper_rules
 from placement_planner.cells.rules import apply_rules
 from placement_planner.cells.settings import PlannerSettings
-from placement_planner.cells.sieve import YAWS, Sieve
 from placement_planner.cells.table_map import map_table
 from placement_planner.plan import CELL, Candidate, Plan, TableMap
 from placement_planner.request import PlacementRequest, Region

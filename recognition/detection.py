@@ -8,7 +8,7 @@ import numpy as np
 from recognition.boxes import OrientedBox
 
 if TYPE_CHECKING:
-    from recognition.look import Look
+    from recognition.proposals.frame_context import Look
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Segmentation
 from recognition.boxes import fit_box
 from recognition.library import Size
-from recognition.look import Look
-from recognition.segments import FEWEST_POINTS
+from recognition.proposals.frame_context import Look
+from recognition.proposals.segments import FEWEST_POINTS
 from recognition.view import View
 
 LARGEST_OBJECT = 1.0

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from clutter_perception.frame import Frame
-from clutter_perception.outlines import convex_outline
 from clutter_perception.segmentation import Label, Segmentation
+from clutter_perception.surfaces.outlines import convex_outline
 from recognition.detection import Detection
 
 

@@ -10,8 +10,8 @@ from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
 from recognition.detection import Detection, Method
 from recognition.library import Library
-from recognition.look import Look
-from recognition.paper import PAPER_METHODS, PaperMethods
+from recognition.paper.methods import PAPER_METHODS, PaperMethods
+from recognition.proposals.frame_context import Look
 
 METHODS = ("default", *PAPER_METHODS)
 COLORLESS_METHODS = ("vfh", "our-cvfh", "sift-vfh")

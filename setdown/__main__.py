@@ -2,6 +2,6 @@
 
 import sys
 
-from setdown.cli import main
+from setdown.cli.main import main
 
 sys.exit(main())

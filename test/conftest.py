@@ -6,7 +6,7 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["ros_support"]
+pytest_plugins = ["support.ros"]
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

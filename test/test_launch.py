@@ -9,10 +9,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from bag_support import CAMERA_TO_BASE, rgbd_records, static_record, write_bag
 from geometry_msgs.msg import PoseArray
-from ros_graph import FIRST_COMPILE
 from sensor_msgs.msg import CameraInfo, Image
+from support.bags import CAMERA_TO_BASE, rgbd_records, static_record, write_bag
+from support.ros_graph import FIRST_COMPILE
 
 from clutter_perception.messages.basics import read_stamp
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from setdown.cli import main
+from setdown.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -17,7 +17,7 @@ def test_its_commands_are_accepted_and_its_links_lead_somewhere(page, monkeypatc
     text = page.read_text(encoding="utf-8").replace("\\\n", "")
     for line in re.findall(r"^(?:\.venv/bin/)?setdown (\w.*)", text, re.MULTILINE):
         words = shlex.split(line, comments=True)
-        monkeypatch.setattr(f"setdown.commands.{words[0]}.run", lambda args: 0)
+        monkeypatch.setattr(f"setdown.cli.commands.{words[0]}.run", lambda args: 0)
         assert main(words) == 0, capsys.readouterr().err
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / name if name else page

@@ -12,9 +12,9 @@ from clutter_perception.calibration.hand_eye import ArmView, find_camera_on_arm,
 from clutter_perception.calibration.intrinsics import WORST_FIT, find_lens
 from clutter_perception.calibration.poses import evenly
 from clutter_perception.calibration.recording import Recording, moved
-from clutter_perception.calibration.stored import Calibration, Link
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
+from clutter_perception.files.calibration import Calibration, Link
 from clutter_perception.head.assembler import Assembled, AssemblerSettings, AxisSettings, SweepAssembler
 from clutter_perception.settings import setting
 

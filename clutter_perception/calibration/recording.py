@@ -14,7 +14,7 @@ from clutter_perception.geometry import transform_points
 from clutter_perception.head.scan import Scan
 from clutter_perception.head.sweep import Sweep
 from clutter_perception.messages.basics import SECOND
-from clutter_perception.transforms import MissingTransform, TransformTree
+from clutter_perception.messages.transforms import MissingTransform, TransformTree
 
 STILL = 0.003
 """Of the image's width: how far the corners of a board that is held still may stray."""

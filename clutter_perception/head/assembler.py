@@ -11,8 +11,8 @@ from clutter_perception.head.scan import Line, Scan, place
 from clutter_perception.head.sweep import Sweep, SweepSplitter, as_grid
 from clutter_perception.head.veiling import find_veiling
 from clutter_perception.messages.basics import frame_name
+from clutter_perception.messages.transforms import JUMP_NS, Lookup, MissingTransform
 from clutter_perception.settings import Settings, setting
-from clutter_perception.transforms import JUMP_NS, Lookup, MissingTransform
 
 MOST_WAITING = 2000
 

@@ -3,9 +3,9 @@
 from collections import deque
 from typing import Any
 
-from clutter_perception.calibration.stored import CalibrationSettings
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
+from clutter_perception.files.calibration import CalibrationSettings
 from clutter_perception.frame import Frame
 from clutter_perception.head.assembler import Assembled, AssemblerSettings, SweepAssembler
 from clutter_perception.head.levelling import LevellingSettings, level
@@ -14,8 +14,8 @@ from clutter_perception.head.photo_chooser import PhotoChooser, PhotoSettings
 from clutter_perception.head.registration import register
 from clutter_perception.head.scan import read_scan
 from clutter_perception.messages.basics import SECOND
+from clutter_perception.messages.transforms import TransformTree
 from clutter_perception.settings import Choices
-from clutter_perception.transforms import TransformTree
 
 HEAD_SETTINGS = (
     AssemblerSettings,

@@ -9,11 +9,11 @@ import numpy as np
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import unit
-from clutter_perception.raster import rasterize
+from clutter_perception.messages.transforms import Lookup, MissingTransform
 from clutter_perception.settings import Settings, setting
-from clutter_perception.surfaces.facets import find_facets
 from clutter_perception.surfaces.planes import find_planes
-from clutter_perception.transforms import Lookup, MissingTransform
+from clutter_perception.surfaces.range_image import rasterize
+from clutter_perception.surfaces.surfels import find_facets
 
 STEEPEST_LEAN = radians(50)
 """Of the cloud's z axis from the vertical, for the floor to be told from a wall."""

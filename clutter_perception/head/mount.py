@@ -9,8 +9,8 @@ import numpy as np
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid
 from clutter_perception.messages.basics import read_stamp
+from clutter_perception.messages.transforms import TransformTree
 from clutter_perception.settings import Settings, setting
-from clutter_perception.transforms import TransformTree
 
 
 @dataclass(frozen=True)

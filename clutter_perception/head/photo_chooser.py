@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from clutter_perception.calibration.stored import Calibration
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
+from clutter_perception.files.calibration import Calibration
 from clutter_perception.frame import Frame, Photo
 from clutter_perception.geometry import inverse
 from clutter_perception.head.photo_history import PhotoHistory
 from clutter_perception.messages.basics import SECOND, frame_name, read_stamp
 from clutter_perception.messages.images import read_color
+from clutter_perception.messages.transforms import Lookup
 from clutter_perception.settings import Settings, setting
-from clutter_perception.transforms import Lookup
 
 
 @dataclass(frozen=True)

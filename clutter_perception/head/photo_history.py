@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from clutter_perception.messages.basics import SECOND, read_stamp
-from clutter_perception.transforms import JUMP_NS
+from clutter_perception.messages.transforms import JUMP_NS
 
 MOST_BYTES = 128 * 2**20
 MOST_IMAGES = 300

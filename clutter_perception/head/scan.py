@@ -9,7 +9,7 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.messages.basics import Fields, frame_name, header_fields, read_stamp
-from clutter_perception.transforms import Lookup
+from clutter_perception.messages.transforms import Lookup
 
 KNOT_SECONDS = 0.01
 """The scanner's pose is looked up this often along a line, and is taken to move evenly in between."""

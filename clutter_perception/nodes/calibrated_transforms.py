@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from clutter_perception.calibration.stored import CalibrationSettings
-from clutter_perception.nodes.base import SetdownNode, run
+from clutter_perception.files.calibration import CalibrationSettings
+from clutter_perception.nodes.common.base import SetdownNode, run
 
 
 class CalibratedTransforms(SetdownNode):

@@ -7,17 +7,17 @@ import numpy as np
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from setdown_interfaces.msg import Photo as PhotoMessage
 
-from clutter_perception.calibration.stored import CalibrationSettings
+from clutter_perception.files.calibration import CalibrationSettings
 from clutter_perception.frame import Frame, Photo
 from clutter_perception.head.levelling import LevellingSettings, level
 from clutter_perception.head.photo_chooser import PhotoChooser, PhotoSettings
 from clutter_perception.head.registration import register
-from clutter_perception.lens import LensSettings
 from clutter_perception.messages.camera_info import read_camera_info
 from clutter_perception.messages.clouds import read_cloud
+from clutter_perception.messages.lens import LensSettings
 from clutter_perception.messages.scene import photo_fields
-from clutter_perception.nodes.base import SetdownNode, run
-from clutter_perception.nodes.conversions import cloud_message, to_message
+from clutter_perception.nodes.common.base import SetdownNode, run
+from clutter_perception.nodes.common.conversions import cloud_message, to_message
 
 RETRY = 0.2
 

@@ -15,7 +15,7 @@ from sensor_msgs.msg import PointCloud2
 
 from clutter_perception.frame import Frame
 from clutter_perception.messages.clouds import layout_fields, pack_points
-from clutter_perception.nodes.conversions import to_message
+from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.segmentation import Segmentation
 
 MARK = b"the points"

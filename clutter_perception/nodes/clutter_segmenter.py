@@ -19,18 +19,18 @@ from clutter_perception.messages.basics import SECOND
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.pairing import Pairing
 from clutter_perception.messages.scene import scene_fields, with_photo
-from clutter_perception.nodes.base import SetdownNode, run
+from clutter_perception.messages.transforms import Lookup, OutOfTime
 from clutter_perception.nodes.cloud_sending import send_cloud
-from clutter_perception.nodes.conversions import picture_message, to_message
-from clutter_perception.nodes.inputs import Input
-from clutter_perception.nodes.scenes import SCAN_PATIENCE
-from clutter_perception.nodes.throughput import share_cores
+from clutter_perception.nodes.common.base import SetdownNode, run
+from clutter_perception.nodes.common.conversions import picture_message, to_message
+from clutter_perception.nodes.common.inputs import Input
+from clutter_perception.nodes.common.scenes import SCAN_PATIENCE
+from clutter_perception.nodes.common.throughput import share_cores
 from clutter_perception.robot.description import Robot
 from clutter_perception.segmentation import LABEL_COLORS, Segmentation
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from clutter_perception.sensor import SensorSettings, Shot, locate, read_rgbd, without_robot
 from clutter_perception.settings import Settings, setting
-from clutter_perception.transforms import Lookup, OutOfTime
 
 TF_WAIT = 0.3
 """Seconds that a frame waits, in all, for TF to catch up with its stamp."""

@@ -4,13 +4,13 @@ from typing import Any
 
 from sensor_msgs.msg import JointState, LaserScan, PointCloud2
 
-from clutter_perception.calibration.stored import CalibrationSettings
+from clutter_perception.files.calibration import CalibrationSettings
 from clutter_perception.head.assembler import Assembled, AssemblerSettings, SweepAssembler
 from clutter_perception.head.mount import MountSettings, TiltSourceSettings
 from clutter_perception.head.scan import read_scan
 from clutter_perception.messages.basics import SECOND, read_stamp
-from clutter_perception.nodes.base import SetdownNode, run
-from clutter_perception.nodes.conversions import cloud_message
+from clutter_perception.nodes.common.base import SetdownNode, run
+from clutter_perception.nodes.common.conversions import cloud_message
 from clutter_perception.settings import Settings
 
 TICK_NS = SECOND // 10

@@ -12,8 +12,8 @@ from clutter_perception.head.mount import MountSettings
 from clutter_perception.head.servo import ServoSettings
 from clutter_perception.head.tilt_driver import SweepSettings, TiltDriver
 from clutter_perception.messages.basics import header_fields, tf_fields
-from clutter_perception.nodes.base import SetdownNode, run
-from clutter_perception.nodes.conversions import to_message
+from clutter_perception.nodes.common.base import SetdownNode, run
+from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.settings import Settings, setting
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from clutter_perception.frame import Frame
-from clutter_perception.raster import rasterize
+from clutter_perception.surfaces.range_image import rasterize
 
 PIXEL_ANGLE = 1 / 362
 """Radians. A cloud that came with no image is drawn at the resolution of the authors' camera."""

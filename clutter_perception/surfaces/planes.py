@@ -7,7 +7,7 @@ import numpy as np
 
 from clutter_perception.compiled import kernel
 from clutter_perception.geometry import basis_about, rigid
-from clutter_perception.surfaces.facets import Facets
+from clutter_perception.surfaces.surfels import Facets
 
 FEWEST_FACETS = 10
 PROPOSALS, JURY = 40, 500

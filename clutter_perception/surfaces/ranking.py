@@ -3,9 +3,9 @@
 import numpy as np
 
 from clutter_perception.frame import Frame
-from clutter_perception.outlines import depth_inside
-from clutter_perception.raster import Raster
-from clutter_perception.surfaces.levels import Level
+from clutter_perception.surfaces.outlines import depth_inside
+from clutter_perception.surfaces.range_image import Raster
+from clutter_perception.surfaces.support_planes import Level
 
 LOWEST_TABLE = 0.25
 """Metres above the floor."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.geometry import inverse
-from clutter_perception.surfaces.levels import Level
+from clutter_perception.surfaces.support_planes import Level
 
 STIFFNESS = np.diag([1e-9, 1e-9, 1e-9, 1e-5, 1e-5, 1e-5])
 """Holds each term of the quadratic near zero where the readings leave it open."""

@@ -5,10 +5,10 @@ import math
 import cv2
 import numpy as np
 
-from clutter_perception.outlines import depth_inside, in_frame, outline
-from clutter_perception.raster import Raster
-from clutter_perception.surfaces.facets import Facets
+from clutter_perception.surfaces.outlines import depth_inside, in_frame, outline
 from clutter_perception.surfaces.planes import Plane, find_planes
+from clutter_perception.surfaces.range_image import Raster
+from clutter_perception.surfaces.surfels import Facets
 
 PARALLEL = np.cos(np.radians(10))
 ODD_MOUNTING = 0.06

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from placement_planner.cells.candidate_set import YAWS, Sieve
 from placement_planner.cells.rules import half_breadth
 from placement_planner.cells.shapes import clearances, corridor_widths, footprint_outline
-from placement_planner.cells.sieve import YAWS, Sieve
 from placement_planner.plan import CELL, TableMap
 from placement_planner.request import Footprint
 

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from clutter_perception.compiled import side_by_side
-from clutter_perception.outlines import convex_outline
+from clutter_perception.surfaces.outlines import convex_outline
+from placement_planner.cells.candidate_set import YAWS, Sieve
 from placement_planner.cells.settings import PlannerSettings
 from placement_planner.cells.shapes import clearances, corridor_widths, fingers_outline, footprint_outline
-from placement_planner.cells.sieve import YAWS, Sieve
-from placement_planner.cells.tally import LOW
+from placement_planner.cells.statistics import LOW
 from placement_planner.plan import CELL, TableMap
 from placement_planner.request import Footprint, PlacementRequest
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from clutter_perception.compiled import kernel
 from clutter_perception.segmentation import Label
-from placement_planner.cells.tally import Tally
+from placement_planner.cells.statistics import Tally
 
 SCATTER = 0.008
 """Metres between a cell's highest and lowest reading, past which there are such gaps."""

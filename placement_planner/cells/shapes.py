@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from clutter_perception.compiled import kernel
+from placement_planner.cells.candidate_set import YAWS
 from placement_planner.cells.distances import distance_to
-from placement_planner.cells.sieve import YAWS
 from placement_planner.plan import CELL
 from placement_planner.request import Footprint
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from clutter_perception.compiled import kernel
-from placement_planner.cells.tally import Tally
+from placement_planner.cells.statistics import Tally
 
 
 def wide_level(tally: Tally) -> np.ndarray:

@@ -8,13 +8,13 @@ import numpy as np
 from clutter_perception.compiled import kernel, side_by_side
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, rigid
-from clutter_perception.outlines import convex_outline
-from clutter_perception.raster import flat_points
 from clutter_perception.segmentation import Label, Segmentation
+from clutter_perception.surfaces.outlines import convex_outline
+from clutter_perception.surfaces.range_image import flat_points
+from placement_planner.cells.ray_casting import trace_rays
 from placement_planner.cells.scatter import is_scattered, slide_to_level
-from placement_planner.cells.sight import trace_rays
 from placement_planner.cells.smoothing import level_and_certainty, wide_level
-from placement_planner.cells.tally import tally_points
+from placement_planner.cells.statistics import tally_points
 from placement_planner.plan import CELL, TableMap
 
 BORDER = 0.3

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from clutter_perception.geometry import rigid, unit
-from placement_planner.motion.paths import Router
+from placement_planner.motion.rrt import Router
 
 DRAWN_IN = (0.3, 0.17)
 """Level metres from the shoulder to the tool of an arm that is drawn in."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from placement_planner.motion.chain import Chain
 from placement_planner.motion.settings import MotionSettings
+from placement_planner.robot.chain import Chain
 
 PERIOD = 0.05
 PEAK_SPEED, PEAK_ACCELERATION = 1.875, 5.78

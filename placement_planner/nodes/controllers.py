@@ -11,9 +11,9 @@ from rclpy.action import ActionClient, get_action_names_and_types
 from rclpy.task import Future
 
 from clutter_perception.messages.basics import stamp_fields
-from clutter_perception.nodes.base import SetdownNode
-from clutter_perception.nodes.conversions import to_message
-from clutter_perception.nodes.inputs import type_name
+from clutter_perception.nodes.common.base import SetdownNode
+from clutter_perception.nodes.common.conversions import to_message
+from clutter_perception.nodes.common.inputs import type_name
 from clutter_perception.settings import Settings, setting
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.timing import Trajectory

@@ -11,8 +11,8 @@ from rclpy.task import Future
 from setdown_interfaces.action import Place
 
 from clutter_perception.errors import InputError
-from clutter_perception.nodes.base import SetdownNode
-from clutter_perception.transforms import MissingTransform
+from clutter_perception.messages.transforms import MissingTransform
+from clutter_perception.nodes.common.base import SetdownNode
 from placement_planner.faults import Code, Fault
 
 LONGEST_ENDING = 10.0

@@ -16,24 +16,24 @@ from clutter_perception.errors import InputError, SetdownError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.messages.basics import Fields, header_fields, read_pose, read_vector
-from clutter_perception.nodes.base import SetdownNode, run
-from clutter_perception.nodes.conversions import to_message
-from clutter_perception.nodes.scenes import listen_to_scenes
-from clutter_perception.nodes.throughput import share_cores
+from clutter_perception.nodes.common.base import SetdownNode, run
+from clutter_perception.nodes.common.conversions import to_message
+from clutter_perception.nodes.common.scenes import listen_to_scenes
+from clutter_perception.nodes.common.throughput import share_cores
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
+from placement_planner.execution.settings import EvidenceSettings
 from placement_planner.faults import Code, Fault, Holder
 from placement_planner.messages import candidates_fields, read_load, scores_fields, spots_fields
-from placement_planner.motion.load import Load
 from placement_planner.motion.scan import without
 from placement_planner.motion.settings import ArmFrames
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.scans import Heard, Scans
 from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
-from placement_planner.placing.settings import EvidenceSettings
 from placement_planner.plan import Plan
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import Footprint, PlacementRequest, Region
+from placement_planner.robot.held_object import Load
 
 ANSWER = 10.0
 """Seconds that the server may take to accept a goal."""

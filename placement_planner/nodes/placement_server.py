@@ -13,22 +13,22 @@ from visualization_msgs.msg import MarkerArray
 from clutter_perception.errors import InputError, SetdownError
 from clutter_perception.geometry import inverse
 from clutter_perception.messages.basics import Fields, frame_name, header_fields, pose_fields, read_stamp, stamp_fields
-from clutter_perception.nodes.base import SetdownNode, run
-from clutter_perception.nodes.conversions import to_message
-from clutter_perception.nodes.scenes import listen_to_scenes
+from clutter_perception.nodes.common.base import SetdownNode, run
+from clutter_perception.nodes.common.conversions import to_message
+from clutter_perception.nodes.common.scenes import listen_to_scenes
 from clutter_perception.robot.description import Robot
+from placement_planner.execution.preparation import Goal, Job
+from placement_planner.execution.robot_model import Rig, RigSettings
+from placement_planner.execution.sequence import Outcome, Placer
+from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.faults import Code, Fault, Holder, Phase
 from placement_planner.messages import motion_fields, read_load, read_spots
-from placement_planner.motion.paths import densify
+from placement_planner.motion.rrt import densify
 from placement_planner.motion.settings import ArmFrames, HandSettings, MotionSettings
 from placement_planner.nodes.controllers import ControllerSettings
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.ros_arm import RosArm
 from placement_planner.nodes.scans import Heard
-from placement_planner.placing.placer import Outcome, Placer
-from placement_planner.placing.preparation import Goal, Job
-from placement_planner.placing.rig import Rig, RigSettings
-from placement_planner.placing.settings import ContactSettings, EvidenceSettings
 
 RIG_GROUPS = (ArmFrames, HandSettings, MotionSettings, ContactSettings, EvidenceSettings)
 GHOSTS = 6

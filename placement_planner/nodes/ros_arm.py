@@ -10,16 +10,16 @@ from sensor_msgs.msg import JointState
 
 from clutter_perception.geometry import inverse
 from clutter_perception.messages.basics import frame_name, read_stamp, read_vector
-from clutter_perception.nodes.base import SetdownNode
+from clutter_perception.messages.transforms import MissingTransform
+from clutter_perception.nodes.common.base import SetdownNode
 from clutter_perception.robot.description import Positions
-from clutter_perception.transforms import MissingTransform
+from placement_planner.execution.arm import ForceReading
+from placement_planner.execution.robot_model import Rig
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.scan import Scan
 from placement_planner.motion.timing import Trajectory
 from placement_planner.nodes.controllers import GripperClient, TrajectoryClient
 from placement_planner.nodes.scans import Heard, Scans
-from placement_planner.placing.arm import ForceReading
-from placement_planner.placing.rig import Rig
 
 DEPTH = 5
 """Of the sensors' queues: a busy node must skip readings, not lag behind them."""

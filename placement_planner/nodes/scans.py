@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clutter_perception.frame import Frame
-from clutter_perception.nodes.base import SetdownNode
+from clutter_perception.messages.transforms import MissingTransform, OutOfTime
+from clutter_perception.nodes.common.base import SetdownNode
 from clutter_perception.robot.description import Positions
 from clutter_perception.segmentation import Segmentation
-from clutter_perception.transforms import MissingTransform, OutOfTime
+from placement_planner.execution.settings import EvidenceSettings
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.scan import Scan
 from placement_planner.motion.settings import ArmFrames
-from placement_planner.placing.settings import EvidenceSettings
 
 RECENT = 8
 TF_WAIT = 0.3

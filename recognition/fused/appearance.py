@@ -7,8 +7,8 @@ from functools import cache
 import cv2
 import numpy as np
 
+from recognition.fused.canonical_crop import Portrait
 from recognition.fused.dinov2 import PATCH, WIDTH, Dinov2
-from recognition.fused.portrait import Portrait
 
 GRID = 8
 SIDE = GRID * PATCH

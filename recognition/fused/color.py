@@ -5,7 +5,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from recognition.fused.portrait import Portrait
+from recognition.fused.canonical_crop import Portrait
 
 BINS = 16
 _TINTS = ((0, 0), (-0.07, 0), (0.07, 0), (-0.15, 0), (0.15, 0), (0, -0.08), (0, 0.08))

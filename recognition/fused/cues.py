@@ -10,9 +10,9 @@ import numpy as np
 from recognition.clouds import diameter
 from recognition.enrolment import spread_out
 from recognition.fused.appearance import GRID, Appearance, appearances
+from recognition.fused.canonical_crop import Portrait, portray
 from recognition.fused.color import LIGHTS, color_histograms, tones
 from recognition.fused.dinov2 import Dinov2
-from recognition.fused.portrait import Portrait, portray
 from recognition.fused.size import dimensions
 from recognition.fused.weights import load_weights
 from recognition.library import Arrays, Enrolment, Library

@@ -8,9 +8,9 @@ import numpy as np
 from clutter_perception.geometry import transform_points
 from recognition.clouds import diameter
 from recognition.detection import Finding
+from recognition.fused.canonical_crop import Portrait, portray
 from recognition.fused.parts import Group, Neighbourhood, split
-from recognition.fused.portrait import Portrait, portray
-from recognition.look import Look
+from recognition.proposals.frame_context import Look
 
 SURE = 0.95
 """A blob that is named with this probability is not taken apart."""

@@ -12,8 +12,8 @@ from recognition.fused.instances import find_instances, join_fragments, portrait
 from recognition.fused.metric import Metric
 from recognition.fused.templates import Templates
 from recognition.library import Library
-from recognition.look import Look
-from recognition.segments import FEWEST_POINTS
+from recognition.proposals.frame_context import Look
+from recognition.proposals.segments import FEWEST_POINTS
 
 OVERSIZE = 1.5
 """What is this many times as large as the largest enrolled object is not looked at."""

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from recognition.fused.portrait import Portrait
+from recognition.fused.canonical_crop import Portrait
 
 TOLERANCES = np.array([0.1, 0.1, 0.12, 0.15, 0.15, 0.4, 0.3, 0.15, 0.5], np.float32)
 """About how far each dimension differs between two like views of one object."""

@@ -9,10 +9,10 @@ from visualization_msgs.msg import MarkerArray
 
 from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import header_fields
-from clutter_perception.nodes.base import SetdownNode, run
-from clutter_perception.nodes.conversions import to_message
-from clutter_perception.nodes.scenes import listen_to_scenes
-from clutter_perception.nodes.throughput import return_freed_memory
+from clutter_perception.nodes.common.base import SetdownNode, run
+from clutter_perception.nodes.common.conversions import to_message
+from clutter_perception.nodes.common.scenes import listen_to_scenes
+from clutter_perception.nodes.common.throughput import return_freed_memory
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
 from recognition.messages import detections_fields, labels_fields

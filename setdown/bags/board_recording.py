@@ -10,10 +10,10 @@ from clutter_perception.calibration.recording import Recording
 from clutter_perception.errors import InputError
 from clutter_perception.head.mount import MountSettings, TiltSourceSettings
 from clutter_perception.head.scan import read_scan
-from clutter_perception.lens import LensSettings
 from clutter_perception.messages.basics import SECOND, frame_name, read_stamp
 from clutter_perception.messages.camera_info import read_camera_info
 from clutter_perception.messages.images import read_color
+from clutter_perception.messages.lens import LensSettings
 from clutter_perception.settings import setting
 from setdown.bags.message_types import JOINT_STATE, SCAN, TF
 from setdown.bags.reader import Bag

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from clutter_perception.calibration.stored import CalibrationSettings
 from clutter_perception.errors import InputError
+from clutter_perception.files.calibration import CalibrationSettings
 from clutter_perception.files.limits import check_readings
 from clutter_perception.frame import Frame
 from clutter_perception.head.chain import HEAD_SETTINGS, HeadChain
@@ -21,10 +21,10 @@ from clutter_perception.messages.camera_info import read_camera_info
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.pairing import Pairing
 from clutter_perception.messages.scene import with_photo
+from clutter_perception.messages.transforms import MissingTransform
 from clutter_perception.robot.description import Robot
 from clutter_perception.sensor import SensorSettings, Shot, locate, read_rgbd, without_robot
 from clutter_perception.settings import Choices, Settings, setting
-from clutter_perception.transforms import MissingTransform
 from setdown.bags.message_types import CLOUD, JOINT_STATE, SCAN
 from setdown.bags.reader import Bag
 from setdown.bags.topics import TopicFinder, TopicSettings

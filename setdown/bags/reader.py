@@ -11,7 +11,7 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.messages.basics import SECOND, frame_name
-from clutter_perception.transforms import TransformTree
+from clutter_perception.messages.transforms import TransformTree
 from setdown.bags.message_types import OLD_TF, TF, ros1_types, ros2_types
 from setdown.bags.salvage import Record
 from setdown.bags.storage import Storage

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from clutter_perception.errors import InputError
-from clutter_perception.lens import LensSettings
 from clutter_perception.messages.basics import frame_name
 from clutter_perception.messages.images import encoding_of, is_depth
+from clutter_perception.messages.lens import LensSettings
 from clutter_perception.settings import Settings, setting
 from setdown.bags.message_types import CAMERA_INFO, CLOUD, IMAGES, PHOTO, SCAN, STRING
 from setdown.bags.reader import Bag

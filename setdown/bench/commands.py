@@ -21,7 +21,7 @@ from setdown.bags.message_types import CLOUD
 from setdown.bags.writer import BagWriter
 from setdown.bench.processes import resident_megabytes
 from setdown.bench.scans import depth_millimetres, simulate_scan
-from setdown.outputs import write_json, write_picture
+from setdown.output.files import write_json, write_picture
 
 STARTS = 5
 SHORT_BAG = 32

@@ -11,7 +11,7 @@ import numpy as np
 from clutter_perception.calibration.board import rms
 from clutter_perception.calibration.overlay import draw_overlay
 from clutter_perception.calibration.procedure import Procedure, RigSettings
-from clutter_perception.calibration.stored import Calibration, Link, read_calibration, write_calibration
+from clutter_perception.files.calibration import Calibration, Link, read_calibration, write_calibration
 from clutter_perception.frame import Frame, Photo
 from clutter_perception.geometry import inverse, rigid, transform_points
 from clutter_perception.head.assembler import AssemblerSettings, SweepAssembler
@@ -20,7 +20,7 @@ from clutter_perception.head.scan import Scan
 from clutter_perception.head.tilt_driver import SweepSettings
 from setdown.bags.board_recording import BoardBagSettings, read_recording
 from setdown.bags.reader import Bag
-from setdown.outputs import write_picture
+from setdown.output.files import write_picture
 from setdown.simulation.assets import Assets
 from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.head import board_session

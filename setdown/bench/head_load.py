@@ -14,10 +14,10 @@ from tqdm import tqdm
 
 from clutter_perception.head.scan import Scan, scan_fields
 from clutter_perception.messages.basics import SECOND, read_stamp, tf_fields
-from clutter_perception.nodes.base import SetdownNode, Spinning
-from clutter_perception.nodes.conversions import to_message
+from clutter_perception.nodes.common.base import SetdownNode, Spinning
+from clutter_perception.nodes.common.conversions import to_message
 from setdown.bench.processes import cpu_seconds, node_process, resident_megabytes, wait_for
-from setdown.nodes.loopback import private_graph
+from setdown.launching.loopback import private_graph
 from setdown.simulation.head.sensors import MOUNT, RAY_SECONDS, SCAN_PERIOD_NS
 from setdown.simulation.lidar import RANGE, RAY_STEP
 

@@ -11,8 +11,8 @@ from tqdm import tqdm
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import inverse
 from clutter_perception.robot.description import Robot, read_urdf
-from placement_planner.motion.chain import Chain
-from setdown.simulation.robot.outfit import add_arm_options, chosen_arm
+from placement_planner.robot.chain import Chain
+from setdown.simulation.robot.description import add_arm_options, chosen_arm
 
 POSITION_TOLERANCE, ANGLE_TOLERANCE = 1e-4, 1e-3
 RESTARTS = 300

@@ -16,15 +16,15 @@ from tqdm import tqdm
 from clutter_perception.errors import InputError
 from clutter_perception.files.atomic import replacing
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
+from placement_planner.execution.robot_model import Rig, RigSettings
+from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.motion.settings import ArmFrames, MotionSettings
-from placement_planner.placing.rig import Rig, RigSettings
-from placement_planner.placing.settings import ContactSettings, EvidenceSettings
 from setdown.options import add_settings, finite, read_settings
 from setdown.simulation.assets import Assets
-from setdown.simulation.robot.outfit import TOOL, add_arm_options, chosen_arm, outfit
-from setdown.simulation.robot.stage import WORKSPACE, robot_of
+from setdown.simulation.robot.description import TOOL, add_arm_options, chosen_arm, outfit
 from setdown.simulation.robot.trial import Setup, Trial
 from setdown.simulation.robot.world import STIFFNESS
+from setdown.simulation.robot.world_description import WORKSPACE, robot_of
 
 Record = dict[str, Any]
 MAY_DIFFER = ("trials", "policy", "resume", "jobs", "out")

@@ -15,12 +15,12 @@ from tqdm import tqdm
 import recognition
 from clutter_perception.errors import InputError
 from clutter_perception.files.atomic import replacing
-from clutter_perception.nodes.throughput import keep_freed_memory, stop_blas_spinning
+from clutter_perception.nodes.common.throughput import keep_freed_memory, stop_blas_spinning
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.detection import Method
 from recognition.enrolment import cut_out_object, overall_size
 from recognition.library import Library
-from recognition.paper import PAPER_METHODS, PaperMethods
+from recognition.paper.methods import PAPER_METHODS, PaperMethods
 from recognition.recognizer import METHODS, RecognizerSettings, build_method
 from setdown.bench.study import tables
 from setdown.bench.study.objects import Objects, load_objects

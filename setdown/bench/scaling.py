@@ -12,7 +12,7 @@ from tqdm import tqdm
 from clutter_perception.camera import Camera
 from clutter_perception.errors import SetdownError
 from clutter_perception.frame import Frame
-from clutter_perception.nodes.throughput import keep_freed_memory
+from clutter_perception.nodes.common.throughput import keep_freed_memory
 from clutter_perception.segmentation import Label
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from setdown.bench.speed import run_setdown

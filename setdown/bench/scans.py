@@ -11,12 +11,12 @@ from tqdm import tqdm
 from clutter_perception.errors import InputError
 from clutter_perception.files import read_frame
 from clutter_perception.frame import Frame
-from setdown.labelled.labelme import UNSCORED
-from setdown.labelled.scans import CLOUD_FILES, LABEL_FILES, LabelledScan, Source
 from setdown.simulation.assets import Assets
 from setdown.simulation.depth_camera import sense_rgbd
 from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.views import KINECT, random_view
+from setdown.training.datasets.labelme import UNSCORED
+from setdown.training.datasets.scans import CLOUD_FILES, LABEL_FILES, LabelledScan, Source
 
 SIMULATED_SCANS = 8
 

@@ -11,14 +11,14 @@ from tqdm import tqdm
 from clutter_perception.errors import InputError
 from clutter_perception.paper.features import MOST_NEIGHBOURS
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
-from setdown.labelled.comparison import PAPER_ROWS, Comparison, Scores
-from setdown.labelled.options import DEFAULT
-from setdown.labelled.scans import LabelledScan
 from setdown.simulation.assets import Assets
 from setdown.simulation.color_camera import Optics
 from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.lidar import Lidar, sense_sweep
 from setdown.simulation.views import paper_view
+from setdown.training.datasets.comparison import PAPER_ROWS, Comparison, Scores
+from setdown.training.datasets.options import DEFAULT
+from setdown.training.datasets.scans import LabelledScan
 
 TABLES, LOW_TABLES, VIEWS = 26, 9, 4
 LOW_HEIGHTS, HIGH_HEIGHTS = (0.38, 0.58), (0.68, 0.92)

@@ -11,7 +11,7 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
-from clutter_perception.nodes.throughput import keep_freed_memory, stop_blas_spinning, stop_opencv_spinning
+from clutter_perception.nodes.common.throughput import keep_freed_memory, stop_blas_spinning, stop_opencv_spinning
 from clutter_perception.segmentation import Label
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from placement_planner.planner import PlannerSettings, plan_placement
@@ -19,9 +19,9 @@ from placement_planner.request import Footprint, PlacementRequest
 from setdown.bench.peers.with_open3d import label_with_open3d
 from setdown.bench.peers.with_pcl import MissingPcl, Pcl
 from setdown.bench.scans import add_scans, chosen_scans
-from setdown.labelled.labelme import VALUES
-from setdown.labelled.scans import LabelledScan
-from setdown.pipeline import Stopwatch
+from setdown.cli.arguments import Stopwatch
+from setdown.training.datasets.labelme import VALUES
+from setdown.training.datasets.scans import LabelledScan
 
 OURS, RANSAC, NORMALS, OPEN3D, FLOOR = "Setdown", "PCL RANSAC", "PCL normals", "Open3D", "one pass"
 REQUEST = PlacementRequest(Footprint(0.06))

@@ -23,16 +23,16 @@ from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import SECOND, header_fields, read_stamp
 from clutter_perception.messages.camera_info import camera_info_fields
 from clutter_perception.messages.images import image_fields
-from clutter_perception.nodes.base import SetdownNode, Spinning
-from clutter_perception.nodes.conversions import cloud_message, to_message
-from clutter_perception.nodes.throughput import keep_freed_memory, widen_shared_memory
+from clutter_perception.nodes.common.base import SetdownNode, Spinning
+from clutter_perception.nodes.common.conversions import cloud_message, to_message
+from clutter_perception.nodes.common.throughput import keep_freed_memory, widen_shared_memory
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.enrolment import cut_out_object
 from recognition.fused.weights import MissingWeights, load_weights
 from recognition.library import Library
 from setdown.bench.processes import cpu_seconds, node_process, resident_megabytes, wait_for
 from setdown.bench.scans import add_scans, chosen_scans, depth_millimetres
-from setdown.nodes.loopback import private_graph
+from setdown.launching.loopback import private_graph
 
 RATE, SHAPE = 30, (480, 640)
 WARM_FRAMES, RECOGNIZER_FRAMES = 60, 450

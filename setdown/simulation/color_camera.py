@@ -9,9 +9,9 @@ from clutter_perception.camera import Camera
 from setdown.simulation.caster import make_rays
 from setdown.simulation.materials import GAMMA
 from setdown.simulation.noise import log_uniform, smooth_noise
+from setdown.simulation.ray_hits import Sight, look
 from setdown.simulation.scene import Scene
 from setdown.simulation.shading import shade
-from setdown.simulation.sight import Sight, look
 
 MIDDLE_GREY = 0.24
 """The mean radiance that the exposure aims for."""

@@ -12,9 +12,9 @@ from clutter_perception.geometry import inverse, rigid
 from setdown.simulation.color_camera import GOOD_OPTICS, Optics, develop, look_through, photograph
 from setdown.simulation.noise import log_uniform, smooth_noise
 from setdown.simulation.observation import Observation, levelled, with_photo
+from setdown.simulation.ray_hits import Sight, facing, infrared
 from setdown.simulation.scene import Scene
 from setdown.simulation.shading import shade
-from setdown.simulation.sight import Sight, facing, infrared
 
 RANGE = (0.25, 8.0)
 REFERENCE_WIDTH = 640

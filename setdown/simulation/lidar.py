@@ -11,8 +11,8 @@ from setdown.simulation.caster import make_rays
 from setdown.simulation.color_camera import GOOD_OPTICS, Optics, photograph
 from setdown.simulation.meshes import turn
 from setdown.simulation.observation import Observation, levelled, with_photo
+from setdown.simulation.ray_hits import facing, infrared, look
 from setdown.simulation.scene import Kind, Scene
-from setdown.simulation.sight import facing, infrared, look
 from setdown.simulation.views import look_at
 
 RAY_STEP = np.radians(0.25)

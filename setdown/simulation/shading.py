@@ -5,8 +5,8 @@ import numpy as np
 from clutter_perception.compiled import kernel
 from clutter_perception.geometry import unit
 from setdown.simulation.caster import make_rays
+from setdown.simulation.ray_hits import Sight, facing
 from setdown.simulation.scene import Light, Scene
-from setdown.simulation.sight import Sight, facing
 from setdown.simulation.spreading import smooth_along_surfaces, spread
 
 GRID_WIDTH = 320

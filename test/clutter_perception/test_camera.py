@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from clutter_perception.camera import Camera
-from clutter_perception.lens import LensSettings
+from clutter_perception.messages.lens import LensSettings
 
 LENSES = {
     "plumb_bob": (-0.25, 0.08, 0.001, -0.002, 0.0),

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from table_support import BLUE, HEIGHT, WHITE, block, floor, in_world, look, paper, slab, top, wall
+from support.tables import BLUE, HEIGHT, WHITE, block, floor, in_world, look, paper, slab, top, wall
 
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame

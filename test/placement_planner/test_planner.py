@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from table_support import EXACT, HEIGHT, block, floor, in_cloud, in_world, look, paper, slab, top, true_segmentation
+from support.tables import EXACT, HEIGHT, block, floor, in_cloud, in_world, look, paper, slab, top, true_segmentation
 
 from clutter_perception.errors import InputError
 from placement_planner.planner import PlannerSettings, plan_placement

@@ -3,7 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from recognition_support import see
+from support.recognition import see
 
 from clutter_perception.errors import InputError
 from clutter_perception.segmentation import Surface

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from recognition_support import CAMERA, POSE, make_library, names_by_body, need_weights, see
+from support.recognition import CAMERA, POSE, make_library, names_by_body, need_weights, see
 
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import transform_points
 from clutter_perception.segmentation import Segmentation
-from recognition.paper import KEYPOINT_METHODS
+from recognition.paper.methods import KEYPOINT_METHODS
 from recognition.recognizer import METHODS, Recognizer, RecognizerSettings
 
 THREE = ("crème box", 0.02, 0.13, 12), ("tea 1/2", 0.0, -0.02, 12), ("ball", 0.0, -0.15, 0)

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from setdown.cli import main
+from setdown.cli.main import main
 
 FLOORS = {
     "desks": {

@@ -8,7 +8,7 @@ from rclpy.duration import Duration
 from rclpy.time import Time
 
 from clutter_perception.messages.basics import SECOND, transform_fields
-from clutter_perception.transforms import MissingTransform, OutOfTime, TransformTree, UnknownFrame
+from clutter_perception.messages.transforms import MissingTransform, OutOfTime, TransformTree, UnknownFrame
 from tf2_ros.exceptions import (
     ConnectivityException,
     ExtrapolationException,

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from recognition.detection import Detection, Method
-from recognition.look import Look
+from recognition.proposals.frame_context import Look
 from setdown.bench.study.scenes import FIRST_OBJECT
 
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from clutter_perception.head.scan import Scan
 from clutter_perception.head.servo import Reading, ServoSettings
 from clutter_perception.head.tilt_driver import SweepSettings, TiltDriver
 from clutter_perception.messages.basics import SECOND
-from clutter_perception.transforms import TransformTree
+from clutter_perception.messages.transforms import TransformTree
 from setdown.simulation.head.sensors import MOUNT, HeadDesign, TiltingHead
 from setdown.simulation.head.servo_emulator import ServoEmulator
 from setdown.simulation.scene import Scene

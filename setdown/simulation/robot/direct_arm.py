@@ -2,11 +2,11 @@
 
 from clutter_perception.geometry import inverse
 from clutter_perception.robot.description import Positions
+from placement_planner.execution.arm import ForceReading
 from placement_planner.motion.scan import Scan
 from placement_planner.motion.timing import Trajectory
-from placement_planner.placing.arm import ForceReading
+from setdown.simulation.robot.description import FINGER_JOINT, SENSOR, TOOL
 from setdown.simulation.robot.drives import Drives
-from setdown.simulation.robot.outfit import FINGER_JOINT, SENSOR, TOOL
 
 
 class DirectArm:

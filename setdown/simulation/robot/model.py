@@ -6,10 +6,10 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from setdown.simulation.robot.loose import Loose
-from setdown.simulation.robot.outfit import FINGER_JOINT, SENSOR
-from setdown.simulation.robot.stage import Stage
-from setdown.simulation.robot.things import Thing
+from setdown.simulation.robot.description import FINGER_JOINT, SENSOR
+from setdown.simulation.robot.dynamic_bodies import Loose
+from setdown.simulation.robot.objects import Thing
+from setdown.simulation.robot.world_description import Stage
 
 TIMESTEP = 0.002
 SERVO_LAG = 0.015

@@ -7,10 +7,10 @@ import numpy as np
 
 from clutter_perception.frame import Frame
 from setdown.simulation.generator import Recipe, random_scene
-from setdown.simulation.robot.eyes import camera_pose, observe
-from setdown.simulation.robot.outfit import outfit
-from setdown.simulation.robot.stage import EDGE_DISTANCES, WORKSPACE, Stage, stage_of
-from setdown.simulation.robot.things import PILL_BOTTLE
+from setdown.simulation.robot.description import outfit
+from setdown.simulation.robot.objects import PILL_BOTTLE
+from setdown.simulation.robot.sensors import camera_pose, observe
+from setdown.simulation.robot.world_description import EDGE_DISTANCES, WORKSPACE, Stage, stage_of
 from setdown.simulation.scene import Body, Kind, Scene
 
 SPARE_THINGS = 3

@@ -13,20 +13,20 @@ from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, rigid, transform_points
 from clutter_perception.segmentation import Segmentation
 from placement_planner.cells.distances import distance_to
+from placement_planner.execution.preparation import Goal, prepare
+from placement_planner.execution.robot_model import Rig, RigSettings
 from placement_planner.faults import Fault
+from placement_planner.motion.planner import Spot
 from placement_planner.motion.scan import Scan
 from placement_planner.motion.settings import MotionSettings
-from placement_planner.motion.way import Spot
-from placement_planner.placing.preparation import Goal, prepare
-from placement_planner.placing.rig import Rig, RigSettings
 from placement_planner.plan import CELL, Plan, TableMap
 from placement_planner.planner import PlannerSettings, plan_placement
 from setdown.simulation.caster import make_rays
 from setdown.simulation.meshes import turn
-from setdown.simulation.robot.outfit import FINGER_JOINT, outfit
+from setdown.simulation.robot.description import FINGER_JOINT, outfit
+from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.rooms import Room
-from setdown.simulation.robot.stage import BASE_DROP, EDGE_DISTANCES, Stage, parked_posture, robot_of
-from setdown.simulation.robot.things import PILL_BOTTLE
+from setdown.simulation.robot.world_description import BASE_DROP, EDGE_DISTANCES, Stage, parked_posture, robot_of
 from setdown.simulation.scene import Body, Scene
 
 TABLE_HEIGHT, TABLE_THICKNESS = 0.75, 0.03

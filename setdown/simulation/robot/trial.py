@@ -10,23 +10,23 @@ from clutter_perception.camera import Camera
 from clutter_perception.geometry import inverse, rigid, unit
 from clutter_perception.robot.self_filter import cut_out, robot_spheres
 from clutter_perception.segmenter import Segmenter
+from placement_planner.execution.preparation import Goal, prepare
+from placement_planner.execution.robot_model import Rig
+from placement_planner.execution.sequence import Placer
 from placement_planner.faults import Code, Fault, Phase
+from placement_planner.motion.planner import Spot
 from placement_planner.motion.scan import Scan
-from placement_planner.motion.way import Spot
-from placement_planner.placing.placer import Placer
-from placement_planner.placing.preparation import Goal, prepare
-from placement_planner.placing.rig import Rig
 from placement_planner.planner import PlannerSettings, plan_placement
 from setdown.simulation.assets import Assets
 from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.meshes import turn
+from setdown.simulation.robot.description import Outfit
 from setdown.simulation.robot.direct_arm import DirectArm
 from setdown.simulation.robot.drives import Drives, DriveSettings
-from setdown.simulation.robot.eyes import SENSORS, look_exactly, observe
-from setdown.simulation.robot.outfit import Outfit
-from setdown.simulation.robot.stage import BASE_DROP, EDGE_DISTANCES, stage_of
-from setdown.simulation.robot.things import KINDS, random_thing
+from setdown.simulation.robot.objects import KINDS, random_thing
+from setdown.simulation.robot.sensors import SENSORS, look_exactly, observe
 from setdown.simulation.robot.world import World
+from setdown.simulation.robot.world_description import BASE_DROP, EDGE_DISTANCES, stage_of
 from setdown.simulation.scene import Kind
 
 CLUTTER = (0.05, 0.5)

@@ -7,9 +7,10 @@ import mujoco
 import numpy as np
 
 from clutter_perception.geometry import rigid
-from placement_planner.motion.chain import Chain
+from placement_planner.robot.chain import Chain
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import Mesh, box, cylinder, sphere
+from setdown.simulation.robot.description import TOOL
 from setdown.simulation.robot.model import (
     FINGERS,
     ROBOT_GROUP,
@@ -20,8 +21,7 @@ from setdown.simulation.robot.model import (
     build_model,
     quaternion,
 )
-from setdown.simulation.robot.outfit import TOOL
-from setdown.simulation.robot.stage import Stage, parked_posture, robot_of
+from setdown.simulation.robot.world_description import Stage, parked_posture, robot_of
 from setdown.simulation.scene import Body
 
 TICK = 0.01

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from head_support import floor_scan, nodding, stamp, tilt_tree
+from support.head import floor_scan, nodding, stamp, tilt_tree
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid

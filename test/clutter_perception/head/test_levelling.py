@@ -5,7 +5,7 @@ from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.head.levelling import LevellingSettings, level
-from clutter_perception.transforms import TransformTree
+from clutter_perception.messages.transforms import TransformTree
 from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.lidar import sense_sweep
 from setdown.simulation.meshes import turn

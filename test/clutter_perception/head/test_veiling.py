@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from head_support import STEP
 from hypothesis import given
 from hypothesis import strategies as st
+from support.head import STEP
 
 from clutter_perception.head.veiling import find_veiling, range_noise
 

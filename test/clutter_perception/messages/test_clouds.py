@@ -12,7 +12,7 @@ from sensor_msgs_py.point_cloud2 import read_points
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.messages.clouds import cloud_fields, point_fields, read_cloud, read_labels
-from clutter_perception.nodes.conversions import cloud_message, to_message
+from clutter_perception.nodes.common.conversions import cloud_message, to_message
 from clutter_perception.segmentation import Segmentation
 from setdown.bags.message_types import CLOUD
 from setdown.bags.writer import build_message

@@ -6,7 +6,7 @@ from itertools import groupby
 import cv2
 import numpy as np
 import pytest
-from bag_support import CAMERA, COMPRESSED, IMAGE, view
+from support.bags import CAMERA, COMPRESSED, IMAGE, view
 
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError

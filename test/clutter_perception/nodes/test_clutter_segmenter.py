@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from bag_support import BOX, CAMERA, CAMERA_TO_BASE, START, rgbd_records, table_frame, view
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from setdown_interfaces.msg import Photo as PhotoMessage
 from std_msgs.msg import String
+from support.bags import BOX, CAMERA, CAMERA_TO_BASE, START, rgbd_records, table_frame, view
 
 from clutter_perception.frame import Photo
 from clutter_perception.geometry import inverse, rigid, transform_points
@@ -17,8 +17,8 @@ from clutter_perception.messages.basics import SECOND, header_fields
 from clutter_perception.messages.images import jpeg_fields, read_color
 from clutter_perception.messages.scene import photo_fields
 from clutter_perception.nodes.clutter_segmenter import ClutterSegmenter
-from clutter_perception.nodes.conversions import cloud_message
-from clutter_perception.nodes.scenes import listen_to_scenes
+from clutter_perception.nodes.common.conversions import cloud_message
+from clutter_perception.nodes.common.scenes import listen_to_scenes
 from clutter_perception.segmentation import Label
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 

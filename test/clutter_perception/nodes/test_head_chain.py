@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 import pytest
-from head_support import MOUNT, floor_scan, nodding, stamp
 from scipy.spatial import KDTree
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState, LaserScan, PointCloud2
 from setdown_interfaces.msg import Photo, Scene
+from support.head import MOUNT, floor_scan, nodding, stamp
 from tf2_msgs.msg import TFMessage
 
-from clutter_perception.calibration.stored import Calibration, Link, write_calibration
 from clutter_perception.camera import Camera
 from clutter_perception.files import read_frame
+from clutter_perception.files.calibration import Calibration, Link, write_calibration
 from clutter_perception.files.images import read_color
 from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.head.scan import Scan, scan_fields
@@ -22,11 +22,11 @@ from clutter_perception.messages.camera_info import camera_info_fields
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.images import image_fields, jpeg_fields
 from clutter_perception.messages.scene import read_scene, with_photo
+from clutter_perception.messages.transforms import MissingTransform
 from clutter_perception.nodes.calibrated_transforms import CalibratedTransforms
 from clutter_perception.nodes.camera_registration import CameraRegistration
 from clutter_perception.nodes.clutter_segmenter import ClutterSegmenter
 from clutter_perception.nodes.scan_assembler import ScanAssembler
-from clutter_perception.transforms import MissingTransform
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import Footprint, PlacementRequest
 from setdown.simulation.lidar import TRANSFORM_WEBCAM_TO_HEAD, WEBCAM

@@ -1,11 +1,11 @@
 import numpy as np
-from arm_support import BASE, CAMERA, EYE, Desk, block, desk
 from scipy.spatial.distance import cdist
+from support.arm import BASE, CAMERA, EYE, Desk, block, desk
 
 from clutter_perception.geometry import inverse, unit
 from clutter_perception.robot.description import move_spheres
 from clutter_perception.robot.self_filter import PADDING, cut_out, on_robot
-from setdown.simulation.robot.eyes import look_exactly
+from setdown.simulation.robot.sensors import look_exactly
 
 
 def test_the_arm_is_cut_out_and_the_clutter_is_not():

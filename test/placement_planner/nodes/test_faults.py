@@ -5,13 +5,13 @@ import signal
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
-from arm_support import TOP, block, raise_table, spot
-from placement_support import BRISK, FINGERS, Cell
+from support.arm import TOP, block, raise_table, spot
+from support.placement import BRISK, FINGERS, Cell
 
 from clutter_perception.geometry import rigid
+from placement_planner.execution import contact
 from placement_planner.faults import Code, Holder, Phase, Sight
-from placement_planner.placing import contact
-from setdown.nodes.simulated_controllers import TrajectoryController
+from setdown.simulation.nodes.simulated_controllers import TrajectoryController
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,20 @@
 import numpy as np
 import pytest
-from arm_support import BASE, EYE, NEAR, block, desk, spot, stage_at
 from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import OccupancyGrid
-from placement_support import Cell
 from setdown_interfaces.action import Place
 from setdown_interfaces.srv import FindSpots
 from std_srvs.srv import Trigger
+from support.arm import BASE, EYE, NEAR, block, desk, spot, stage_at
+from support.placement import Cell
 from visualization_msgs.msg import MarkerArray
 
 from clutter_perception.geometry import inverse, rigid
 from clutter_perception.messages.basics import header_fields, read_pose, read_vector, vector_fields
-from clutter_perception.nodes.conversions import to_message
+from clutter_perception.nodes.common.conversions import to_message
 from placement_planner.faults import Code, Holder, Phase, Sight
 from placement_planner.messages import load_fields
-from setdown.simulation.robot.things import PILL_BOTTLE
+from setdown.simulation.robot.objects import PILL_BOTTLE
 
 
 def near(x, y, radius=0.0):

@@ -1,6 +1,6 @@
 import numpy as np
-from recognition_support import need_weights, print_, see
 from scipy.special import erf, softmax
+from support.recognition import need_weights, print_, see
 
 from recognition.fused.weights import load_weights
 

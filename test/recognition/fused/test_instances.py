@@ -3,12 +3,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from recognition_support import see
+from support.recognition import see
 
 from recognition.detection import Finding
 from recognition.fused import instances
 from recognition.fused.instances import find_instances, portrait_of
-from recognition.look import Look
+from recognition.proposals.frame_context import Look
 from recognition.view import disc
 
 

@@ -1,8 +1,8 @@
 import numpy as np
-from recognition_support import see
+from support.recognition import see
 
 from recognition.fused.parts import split
-from recognition.look import Look
+from recognition.proposals.frame_context import Look
 
 
 def test_touching_and_stacked_objects_come_apart_with_no_library():

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 import pytest
-from recognition_support import make_library, see, views_of
 from sensor_msgs.msg import PointCloud2
+from support.recognition import make_library, see, views_of
 from vision_msgs.msg import Detection3DArray
 from visualization_msgs.msg import MarkerArray
 

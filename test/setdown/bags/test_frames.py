@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from bag_support import (
+from support.bags import (
     CAMERA,
     CAMERA_TO_BASE,
     COMPRESSED,
@@ -18,7 +18,7 @@ from bag_support import (
     view,
     write_bag,
 )
-from head_support import MOUNT, RAY_SECONDS, STEP, floor_scan, nodding, stamp
+from support.head import MOUNT, RAY_SECONDS, STEP, floor_scan, nodding, stamp
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid, transform_points

@@ -1,4 +1,4 @@
-from bag_support import START, rgbd_records, static_record, write_bag
+from support.bags import START, rgbd_records, static_record, write_bag
 
 from setdown.bags.launch_arguments import launch_arguments
 from setdown.bags.message_types import STRING

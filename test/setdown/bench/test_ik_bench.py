@@ -1,6 +1,6 @@
 import json
 
-from setdown.cli import main
+from setdown.cli.main import main
 
 
 def test_the_simulators_arm_is_solved(tmp_path):

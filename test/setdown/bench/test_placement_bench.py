@@ -2,10 +2,10 @@ import json
 
 import numpy as np
 import pytest
-from arm_support import TOP, Desk, block, desk, spot, stage_at
+from support.arm import TOP, Desk, block, desk, spot, stage_at
 
 from clutter_perception.geometry import rigid
-from setdown.cli import main
+from setdown.cli.main import main
 from setdown.simulation.meshes import tube, turn
 from setdown.simulation.robot.trial import judge
 from setdown.simulation.scene import Body

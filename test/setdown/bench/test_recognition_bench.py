@@ -12,7 +12,7 @@ from setdown.bench.study.published import PUBLISHED
 from setdown.bench.study.scenes import EYE, FIRST_OBJECT, FLOOR_SPOT, TABLE_SPOT, board_before
 from setdown.bench.study.scoring import figures, outcome
 from setdown.bench.study.tables import MEANS
-from setdown.cli import main
+from setdown.cli.main import main
 from setdown.simulation.color_camera import look_through
 from setdown.simulation.meshes import turn
 from setdown.simulation.scene import Scene

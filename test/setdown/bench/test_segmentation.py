@@ -1,14 +1,14 @@
 import json
 
 from setdown.bench import segmentation
-from setdown.cli import main
-from setdown.labelled import comparison
+from setdown.cli.main import main
+from setdown.training.datasets import comparison
 
 
 def test_the_bench_prints_the_papers_rows_and_ours(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(comparison, "FOLD_POINTS", 300)
     monkeypatch.setattr(segmentation, "VIEWS", 1)
-    monkeypatch.setattr("setdown.commands.bench.DEFAULT_ASSETS", tmp_path / "none")
+    monkeypatch.setattr("setdown.cli.commands.bench.DEFAULT_ASSETS", tmp_path / "none")
     assert main(["bench", "segmentation", "--tables", "2", "--out", str(tmp_path)]) == 0
     result, printed = json.loads((tmp_path / "result.json").read_text()), capsys.readouterr().out
     assert set(result["methods"]) == {*comparison.PAPER_ROWS, "default"}

@@ -6,15 +6,14 @@ import sys
 
 import cv2
 import pytest
-import table_support
-from table_support import block, look, paper, top
+from support.tables import block, look, paper, top
 
 from setdown.bench.commands import write_scan
 from setdown.bench.peers.with_pcl import MissingPcl, Pcl
 from setdown.bench.speed import accuracy
-from setdown.cli import main
-from setdown.labelled.scans import LabelledScan
+from setdown.cli.main import main
 from setdown.simulation.views import KINECT
+from setdown.training.datasets.scans import LabelledScan
 
 
 @pytest.fixture(scope="module")

@@ -1,1 +1,0 @@
-"""The default method: a learned classifier over the cues that a scan gives about its own table."""

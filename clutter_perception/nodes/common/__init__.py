@@ -1,0 +1,1 @@
+"""What every node of the stack builds on: parameters, diagnostics, TF, inputs and workers."""

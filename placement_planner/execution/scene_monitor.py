@@ -1,0 +1,131 @@
+"""What new scans say while the arm works: that something has come into its way, or that the object stands."""
+
+import weakref
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.robot.self_filter import on_robot
+from clutter_perception.segmentation import Label
+from placement_planner.execution.preparation import Job
+from placement_planner.execution.robot_model import Rig
+from placement_planner.execution.safety_monitor import Guard
+from placement_planner.faults import Code, Fault, Sight
+from placement_planner.motion.rrt import densify
+from placement_planner.motion.scan import Scan
+from placement_planner.motion.voxel_map import SKIN, Space
+from placement_planner.robot.held_object import Load
+
+NEW_BY = 0.025
+"""Metres from all that was known to be there, beyond which a reading is something new and not noise."""
+NEAR_THE_WAY = 0.02
+FEWEST_VOXELS = 6
+FLAT_SHARE, FEWEST_READINGS = 0.3, 25
+"""The spot is covered when this share of its readings is clutter, if there are so many."""
+
+
+class Lookout:
+    """The arm hides the spot as it comes near, so the scan from before stays the evidence, until it is too old.
+    Newer scans can only stop the arm."""
+
+    def __init__(self, guard: Guard, rig: Rig, evidence: Scan | None) -> None:
+        self.rig, self.evidence, self.arm = rig, evidence, guard.arm
+        self.guard: Guard = weakref.proxy(guard)  # It refers back, and a cycle would keep every goal's scan and grid.
+        self._last = self.arm.now() if evidence is None else evidence.stamp
+        self._standing: np.ndarray | None = None
+
+    def check_age(self) -> None:
+        limit = self.rig.settings.evidence.max_evidence_age
+        if self.evidence is not None and (age := self.arm.now() - self.evidence.stamp) > limit:
+            raise Fault(Code.NO_SCAN, f"the scan of the spot is {age:.0f} s old, and max_evidence_age is {limit:g} s")
+
+    def newer_scan(self) -> Scan | None:
+        """One that has not been looked at yet."""
+        scan = self.arm.scan()
+        if scan is None or scan.stamp <= self._last:
+            return None
+        self._last = scan.stamp
+        return scan
+
+    def follow(self, job: Job) -> None:
+        """From now on the guard looks at each new scan."""
+        self._job, self._body = job, job.carrying
+        self._ahead = np.vstack(
+            [densify(job.way.approach, job.carrying.levers, 0.06), job.way.descent.until(job.way.drop)]
+        )
+        if self.evidence is not None:
+            self.guard.look = self._look
+
+    def leave(self, pose: np.ndarray) -> None:
+        """The object now stands at this pose, and the way leads back."""
+        self._standing, self._body = pose, self._job.opened
+        self._ahead = densify(self._job.way.back, self._body.levers, 0.06)
+
+    def look_again(self) -> Sight:
+        assert self._standing is not None
+        self._last = self.arm.now()
+        deadline = self._last + self.rig.settings.evidence.look_timeout
+        while self.arm.now() < deadline:
+            self.arm.wait()
+            self.arm.check_wanted()
+            if (scan := self.newer_scan()) is not None:
+                sight = look_at(scan, self._job.load, self._standing, self.rig.spheres(scan.positions))
+                if sight != Sight.UNSEEN:
+                    return sight
+        return Sight.UNSEEN
+
+    def _look(self) -> None:
+        if self._standing is None:
+            self.check_age()
+        since, scan = self._last, self.newer_scan()
+        if scan is None:
+            return
+        # A sweep takes seconds, so the arm may show anywhere that it has been since the scan before.
+        times, postures = zip(*self.guard.trail, strict=True)
+        been = np.array([*postures[max(np.searchsorted(times, since) - 1, 0) :], self.guard.joints])
+        robot = [self._body.spheres(been).reshape(-1, 4), self.rig.spheres(scan.positions)]
+        if self._standing is not None:
+            robot.append(self._job.load.spheres(self._standing))
+        passed = np.abs(self._ahead - self.guard.joints).max(axis=1).argmin()
+        ahead = self._body.spheres(self._ahead[passed:]).reshape(-1, 4)
+        spot = self._job.way.pose if self._standing is None else None
+        if found := intrusion(scan, self._job.space, np.vstack(robot), ahead, self._job.load, spot):
+            raise Fault(Code.WAY_BLOCKED, found)
+
+
+def intrusion(
+    scan: Scan, space: Space, robot: np.ndarray, ahead: np.ndarray, load: Load, spot: np.ndarray | None
+) -> str:
+    """Says what is new on the spot or among the spheres `ahead`, and is not the spheres `robot`; or ''."""
+    points, labels = scan.readings()
+    indices, inside = space.voxels_of(points)
+    points, labels = points[inside], labels[inside]
+    room, height = space.room(indices)
+    new = np.flatnonzero((room >= NEW_BY) & (height > SKIN - 0.01))
+    new = new[np.unique(np.ravel_multi_index(tuple(indices[new].T), space.free.shape), return_index=True)[1]]
+    strangers = points[new][~on_robot(points[new], scan.origin, robot)]
+    if len(strangers) >= FEWEST_VOXELS:
+        near = cKDTree(strangers).query_ball_point(ahead[:, :3], ahead[:, 3] + NEAR_THE_WAY)
+        if len(set().union(*near)) >= FEWEST_VOXELS:
+            return "something that is not the robot has come into the arm's way"
+    if spot is not None:
+        under = np.flatnonzero((height < SKIN) & (load.beside(transform_points(inverse(spot), points)) < 0))
+        under = under[~on_robot(points[under], scan.origin, robot)]
+        if len(under) >= FEWEST_READINGS and np.mean(labels[under] == Label.CLUTTER) > FLAT_SHARE:
+            return "something has been laid on the spot"
+    return ""
+
+
+def look_at(scan: Scan, load: Load, pose: np.ndarray, robot: np.ndarray) -> Sight:
+    """Standing if the object's top is where it should be; gone if rays pass through where its upper half should be."""
+    points, _ = scan.readings()
+    local, height = transform_points(inverse(pose), points), load.request.height
+    close = np.flatnonzero((load.beside(local) < 0.02) & (local[:, 2] > 0.25 * height) & (local[:, 2] < height + 0.03))
+    heights = local[close[~on_robot(points[close], scan.origin, robot)], 2]
+    if np.count_nonzero(heights > height - max(0.012, 0.2 * height)) >= max(4, 0.05 * len(heights)):
+        return Sight.STANDING
+    origin = transform_points(inverse(pose), scan.origin)
+    core = np.array([[0.0, 0.0, 0.8 * height, 0.5 * min(load.request.footprint.half_sizes)]])
+    beyond = np.linalg.norm(local - origin, axis=1) > np.linalg.norm(core[0, :3] - origin) + 0.02
+    return Sight.GONE if np.count_nonzero(on_robot(local[beyond], origin, core, 0.0)) >= 4 else Sight.UNSEEN

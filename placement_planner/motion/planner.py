@@ -1,0 +1,244 @@
+"""The whole way of a placement: to above a spot, down, out from around the object, and back."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from clutter_perception.geometry import inverse, rigid, unit
+from placement_planner.faults import Code, Fault
+from placement_planner.motion.choice import least_risky
+from placement_planner.motion.detours import detours
+from placement_planner.motion.hazards import Risks
+from placement_planner.motion.rrt import Line, Router, densify
+from placement_planner.motion.voxel_map import Space
+from placement_planner.robot.collision_model import Body
+from placement_planner.robot.held_object import Load
+
+ARM_LIFT, LOAD_LIFT = 0.004, 0.012
+"""Metres that the spheres of the robot, and of a load in transit, stay above the table."""
+CLEAR_OF_OBJECT = 0.015
+"""Metres from the standing object at which the hand may leave its straight line."""
+LIMIT_ROOM = 0.03
+"""Radians from a joint's limit at the spot."""
+POSTURES_PER_SPOT, SEARCHES = 8, 12
+CARRY_SHARES, CLIMBS = (1.0, 0.75, 0.5, 0.0), (0.1, 0.2)
+"""Crossings are tried at these shares of `carry_height`, and then so many metres higher than all of it."""
+OVER_SPOT, MOST_LEAN = 0.02, 0.1
+"""Metres and radians by which an object may miss the spot that it is said to hang over."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    pose: np.ndarray
+    """The object standing there, in the base frame."""
+    yaws: tuple[float, ...] = (0.0,)
+    """As in `Candidate`."""
+
+
+@dataclass(frozen=True)
+class Way:
+    pose: np.ndarray
+    """The object standing on the spot, at the yaw that was chosen."""
+    approach: np.ndarray
+    """Waypoints from the start to the top of the descent."""
+    descent: Line
+    """It goes on past the table, as far as the table may be lower than it was seen."""
+    drop: float
+    """Metres down the descent at which the table is expected."""
+    retreat: np.ndarray
+    """The tool's straight shift away from the released object."""
+    back: np.ndarray
+    """Waypoints from the end of the retreat to the start."""
+
+
+class WayPlanner:
+    """`carrying` holds the load; `opened` is the same arm with its fingers apart and empty."""
+
+    def __init__(
+        self, carrying: Body, opened: Body, load: Load, space: Space, risks: Risks | None, tool_axis: int, window: float
+    ) -> None:
+        self.carrying, self.opened, self.load, self.space = carrying, opened, load, space
+        self.chain, self.settings, self.tool_axis, self.window = carrying.chain, space.settings, tool_axis, window
+        self._lift = min(LOAD_LIFT, self.settings.hover_height - 0.015)
+        carry, hover = self.settings.carry_height, self.settings.hover_height
+        lower = {max(share * carry - hover, 0.0) for share in CARRY_SHARES}
+        self._rises = sorted(lower, reverse=True) + [carry + more for more in CLIMBS]
+        self._searches, self._risks = SEARCHES, risks
+        self._most_glass, self._met_glass = np.inf, False
+        self._refusals: Counter[str] = Counter()
+
+    def to_first_of(self, spots: Sequence[Spot], start: np.ndarray, between: Callable[[], None]) -> Way:
+        """The way to the first spot that has one, unless a later one's is clearly less risky. `between` is called now
+        and then, and may raise."""
+        up, lead_in = spots[0].pose[:3, 2], self._lead_in(start, spots[0].pose)
+        router = Router(self.chain, self.carrying.levers, up, partial(self._can_carry, up, self._lean(start, up)))
+
+        def seek(rank: int, most_glass: float) -> tuple[Way, float] | None:
+            between()
+            self._most_glass = most_glass
+            if (way := self._way_to(spots[rank], lead_in, router)) is None:
+                return None
+            self._searches = 0  # They are slow, and one way is known now.
+            return way, self._glass_on(way)
+
+        covers = [self._risks.of_cover(self.load, spot.pose) if self._risks else 0.0 for spot in spots]
+        if (best := least_risky(covers, self.settings.max_risk, seek)) is None:
+            self._refusals["something faint may lie on it (see max_risk)"] = sum(
+                cover >= self.settings.max_risk for cover in covers
+            )
+            raise self._unreachable(f"none of the {len(spots)} spots can be reached")
+        return best
+
+    def straight_down(self, spot: Spot, start: np.ndarray) -> Way:
+        """The way of an object that hangs over the spot already."""
+        pose, up = self.chain.tool_pose(start) @ self.load.grasp, spot.pose[:3, 2]
+        x, y, drop = (inverse(spot.pose) @ pose)[:3, 3]
+        if np.hypot(x, y) > OVER_SPOT or drop < -self.window / 2 or self._lean(start, up) > MOST_LEAN:
+            found = f"{np.hypot(x, y):.3f} m to the side, {drop:.3f} m up and leans {self._lean(start, up):.2f} rad"
+            raise Fault(Code.INVALID_REQUEST, f"the object must hang upright over the spot, but is {found}")
+        way = self._landing(rigid(pose[:3, :3], pose[:3, 3] - drop * up), start, drop)
+        if way is None:
+            raise self._unreachable("the object cannot be lowered from here")
+        return way
+
+    def _way_to(self, spot: Spot, lead_in: np.ndarray, router: Router) -> Way | None:
+        start, landings = lead_in[-1], {}
+        for pose, top in self._postures(spot, start):
+            if (way := self._landing(pose, top)) is None:
+                continue
+            route = router.simple(start, top, detours(router, start, top, self._rises))
+            if route is not None and (whole := self._completed(way, lead_in, route)):
+                return whole
+            landings[top.tobytes()] = way
+        if landings and self._searches:
+            self._searches -= 1
+            route = router.search(start, [way.approach[-1] for way in landings.values()])
+            if route is not None and (whole := self._completed(landings[route[-1].tobytes()], lead_in, route)):
+                return whole
+        self._refusals["no free path to it and back"] += len(landings)
+        return None
+
+    def _glass_on(self, way: Way) -> float:
+        there = np.vstack([densify(way.approach, self.carrying.levers), way.descent.until(way.drop)])
+        back = densify(np.vstack([way.descent.at(way.drop), way.back]), self.opened.levers)
+        return max(self._glass_at(self.carrying.spheres(there)), self._glass_at(self.opened.spheres(back)))
+
+    def _glass_at(self, spheres: np.ndarray) -> float:
+        return self._risks.of_glass(spheres, self.settings.arm_clearance) if self._risks else 0.0
+
+    def _unreachable(self, what: str) -> Fault:
+        reasons = "; ".join(f"{reason} ({count})" for reason, count in (+self._refusals).most_common())
+        hint = "" if self.settings.workspace else "; no workspace is declared, so only space that was seen is free"
+        glass = "; glass may stand in the way (see max_risk)" if self._met_glass else ""
+        return Fault(Code.UNREACHABLE, f"{what}: {reasons}{glass}{hint}")
+
+    def _lead_in(self, start: np.ndarray, spot: np.ndarray) -> np.ndarray:
+        """The start, and if the object is on or near the table, the posture straight above it."""
+        if parts := self.carrying.touching(start):
+            raise Fault(Code.NOT_READY, f"where the arm stands, {parts}; if it is built so, allow the pair in the SRDF")
+        # The arm hides the table under the object, so the scan cannot tell whether it stands there.
+        height = (inverse(spot) @ self.chain.tool_pose(start) @ self.load.grasp)[2, 3]
+        if self._clear(self.carrying, start, self._lift) and abs(height) > self._lift:
+            return start[None]
+        line = Line.solve(self.chain, start, spot[:3, 2] * self.settings.hover_height)
+        if line is None or not self._clear(self.carrying, line.postures[len(line.postures) * 3 // 4 :], self._lift):
+            raise Fault(Code.UNREACHABLE, "the arm starts in a keep-out box, or too near to something in the scan")
+        return line.postures[[0, -1]]
+
+    def _postures(self, spot: Spot, start: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The object's poses on the spot with a clear posture above each, the least travel first."""
+        found, lift = [], rigid(translation=(0.0, 0.0, self.settings.hover_height))
+        guesses, roomy = [start, *self.chain.random_postures(2, seed=0)], self.chain.narrowed(2 * LIMIT_ROOM)
+        for yaw in (*spot.yaws, *np.add(spot.yaws, np.pi)):
+            pose = spot.pose @ rigid(Rotation.from_rotvec([0.0, 0.0, yaw]).as_matrix())
+            tool = pose @ lift @ inverse(self.load.grasp)
+            for seed, guess in enumerate(guesses):
+                joints = roomy.solve(tool, guess, restarts=2, seed=seed)
+                if joints is not None:
+                    found.append((pose, self.chain.nearest_turn(joints, start, 0.5)))
+        found.sort(key=lambda entry: float(np.abs(entry[1] - start) @ (self.carrying.levers + 0.2)))
+        distinct = {np.round(joints, 2).tobytes(): (pose, joints) for pose, joints in found}
+        clear = (entry for entry in distinct.values() if self._clear(self.carrying, entry[1], self._lift))
+        if (first := next(clear, None)) is None:
+            self._refusals["no room for the arm above it" if found else "out of reach"] += 1
+        else:
+            yield from chain([first], islice(clear, POSTURES_PER_SPOT - 1))
+
+    def _landing(self, pose: np.ndarray, top: np.ndarray, drop: float | None = None) -> Way | None:
+        """The descent and the retreat, for any height at which the table may turn out to be."""
+        drop = self.settings.hover_height if drop is None else drop
+        descent = Line.solve(self.chain.narrowed(1.1 * LIMIT_ROOM), top, -pose[:3, 2] * (drop + self.window))
+        low, high = self.chain.limits
+        if descent is None or (np.minimum(descent.postures - low, high - descent.postures) < LIMIT_ROOM).any():
+            self._refusals["a joint limit or a singularity on the way down"] += 1
+            return None
+        if not self._clear(self.carrying, descent.until(drop), -np.inf) or self.carrying.touching(descent.postures[-1]):
+            self._refusals["no room on the way down"] += 1
+            return None
+        outward = -self.chain.tool_pose(top)[:3, self.tool_axis]
+        rising = outward + pose[:3, 2] * max(0.0, 0.1 - outward @ pose[:3, 2])
+        for direction in (unit(rising), unit(unit(rising) + pose[:3, 2]), pose[:3, 2]):
+            shift = self._clear_shift(pose, descent.at(drop), direction)
+            if shift is None:
+                continue
+            lines = [Line.solve(self.chain, descent.at(drop + more), shift) for more in (0, -self.window, self.window)]
+            if all(lines) and lines[0] and self._clear(self.opened, lines[0].postures):
+                return Way(pose, top[None], descent, drop, shift, lines[0].postures[-1:])
+        self._refusals["no room to open the hand and withdraw"] += 1
+        return None
+
+    def _clear_shift(self, pose: np.ndarray, joints: np.ndarray, direction: np.ndarray) -> np.ndarray | None:
+        """How far the open hand must go along a direction to be clear of the object; None if it would brush it."""
+        hand = self.opened.spheres(joints)[0, self.opened.owners == len(joints) - 1]
+        travels = np.arange(0.0, 0.5, 0.01)
+        gaps = self.load.distance(pose, hand + travels[:, None, None] * np.append(direction, 0.0)).min(axis=1)
+        clear = np.flatnonzero(gaps > CLEAR_OF_OBJECT + self.settings.arm_clearance)
+        if not len(clear) or gaps.min() < min(gaps[0], 0.003) - 0.002:
+            return None
+        return direction * max(travels[clear[0]], 0.02)
+
+    def _completed(self, way: Way, lead_in: np.ndarray, route: np.ndarray) -> Way | None:
+        """Adds the route there, and finds one back that passes the standing object."""
+        router = Router(self.chain, self.opened.levers, way.pose[:3, 2], partial(self._can_return, way.pose))
+        out, home = way.back[0], route[0]
+        if self.load.distance(way.pose, self.opened.spheres(home)).min() <= 2 * CLEAR_OF_OBJECT:
+            return replace(way, approach=np.vstack([lead_in[:-1], route]))  # The arm starts where the object will be.
+        retraced = [list(route[last:0:-1]) for last in (-2, -1)]
+        back = router.simple(
+            out, home, chain((stops[::-1] for stops in detours(router, home, out, self._rises)), retraced)
+        )
+        back = router.search(out, [home]) if back is None else back
+        if back is None:
+            return None
+        return replace(way, approach=np.vstack([lead_in[:-1], route]), back=back)
+
+    def _can_carry(self, up: np.ndarray, first_lean: float, postures: np.ndarray) -> bool:
+        most = max(self.settings.max_tilt, first_lean + 0.05)
+        return self._clear(self.carrying, postures, self._lift) and self._lean(postures, up) <= most
+
+    def _can_return(self, pose: np.ndarray, postures: np.ndarray) -> bool:
+        return (
+            self._clear(self.opened, postures)
+            and self.load.distance(pose, self.opened.spheres(postures)).min() > CLEAR_OF_OBJECT
+        )
+
+    def _lean(self, joints: np.ndarray, up: np.ndarray) -> float:
+        """The object's most, over one posture or many."""
+        rises = self.chain.tool_pose(joints)[..., :3, :3] @ self.load.grasp[:3, 2] @ up
+        return float(np.arccos(np.clip(np.min(rises), -1, 1)))
+
+    def _clear(self, body: Body, postures: np.ndarray, load_lift: float = 0.0) -> bool:
+        lifts = np.where(np.arange(len(body.owners)) < body.own_count, ARM_LIFT, load_lift)
+        rows = np.atleast_2d(postures)
+        for spheres in map(body.spheres, (rows[:0:-6], rows)):  # A glance first.
+            if self.space.is_blocked(spheres, lifts):
+                return False
+            if self._glass_at(spheres) > self._most_glass:
+                self._met_glass = True
+                return False
+        return not any(body.touching(joints) for joints in rows)

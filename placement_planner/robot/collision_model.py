@@ -1,0 +1,123 @@
+"""The moving part of the robot as a solid: the arm, the hand at one opening, and what it holds."""
+
+from itertools import combinations
+
+import numpy as np
+import pinocchio as pin
+
+from clutter_perception.compiled import kernel
+from clutter_perception.errors import InputError
+from clutter_perception.robot.description import Positions, Robot, move_spheres
+from placement_planner.robot.chain import Chain
+from placement_planner.robot.held_object import Load
+from placement_planner.robot.kinematics import forward
+
+SELF_CLEARANCE = 0.005
+"""Metres between the robot's own parts."""
+LONGEST_BARE_LINK = 0.12
+"""A link that spans more metres than this must have a collision shape."""
+HELD = "the held object"
+
+
+class Body:
+    """Joints outside the chain stay at `positions`. Spheres meet the scene; the exact shapes meet each other."""
+
+    def __init__(self, robot: Robot, chain: Chain, positions: Positions, load: Load | None = None) -> None:
+        self.robot, self.chain, self.load = robot, chain, load
+        self._configuration = robot.configuration(positions)
+        self._slots = [(robot.model.joints[index].idx_q, robot.model.joints[index].nq) for index in chain.joint_ids]
+        poses, parts, owners = robot.link_poses(positions), [], []
+        for link, spheres in robot.spheres.items():
+            owner = self._owner(robot.joint_of(link))
+            if owner >= 0:
+                to_joint = robot.data.oMi[chain.joint_ids[owner]].inverse().homogeneous
+                parts.append(move_spheres(to_joint @ poses[link], spheres))
+                owners += [owner] * len(spheres)
+        self.own_count = len(owners)
+        """How many of the spheres are the robot's; the rest are the load's."""
+        if load is not None:
+            parts.append(load.spheres(load.grasp))
+            owners += [len(chain.names)] * len(parts[-1])
+        self._spheres, self.owners = np.concatenate(parts), np.array(owners)
+        spans = np.linalg.norm(chain.offsets[1:, :3, 3], axis=1)
+        outmost = np.linalg.norm(self._spheres[self.owners >= len(spans) - 1, :3], axis=1).max()
+        self.levers = np.where(chain.twists[:, 3:].any(axis=1), np.cumsum(spans[::-1])[::-1] + outmost / 2, 1.0)
+        """About the most metres that any part moves for one radian of each joint."""
+        self._pair_shapes(np.array([positions.get(name, 0.0) for name in chain.names]))
+
+    def spheres(self, postures: np.ndarray) -> np.ndarray:
+        """(postures, spheres, 4), in the base frame."""
+        rows = np.ascontiguousarray(np.atleast_2d(postures))
+        return _place(self.chain.offsets, self.chain.twists, rows, self._spheres, self.owners)
+
+    def touching(self, joints: np.ndarray) -> str:
+        """Names two parts of the robot that meet at this posture, if any do."""
+        if not self._collides(joints, True):
+            return ""
+        first = next(index for index, result in enumerate(self._state.collisionResults) if result.isCollision())
+        pair = self._shapes.collisionPairs[first]
+        return f"{self._names[pair.first]} touches {self._names[pair.second]}"
+
+    def _collides(self, joints: np.ndarray, stop_at_first: bool) -> bool:
+        for (start, size), value in zip(self._slots, joints, strict=True):
+            self._configuration[start : start + size] = value if size == 1 else (np.cos(value), np.sin(value))
+        robot = self.robot
+        return pin.computeCollisions(
+            robot.model, robot.data, self._shapes, self._state, self._configuration, stop_at_first
+        )
+
+    def _owner(self, joint: int) -> int:
+        """The last of the chain's joints that moves a joint of the robot, or -1."""
+        return len(set(self.robot.model.supports[joint]) & set(self.chain.joint_ids)) - 1
+
+    def _pair_shapes(self, joints: np.ndarray) -> None:
+        model, shapes = self.robot.model, self.robot.shapes.copy()
+        self._names = [model.frames[shape.parentFrame].name for shape in shapes.geometryObjects]
+        if self.load is not None:
+            placement = pin.SE3(self.chain.offsets[-1] @ self.load.grasp @ self.load.middle)
+            # By keyword, since Pinocchio 2 orders them differently.
+            solid = {"parent_joint": self.chain.joint_ids[-1], "collision_geometry": self.load.shape}
+            shapes.addGeometryObject(pin.GeometryObject(name=HELD, placement=placement, **solid))
+            self._names.append(HELD)
+        parents = [shape.parentJoint for shape in shapes.geometryObjects]
+        owners = [self._owner(parent) for parent in parents]
+        for first, second in combinations(range(len(parents)), 2):
+            names = frozenset((self._names[first], self._names[second]))
+            hinged = (
+                model.parents[parents[first]] == parents[second] or model.parents[parents[second]] == parents[first]
+            )
+            if owners[first] != owners[second] and not hinged and names not in self.robot.allowed_pairs:
+                shapes.addCollisionPair(pin.CollisionPair(first, second))
+        self._shapes, self._state = shapes, shapes.createData()
+        for request in self._state.collisionRequests:
+            request.security_margin = SELF_CLEARANCE
+        if self._collides(joints, False):  # Parts that are built closer than that need only not touch.
+            for request, result in zip(self._state.collisionRequests, self._state.collisionResults, strict=True):
+                request.security_margin = 0.0 if result.isCollision() else SELF_CLEARANCE
+
+
+def check_shapes(robot: Robot, chain: Chain) -> None:
+    """Refuses an arm whose collisions cannot be checked."""
+    if len(chain.names) < 6:
+        raise InputError(f"the arm has {len(chain.names)} joints between base and tool, and needs at least 6")
+    shaped = {shape.parentJoint for shape in robot.shapes.geometryObjects}
+    spans = np.linalg.norm(chain.offsets[1:, :3, 3], axis=1)
+    for name, index, span in zip(chain.names, chain.joint_ids, spans, strict=True):
+        if index not in shaped and (span > LONGEST_BARE_LINK or index == chain.joint_ids[-1]):
+            raise InputError(f"the URDF has no <collision> shape after joint {name!r}, so its motion cannot be checked")
+
+
+@kernel
+def _place(
+    offsets: np.ndarray, twists: np.ndarray, postures: np.ndarray, spheres: np.ndarray, owners: np.ndarray
+) -> np.ndarray:
+    frames, placed = np.empty_like(offsets), np.empty((len(postures), len(spheres), 4))
+    for step in range(len(postures)):
+        forward(offsets, twists, postures[step], frames)
+        for index in range(len(spheres)):
+            owner, x, y, z = owners[index], spheres[index, 0], spheres[index, 1], spheres[index, 2]
+            for row in range(3):
+                turned = frames[owner, row, 0] * x + frames[owner, row, 1] * y + frames[owner, row, 2] * z
+                placed[step, index, row] = turned + frames[owner, row, 3]
+            placed[step, index, 3] = spheres[index, 3]
+    return placed

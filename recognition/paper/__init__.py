@@ -1,0 +1,1 @@
+"""The methods of Martinez, Loncomilla and Ruiz-del-Solar's study."""

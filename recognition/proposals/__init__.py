@@ -1,0 +1,1 @@
+"""From a frame's clutter to candidate objects."""

@@ -1,0 +1,115 @@
+"""What the nodes do with each frame of a stream, and what they would publish, with no ROS."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from clutter_perception.frame import Frame
+from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.messages.basics import SECOND, header_fields, tf_fields
+from clutter_perception.messages.clouds import cloud_fields
+from clutter_perception.messages.scene import scene_fields
+from clutter_perception.messages.transforms import MissingTransform, TransformTree
+from clutter_perception.segmentation import Segmentation
+from clutter_perception.segmenter import Segmenter
+from placement_planner.messages import candidates_fields, scores_fields
+from placement_planner.plan import Plan
+from placement_planner.planner import PlannerSettings, plan_placement
+from placement_planner.request import PlacementRequest
+from recognition.detection import Detection
+from recognition.messages import detections_fields, labels_fields
+from recognition.recognizer import Recognizer
+from recognition.tracker import Tracker
+from setdown.bags.message_types import CLOUD, SCENE, TF
+from setdown.bags.writer import BagWriter
+from setdown.cli.arguments import Stopwatch
+from setdown.cli.recognition_options import describe_objects
+from setdown.output.results import describe
+
+
+@dataclass(frozen=True)
+class Outcome:
+    frame: Frame
+    segmentation: Segmentation
+    plan: Plan
+    detections: tuple[Detection, ...]
+    result: dict[str, Any]
+    """The frame's result.json."""
+    links: dict[tuple[str, str], np.ndarray]
+    """The cloud's pose in the root of TF, if TF has it."""
+
+
+@dataclass
+class Stages:
+    segmenter: Segmenter
+    recognizer: Recognizer | None
+    request: PlacementRequest
+    settings: PlannerSettings
+    transforms: TransformTree
+    output_frame: str = ""
+    """The frame of the results, of the request's places and of `up`. Empty for each cloud's own."""
+    up: np.ndarray | None = None
+    _tracker: Tracker = field(default_factory=Tracker)
+
+    def __post_init__(self) -> None:
+        if self.recognizer is not None:
+            self._tracker.min_score = self.recognizer.settings.min_score
+
+    def process(self, frame: Frame) -> Outcome:
+        output_frame, watch = self.output_frame or frame.frame_id, Stopwatch()
+        transform_cloud_to_output = self.transforms.lookup(output_frame, frame.frame_id, frame.stamp_ns)
+        transform_output_to_cloud, links = inverse(transform_cloud_to_output), self._links(frame)
+        if self.up is not None:
+            frame = replace(frame, up=transform_output_to_cloud[:3, :3] @ self.up, floor_level=None)
+        with watch.stage("segment"):
+            segmentation = self.segmenter.follow(frame)
+        with watch.stage("plan"):
+            plan = plan_placement(frame, segmentation, _moved(self.request, transform_output_to_cloud), self.settings)
+        detections: tuple[Detection, ...] = ()
+        if self.recognizer is not None:
+            with watch.stage("recognize"):
+                found = self.recognizer.recognize(frame, segmentation)
+                detections = self._tracker.update(found, frame, next(iter(links.values()), None))
+        result = {"stamp": frame.stamp_ns / SECOND, "frame_id": output_frame}
+        result |= describe(segmentation, plan, watch.timings_ms, transform_cloud_to_output)
+        if self.recognizer is not None:
+            result["objects"] = describe_objects(detections, transform_cloud_to_output)
+        return Outcome(frame, segmentation, plan, detections, result, links)
+
+    def _links(self, frame: Frame) -> dict[tuple[str, str], np.ndarray]:
+        with suppress(MissingTransform):
+            if (root := self.transforms.root_of(frame.frame_id)) != frame.frame_id:
+                return {(root, frame.frame_id): self.transforms.lookup(root, frame.frame_id, frame.stamp_ns)}
+        return {}
+
+
+def _moved(request: PlacementRequest, transform: np.ndarray) -> PlacementRequest:
+    robot, region = request.robot, request.preferred
+    return replace(
+        request,
+        robot=None if robot is None else transform_points(transform, robot),
+        preferred=None if region is None else replace(region, center=transform_points(transform, region.center)),
+    )
+
+
+def record(writer: BagWriter, outcome: Outcome) -> None:
+    """On the nodes' own topics, so that the shipped RViz config shows the bag."""
+    frame, stamp_ns = outcome.frame, outcome.frame.stamp_ns
+    header = header_fields(stamp_ns, frame.frame_id)
+    if outcome.links:
+        writer.write("/tf", TF, tf_fields(stamp_ns, outcome.links), stamp_ns)
+    writer.write("/scene", SCENE, scene_fields(frame, outcome.segmentation), stamp_ns)
+    writer.write("/labelled_cloud", CLOUD, cloud_fields(frame, outcome.segmentation), stamp_ns)
+    latched = [
+        ("/placement/scores", "nav_msgs/msg/OccupancyGrid", scores_fields(outcome.plan, header)),
+        ("/placement/candidates", "geometry_msgs/msg/PoseArray", candidates_fields(outcome.plan, header)),
+    ]
+    if "objects" in outcome.result:
+        latched += [
+            ("/objects", "vision_msgs/msg/Detection3DArray", detections_fields(outcome.detections, header)),
+            ("/object_labels", "visualization_msgs/msg/MarkerArray", labels_fields(outcome.detections, header)),
+        ]
+    for topic, type_name, fields in latched:
+        writer.write(topic, type_name, fields, stamp_ns, latched=True)

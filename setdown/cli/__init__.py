@@ -1,0 +1,1 @@
+"""The `setdown` command: its arguments, and one module for each of its commands."""

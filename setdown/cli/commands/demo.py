@@ -1,0 +1,38 @@
+"""`setdown demo`: a simulated robot's whole run, from the sensor to the object standing on the table."""
+
+import argparse
+from pathlib import Path
+
+from clutter_perception.errors import InputError
+from clutter_perception.files import read_frame
+from clutter_perception.segmenter import Segmenter, SegmenterSettings
+from setdown.options import add_out
+
+SENSORS = {"lidar": "the tilting head", "rgbd": "a depth camera"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--scan", type=Path, metavar="INPUT", help="build the world from this real scan")
+    source.add_argument("--sensor", choices=SENSORS, default="lidar", help="for a generated table (default: lidar)")
+    parser.add_argument("--seed", type=int, default=0, help="picks the table, its clutter and the noise (default: 0)")
+    add_out(parser, "demo")
+
+
+def run(args: argparse.Namespace) -> None:
+    if not 0 <= args.seed < 2**31:
+        raise InputError(f"--seed is {args.seed}, but must be from 0 to {2**31 - 1}")
+    frame = None if args.scan is None else read_frame(args.scan)
+    # These take seconds to import, so bad input is refused first.
+    from setdown.demo.run import run_demo, summary
+    from setdown.simulation.robot.rooms import generated_room
+    from setdown.simulation.robot.scanned_room import scanned_room
+
+    if frame is None:
+        print(f"A simulated robot scans a generated table with {SENSORS[args.sensor]}, and sets a pill bottle down.")
+        room, sensor = generated_room(args.seed), args.sensor
+    else:
+        print(f"A simulated robot sets a pill bottle down on the table of {args.scan}.")
+        room, sensor = scanned_room(frame, Segmenter(SegmenterSettings()).segment(frame)), "scan"
+    print(*summary(run_demo(room, sensor, args.seed, args.out)), sep="\n")
+    print(f"Open {args.out / 'report.html'} to watch it.")

@@ -1,0 +1,73 @@
+"""`setdown place`: asks a running robot to set down what it holds, and shows the phases."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from clutter_perception.errors import InputError
+from clutter_perception.geometry import rigid
+from placement_planner.request import Footprint, PlacementRequest
+from placement_planner.robot.held_object import Load
+from setdown.cli.arguments import POINT, parse_footprint
+from setdown.options import finite
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    held = parser.add_argument_group("the object, in metres and kilograms")
+    size = held.add_mutually_exclusive_group(required=True)
+    size.add_argument("--footprint", type=parse_footprint, metavar="DIAMETER", help="or LENGTHxWIDTH for a rectangle")
+    size.add_argument("--object", metavar="NAME", help="take footprint and height from a recognized object")
+    held.add_argument(
+        "--objects", type=Path, metavar="LIBRARY", help="take its size as enrolled there, not as it is seen now"
+    )
+    held.add_argument("--height", type=finite, help=f"(default: {PlacementRequest.height})")
+    held.add_argument("--grasp-width", type=finite, help="between the fingers (default: at most the footprint's width)")
+    held.add_argument("--mass", type=finite, help="(default: unknown)")
+    held.add_argument(
+        "--object-pose",
+        nargs=6,
+        type=finite,
+        metavar=("X", "Y", "Z", "ROLL", "PITCH", "YAW"),
+        help="of the middle of its base in the tool's frame (default: upright now, its middle at the tool's origin)",
+    )
+    where = parser.add_argument_group("the place")
+    place = where.add_mutually_exclusive_group()
+    place.add_argument("--prefer", help="a place to be near, in --frame", **POINT)
+    place.add_argument("--near", metavar="NAME", help="a recognized object to be near")
+    where.add_argument("--frame", default="base_link", help="(default: %(default)s)")
+    where.add_argument("--within", type=finite, metavar="RADIUS", help="take no spot farther from that place")
+    parser.add_argument("--dry-run", action="store_true", help="show the motion in RViz, and move nothing")
+    parser.add_argument("--namespace", default="", help="of the robot's nodes")
+    parser.add_argument("--timeout", type=finite, default=10.0, help="seconds to wait for them (default: %(default)s)")
+
+
+def run(args: argparse.Namespace) -> int:
+    """1 if the robot did not set the object down."""
+    if args.within is not None and (args.within <= 0 or not (args.prefer or args.near)):
+        raise InputError("--within needs a radius above 0, and a place given with --prefer or --near")
+    load = None if args.footprint is None else _load(args, args.footprint, PlacementRequest.height)
+    from setdown.cli.place_client import place_client  # Bad input is refused before ROS starts.
+
+    with place_client(args.namespace, args.timeout) as client:
+        if load is None:
+            length, width, height = _size(args, client.size_of)
+            load = _load(args, Footprint(length, width), height)
+        preferred = client.place_of(args.near) if args.near else args.prefer and (args.frame, np.array(args.prefer))
+        return 0 if client.put_down(load, preferred, args.within, args.dry_run) else 1
+
+
+def _size(args: argparse.Namespace, seen_size: Callable[[str], Sequence[float]]) -> Sequence[float]:
+    if args.objects is None:
+        return seen_size(args.object)
+    from recognition.library import Library
+
+    return Library(args.objects).size_of(args.object)
+
+
+def _load(args: argparse.Namespace, footprint: Footprint, height: float) -> Load:
+    request = PlacementRequest(footprint, height if args.height is None else args.height, args.grasp_width)
+    pose = args.object_pose
+    return Load(request, pose and rigid(Rotation.from_euler("xyz", pose[3:]).as_matrix(), pose[:3]), args.mass)

@@ -1,0 +1,34 @@
+"""`setdown plan`."""
+
+import argparse
+
+from placement_planner.planner import PlannerSettings, plan_placement
+from setdown.cli.arguments import (
+    Stopwatch,
+    add_input,
+    add_plan_options,
+    add_segment_options,
+    frame_from,
+    request_from,
+    segmenter_from,
+)
+from setdown.options import add_out, read_settings
+from setdown.output.results import store, summary
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser)
+    add_out(parser, "plan")
+    add_plan_options(parser)
+    add_segment_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    request, settings = request_from(args), read_settings(args, PlannerSettings)
+    segmenter, frame, watch = segmenter_from(args), frame_from(args), Stopwatch()
+    with watch.stage("segment"):
+        segmentation = segmenter.segment(frame)
+    with watch.stage("plan"):
+        plan = plan_placement(frame, segmentation, request, settings)
+    store(args.out, frame, segmentation, plan, watch.timings_ms)
+    print(summary(frame, segmentation, plan, args.surface), f"written to {args.out}", sep="\n")

@@ -1,5 +1,0 @@
-"""The simulated scans from which the shipped models are learned."""
-
-from setdown.curriculum.scans import simulated_scans
-
-__all__ = ["simulated_scans"]

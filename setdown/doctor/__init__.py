@@ -1,0 +1,1 @@
+"""`setdown doctor`: what a live system or a bag lacks."""

@@ -1,1 +1,0 @@
-"""Fits the default recognizer's fusion network on simulated scenes: `python -m setdown.fitting ASSETS`."""

@@ -1,0 +1,1 @@
+"""Starting the nodes: what the launch files share, parameter files and private graphs."""

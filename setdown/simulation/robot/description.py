@@ -1,0 +1,126 @@
+"""Making a whole simulated robot of any arm's kinematics: capsules, inertias and the simulated hand."""
+
+import argparse
+from copy import deepcopy
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from clutter_perception.errors import InputError
+from clutter_perception.robot.description import Robot, read_urdf
+from placement_planner.robot.chain import Chain
+
+OWN_ARM = (Path(__file__).with_name("arm.urdf"), "base_link", "flange")
+TOOL, FINGER_JOINT, SENSOR = "tool", "finger_joint", "wrist_sensor"
+THICKEST, THINNEST = 0.045, 0.028
+"""The capsules' radii at the base and at the wrist, in metres."""
+
+
+@dataclass(frozen=True)
+class Outfit:
+    urdf: str
+    srdf: str
+    base: str
+
+
+def add_arm_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--urdf", type=Path, metavar="FILE", help="an arm's URDF or xacro (default: the simulator's)")
+    parser.add_argument("--base", metavar="LINK", help="the link that the arm starts from")
+    parser.add_argument("--tip", metavar="LINK", help="the link that it ends in")
+
+
+def chosen_arm(args: argparse.Namespace) -> tuple[Path, str, str]:
+    given = (args.urdf, args.base, args.tip)
+    if any(given) and not all(given):
+        raise InputError("--urdf, --base and --tip go together")
+    return given if args.urdf else OWN_ARM
+
+
+def outfit(arm: tuple[Path, str, str] = OWN_ARM, sensor_rpy: ArrayLike = (0.0, 0.0, 0.0)) -> Outfit:
+    """Keeps only the chain from base to tip, and mounts the hand along the last joint's axis."""
+    path, base, tip = arm
+    source = Robot(read_urdf(path))
+    chain = Chain.between(source, base, tip)
+    joints = _joints_between(source.tree, base, tip)
+    links = [base] + [joint.findall("child")[0].attrib["link"] for joint in joints]
+    spans = [np.array(joint.find("origin").get("xyz", "0 0 0").split(), float) for joint in joints]  # type: ignore[union-attr]
+    robot = Element("robot", name=source.tree.get("name", "arm"))
+    for link, span, radius in zip(
+        links, [*spans, np.zeros(3)], np.linspace(THICKEST, THINNEST, len(links)), strict=True
+    ):
+        robot.append(_capsule(link, span, radius))
+    robot.extend(joints)
+    hand = ElementTree.parse(Path(__file__).with_name("hand.urdf")).getroot()
+    hand.findall(f"joint[@name='{SENSOR}_joint']/origin")[0].set("rpy", _words(sensor_rpy))
+    if clash := {link.attrib["name"] for link in hand.findall("link")} & set(links):
+        raise InputError(f"the simulated hand has a link {clash.pop()!r} too; name another --tip")
+    robot.extend(hand)
+    robot.append(_hand_mount(chain, tip))
+    for element in robot.findall("link"):
+        for collision in element.findall("collision"):
+            SubElement(element, "visual").extend(deepcopy(collision))
+    lengths = [float(np.linalg.norm(span)) for span in spans]
+    return Outfit(ElementTree.tostring(robot, "unicode"), _srdf([*links, "palm"], [*lengths, 0.0]), base)
+
+
+def _joints_between(tree: Element, base: str, tip: str) -> list[Element]:
+    by_child = {joint.findall("child")[0].attrib["link"]: joint for joint in tree.findall("joint")}
+    joints: list[Element] = []
+    while tip != base:
+        if tip not in by_child:
+            raise InputError(f"link {base!r} is not on the way from the URDF's root to the tip")
+        joints.insert(0, deepcopy(by_child[tip]))
+        if joints[0].find("origin") is None:
+            SubElement(joints[0], "origin")
+        tip = joints[0].findall("parent")[0].attrib["link"]
+    return joints
+
+
+def _capsule(name: str, span: np.ndarray, radius: float) -> Element:
+    """A link that reaches from its own origin to the next joint."""
+    link, length = Element("link", name=name), float(np.linalg.norm(span))
+    mass = 0.1 + 5 * length
+    inertial, moment = SubElement(link, "inertial"), _words([mass * (length**2 / 12 + radius**2)])
+    SubElement(inertial, "origin", xyz=_words(span / 2))
+    SubElement(inertial, "mass", value=_words([mass]))
+    SubElement(inertial, "inertia", ixx=moment, iyy=moment, izz=moment, ixy="0", ixz="0", iyz="0")
+    SubElement(SubElement(SubElement(link, "collision"), "geometry"), "sphere", radius=_words([radius]))
+    if length > radius:
+        collision = SubElement(link, "collision")
+        SubElement(collision, "origin", xyz=_words(span / 2), rpy=_pointing(span))
+        SubElement(SubElement(collision, "geometry"), "cylinder", radius=_words([radius]), length=_words([length]))
+    return link
+
+
+def _hand_mount(chain: Chain, tip: str) -> Element:
+    axis, tip_pose = chain.twists[-1, 3:] + chain.twists[-1, :3], chain.offsets[-1]
+    outward = tip_pose[:3, 3] + chain.offsets[-2, :3, :3].T @ chain.offsets[-2, :3, 3]
+    joint = Element("joint", name="palm_joint", type="fixed")
+    SubElement(joint, "parent", link=tip)
+    SubElement(joint, "child", link="palm")
+    SubElement(joint, "origin", rpy=_pointing(tip_pose[:3, :3].T @ (-axis if axis @ outward < -1e-6 else axis)))
+    return joint
+
+
+def _srdf(links: list[str], lengths: list[float]) -> str:
+    """Allows the pairs of capsules that overlap by their build: those with little length of arm between them."""
+    robot = Element("robot", name="allowed_pairs")
+    for first, second in combinations(range(len(links)), 2):
+        if sum(lengths[first + 1 : second]) < 2.5 * THICKEST:
+            SubElement(robot, "disable_collisions", link1=links[first], link2=links[second], reason="Adjacent")
+    return ElementTree.tostring(robot, "unicode")
+
+
+def _pointing(direction: np.ndarray) -> str:
+    """The roll, pitch and yaw that turn z along a direction."""
+    x, y, z = direction
+    return _words([0.0, np.arctan2(np.hypot(x, y), z), np.arctan2(y + 0.0, x + 0.0)])
+
+
+def _words(numbers: ArrayLike) -> str:
+    return " ".join(f"{number:.9g}" for number in np.asarray(numbers, float))

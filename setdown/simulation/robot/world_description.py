@@ -1,0 +1,104 @@
+"""Where the simulated robot stands, what is around it, and how it starts. The world has z up and the floor at 0."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+
+from clutter_perception.errors import InputError
+from clutter_perception.geometry import inverse, rigid
+from clutter_perception.robot.description import Robot
+from clutter_perception.robot.self_filter import PADDING
+from placement_planner.robot.chain import Chain
+from placement_planner.robot.collision_model import Body
+from setdown.simulation.meshes import turn
+from setdown.simulation.robot.description import TOOL, Outfit
+from setdown.simulation.robot.dynamic_bodies import Loose
+from setdown.simulation.robot.objects import PILL_BOTTLE, Thing
+from setdown.simulation.robot.sensors import HEAD
+from setdown.simulation.scene import Scene
+
+EDGE_DISTANCES = (0.24, 0.29)
+"""Metres from the robot to the table's edge, as in the paper."""
+BASE_DROP = 0.15
+"""Metres by which the arm's base is below the table top."""
+WORKSPACE = ("-0.9 -0.9 -0.1 0.23 0.9 1.3",)
+"""The robot's own side of the table's edge, in the base frame."""
+WORKING = rigid(translation=(0.5, 0.0, BASE_DROP + 0.08))
+PARKED = rigid(translation=(0.12, -0.33, BASE_DROP + 0.15)) @ turn("z", -1.2)
+"""Two poses of a held object in the base frame: over the table, and out of the sensors' way."""
+FURTHER = (0.0, -0.2, -0.4, -0.8)
+"""Radians by which an arm that would hide the table is parked further round."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    outfit: Outfit
+    transform_base_to_world: np.ndarray
+    table: Sequence[np.ndarray]
+    """Convex solids, each given by its vertices."""
+    loose: Sequence[Loose] = ()
+    fixed: np.ndarray = field(default_factory=lambda: np.empty((0, 2, 3)))
+    """The lowest and highest corners of boxes that cannot be pushed."""
+    things: Sequence[Thing] = (PILL_BOTTLE,)
+    """The first starts in the hand."""
+    start: np.ndarray | None = None
+    """The arm's joints; by default it is parked."""
+
+
+def stage_of(scene: Scene, outfit: Outfit, things: Sequence[Thing]) -> Stage:
+    assert scene.table is not None
+    base = rigid(translation=(0.0, 0.0, scene.table.height - BASE_DROP))
+    return Stage(outfit, base, scene.table.pieces(), [Loose.of(body) for body in scene.clutter], things=things)
+
+
+@lru_cache(maxsize=4)
+def robot_of(outfit: Outfit) -> Robot:
+    return Robot(outfit.urdf, outfit.srdf)
+
+
+@lru_cache(maxsize=4)
+def parked_posture(outfit: Outfit) -> np.ndarray:
+    """Of the postures from which the arm can swing over the table, one that hides little of it and keeps from its
+    limits."""
+    robot = robot_of(outfit)
+    chain = Chain.between(robot, outfit.base, TOOL)
+    body, found = Body(robot, chain, {}), []
+    for further, seed in product(FURTHER, range(80)):
+        guess = np.random.default_rng(seed).uniform(*chain.ranges.clip(-np.pi, np.pi))
+        postures = _swing(chain, guess, turn("z", further) @ PARKED)
+        if postures is None or any(body.touching(joints) for joints in postures):
+            continue
+        spheres = body.spheres(postures)
+        over_table = spheres[spheres[..., 0] + spheres[..., 3] > EDGE_DISTANCES[0] - 0.03]
+        room = np.minimum(postures - chain.limits[0], chain.limits[1] - postures).min().clip(max=0.6)
+        room -= 0.02 * np.ptp(postures, axis=0).sum()
+        if (over_table[:, 2] - over_table[:, 3]).min() > BASE_DROP + 0.06:
+            found.append((max(_shadow(spheres[-1]) + PADDING, EDGE_DISTANCES[0]), abs(further), -room, postures[-1]))
+    if not found:
+        raise InputError("the arm cannot carry an upright object from its side to half a metre before it")
+    return min(found, key=lambda entry: entry[:3])[3]
+
+
+def _shadow(spheres: np.ndarray) -> float:
+    """How far forward the spheres hide the plane of the table top from the head."""
+    x, _, z = HEAD
+    stretch = z / np.maximum(z + BASE_DROP - spheres[:, 2], 0.01)
+    return round(float((x + (spheres[:, 0] + spheres[:, 3] - x) * stretch).max()), 2)
+
+
+def _swing(chain: Chain, guess: np.ndarray, parked: np.ndarray) -> np.ndarray | None:
+    """The postures of an arc about the base, from WORKING to a parked pose."""
+    angle = np.arctan2(parked[1, 3], parked[0, 3]) - np.arctan2(WORKING[1, 3], WORKING[0, 3])
+    unturned, postures = turn("z", -angle) @ parked, []
+    for share in np.linspace(0, 1, 12):
+        place = (1 - share) * WORKING[:3, 3] + share * unturned[:3, 3]
+        heading = turn("z", share * np.arctan2(unturned[1, 0], unturned[0, 0]))
+        pose = turn("z", share * angle) @ rigid(translation=place) @ heading
+        joints = chain.solve(pose @ inverse(PILL_BOTTLE.grasp), guess)
+        if joints is None:
+            return None
+        postures.append(guess := joints)
+    return np.array(postures)

@@ -1,0 +1,1 @@
+"""Training the segmenter and the recognizer, and the labelled scans to do it with."""

@@ -1,0 +1,61 @@
+"""The ways in which users enrol, as libraries to fit against."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from clutter_perception.segmenter import Segmenter
+from recognition.enrolment import NoObject, cut_out_object, overall_size, spread_out
+from recognition.fused.cues import describe_library, describe_views
+from recognition.fused.dinov2 import Dinov2
+from recognition.library import Library
+from setdown.bench.recognition import enroll
+from setdown.bench.study.objects import Objects
+from setdown.simulation.mesh_views import render_views
+from setdown.simulation.scene import Body
+from setdown.training.recognizer.examples import Described
+from setdown.training.recognizer.packages import packages
+from setdown.training.recognizer.scenes import snapshots
+
+FEW = (2, 8)
+"""The least and the most snapshots in an enrolment that was given too few."""
+
+
+def make_libraries(objects: Objects, folder: Path, segmenter: Segmenter, network: Dinov2) -> dict[str, Described]:
+    """They are kept in the folder for the next run."""
+    scanned = (objects.enrolled + objects.strangers)[::2]
+    libraries = {
+        "meshes": _from_meshes(objects, Library(folder / "meshes", create=True)),
+        "turntable": enroll(objects, folder / "turntable", segmenter),
+        "snapshots": _from_snapshots(objects, scanned, Library(folder / "snapshots", create=True), careful=False),
+        "packages": _from_snapshots(objects, packages(), Library(folder / "packages", create=True), careful=True),
+    }
+    described = {
+        kind: dict(zip((each.name for each in library.enrolments), describe_library(library, network), strict=True))
+        for kind, library in libraries.items()
+    }
+    rng, by_hand = np.random.default_rng(0), libraries["snapshots"].enrolments + libraries["packages"].enrolments
+    few = {each.name: spread_out(each.views(), int(rng.integers(*FEW, endpoint=True))) for each in by_hand}
+    photographed = {"rendered": np.array(False)}
+    return described | {"few": {name: describe_views(network, views) | photographed for name, views in few.items()}}
+
+
+def _from_meshes(objects: Objects, library: Library) -> Library:
+    for body in tqdm(objects.enrolled + objects.strangers, "rendering meshes"):
+        if body.name not in library.names:
+            library.add(body.name, *render_views(body))
+    return library
+
+
+def _from_snapshots(objects: Objects, bodies: Sequence[Body], library: Library, careful: bool) -> Library:
+    for number, body in enumerate(tqdm(bodies, "taking snapshots")):
+        if body.name not in library.names:
+            found = []
+            for frame, mask in snapshots(objects, body, number, careful):
+                with suppress(NoObject):  # A black object may give no depth from some sides.
+                    found.append(cut_out_object(frame, None, mask))
+            library.add(body.name, [view for view, _ in found], overall_size(size for _, size in found))
+    return library

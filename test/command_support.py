@@ -1,8 +1,0 @@
-"""The command line, in the test's own process."""
-
-from setdown.cli import main
-
-
-def run(*words):
-    """The exit status. Words may be paths and numbers."""
-    return main([str(word) for word in words])
