@@ -1,14 +1,10 @@
 """What a recognizer says of a frame."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from recognition.boxes import OrientedBox
-
-if TYPE_CHECKING:
-    from recognition.proposals.frame_context import Look
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,3 @@ class Detection:
     """As in `Finding`."""
     id: int = 0
     """The same for one object from frame to frame. 0 if it is not tracked."""
-
-
-class Method(Protocol):
-    def __call__(self, look: "Look") -> list[Finding]: ...

@@ -8,10 +8,10 @@ from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
-from recognition.detection import Detection, Method
+from recognition.detection import Detection
 from recognition.library import Library
 from recognition.paper.methods import PAPER_METHODS, PaperMethods
-from recognition.proposals.frame_context import Look
+from recognition.proposals.frame_context import Look, Method
 
 METHODS = ("default", *PAPER_METHODS)
 COLORLESS_METHODS = ("vfh", "our-cvfh", "sift-vfh")

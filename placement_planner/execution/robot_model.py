@@ -8,11 +8,12 @@ from clutter_perception.geometry import inverse
 from clutter_perception.robot.description import Positions, Robot, move_spheres
 from clutter_perception.robot.self_filter import robot_spheres
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
-from placement_planner.motion.settings import ArmFrames, HandSettings, MotionSettings
+from placement_planner.motion.settings import MotionSettings
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.collision_model import check_shapes
 from placement_planner.robot.gripper import Hand
 from placement_planner.robot.held_object import Load
+from placement_planner.robot.settings import ArmFrames, HandSettings
 
 
 @dataclass(frozen=True)

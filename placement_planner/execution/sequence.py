@@ -16,7 +16,7 @@ from placement_planner.execution.robot_model import Rig
 from placement_planner.execution.safety_monitor import ARRIVED, SLIP, Guard
 from placement_planner.execution.scene_monitor import Lookout
 from placement_planner.faults import Code, Fault, Holder, Phase, Sight
-from placement_planner.motion.rrt import Line
+from placement_planner.motion.cartesian_path import Line
 from placement_planner.motion.timing import smooth
 
 RETREAT_SPEED = 0.15

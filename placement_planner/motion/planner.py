@@ -11,10 +11,11 @@ from scipy.spatial.transform import Rotation
 
 from clutter_perception.geometry import inverse, rigid, unit
 from placement_planner.faults import Code, Fault
+from placement_planner.motion.cartesian_path import Line
 from placement_planner.motion.choice import least_risky
 from placement_planner.motion.detours import detours
 from placement_planner.motion.hazards import Risks
-from placement_planner.motion.rrt import Line, Router, densify
+from placement_planner.motion.rrt import Router, densify
 from placement_planner.motion.voxel_map import Space
 from placement_planner.robot.collision_model import Body
 from placement_planner.robot.held_object import Load

@@ -1,4 +1,4 @@
-"""Free paths in joint space, and straight lines of the tool."""
+"""Collision-free paths in joint space, by RRT-Connect (Kuffner and LaValle, 2000)."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,9 +12,6 @@ from placement_planner.robot.chain import Chain
 
 STEP = 0.015
 """Metres, by `Body.levers`, between the postures of a path that are checked."""
-LINE_STEP = 0.005
-STEEPEST = 20.0
-"""Radians that a joint may turn for each metre of a line. More means a singularity or a flip of the wrist."""
 SAMPLES = 300
 HIGHEST = 0.3
 """Metres over an end of its route up to which a search lifts the tool."""
@@ -23,33 +20,6 @@ STRIDE = 0.25
 
 IsFree = Callable[[np.ndarray], bool]
 """Says whether all of some postures (n, joints) are allowed."""
-
-
-@dataclass(frozen=True)
-class Line:
-    """Postures that move the tool straight, at even steps and without turning it."""
-
-    postures: np.ndarray
-    length: float
-
-    @classmethod
-    def solve(cls, chain: Chain, start: np.ndarray, shift: np.ndarray) -> "Line | None":
-        length = float(np.linalg.norm(shift))
-        pose, postures, count = chain.tool_pose(start), [start], int(length / LINE_STEP) + 1
-        for _ in range(count):
-            pose[:3, 3] += shift / count
-            joints = chain.solve(pose, postures[-1])
-            if joints is None or np.abs(joints - postures[-1]).max() > STEEPEST * length / count + 1e-9:
-                return None
-            postures.append(joints)
-        return cls(np.array(postures), length)
-
-    def at(self, distance: float) -> np.ndarray:
-        marks = np.linspace(0, self.length, len(self.postures))
-        return np.array([np.interp(distance, marks, column) for column in self.postures.T])
-
-    def until(self, distance: float) -> np.ndarray:
-        return np.vstack([self.postures[np.linspace(0, self.length, len(self.postures)) < distance], self.at(distance)])
 
 
 def densify(waypoints: np.ndarray, levers: np.ndarray, step: float = STEP) -> np.ndarray:

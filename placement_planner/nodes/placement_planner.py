@@ -26,7 +26,6 @@ from placement_planner.execution.settings import EvidenceSettings
 from placement_planner.faults import Code, Fault, Holder
 from placement_planner.messages import candidates_fields, read_load, scores_fields, spots_fields
 from placement_planner.motion.scan import without
-from placement_planner.motion.settings import ArmFrames
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.scans import Heard, Scans
 from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
@@ -34,6 +33,7 @@ from placement_planner.plan import Plan
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import Footprint, PlacementRequest, Region
 from placement_planner.robot.held_object import Load
+from placement_planner.robot.settings import ArmFrames
 
 ANSWER = 10.0
 """Seconds that the server may take to accept a goal."""

@@ -24,11 +24,12 @@ from placement_planner.execution.settings import ContactSettings, EvidenceSettin
 from placement_planner.faults import Code, Fault, Holder, Phase
 from placement_planner.messages import motion_fields, read_load, read_spots
 from placement_planner.motion.rrt import densify
-from placement_planner.motion.settings import ArmFrames, HandSettings, MotionSettings
+from placement_planner.motion.settings import MotionSettings
 from placement_planner.nodes.controllers import ControllerSettings
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.ros_arm import RosArm
 from placement_planner.nodes.scans import Heard
+from placement_planner.robot.settings import ArmFrames, HandSettings
 
 RIG_GROUPS = (ArmFrames, HandSettings, MotionSettings, ContactSettings, EvidenceSettings)
 GHOSTS = 6

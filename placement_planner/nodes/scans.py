@@ -14,7 +14,7 @@ from clutter_perception.segmentation import Segmentation
 from placement_planner.execution.settings import EvidenceSettings
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.scan import Scan
-from placement_planner.motion.settings import ArmFrames
+from placement_planner.robot.settings import ArmFrames
 
 RECENT = 8
 TF_WAIT = 0.3

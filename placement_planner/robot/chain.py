@@ -7,7 +7,7 @@ import pinocchio as pin
 
 from clutter_perception.errors import InputError
 from clutter_perception.robot.description import Robot
-from placement_planner.motion import kinematics
+from placement_planner.robot import kinematics
 
 DEFAULT_SPEED = 1.0
 """Radians a second, for a continuous joint whose URDF gives no limit."""

@@ -7,8 +7,8 @@ import pinocchio as pin
 
 from clutter_perception.errors import InputError
 from clutter_perception.robot.description import Positions, Robot
-from placement_planner.motion.settings import HandSettings, read_numbers
 from placement_planner.robot.chain import Chain
+from placement_planner.robot.settings import HandSettings, read_numbers
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """The methods of Martinez, Loncomilla and Ruiz-del-Solar's study, put together from their shared stages."""
 
-from recognition.detection import Finding, Method
+from recognition.detection import Finding
 from recognition.library import Library
 from recognition.paper.keypoints.checks import LR_CHECKS, OBJ_REC_CHECKS
 from recognition.paper.keypoints.features import FINE_SURF, SIFT, SURF, Detector
 from recognition.paper.keypoints.matching import Gallery
 from recognition.paper.keypoints.method import KeypointMethod
 from recognition.paper.nearest import HISTOGRAM, OUR_CVFH, VFH, NearestView
-from recognition.proposals.frame_context import Look
+from recognition.proposals.frame_context import Look, Method
 
 KEYPOINT_METHODS = {
     "lr-sift": (SIFT, False, LR_CHECKS),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import cv2
 import numpy as np
@@ -141,3 +141,7 @@ def _silhouette(pixels: np.ndarray, shape: tuple[int, int], spacing: float) -> n
     mask[np.minimum(pixels[:, 1], shape[0] - 1), np.minimum(pixels[:, 0], shape[1] - 1)] = 1
     reach = int(np.ceil(spacing)) + 1
     return cv2.erode(cv2.dilate(mask, disc(reach)), disc(reach - int(spacing / 2 + 0.25))) > 0
+
+
+class Method(Protocol):
+    def __call__(self, look: Look) -> list[Finding]: ...

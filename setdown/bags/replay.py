@@ -24,9 +24,9 @@ from recognition.recognizer import Recognizer
 from recognition.tracker import Tracker
 from setdown.bags.message_types import CLOUD, SCENE, TF
 from setdown.bags.writer import BagWriter
-from setdown.cli.arguments import Stopwatch
-from setdown.cli.recognition_options import describe_objects
+from setdown.output.objects import describe_objects
 from setdown.output.results import describe
+from setdown.output.stopwatch import Stopwatch
 
 
 @dataclass(frozen=True)

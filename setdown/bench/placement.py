@@ -18,7 +18,8 @@ from clutter_perception.files.atomic import replacing
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from placement_planner.execution.robot_model import Rig, RigSettings
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
-from placement_planner.motion.settings import ArmFrames, MotionSettings
+from placement_planner.motion.settings import MotionSettings
+from placement_planner.robot.settings import ArmFrames
 from setdown.options import add_settings, finite, read_settings
 from setdown.simulation.assets import Assets
 from setdown.simulation.robot.description import TOOL, add_arm_options, chosen_arm, outfit

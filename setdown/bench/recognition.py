@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
 import recognition
@@ -17,17 +16,15 @@ from clutter_perception.errors import InputError
 from clutter_perception.files.atomic import replacing
 from clutter_perception.nodes.common.throughput import keep_freed_memory, stop_blas_spinning
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
-from recognition.detection import Method
-from recognition.enrolment import cut_out_object, overall_size
-from recognition.library import Library
 from recognition.paper.methods import PAPER_METHODS, PaperMethods
+from recognition.proposals.frame_context import Method
 from recognition.recognizer import METHODS, RecognizerSettings, build_method
 from setdown.bench.study import tables
-from setdown.bench.study.objects import Objects, load_objects
-from setdown.bench.study.scenes import SETUPS, gallery_shot, trial
 from setdown.bench.study.scoring import Outcome, SharedLook, outcome
+from setdown.simulation.study.library import enroll
+from setdown.simulation.study.objects import Objects, load_objects
+from setdown.simulation.study.scenes import SETUPS, trial
 
-VIEWS = 12
 TRIALS = 160
 
 
@@ -76,18 +73,6 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
             for name, rows in results.items()
         },
     }
-
-
-def enroll(objects: Objects, folder: Path, segmenter: Segmenter) -> Library:
-    """Twelve views of each object, 30 degrees apart, cut out as `setdown enroll` would."""
-    library = Library(folder, create=True)
-    for number, body in enumerate(tqdm(objects.enrolled, "enrolling", unit="object", delay=1, leave=False)):
-        if body.name not in library.names:
-            rng = np.random.default_rng([number, 2])
-            frames = (gallery_shot(body, 2 * np.pi * step / VIEWS, rng).frame for step in range(VIEWS))
-            views, sizes = zip(*(cut_out_object(frame, segmenter.segment(frame)) for frame in frames), strict=True)
-            library.add(body.name, views, overall_size(sizes))
-    return library
 
 
 def _run(

@@ -19,7 +19,7 @@ from placement_planner.request import Footprint, PlacementRequest
 from setdown.bench.peers.with_open3d import label_with_open3d
 from setdown.bench.peers.with_pcl import MissingPcl, Pcl
 from setdown.bench.scans import add_scans, chosen_scans
-from setdown.cli.arguments import Stopwatch
+from setdown.output.stopwatch import Stopwatch
 from setdown.training.datasets.labelme import VALUES
 from setdown.training.datasets.scans import LabelledScan
 

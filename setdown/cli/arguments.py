@@ -1,11 +1,8 @@
 """The options and steps that `segment`, `plan` and `replay` share."""
 
 import argparse
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -20,23 +17,6 @@ from placement_planner.request import Footprint, PlacementRequest, Region
 from setdown.options import add_settings, finite, read_settings
 
 POINT: dict[str, Any] = {"nargs": 3, "type": finite, "metavar": ("X", "Y", "Z")}
-
-
-@dataclass
-class Stopwatch:
-    """Milliseconds by stage."""
-
-    stages: dict[str, float] = field(default_factory=dict)
-
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        start = perf_counter()
-        yield
-        self.stages[name] = 1000 * (perf_counter() - start)
-
-    @property
-    def timings_ms(self) -> dict[str, float]:
-        return {name: round(ms, 2) for name, ms in {**self.stages, "total": sum(self.stages.values())}.items()}
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:

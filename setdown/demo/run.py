@@ -21,12 +21,12 @@ from placement_planner.nodes.waiting import on_executor, wait_until
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.robot.held_object import Load
 from setdown.bags.writer import BagWriter
-from setdown.cli.arguments import Stopwatch
 from setdown.demo.animation import Film
 from setdown.demo.node_graph import Cast, started
 from setdown.output.files import write_json
 from setdown.output.report.page import Report
 from setdown.output.results import describe
+from setdown.output.stopwatch import Stopwatch
 from setdown.simulation.robot.rooms import Room
 
 FRESH = 5.0
@@ -48,7 +48,7 @@ def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
         answer = _place(cast, film, progress)
     result |= {"sensor": sensor, "objects": [name for name, _ in names], **_outcome(cast, answer, film)}
     report.notes += summary(result)
-    report.add_section("The placement", animation.html(frame, to_base, names))
+    report.add_section("The placement", film.html(frame, to_base, names))
     report.write(out / "report.html")
     write_json(out / "result.json", result)
     return result

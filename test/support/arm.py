@@ -13,8 +13,9 @@ from placement_planner.execution.sequence import Placer
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.motion.planner import Spot
 from placement_planner.motion.scan import Scan
-from placement_planner.motion.settings import ArmFrames, MotionSettings
+from placement_planner.motion.settings import MotionSettings
 from placement_planner.robot.chain import Chain
+from placement_planner.robot.settings import ArmFrames
 from setdown.simulation.meshes import box, turn
 from setdown.simulation.robot.description import OWN_ARM, TOOL, outfit
 from setdown.simulation.robot.direct_arm import DirectArm

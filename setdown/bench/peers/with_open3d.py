@@ -8,7 +8,7 @@ from clutter_perception.frame import Frame
 from clutter_perception.geometry import basis_about
 from clutter_perception.segmentation import Label
 from setdown.bench.peers.job import GAP, TALLEST, THICKNESS, VOXEL
-from setdown.cli.arguments import Stopwatch
+from setdown.output.stopwatch import Stopwatch
 
 FEWEST_POINTS = 10
 

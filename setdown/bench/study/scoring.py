@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from recognition.detection import Detection, Method
-from recognition.proposals.frame_context import Look
-from setdown.bench.study.scenes import FIRST_OBJECT
+from recognition.detection import Detection
+from recognition.proposals.frame_context import Look, Method
+from setdown.simulation.study.scenes import FIRST_OBJECT
 
 T = TypeVar("T")
 Outcome = dict[str, Any]

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from clutter_perception.files.atomic import replacing
-from setdown.bench.study.objects import Objects
 from setdown.bench.study.published import PUBLISHED
-from setdown.bench.study.scenes import SETUPS
 from setdown.bench.study.scoring import Outcome, figures
+from setdown.simulation.study.objects import Objects
+from setdown.simulation.study.scenes import SETUPS
 
 GROUPS = {"table": "One object on a table", "floor": "One object on the floor", "six": "Six objects on a table"}
 MEANS = {group: [name for name, setup in SETUPS.items() if setup.group == group] for group in GROUPS}

@@ -4,7 +4,6 @@ import argparse
 
 from placement_planner.planner import PlannerSettings, plan_placement
 from setdown.cli.arguments import (
-    Stopwatch,
     add_input,
     add_plan_options,
     add_segment_options,
@@ -14,6 +13,7 @@ from setdown.cli.arguments import (
 )
 from setdown.options import add_out, read_settings
 from setdown.output.results import store, summary
+from setdown.output.stopwatch import Stopwatch
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,11 +7,13 @@ from clutter_perception.files.images import read_grey
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.instance_labels import instance_labels
 from recognition.proposals.photos import with_photo
-from setdown.cli.arguments import Stopwatch, add_input, frame_from
-from setdown.cli.recognition_options import add_naming_options, describe_objects, draw_objects, recognizer_from
+from setdown.cli.arguments import add_input, frame_from
+from setdown.cli.recognition_options import add_naming_options, recognizer_from
 from setdown.options import add_out
 from setdown.output.files import write_array, write_json, write_picture
+from setdown.output.objects import describe_objects, draw_objects
 from setdown.output.results import describe
+from setdown.output.stopwatch import Stopwatch
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,10 @@
 
 import argparse
 
-from setdown.cli.arguments import Stopwatch, add_input, add_segment_options, frame_from, segmenter_from
+from setdown.cli.arguments import add_input, add_segment_options, frame_from, segmenter_from
 from setdown.options import add_out
 from setdown.output.results import store, summary
+from setdown.output.stopwatch import Stopwatch
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

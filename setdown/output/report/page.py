@@ -17,7 +17,7 @@ from clutter_perception.messages.basics import SECOND
 from clutter_perception.segmentation import LABEL_COLORS, Segmentation
 from placement_planner.plan import Plan
 from recognition.detection import Detection
-from setdown.cli.recognition_options import draw_objects
+from setdown.output.objects import draw_objects
 from setdown.output.pictures import labelled_picture, score_picture
 from setdown.output.report.cloud_view import cloud_view
 

@@ -16,7 +16,7 @@ from recognition.fused.templates import FEATURES, Templates, gists_of, patches_o
 from recognition.library import Arrays
 from recognition.proposals.frame_context import Look
 from recognition.proposals.segments import FEWEST_POINTS
-from setdown.bench.study.objects import Objects
+from setdown.simulation.study.objects import Objects
 from setdown.training.recognizer.scenes import lesson
 
 CANDIDATES = 6

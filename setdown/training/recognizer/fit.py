@@ -9,8 +9,8 @@ from clutter_perception.nodes.common.throughput import keep_freed_memory, stop_b
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.fused import fusion, metric
 from recognition.fused.cues import load_network
-from setdown.bench.study.objects import load_objects
 from setdown.options import add_out
+from setdown.simulation.study.objects import load_objects
 from setdown.training.recognizer.examples import fit_metric, scene_examples
 from setdown.training.recognizer.folds import compare_in_folds, fit_fusion, report
 from setdown.training.recognizer.libraries import make_libraries

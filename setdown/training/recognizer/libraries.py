@@ -12,10 +12,10 @@ from recognition.enrolment import NoObject, cut_out_object, overall_size, spread
 from recognition.fused.cues import describe_library, describe_views
 from recognition.fused.dinov2 import Dinov2
 from recognition.library import Library
-from setdown.bench.recognition import enroll
-from setdown.bench.study.objects import Objects
 from setdown.simulation.mesh_views import render_views
 from setdown.simulation.scene import Body
+from setdown.simulation.study.library import enroll
+from setdown.simulation.study.objects import Objects
 from setdown.training.recognizer.examples import Described
 from setdown.training.recognizer.packages import packages
 from setdown.training.recognizer.scenes import snapshots

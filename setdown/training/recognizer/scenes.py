@@ -12,8 +12,6 @@ from clutter_perception.camera import Camera
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import rigid, transform_points
 from recognition.view import disc
-from setdown.bench.study.objects import Objects, generated_object
-from setdown.bench.study.scenes import board_before
 from setdown.simulation.color_camera import GOOD_OPTICS, Optics
 from setdown.simulation.contents.lighting import random_lights
 from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
@@ -22,6 +20,8 @@ from setdown.simulation.meshes import sheet, turn
 from setdown.simulation.noise import log_uniform, smooth_noise
 from setdown.simulation.observation import Observation
 from setdown.simulation.scene import Body, Kind, Scene
+from setdown.simulation.study.objects import Objects, generated_object
+from setdown.simulation.study.scenes import board_before
 from setdown.simulation.views import look_at
 from setdown.training.recognizer.packages import packages
 

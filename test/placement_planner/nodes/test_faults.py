@@ -9,7 +9,7 @@ from support.arm import TOP, block, raise_table, spot
 from support.placement import BRISK, FINGERS, Cell
 
 from clutter_perception.geometry import rigid
-from placement_planner.execution import contact
+from placement_planner.execution import guarded_descent
 from placement_planner.faults import Code, Holder, Phase, Sight
 from setdown.simulation.nodes.simulated_controllers import TrajectoryController
 
@@ -127,7 +127,7 @@ def test_an_exception_in_our_code(ros, monkeypatch):
     cell.send()
     cell.reach(Phase.APPROACH, 0.2)
     with monkeypatch.context() as patch:
-        patch.setattr(contact.Guard, "_read_forces", lambda self: 1 / 0)
+        patch.setattr(guarded_descent.Guard, "_read_forces", lambda self: 1 / 0)
         assert "ZeroDivisionError" in cell.fails(Code.UNKNOWN).error_msg
     cell.succeeds()
 

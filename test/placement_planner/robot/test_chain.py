@@ -9,10 +9,11 @@ from clutter_perception.errors import InputError
 from clutter_perception.geometry import inverse, rigid
 from clutter_perception.robot.description import Robot, read_urdf
 from placement_planner.execution.robot_model import Rig, RigSettings
-from placement_planner.motion.rrt import Line
-from placement_planner.motion.settings import ArmFrames, MotionSettings
+from placement_planner.motion.cartesian_path import Line
+from placement_planner.motion.settings import MotionSettings
 from placement_planner.motion.timing import smooth
 from placement_planner.robot.chain import Chain
+from placement_planner.robot.settings import ArmFrames
 from setdown.simulation.robot.description import OWN_ARM
 
 ROBOT = Robot(read_urdf(OWN_ARM[0]))

@@ -6,16 +6,16 @@ import pytest
 
 from recognition.detection import Detection
 from setdown.bench import recognition as bench
-from setdown.bench.study import scenes
-from setdown.bench.study.objects import load_objects
 from setdown.bench.study.published import PUBLISHED
-from setdown.bench.study.scenes import EYE, FIRST_OBJECT, FLOOR_SPOT, TABLE_SPOT, board_before
 from setdown.bench.study.scoring import figures, outcome
 from setdown.bench.study.tables import MEANS
 from setdown.cli.main import main
 from setdown.simulation.color_camera import look_through
 from setdown.simulation.meshes import turn
 from setdown.simulation.scene import Scene
+from setdown.simulation.study import scenes
+from setdown.simulation.study.objects import load_objects
+from setdown.simulation.study.scenes import EYE, FIRST_OBJECT, FLOOR_SPOT, TABLE_SPOT, board_before
 
 
 def test_the_papers_recall_leaves_wrong_names_out():

@@ -6,6 +6,7 @@ import sys
 
 import cv2
 import pytest
+from support import tables
 from support.tables import block, look, paper, top
 
 from setdown.bench.commands import write_scan
@@ -19,7 +20,7 @@ from setdown.training.datasets.scans import LabelledScan
 @pytest.fixture(scope="module")
 def seen():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(table_support, "CAMERA", KINECT)
+        patch.setattr(tables, "CAMERA", KINECT)
         # With no floor, the table is the largest plane, as the peers need.
         return look(top(), block((0.6, 0.7), (-0.25, -0.15), 0.15), paper(0.7, 0.15))
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from clutter_perception.camera import Camera
 from clutter_perception.geometry import basis_about, inverse, rigid, transform_points, unit
-from setdown.bench.study.objects import Objects
 from setdown.simulation.caster import make_rays
 from setdown.simulation.color_camera import Optics
 from setdown.simulation.depth_camera import TRANSFORM_COLOR_TO_DEPTH, sense_rgbd
@@ -16,6 +15,7 @@ from setdown.simulation.materials import Material
 from setdown.simulation.meshes import box, sheet, turn
 from setdown.simulation.observation import Observation
 from setdown.simulation.scene import Body, Kind, Light, Scene
+from setdown.simulation.study.objects import Objects
 from setdown.simulation.views import look_at
 
 

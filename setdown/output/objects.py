@@ -1,0 +1,51 @@
+"""Recognized objects, as entries of `result.json` and as boxes on a picture."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import get_data_path
+from PIL import Image, ImageDraw, ImageFont
+
+from clutter_perception.geometry import transform_points
+from recognition.detection import Detection
+
+NAMED, UNKNOWN = (255, 230, 0), (190, 190, 190)
+
+FONT = Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+"""OpenCV's own fonts have no accents."""
+
+
+def describe_objects(
+    detections: Sequence[Detection], transform_cloud_to_output: np.ndarray | None = None
+) -> list[dict[str, Any]]:
+    """The `objects` of `result.json`."""
+    transform = np.eye(4) if transform_cloud_to_output is None else transform_cloud_to_output
+    return [
+        {
+            "name": detection.name,
+            "score": round(detection.score, 4),
+            "position": transform_points(transform, detection.box.center).round(4).tolist(),
+            "box": list(detection.pixel_box),
+            "size": detection.box.size.round(4).tolist(),
+            "rotation": (transform @ detection.box.transform_box_to_cloud)[:3, :3].round(6).tolist(),
+        }
+        | ({"id": detection.id} if detection.id else {})
+        for detection in detections
+    ]
+
+
+def draw_objects(image: np.ndarray, detections: Sequence[Detection]) -> np.ndarray:
+    """The photo with each detection's box, and any name."""
+    picture = Image.fromarray(image)
+    pen, font = ImageDraw.Draw(picture), ImageFont.truetype(FONT, max(picture.width // 64, 12))
+    for detection in reversed(detections):
+        pen.rectangle(
+            detection.pixel_box, outline=NAMED if detection.name else UNKNOWN, width=2 if detection.name else 1
+        )
+        if detection.name:
+            corner = detection.pixel_box[0], max(detection.pixel_box[1] - font.size - 3, 0)
+            text = f"{detection.name} {detection.score:.2f}"
+            pen.text(corner, text, NAMED, font, stroke_width=2, stroke_fill=(0, 0, 0))
+    return np.array(picture)
