@@ -8,16 +8,16 @@ import numpy as np
 from clutter_perception.classifier.labelling import label_points
 from clutter_perception.classifier.model import SHIPPED, Model
 from clutter_perception.classifier.tabletop import Tabletop, view_tabletop
-from clutter_perception.classifier.temporal_filter import steady
+from clutter_perception.classifier.temporal_filter import filter_over_time
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.paper.methods import METHODS, label_scan
 from clutter_perception.paper.model import PaperModel
 from clutter_perception.segmentation import NO_SURFACE, Segmentation
 from clutter_perception.settings import Settings, setting
-from clutter_perception.surfaces import Survey, survey_scene
+from clutter_perception.surfaces import PlaneDetection, detect_planes
 from clutter_perception.surfaces.glass import sees_through_glass
-from clutter_perception.surfaces.tracking import Surveyor
+from clutter_perception.surfaces.tracking import PlaneTracker
 
 AUTOMATIC = -1
 Memory = tuple[Tabletop, np.ndarray]
@@ -45,47 +45,49 @@ class Segmenter:
             self._model = None if path is None else PaperModel.load(path)
         self._chosen = max(settings.surface, 0)
         self._last: Memory | None = None
-        self._surveyor = Surveyor(self._chosen)
+        self._tracker = PlaneTracker(self._chosen)
 
     def segment(self, frame: Frame) -> Segmentation:
         """The frame on its own."""
-        return self._segment(frame, survey_scene(frame), None)[0]
+        return self._segment(frame, detect_planes(frame), None)[0]
 
-    def follow(self, frame: Frame) -> Segmentation:
+    def segment_next(self, frame: Frame) -> Segmentation:
         """The next frame of a stream, steadied by those before it."""
-        segmentation, self._last = self._segment(frame, self._surveyor.survey(frame), self._last)
+        segmentation, self._last = self._segment(frame, self._tracker.detection(frame), self._last)
         return segmentation
 
     def reset(self) -> None:
         """Forgets the stream so far."""
-        self._last, self._surveyor = None, Surveyor(self._chosen)
+        self._last, self._tracker = None, PlaneTracker(self._chosen)
 
-    def _segment(self, frame: Frame, survey: Survey, last: Memory | None) -> tuple[Segmentation, Memory | None]:
-        chosen, count = self._chosen, len(survey.surfaces)
+    def _segment(
+        self, frame: Frame, detection: PlaneDetection, last: Memory | None
+    ) -> tuple[Segmentation, Memory | None]:
+        chosen, count = self._chosen, len(detection.surfaces)
         if chosen >= count:
             if self.settings.surface != AUTOMATIC:
                 raise InputError(f"there is no surface {chosen}: the scan shows {count}, numbered from 0")
             return Segmentation(
                 (), np.zeros(frame.shape, np.uint8), np.zeros(frame.shape, np.float32), NO_SURFACE
             ), None
-        surface, level = survey.surfaces[chosen], survey.levels[chosen]
+        surface, level = detection.surfaces[chosen], detection.levels[chosen]
         memory = None
         if isinstance(self._model, Model):
-            top = view_tabletop(frame, survey.raster, level)
+            top = view_tabletop(frame, detection.range_image, level)
             bare, standing = self._model.predict(top)
-            memory = top, bare if last is None else steady(top, bare, *last)
+            memory = top, bare if last is None else filter_over_time(top, bare, *last)
             labels, probability = label_points(*memory, standing)
         else:
             labels, probability = label_scan(frame, surface, self.settings.method, self._model)
-        surfaces = (surface, *survey.surfaces[:chosen], *survey.surfaces[chosen + 1 :])
-        refusal = _refusal(survey) if self.settings.surface == AUTOMATIC else ""
+        surfaces = (surface, *detection.surfaces[:chosen], *detection.surfaces[chosen + 1 :])
+        refusal = _refusal(detection) if self.settings.surface == AUTOMATIC else ""
         return Segmentation(surfaces, labels.reshape(frame.shape), probability.reshape(frame.shape), refusal), memory
 
 
-def _refusal(survey: Survey) -> str:
-    if sees_through_glass(survey.raster, survey.levels[0], survey.surfaces[0].is_floor):
+def _refusal(detection: PlaneDetection) -> str:
+    if sees_through_glass(detection.range_image, detection.levels[0], detection.surfaces[0].is_floor):
         return "glass: things rest on a top that the sensor sees through, so none of it was seen to be bare"
-    if survey.surfaces[0].is_floor:
+    if detection.surfaces[0].is_floor:
         return (
             "floor: no table was seen (one of glass cannot be), and the floor gets a spot only when chosen as surface 0"
         )

@@ -49,7 +49,7 @@ class Holder(IntEnum):
     NOBODY = 3
 
 
-class Sight(IntEnum):
+class Verification(IntEnum):
     """What a new scan shows where the object was left."""
 
     UNSEEN = 0

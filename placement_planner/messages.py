@@ -9,27 +9,27 @@ from clutter_perception.messages.basics import Fields, pose_fields, read_pose, v
 from placement_planner.motion.planner import Spot
 from placement_planner.plan import CELL, Plan
 from placement_planner.request import Footprint, PlacementRequest
-from placement_planner.robot.held_object import Load
+from placement_planner.robot.held_object import HeldObject
 
 MOST_SPOTS, MOST_YAWS = 2000, 360
 
 
-def read_load(request: Any) -> Load:
+def read_held_object(request: Any) -> HeldObject:
     """Of a PlacementRequest message, in which 0 stands for the default."""
     footprint = Footprint(request.length, request.width or None)
     wanted = PlacementRequest(footprint, request.height or PlacementRequest.height, request.grasp_width or None)
     grasp = _finite(read_pose(request.object_pose), "the object's pose") if request.has_object_pose else None
-    return Load(wanted, grasp, request.mass or None)
+    return HeldObject(wanted, grasp, request.mass or None)
 
 
-def load_fields(load: Load) -> Fields:
-    request, grasp = load.request, load.transform_object_to_tool
+def held_object_fields(held: HeldObject) -> Fields:
+    request, grasp = held.request, held.transform_object_to_tool
     return {
         "length": request.footprint.length,
         "width": request.footprint.width or 0.0,
         "height": request.height,
         "grasp_width": request.grasp_width or 0.0,
-        "mass": load.mass or 0.0,
+        "mass": held.mass or 0.0,
         **({} if grasp is None else {"has_object_pose": True, "object_pose": pose_fields(grasp)}),
     }
 
@@ -71,23 +71,25 @@ def candidates_fields(plan: Plan, header: Fields) -> Fields:
     return {"header": header, "poses": [pose_fields(one.transform_object_to_cloud) for one in plan.candidates]}
 
 
-def motion_fields(path: np.ndarray, skeletons: np.ndarray, load: Load, pose: np.ndarray, header: Fields) -> Fields:
+def motion_fields(
+    path: np.ndarray, skeletons: np.ndarray, held: HeldObject, pose: np.ndarray, header: Fields
+) -> Fields:
     """A MarkerArray: the tool's path (n, 3), the arm's joints (k, joints, 3) along it, and the object on its spot."""
     cube, cylinder, line_strip, line_list = 1, 3, 4, 5
-    footprint = load.request.footprint
+    footprint = held.request.footprint
     bones = np.stack([skeletons[:, :-1], skeletons[:, 1:]], axis=2).reshape(-1, 3)
 
     def marker(name: str, kind: int, size: tuple[float, ...], rgba: tuple[float, ...], **more: Any) -> Fields:
         look = {"scale": vector_fields(size), "color": dict(zip("rgba", rgba, strict=True))}
         return {"header": header, "ns": name, "type": kind, **look, **more}
 
-    size = (*(2 * half for half in footprint.half_sizes), load.request.height)
+    size = (*(2 * half for half in footprint.half_sizes), held.request.height)
     kind = cylinder if footprint.is_round else cube
     return {
         "markers": [
             marker("path", line_strip, (0.004, 0, 0), (1.0, 0.8, 0.1, 1.0), points=list(map(vector_fields, path))),
             marker("arm", line_list, (0.03, 0, 0), (0.4, 0.6, 1.0, 0.35), points=list(map(vector_fields, bones))),
-            marker("object", kind, size, (1.0, 0.5, 0.1, 0.8), pose=pose_fields(pose @ load.middle)),
+            marker("object", kind, size, (1.0, 0.5, 0.1, 0.8), pose=pose_fields(pose @ held.middle)),
         ]
     }
 

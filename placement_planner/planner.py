@@ -8,7 +8,7 @@ from clutter_perception.compiled import kernel
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.segmentation import Segmentation
-from placement_planner.cells.candidate_set import YAWS, Sieve
+from placement_planner.cells.candidate_set import YAWS, CandidateSet
 from placement_planner.cells.paper_rules import apply_paper_rules
 from placement_planner.cells.rules import apply_rules
 from placement_planner.cells.settings import PlannerSettings
@@ -38,24 +38,24 @@ def plan_placement(
     robot = transform_points(to_grid, frame.origin if request.robot is None else request.robot).astype(float)
 
     if settings.policy == "paper":
-        sieve = apply_paper_rules(table_map, request.footprint, robot)
-        pull = 1 - 0.1 * (1 - _nearness(sieve, robot, EASY_REACH))  # only to break ties
+        candidate_set = apply_paper_rules(table_map, request.footprint, robot)
+        pull = 1 - 0.1 * (1 - _nearness(candidate_set, robot, EASY_REACH))  # only to break ties
     else:
-        sieve = apply_rules(table_map, request, robot, settings)
-        pull = _nearness(sieve, robot, EASY_REACH)
-    sieve.measures["score"] = sieve.measures["quality"] * pull
+        candidate_set = apply_rules(table_map, request, robot, settings)
+        pull = _nearness(candidate_set, robot, EASY_REACH)
+    candidate_set.measures["score"] = candidate_set.measures["quality"] * pull
     if request.preferred is not None:
-        _prefer(sieve, transform_points(to_grid, request.preferred.center), request.preferred.radius)
+        _prefer(candidate_set, transform_points(to_grid, request.preferred.center), request.preferred.radius)
 
     scores = np.zeros(table_map.bare.shape, np.float32)
-    scores.put(sieve.cells, sieve.measures["score"])
-    chosen = _choose(sieve, request, settings.max_candidates)
-    return Plan(_candidates(sieve, chosen, table_map, robot), sieve.reason, table_map, scores)
+    scores.put(candidate_set.cells, candidate_set.measures["score"])
+    chosen = _choose(candidate_set, request, settings.max_candidates)
+    return Plan(_candidates(candidate_set, chosen, table_map, robot), candidate_set.reason, table_map, scores)
 
 
-def _choose(sieve: Sieve, request: PlacementRequest, most: int) -> np.ndarray:
+def _choose(candidate_set: CandidateSet, request: PlacementRequest, most: int) -> np.ndarray:
     """Cells a footprint apart. An arm may fit beside a cell where it does not, so it gets those between them too."""
-    (x, y), scores = sieve.places.T, sieve.measures["score"]
+    (x, y), scores = candidate_set.places.T, candidate_set.measures["score"]
     chosen = _spread_out(scores.astype(float), x, y, request.footprint.diameter, most)
     if request.is_way_checked:
         spare = _spread_out(scores.astype(float), x, y, CELL / 2, SPARE_CELLS)
@@ -76,16 +76,17 @@ def _occupy(table_map: TableMap, center: np.ndarray, region: Region, height: flo
     )
 
 
-def _nearness(sieve: Sieve, point: np.ndarray, scale: float) -> np.ndarray:
-    return 1 / (1 + np.square(sieve.places - point[:2]).sum(axis=1) / scale**2)
+def _nearness(candidate_set: CandidateSet, point: np.ndarray, scale: float) -> np.ndarray:
+    return 1 / (1 + np.square(candidate_set.places - point[:2]).sum(axis=1) / scale**2)
 
 
-def _prefer(sieve: Sieve, center: np.ndarray, radius: float | None) -> None:
+def _prefer(candidate_set: CandidateSet, center: np.ndarray, radius: float | None) -> None:
     if radius is None:
-        sieve.measures["score"] = sieve.measures["quality"] * _nearness(sieve, center, NEAR)
+        candidate_set.measures["score"] = candidate_set.measures["quality"] * _nearness(candidate_set, center, NEAR)
     else:
-        sieve.require(
-            np.hypot(*(sieve.places - center[:2]).T) <= radius, "region: no safe spot is in the region asked for"
+        candidate_set.require(
+            np.hypot(*(candidate_set.places - center[:2]).T) <= radius,
+            "region: no safe spot is in the region asked for",
         )
 
 
@@ -107,24 +108,26 @@ def _spread_out(scores: np.ndarray, x: np.ndarray, y: np.ndarray, spacing: float
     return chosen
 
 
-def _candidates(sieve: Sieve, chosen: np.ndarray, table_map: TableMap, robot: np.ndarray) -> tuple[Candidate, ...]:
+def _candidates(
+    candidate_set: CandidateSet, chosen: np.ndarray, table_map: TableMap, robot: np.ndarray
+) -> tuple[Candidate, ...]:
     """The best yaw is the roomiest, and of equals the one that points away from the robot."""
-    (x, y), allowed, each = sieve.places[chosen].T, sieve.allowed[chosen], np.arange(len(chosen))
+    (x, y), allowed, each = candidate_set.places[chosen].T, candidate_set.allowed[chosen], np.arange(len(chosen))
     alignment = np.cos(YAWS - np.arctan2(y - robot[1], x - robot[0])[:, None])
-    merit = np.where(allowed, sieve.measures["room"][chosen] + 0.002 * np.abs(alignment), -np.inf)
+    merit = np.where(allowed, candidate_set.measures["room"][chosen] + 0.002 * np.abs(alignment), -np.inf)
     order = np.argsort(-merit, axis=1)
     best = order[:, 0]
     yaw = YAWS[best] + np.pi * (alignment[each, best] < 0)
     poses = np.tile(np.eye(4), (len(chosen), 1, 1))
     poses[:, 0, 0], poses[:, 0, 1], poses[:, 1, 0], poses[:, 1, 1] = np.cos(yaw), -np.sin(yaw), np.sin(yaw), np.cos(yaw)
-    poses[:, 0, 3], poses[:, 1, 3], poses[:, 2, 3] = x, y, table_map.level.take(sieve.cells[chosen])
+    poses[:, 0, 3], poses[:, 1, 3], poses[:, 2, 3] = x, y, table_map.level.take(candidate_set.cells[chosen])
     turns = (YAWS[order] - YAWS[best, None] + np.pi / 2) % np.pi - np.pi / 2
     return tuple(
         Candidate(pose, score, clearance, tuple(yaws[:count]))
         for pose, score, clearance, yaws, count in zip(
             table_map.transform_grid_to_cloud @ poses,
-            sieve.measures["score"][chosen].tolist(),
-            np.broadcast_to(sieve.measures["clearance"][chosen], merit.shape)[each, best].tolist(),
+            candidate_set.measures["score"][chosen].tolist(),
+            np.broadcast_to(candidate_set.measures["clearance"][chosen], merit.shape)[each, best].tolist(),
             turns.tolist(),
             np.isfinite(merit).sum(axis=1).tolist(),
             strict=True,

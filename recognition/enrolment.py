@@ -9,7 +9,7 @@ from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Segmentation
 from recognition.boxes import fit_box
 from recognition.library import Size
-from recognition.proposals.frame_context import Look
+from recognition.proposals.frame_context import FrameContext
 from recognition.proposals.segments import FEWEST_POINTS
 from recognition.view import View
 
@@ -28,23 +28,23 @@ def cut_out_object(
     frame: Frame, segmentation: Segmentation | None, mask: np.ndarray | None = None, on_turntable: bool = False
 ) -> tuple[View, Size]:
     """The view and size of what the mask marks, or else of the thing that stands nearest the middle of the photo."""
-    look = Look(frame, segmentation, None if mask is None else (mask > 0).astype(np.uint8))
-    if not look.has_color:
+    context = FrameContext(frame, segmentation, None if mask is None else (mask > 0).astype(np.uint8))
+    if not context.has_color:
         raise InputError("it has no colour")
-    seen = [(indices, view) for indices, view in zip(look.segments, look.views, strict=True) if view is not None]
+    seen = [(indices, view) for indices, view in zip(context.segments, context.views, strict=True) if view is not None]
     seen = [(indices, view) for indices, view in seen if len(indices) >= FEWEST_POINTS]
     if not seen and mask is not None:
         raise NoObject("its mask marks nothing that has depth")
     if not seen:
         raise NoObject("no object was found standing on a surface; a mask.png can mark it")
     indices, view = max(seen, key=lambda pair: _prominence(pair[1]))
-    level = None if look.surface is None or mask is not None else float(look.up @ look.surface.center)
+    level = None if context.surface is None or mask is not None else float(context.up @ context.surface.center)
     if on_turntable and level is not None:
-        heights = look.points[indices] @ look.up - level
-        if platter := _platter_height(look.points[indices], heights, look.up):
+        heights = context.points[indices] @ context.up - level
+        if platter := _platter_height(context.points[indices], heights, context.up):
             indices, level = indices[heights > platter + PLATTER_BAND], level + platter
-            view = look.cut_out(indices) or view
-    box = fit_box(look.points[indices], look.up)
+            view = context.cut_out(indices) or view
+    box = fit_box(context.points[indices], context.up)
     box = box if level is None else box.reaching(level)
     if box.size.max() > LARGEST_OBJECT:
         raise NoObject(f"the object is {box.size.max():.1f} m across, but may be {LARGEST_OBJECT:g} m at most")

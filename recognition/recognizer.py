@@ -11,7 +11,7 @@ from clutter_perception.settings import Settings, setting
 from recognition.detection import Detection
 from recognition.library import Library
 from recognition.paper.methods import PAPER_METHODS, PaperMethods
-from recognition.proposals.frame_context import Look, Method
+from recognition.proposals.frame_context import FrameContext, Method
 
 METHODS = ("default", *PAPER_METHODS)
 COLORLESS_METHODS = ("vfh", "our-cvfh", "sift-vfh")
@@ -39,10 +39,10 @@ class Recognizer:
         self, frame: Frame, segmentation: Segmentation | None, labels: np.ndarray | None = None
     ) -> tuple[Detection, ...]:
         """The objects on the work surface, or those that `labels` marks (0, or a number for each object)."""
-        look = Look(frame, segmentation, labels)
-        if not look.has_color and self.settings.method not in COLORLESS_METHODS:
+        context = FrameContext(frame, segmentation, labels)
+        if not context.has_color and self.settings.method not in COLORLESS_METHODS:
             raise InputError(f"the scan has no colour, which method {self.settings.method} needs: try vfh or our-cvfh")
-        return look.detections(self._method(look))
+        return context.detections(self._method(context))
 
 
 def build_method(settings: RecognizerSettings, paper: PaperMethods) -> Method:

@@ -6,7 +6,7 @@ import numpy as np
 from clutter_perception.calibration.board import Board
 from clutter_perception.calibration.board_search import View
 from clutter_perception.calibration.poses import evenly
-from clutter_perception.calibration.procedure import Outcome
+from clutter_perception.calibration.procedure import CalibrationResult
 from clutter_perception.calibration.recording import Recording
 from clutter_perception.camera import Camera
 from clutter_perception.geometry import inverse, transform_points
@@ -16,7 +16,7 @@ NEAR_BOARD = 0.04
 GREEN, RED, ORANGE = (0, 220, 0), (255, 0, 0), (255, 140, 0)
 
 
-def draw_overlay(recording: Recording, outcome: Outcome) -> np.ndarray:
+def draw_overlay(recording: Recording, outcome: CalibrationResult) -> np.ndarray:
     """Some views: green rings where corners were found, red dots where the lens puts them, and in orange the
     LIDAR's points in the board's plane, which should cover the board and end at its edges."""
     views = {one.view.sighting: one.view for one in outcome.lidar.boards} if outcome.lidar else {}

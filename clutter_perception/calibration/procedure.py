@@ -34,7 +34,7 @@ class RigSettings(AxisSettings):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CalibrationResult:
     calibration: Calibration
     camera: Camera
     """The lens that was used, whether found or given."""
@@ -48,7 +48,7 @@ class Procedure:
         self._lookup = recording.transforms.lookup
         self._residuals: dict[str, float] = {}
 
-    def run(self, given_camera: Camera | None = None) -> Outcome:
+    def run(self, given_camera: Camera | None = None) -> CalibrationResult:
         """`given_camera` comes before camera_info. Raises an `InputError` if any part cannot be fixed."""
         recording, rig = self._recording, self._rig
         if rig.camera_on == "wrist" and not rig.tool_frame:
@@ -71,7 +71,7 @@ class Procedure:
         residuals = {name: round(value, 3) for name, value in self._residuals.items()}
         own_lens = None if camera is recording.camera else camera
         found = Calibration(own_lens, offset, on_head, on_arm, self._bracket(on_head or on_arm), residuals)
-        return Outcome(found, camera, lidar)
+        return CalibrationResult(found, camera, lidar)
 
     def _lens(self, known: Camera | None) -> Camera:
         recording, board = self._recording, self._recording.board

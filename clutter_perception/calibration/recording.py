@@ -11,7 +11,7 @@ from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import transform_points
-from clutter_perception.head.scan import Scan
+from clutter_perception.head.scan import PlanarScan
 from clutter_perception.head.sweep import Sweep
 from clutter_perception.messages.basics import SECOND
 from clutter_perception.messages.transforms import MissingTransform, TransformTree
@@ -46,7 +46,7 @@ class Recording:
     camera: Camera | None = None
     """What camera_info says, if it is calibrated."""
     camera_frame: str = ""
-    scans: list[Scan] = field(default_factory=list)
+    scans: list[PlanarScan] = field(default_factory=list)
     transforms: TransformTree = field(default_factory=lambda: TransformTree(np.inf))
 
     def add_image(self, image: np.ndarray, stamp_ns: int) -> None:

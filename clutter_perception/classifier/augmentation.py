@@ -1,114 +1,120 @@
-"""A lesson is a little different each time, so that no table can be learned by heart."""
+"""A sample is a little different each time, so that no table can be learned by heart."""
 
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from clutter_perception.classifier.input_window import Sheet
-from clutter_perception.classifier.samples import CAUTION, Lesson
+from clutter_perception.classifier.input_window import InputWindow
+from clutter_perception.classifier.samples import CAUTION, Sample
 from clutter_perception.classifier.table_augmentation import blemished
 
 PATTERNED, PAPERED, RELIT, GLARED = 0.08, 0.25, 0.8, 0.17
 """The chance of each change."""
 
 
-def vary(lesson: Lesson, rng: np.random.Generator, is_polishing: bool) -> Lesson:
+def vary(training_sample: Sample, rng: np.random.Generator, is_fine_tuning: bool) -> Sample:
     """A network first learns to see faint sheets, and is then polished not to see them where there are none."""
-    lesson = _reframed(lesson, rng)
-    if not lesson.sheet.color.any():
-        return lesson
+    training_sample = _reframed(training_sample, rng)
+    if not training_sample.inputs.color.any():
+        return training_sample
     if rng.random() < PATTERNED:
-        lesson = replace(lesson, sheet=_patterned(lesson.sheet, lesson.wanted[..., 0], rng))
-    if rng.random() < (PAPERED / 3 if is_polishing else PAPERED):
-        lesson = _papered(lesson, rng)
-    sheet, bare = lesson.sheet, lesson.wanted[..., 0]
+        training_sample = replace(
+            training_sample, inputs=_patterned(training_sample.inputs, training_sample.wanted[..., 0], rng)
+        )
+    if rng.random() < (PAPERED / 3 if is_fine_tuning else PAPERED):
+        training_sample = _papered(training_sample, rng)
+    inputs, bare = training_sample.inputs, training_sample.wanted[..., 0]
     if rng.random() < RELIT:
-        sheet = _relit(sheet, bare, rng)
-    return _excused(lesson, blemished(sheet, bare, rng)) if is_polishing else replace(lesson, sheet=sheet)
+        inputs = _relit(inputs, bare, rng)
+    return (
+        _excused(training_sample, blemished(inputs, bare, rng))
+        if is_fine_tuning
+        else replace(training_sample, inputs=inputs)
+    )
 
 
-def _excused(lesson: Lesson, sheet: Sheet) -> Lesson:
+def _excused(training_sample: Sample, inputs: InputWindow) -> Sample:
     """Flat things that the new light blew out together with the table do not count: nothing shows them any more."""
-    before, after = ((each.color > 250).sum(axis=2) >= 2 for each in (lesson.sheet, sheet))
-    bare, weights = lesson.wanted[..., 0] > 0.5, lesson.weights.copy()
+    before, after = ((each.color > 250).sum(axis=2) >= 2 for each in (training_sample.inputs, inputs))
+    bare, weights = training_sample.wanted[..., 0] > 0.5, training_sample.weights.copy()
     if np.count_nonzero(bare & after & ~before) > 0.15 * np.count_nonzero(bare):
-        weights[after & ~bare & (np.abs(sheet.height) < 0.002 + sheet.noise), 0] = 0
-    return Lesson(sheet, lesson.wanted, weights)
+        weights[after & ~bare & (np.abs(inputs.height) < 0.002 + inputs.noise), 0] = 0
+    return Sample(inputs, training_sample.wanted, weights)
 
 
-def _reframed(lesson: Lesson, rng: np.random.Generator) -> Lesson:
+def _reframed(training_sample: Sample, rng: np.random.Generator) -> Sample:
     """Cropped, mirrored and turned."""
-    core = lesson.sheet.core
+    core = training_sample.inputs.core
     size = np.ceil(core.shape * np.minimum(rng.uniform(0.55, 1.15, 2), 1)).astype(int)
     upper, left = rng.integers(core.shape - size + 1)
     window = np.s_[upper : upper + size[0], left : left + size[1]]
     if core[window].sum() < core.sum() / 3:
         window = np.s_[:, :]
     (down, across), turned = rng.choice([-1, 1], 2), rng.integers(2)
-    return lesson.changed(lambda image: image[window][::down, ::across].swapaxes(0, turned).copy())
+    return training_sample.changed(lambda image: image[window][::down, ::across].swapaxes(0, turned).copy())
 
 
-def _on_table(sheet: Sheet, middle: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _on_table(inputs: InputWindow, middle: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each cell's place (2, rows, columns) along two random axes."""
     heading = np.exp(1j * rng.uniform(0, np.pi))
-    turned = (sheet.places[..., 0] - middle[0] + 1j * (sheet.places[..., 1] - middle[1])) * heading
+    turned = (inputs.places[..., 0] - middle[0] + 1j * (inputs.places[..., 1] - middle[1])) * heading
     return np.array([turned.real, turned.imag], np.float32)
 
 
-def _patterned(sheet: Sheet, bare: np.ndarray, rng: np.random.Generator) -> Sheet:
+def _patterned(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -> InputWindow:
     """A motif that repeats all over the table, as on a cloth or tiles."""
     side = rng.integers(3, 12)
     motif = cv2.resize(rng.standard_normal((side, side), np.float32), (32, 32), interpolation=cv2.INTER_CUBIC)
     motif = np.clip((motif + motif.T) * rng.uniform(1, 4) - rng.uniform(0, 3), 0, 1).astype(np.float32)
     if rng.random() < 0.5:
         motif[: rng.integers(1, 4)] = motif[:, : rng.integers(1, 4)] = 1
-    places = _on_table(sheet, np.zeros(2), rng) * np.float32(32 / rng.uniform(0.03, 0.16))
+    places = _on_table(inputs, np.zeros(2), rng) * np.float32(32 / rng.uniform(0.03, 0.16))
     x, y = (cv2.resize(axis, None, fx=2, fy=2) for axis in places)
     fine = cv2.remap(motif, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     ink, square = (cv2.resize(image, bare.shape[::-1], interpolation=cv2.INTER_AREA) for image in (fine, fine * fine))
     depth = (rng.uniform(0.1, 0.7) * rng.uniform(0.3, 1, 3)).astype(np.float32)
-    speckle = np.sqrt(np.abs(square - ink * ink)) * bare * (sheet.color @ depth) / 3
-    color = sheet.color * (1 - (ink * bare)[..., None] * depth)
-    return replace(sheet, color=color, grain=np.hypot(sheet.grain, speckle))
+    speckle = np.sqrt(np.abs(square - ink * ink)) * bare * (inputs.color @ depth) / 3
+    color = inputs.color * (1 - (ink * bare)[..., None] * depth)
+    return replace(inputs, color=color, grain=np.hypot(inputs.grain, speckle))
 
 
-def _papered(lesson: Lesson, rng: np.random.Generator) -> Lesson:
+def _papered(training_sample: Sample, rng: np.random.Generator) -> Sample:
     """A blank sheet of nearly the table's colour, up to a poster's size. It hides the texture but not the shade."""
-    sheet, bare = lesson.sheet, lesson.wanted[..., 0] * lesson.sheet.zone
-    spots = sheet.places[bare > 0.9]
-    if len(spots) < 300 or np.mean(sheet.color[bare > 0.9] > 245) > 0.3:
-        return lesson
+    inputs, bare = training_sample.inputs, training_sample.wanted[..., 0] * training_sample.inputs.zone
+    spots = inputs.places[bare > 0.9]
+    if len(spots) < 300 or np.mean(inputs.color[bare > 0.9] > 245) > 0.3:
+        return training_sample
     is_poster = rng.random() < 0.3
     middle = spots.mean(axis=0) if is_poster else spots[rng.integers(len(spots))]
     halves = rng.uniform(0.15, 0.4, 2) if is_poster else np.array([0.105, 0.15]) * rng.uniform(0.4, 1.3)
-    within = np.minimum(*(halves.astype(np.float32)[:, None, None] - np.abs(_on_table(sheet, middle, rng))))
-    cover = np.clip(0.5 + within / (1.3 * sheet.angle * sheet.ranges + 1e-6), 0, 1) * bare
+    within = np.minimum(*(halves.astype(np.float32)[:, None, None] - np.abs(_on_table(inputs, middle, rng))))
+    cover = np.clip(0.5 + within / (1.3 * inputs.angle * inputs.ranges + 1e-6), 0, 1) * bare
     if cover.sum() > 0.75 * bare.sum():
-        return lesson
+        return training_sample
     contrast = rng.choice([-1, 1], p=[0.3, 0.7]) * np.exp(rng.uniform(-4, -1.5))
     gain = np.exp(contrast + rng.normal(0, 0.008 + abs(contrast) / 5, 3)).astype(np.float32)
-    grain = min(np.median(sheet.grain[bare > 0.9]), rng.uniform(1, 4))
-    shade = cv2.blur(sheet.color * bare[..., None], (9, 9)) / (cv2.blur(bare, (9, 9))[..., None] + 1e-6)
-    texture = sheet.color - shade
+    grain = min(np.median(inputs.grain[bare > 0.9]), rng.uniform(1, 4))
+    shade = cv2.blur(inputs.color * bare[..., None], (9, 9)) / (cv2.blur(bare, (9, 9))[..., None] + 1e-6)
+    texture = inputs.color - shade
     kept = min(1, grain / 2 / (np.median(np.abs(texture[bare > 0.9])) + 1e-3))
-    color = sheet.color + cover[..., None] * (np.minimum((shade + kept * texture) * gain, 255) - sheet.color)
-    wanted, weights = lesson.wanted.copy(), lesson.weights.copy()
+    color = inputs.color + cover[..., None] * (np.minimum((shade + kept * texture) * gain, 255) - inputs.color)
+    wanted, weights = training_sample.wanted.copy(), training_sample.weights.copy()
     wanted[..., 0] *= np.clip(1.2 - 2 * cover, 0, 1)
     weights[cover > 0.5, 0] *= CAUTION
     even = cover * (cover > 0.95)
-    sheet = replace(
-        sheet,
+    inputs = replace(
+        inputs,
         color=color,
-        grain=sheet.grain + even * np.minimum(kept * (sheet.grain - grain) + grain - sheet.grain, 0),
-        intensity=sheet.intensity * (1 + cover * (gain.max() ** 0.66 - 1)),
+        grain=inputs.grain + even * np.minimum(kept * (inputs.grain - grain) + grain - inputs.grain, 0),
+        intensity=inputs.intensity * (1 + cover * (gain.max() ** 0.66 - 1)),
     )
-    return Lesson(sheet, wanted, weights)
+    return Sample(inputs, wanted, weights)
 
 
-def _relit(sheet: Sheet, bare: np.ndarray, rng: np.random.Generator) -> Sheet:
+def _relit(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -> InputWindow:
     """Another camera in other light. White stays white, since what was blown out cannot come back."""
-    color = sheet.color / 255
+    color = inputs.color / 255
     if rng.random() < 0.08:
         color = color[..., rng.permutation(3)]
     thirds = np.full(3, 1 / 3, np.float32)
@@ -117,14 +123,14 @@ def _relit(sheet: Sheet, bare: np.ndarray, rng: np.random.Generator) -> Sheet:
     color = np.maximum(cv2.transform(color, saturation * np.eye(3) + (1 - saturation) / 3), 1e-3)
     power = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.05, 3)).astype(np.float32)
     color = np.exp(np.log(color) * power + np.float32(rng.exponential(0.06) + np.abs(rng.normal(0, 0.02, 3))))
-    grain = sheet.grain * power.mean() * (color @ thirds) / (grey + np.float32(0.01))
+    grain = inputs.grain * power.mean() * (color @ thirds) / (grey + np.float32(0.01))
     if rng.random() < GLARED:
         down, across = (_bump(size, rng) for size in bare.shape)
         sheen = np.outer(down, across) * (bare + (1 - bare) * np.float32(rng.uniform(0.05, 1)))
         sky = np.exp(rng.uniform(-2, 0.7) + rng.uniform(-0.05, 0.3) * np.array([-0.8, -0.4, 1.0]))
         color = np.sqrt(color * color + sheen[..., None] * sky.astype(np.float32))
     unclipped = np.clip((1.03 - color) / 0.05, 0, 1) @ thirds
-    return replace(sheet, color=255 * np.minimum(color, 1), grain=grain * unclipped)
+    return replace(inputs, color=255 * np.minimum(color, 1), grain=grain * unclipped)
 
 
 def _bump(size: int, rng: np.random.Generator) -> np.ndarray:

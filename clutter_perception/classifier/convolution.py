@@ -98,11 +98,11 @@ def _sweep(
 
 
 @kernel
-def add_weight_gradient(image: np.ndarray, slopes: np.ndarray, gradient: np.ndarray) -> None:
+def add_weight_gradient(image: np.ndarray, gradients_out: np.ndarray, gradient: np.ndarray) -> None:
     """For 3 x 3 weights, given the loss's slope at each of the outputs."""
     rows, columns, inputs = image.shape
-    outputs = slopes.shape[2]
-    source, wanted, target = image.reshape(-1), slopes.reshape(-1), gradient.reshape(-1)
+    outputs = gradients_out.shape[2]
+    source, wanted, target = image.reshape(-1), gradients_out.reshape(-1), gradient.reshape(-1)
     end = (rows - 1) * columns - 1
     for start in range(columns + 1, end, STRETCH):
         for tap in range(0, 9 * inputs, TILE):
@@ -162,9 +162,11 @@ def add_doubled(fine: np.ndarray, coarse: np.ndarray, weight: np.float32) -> np.
 
 
 @kernel
-def stop_slopes(slopes: np.ndarray, values: np.ndarray, least: np.float32, bias_gradient: np.ndarray) -> np.ndarray:
+def mask_gradients(
+    gradients_out: np.ndarray, values: np.ndarray, least: np.float32, bias_gradient: np.ndarray
+) -> np.ndarray:
     """The slopes where the values were not cut off at `least`. Their sums are added to the biases' gradient."""
-    given, results, outputs = slopes.reshape(-1), values.reshape(-1), len(bias_gradient)
+    given, results, outputs = gradients_out.reshape(-1), values.reshape(-1), len(bias_gradient)
     passed = np.empty_like(given)
     for index in range(len(given)):
         passed[index] = given[index] * np.float32(results[index] > least)
@@ -174,4 +176,4 @@ def stop_slopes(slopes: np.ndarray, values: np.ndarray, least: np.float32, bias_
         for index in range(output, len(passed), outputs):
             total = add_scaled(one, 0, load(passed, index), total)
         store(bias_gradient, output, total, LINEAR)
-    return passed.reshape(slopes.shape)
+    return passed.reshape(gradients_out.shape)

@@ -7,35 +7,35 @@ learned on simulated tables carry over to real ones.
 import cv2
 import numpy as np
 
-from clutter_perception.classifier.input_window import Sheet
-from clutter_perception.classifier.network import CUES, SMALLEST
+from clutter_perception.classifier.input_window import InputWindow
+from clutter_perception.classifier.network import FEATURES, SMALLEST
 from clutter_perception.classifier.palette import RIM_WIDTH, Palette, log_colors
 from clutter_perception.classifier.scaling import median
 from clutter_perception.compiled import in_halves, kernel
 
 
-def read_cues(sheet: Sheet) -> np.ndarray:
+def input_features(inputs: InputWindow) -> np.ndarray:
     """A map, as the network takes it. The sheet lies in its first rows and columns."""
-    zone, core = sheet.zone.astype(np.float32), np.flatnonzero(sheet.core)
+    zone, core = inputs.zone.astype(np.float32), np.flatnonzero(inputs.core)
     sample = core[:: 1 + len(core) // 1000]
-    look = log_colors(sheet.color)
+    look = log_colors(inputs.color)
     near = [
-        *_look(sheet, look, zone, sample),
-        *_palette(sheet, look, core[:: 1 + len(core) // 3000]),
-        *_relief(sheet, zone),
+        *_look(inputs, look, zone, sample),
+        *_palette(inputs, look, core[:: 1 + len(core) // 3000]),
+        *_relief(inputs, zone),
     ]
-    planes = np.array([zone, *near, *_surroundings(sheet)], np.float32)
-    cues = np.zeros((*(max(side, SMALLEST) + 2 for side in zone.shape), CUES), np.float32)
-    in_halves(_pack, [np.arange(len(zone))], planes, 1 + len(near), cues)
-    return cues
+    planes = np.array([zone, *near, *_surroundings(inputs)], np.float32)
+    features = np.zeros((*(max(side, SMALLEST) + 2 for side in zone.shape), FEATURES), np.float32)
+    in_halves(_pack, [np.arange(len(zone))], planes, 1 + len(near), features)
+    return features
 
 
 @kernel
-def _pack(rows: np.ndarray, planes: np.ndarray, zoned: int, cues: np.ndarray) -> None:
+def _pack(rows: np.ndarray, planes: np.ndarray, zoned: int, features: np.ndarray) -> None:
     """The first plane is the zone, and the first `zoned` are 0 outside it."""
     for row in rows:
-        zone, packed = planes[0, row], cues[row + 1, 1:]
-        for cue in range(CUES):
+        zone, packed = planes[0, row], features[row + 1, 1:]
+        for cue in range(FEATURES):
             values = planes[cue, row]
             for column in range(len(zone)):
                 packed[column, cue] = values[column] if (zone[column] != 0) | (cue >= zoned) else np.float32(0)
@@ -51,14 +51,14 @@ def _sharp(image: np.ndarray, zone: np.ndarray, side: int) -> np.ndarray:
     return image - cv2.blur(image * zone, (side, side)) / (cv2.blur(zone, (side, side)) + np.float32(1e-6))
 
 
-def _look(sheet: Sheet, look: np.ndarray, zone: np.ndarray, sample: np.ndarray) -> list[np.ndarray]:
+def _look(inputs: InputWindow, look: np.ndarray, zone: np.ndarray, sample: np.ndarray) -> list[np.ndarray]:
     """Of log brightness and two log chromaticities. Paper is bright and colourless, wood is warm, and glare clips."""
     middle = median(look.reshape(3, -1)[:, sample])
     sharp = np.array([_sharp(plane, zone, 5) for plane in look])
     usual = median(np.abs(sharp.reshape(3, -1)[:, sample])) + np.float32(0.002)
-    grain = np.log(sheet.grain / np.exp(look[0]) + np.float32(0.004))
-    intensity = np.log(np.maximum(sheet.intensity, np.float32(1e-6)))
-    red, green, blue = cv2.split(sheet.color)
+    grain = np.log(inputs.grain / np.exp(look[0]) + np.float32(0.004))
+    intensity = np.log(np.maximum(inputs.intensity, np.float32(1e-6)))
+    red, green, blue = cv2.split(inputs.color)
     return [
         2 * look[0] - 10,
         *_squash(look[1:], 0.2),
@@ -72,13 +72,13 @@ def _look(sheet: Sheet, look: np.ndarray, zone: np.ndarray, sample: np.ndarray) 
     ]
 
 
-def _palette(sheet: Sheet, look: np.ndarray, cells: np.ndarray) -> np.ndarray:
+def _palette(inputs: InputWindow, look: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """A table's colour is common, is found along its rim, and is spread wide (the paper's slice histograms and
     eigenvalues)."""
     bins = Palette.of(look, median(look.reshape(3, -1)[:, cells])).bins
     palette = Palette(bins.take(cells))
-    rim = (sheet.inside.take(cells) < RIM_WIDTH).astype(np.float32)
-    places = sheet.places.reshape(-1, 3).take(cells, axis=0).T[:2]
+    rim = (inputs.inside.take(cells) < RIM_WIDTH).astype(np.float32)
+    places = inputs.places.reshape(-1, 3).take(cells, axis=0).T[:2]
     x, y = np.clip(places - median(places)[:, None], -3, 3)
     likes, on_rim, sum_x, sum_y, squares = palette.alike(np.array([np.ones_like(x), rim, x, y, x * x + y * y]))
     likes += np.float32(1e-9)
@@ -87,29 +87,29 @@ def _palette(sheet: Sheet, look: np.ndarray, cells: np.ndarray) -> np.ndarray:
     return table.take(bins, axis=1)
 
 
-def _relief(sheet: Sheet, zone: np.ndarray) -> list[np.ndarray]:
+def _relief(inputs: InputWindow, zone: np.ndarray) -> list[np.ndarray]:
     return [
-        _squash(sheet.height, 0.004),
-        _squash(_sharp(sheet.height, zone, 9), 0.0005 + sheet.noise),
-        _squash(sheet.roughness - np.float32(sheet.noise), 0.0005 + sheet.noise),
-        np.full_like(zone, np.log(sheet.noise / 0.002) / 1.5),
-        sheet.support.astype(np.float32),
+        _squash(inputs.height, 0.004),
+        _squash(_sharp(inputs.height, zone, 9), 0.0005 + inputs.noise),
+        _squash(inputs.roughness - np.float32(inputs.noise), 0.0005 + inputs.noise),
+        np.full_like(zone, np.log(inputs.noise / 0.002) / 1.5),
+        inputs.support.astype(np.float32),
     ]
 
 
-def _surroundings(sheet: Sheet) -> list[np.ndarray]:
+def _surroundings(inputs: InputWindow) -> list[np.ndarray]:
     """Things that stand, the drop past an edge, holes in the depth, and how far and how slanted the view is."""
-    seen = sheet.ranges > 0
-    ranges = np.where(seen, sheet.ranges, np.float32(0.005 / sheet.angle))
+    seen = inputs.ranges > 0
+    ranges = np.where(seen, inputs.ranges, np.float32(0.005 / inputs.angle))
     nearest = cv2.erode(np.where(seen, ranges, np.float32(np.inf)), np.ones((3, 3), np.uint8))
     return [
-        sheet.above,
-        sheet.below,
-        np.minimum(sheet.filled, 1.5),
-        _squash(sheet.inside, 0.03),
-        _squash(sheet.inside, 0.25),
-        _squash(sheet.places[..., 2], 0.08),
-        _squash(np.maximum(sheet.ranges - nearest, 0) / ranges, 5 * sheet.angle),
-        np.log(ranges * np.float32(sheet.angle / 0.005)),
-        np.minimum(np.float32(2 * sheet.eye_height) / ranges, 2) * seen,
+        inputs.above,
+        inputs.below,
+        np.minimum(inputs.filled, 1.5),
+        _squash(inputs.inside, 0.03),
+        _squash(inputs.inside, 0.25),
+        _squash(inputs.places[..., 2], 0.08),
+        _squash(np.maximum(inputs.ranges - nearest, 0) / ranges, 5 * inputs.angle),
+        np.log(ranges * np.float32(inputs.angle / 0.005)),
+        np.minimum(np.float32(2 * inputs.eye_height) / ranges, 2) * seen,
     ]

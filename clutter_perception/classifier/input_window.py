@@ -16,8 +16,8 @@ Window = tuple[slice, slice]
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """Images of a window on the raster, as in `Tabletop`, but 0 where there is no reading."""
+class InputWindow:
+    """Images of a window on the range image, as in `Tabletop`, but 0 where there is no reading."""
 
     zone: np.ndarray
     """The cells that could be bare, judging by their height."""
@@ -42,8 +42,8 @@ class Sheet:
     eye_height: float
 
     @classmethod
-    def of(cls, top: Tabletop, window: Window) -> "Sheet":
-        counts, core = top.raster.counts[window], top.zone[window]
+    def of(cls, top: Tabletop, window: Window) -> "InputWindow":
+        counts, core = top.range_image.counts[window], top.zone[window]
         return cls(
             zone=top.could_be_bare[window],
             core=core,
@@ -55,16 +55,16 @@ class Sheet:
             roughness=top.roughness[window],
             places=cv2.patchNaNs(top.places[window].copy()),
             inside=cv2.patchNaNs(top.inside[window].copy()),
-            ranges=cv2.patchNaNs(top.raster.ranges[window].copy()),
+            ranges=cv2.patchNaNs(top.range_image.ranges[window].copy()),
             above=top.above[window] / np.maximum(counts, 1),
             below=top.below[window] / np.maximum(counts, 1),
             filled=counts / np.float32(median(counts[core])),
             noise=top.noise,
-            angle=top.raster.angle,
+            angle=top.range_image.angle,
             eye_height=top.eye_height,
         )
 
-    def changed(self, change: Callable[[np.ndarray], np.ndarray]) -> "Sheet":
+    def changed(self, change: Callable[[np.ndarray], np.ndarray]) -> "InputWindow":
         """With every image changed alike."""
         images: dict[str, Any] = {
             name: change(each) for name, each in vars(self).items() if isinstance(each, np.ndarray)
@@ -73,7 +73,7 @@ class Sheet:
 
 
 def find_window(top: Tabletop) -> Window:
-    """The part of the raster that holds the surface and all that could be on it."""
+    """The part of the range image that holds the surface and all that could be on it."""
     return window_around(top.could_be_bare | top.could_stand)
 
 

@@ -1,4 +1,4 @@
-"""From the raster's cells back to the points."""
+"""From the range image's cells back to the points."""
 
 import cv2
 import numpy as np
@@ -22,7 +22,14 @@ def label_points(top: Tabletop, bare: np.ndarray, standing: np.ndarray) -> tuple
     spread = np.float32(0.001 + 2 * top.noise)
     cells = cv2.merge([bare, top.near, top.height / spread, top.color / np.float32(COLOR_SPREAD)])
     labels, probability = np.zeros(len(top.point_heights), np.uint8), np.zeros_like(top.point_heights)
-    of_points = top.raster.cell_of_point, top.point_heights, top.point_colors, top.photographed, labels, probability
+    of_points = (
+        top.range_image.cell_of_point,
+        top.point_heights,
+        top.point_colors,
+        top.photographed,
+        labels,
+        probability,
+    )
     in_halves(_label, of_points, *_borders(cells), top.gates.ravel(), standing.ravel(), spread)
     return labels, probability
 

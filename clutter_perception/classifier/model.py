@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from clutter_perception.classifier.features import read_cues
-from clutter_perception.classifier.input_window import Sheet, find_window
+from clutter_perception.classifier.features import input_features
+from clutter_perception.classifier.input_window import InputWindow, find_window
 from clutter_perception.classifier.network import SHAPES, Layers, Pass
 from clutter_perception.classifier.tabletop import Tabletop
 from clutter_perception.files.arrays import ArrayFormat
@@ -22,12 +22,12 @@ class Model:
     layers: Layers
 
     def predict(self, top: Tabletop) -> tuple[np.ndarray, np.ndarray]:
-        """For each of the raster's cells, the probability that it is bare surface, and whether what is not bare there
+        """For each of the range image's cells, the probability that it is bare surface, and whether what is not bare there
         is on the surface."""
-        bare, standing = np.zeros((2, *top.raster.shape), np.float32)
+        bare, standing = np.zeros((2, *top.range_image.shape), np.float32)
         if top.zone.any():
             window = find_window(top)
-            odds = Pass(self.layers).forward(read_cues(Sheet.of(top, window)))
+            odds = Pass(self.layers).forward(input_features(InputWindow.of(top, window)))
             bare[window], standing[window] = answers(odds, bare[window].shape)
         return bare * top.could_be_bare, (standing > 0.5) & top.could_stand
 

@@ -13,13 +13,13 @@ from clutter_perception.classifier.convolution import (
     clear_border,
     convolve,
     halve,
-    stop_slopes,
+    mask_gradients,
 )
 
-CUES = 32
+FEATURES = 32
 SHAPES = (
-    *((1, CUES, 16), (3, 16, 16)),
-    *((1, 16 + CUES, 32), (3, 32, 32)),
+    *((1, FEATURES, 16), (3, 16, 16)),
+    *((1, 16 + FEATURES, 32), (3, 32, 32)),
     *((3, 32, 48), (3, 48, 48)),
     *((3, 48, 64), (3, 64, 64)),
     *((3, 64, 64), (3, 64, 64)),
@@ -36,11 +36,11 @@ Layers = tuple[np.ndarray, ...]
 @dataclass
 class Map:
     values: np.ndarray
-    slopes: np.ndarray | None = None
+    gradients_out: np.ndarray | None = None
     """Of the loss, once they are known."""
 
-    def add_slopes(self, slopes: np.ndarray) -> None:
-        self.slopes = slopes if self.slopes is None else self.slopes + slopes
+    def add_gradients(self, gradients_out: np.ndarray) -> None:
+        self.gradients_out = gradients_out if self.gradients_out is None else self.gradients_out + gradients_out
 
 
 @dataclass
@@ -52,10 +52,10 @@ class Pass:
     """To learn, one for each layer: `backward` adds to them."""
     _steps: list[tuple[Map, Callable[[np.ndarray], None]]] = field(default_factory=list)
 
-    def forward(self, cues: np.ndarray) -> np.ndarray:
+    def forward(self, features: np.ndarray) -> np.ndarray:
         """The map of log odds, in the first of its channels."""
-        scales = [self._layer(1, self._layer(0, Map(cues)))]
-        scales.append(self._layer(3, self._layer(2, self._beside(self._halve(scales[0]), halve(cues)))))
+        scales = [self._layer(1, self._layer(0, Map(features)))]
+        scales.append(self._layer(3, self._layer(2, self._beside(self._halve(scales[0]), halve(features)))))
         for index in (4, 6, 8):
             scales.append(self._layer(index + 1, self._layer(index, self._halve(scales[-1]))))
         rising = self._layer(11, self._layer(10, self._with_mean(scales.pop())))
@@ -63,12 +63,12 @@ class Pass:
             rising = self._layer(index, self._merge(scales.pop(), rising))
         return self._layer(16, rising, LINEAR).values
 
-    def backward(self, slopes: np.ndarray) -> None:
+    def backward(self, gradients_out: np.ndarray) -> None:
         """From the loss's slope at each of the log odds."""
-        self._steps[-1][0].add_slopes(slopes)
+        self._steps[-1][0].add_gradients(gradients_out)
         for result, pass_back in reversed(self._steps):
-            assert result.slopes is not None
-            pass_back(result.slopes)
+            assert result.gradients_out is not None
+            pass_back(result.gradients_out)
         self._steps.clear()
 
     def _record(self, values: np.ndarray, pass_back: Callable[[np.ndarray], None]) -> Map:
@@ -82,43 +82,43 @@ class Pass:
         weights = matrix[:-1].reshape(side, side, inputs, outputs)
         values = convolve(source.values, weights, matrix[-1], least)
 
-        def pass_back(slopes: np.ndarray) -> None:
+        def pass_back(gradients_out: np.ndarray) -> None:
             gradient = self.gradients[index]
-            slopes = stop_slopes(slopes, values, least, gradient[-1])
+            gradients_out = mask_gradients(gradients_out, values, least, gradient[-1])
             if side == 1:
-                gradient[:-1] += source.values.reshape(-1, inputs).T @ slopes.reshape(-1, outputs)
+                gradient[:-1] += source.values.reshape(-1, inputs).T @ gradients_out.reshape(-1, outputs)
             else:
-                add_weight_gradient(source.values, slopes, gradient[:-1])
+                add_weight_gradient(source.values, gradients_out, gradient[:-1])
             if index:
                 mirrored = np.ascontiguousarray(weights[::-1, ::-1].swapaxes(2, 3))
-                source.add_slopes(convolve(slopes, mirrored, np.zeros(inputs, np.float32), LINEAR))
+                source.add_gradients(convolve(gradients_out, mirrored, np.zeros(inputs, np.float32), LINEAR))
 
         return self._record(values, pass_back)
 
     def _halve(self, source: Map) -> Map:
-        def pass_back(slopes: np.ndarray) -> None:
-            earlier = np.zeros_like(source.values) if source.slopes is None else source.slopes
-            source.slopes = add_doubled(earlier, slopes, np.float32(0.25))
+        def pass_back(gradients_out: np.ndarray) -> None:
+            earlier = np.zeros_like(source.values) if source.gradients_out is None else source.gradients_out
+            source.gradients_out = add_doubled(earlier, gradients_out, np.float32(0.25))
 
         return self._record(halve(source.values), pass_back)
 
     def _merge(self, fine: Map, coarse: Map) -> Map:
-        def pass_back(slopes: np.ndarray) -> None:
-            fine.add_slopes(slopes)
-            coarse.add_slopes(4 * halve(slopes))
+        def pass_back(gradients_out: np.ndarray) -> None:
+            fine.add_gradients(gradients_out)
+            coarse.add_gradients(4 * halve(gradients_out))
 
         return self._record(add_doubled(fine.values, coarse.values, np.float32(1)), pass_back)
 
     def _beside(self, source: Map, fixed: np.ndarray) -> Map:
-        def pass_back(slopes: np.ndarray) -> None:
-            source.add_slopes(np.ascontiguousarray(slopes[..., : source.values.shape[2]]))
+        def pass_back(gradients_out: np.ndarray) -> None:
+            source.add_gradients(np.ascontiguousarray(gradients_out[..., : source.values.shape[2]]))
 
         return self._record(np.concatenate([source.values, fixed], axis=2), pass_back)
 
     def _with_mean(self, source: Map) -> Map:
-        def pass_back(slopes: np.ndarray) -> None:
-            own, shared = np.split(slopes, 2, axis=2)
-            source.add_slopes(own + _mean_map(shared))
+        def pass_back(gradients_out: np.ndarray) -> None:
+            own, shared = np.split(gradients_out, 2, axis=2)
+            source.add_gradients(own + _mean_map(shared))
 
         return self._record(np.concatenate([source.values, _mean_map(source.values)], axis=2), pass_back)
 

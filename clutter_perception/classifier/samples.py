@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from clutter_perception.classifier.input_window import Sheet, find_window
+from clutter_perception.classifier.input_window import InputWindow, find_window
 from clutter_perception.classifier.tabletop import Tabletop, labelled_tabletop
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Label
@@ -20,43 +20,43 @@ GLASS_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)
-class Lesson:
-    sheet: Sheet
+class Sample:
+    inputs: InputWindow
     wanted: np.ndarray
     """(rows, columns, 2): how bare each cell is, and how much of the rest is on the surface."""
     weights: np.ndarray
     """The same shape; 0 with no label."""
 
-    def changed(self, change: Callable[[np.ndarray], np.ndarray]) -> "Lesson":
-        return Lesson(self.sheet.changed(change), change(self.wanted), change(self.weights))
+    def changed(self, change: Callable[[np.ndarray], np.ndarray]) -> "Sample":
+        return Sample(self.inputs.changed(change), change(self.wanted), change(self.weights))
 
 
-def prepare_lesson(frame: Frame, truth: np.ndarray) -> Lesson | None:
+def prepare_training_sample(frame: Frame, truth: np.ndarray) -> Sample | None:
     """None if no surface is found where the labels have one."""
     top = labelled_tabletop(frame, truth)
-    return None if top is None else _lesson(top, truth)
+    return None if top is None else _training_sample(top, truth)
 
 
-def prepare_glass_lesson(frame: Frame, truth: np.ndarray) -> Lesson | None:
+def prepare_glass_training_sample(frame: Frame, truth: np.ndarray) -> Sample | None:
     """For the second look, whose second answer is the share of a cell in which glass is in view. A depth camera's
     holes count too: some are glass, and the rest are shadows and dark things."""
     top = labelled_tabletop(frame, truth)
-    if top is None or (lesson := _lesson(top, truth)) is None:
+    if top is None or (training_sample := _training_sample(top, truth)) is None:
         return None
-    cells = top.raster.cell_of_point
+    cells = top.range_image.cell_of_point
     if frame.photo is not None and frame.pixels is None:
-        cells = top.raster.locate(frame.photo.camera.rays().astype(np.float32).reshape(-1, 3))
+        cells = top.range_image.locate(frame.photo.camera.rays().astype(np.float32).reshape(-1, 3))
     seen, clear = (
         np.bincount(cells[chosen], minlength=top.near.size).reshape(top.near.shape)[find_window(top)]
         for chosen in (cells >= 0, (cells >= 0) & (truth.ravel() == CLEAR))
     )
-    lesson.wanted[..., 1] = np.minimum(1.5 * clear / np.maximum(seen, 1), 1)
-    lesson.weights[..., 1] = GLASS_WEIGHT * (seen > 0)
-    return lesson
+    training_sample.wanted[..., 1] = np.minimum(1.5 * clear / np.maximum(seen, 1), 1)
+    training_sample.weights[..., 1] = GLASS_WEIGHT * (seen > 0)
+    return training_sample
 
 
-def _lesson(top: Tabletop, truth: np.ndarray) -> Lesson | None:
-    cells, truth = top.raster.cell_of_point, truth.ravel()
+def _training_sample(top: Tabletop, truth: np.ndarray) -> Sample | None:
+    cells, truth = top.range_image.cell_of_point, truth.ravel()
     gates = top.gates.ravel()[cells]
     labelled = (cells >= 0) & (truth != UNLABELLED) & (top.point_heights >= -gates)
 
@@ -80,4 +80,4 @@ def _lesson(top: Tabletop, truth: np.ndarray) -> Lesson | None:
     judged = top.could_stand * np.where(other_count >= 1, STANDING_WEIGHT, 0.1 * STANDING_WEIGHT * (near_count >= 1))
     window = find_window(top)
     wanted, weights = (np.dstack(pair).astype(np.float32)[window] for pair in ((bare, on_surface), (weights, judged)))
-    return Lesson(Sheet.of(top, window), wanted, weights).changed(np.copy)
+    return Sample(InputWindow.of(top, window), wanted, weights).changed(np.copy)

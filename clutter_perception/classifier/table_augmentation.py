@@ -5,13 +5,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from clutter_perception.classifier.input_window import Sheet
+from clutter_perception.classifier.input_window import InputWindow
 
 BLOTCHED, BOARDED, CAST, RIPPLED = 0.6, 0.15, 0.3, 0.4
 """The chance of each."""
 
 
-def blemished(sheet: Sheet, bare: np.ndarray, rng: np.random.Generator) -> Sheet:
+def blemished(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -> InputWindow:
     shape = bare.shape
     gain = np.zeros((*shape, 3), np.float32)
     if rng.random() < BLOTCHED:
@@ -20,26 +20,26 @@ def blemished(sheet: Sheet, bare: np.ndarray, rng: np.random.Generator) -> Sheet
                 tint * np.exp(rng.uniform(-4.5, -2.4))
             )
     if rng.random() < BOARDED:
-        gain += _boards(sheet, rng) * bare[..., None]
+        gain += _boards(inputs, rng) * bare[..., None]
     if rng.random() < CAST:
         gain += np.float32(rng.normal(0.05, 0.2) * np.array([0.6, 0.2, -1]) + rng.normal(0, 0.04, 3))
         gain += np.float32(
-            max(np.log(rng.uniform(150, 290) / (np.median(sheet.color[sheet.core].max(axis=1)) + 60)) + 0.25, 0)
+            max(np.log(rng.uniform(150, 290) / (np.median(inputs.color[inputs.core].max(axis=1)) + 60)) + 0.25, 0)
         )
-    color = sheet.color * np.exp(gain)
+    color = inputs.color * np.exp(gain)
     unclipped = np.clip((262 - color) / 12, 0, 1)
-    grain = sheet.grain * ((unclipped * np.exp(gain)) @ np.full(3, 1 / 3, np.float32))
-    strength = sheet.intensity / np.float32(sheet.intensity.max() + 1e-9)
+    grain = inputs.grain * ((unclipped * np.exp(gain)) @ np.full(3, 1 / 3, np.float32))
+    strength = inputs.intensity / np.float32(inputs.intensity.max() + 1e-9)
     intensity = strength ** np.float32(rng.uniform(0.7, 1.8)) * np.exp(
         _swell(shape, 50, rng) * np.float32(rng.uniform(0, 0.1))
     )
-    height = sheet.height
+    height = inputs.height
     if rng.random() < RIPPLED:
         lines = _swell(shape, rng.permutation([rng.uniform(1, 3), rng.uniform(15, 80)]), rng)
-        height = height + np.float32(0.0003 + 0.3 * sheet.noise) * (lines + _swell(shape, 25, rng)) * np.float32(
+        height = height + np.float32(0.0003 + 0.3 * inputs.noise) * (lines + _swell(shape, 25, rng)) * np.float32(
             rng.random()
         )
-    return replace(sheet, color=np.minimum(color, 255), grain=grain, intensity=intensity, height=height)
+    return replace(inputs, color=np.minimum(color, 255), grain=grain, intensity=intensity, height=height)
 
 
 def _swell(shape: tuple[int, ...], cells: float | np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -48,11 +48,11 @@ def _swell(shape: tuple[int, ...], cells: float | np.ndarray, rng: np.random.Gen
     return cv2.resize(knots, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
-def _boards(sheet: Sheet, rng: np.random.Generator) -> np.ndarray:
+def _boards(inputs: InputWindow, rng: np.random.Generator) -> np.ndarray:
     """Log gains for planks, or tables side by side. Unlike a sheet's, their edges cross the whole top."""
     heading, width = rng.uniform(0, np.pi), np.exp(rng.uniform(-2.4, 0))
-    across = (sheet.places[..., 0] * np.cos(heading) + sheet.places[..., 1] * np.sin(heading)) / width + rng.random()
+    across = (inputs.places[..., 0] * np.cos(heading) + inputs.places[..., 1] * np.sin(heading)) / width + rng.random()
     shades = rng.uniform(0.01, 0.07) * (rng.normal(0, 1, (16, 1)) + rng.normal(0, 0.25, (16, 3)))
     gain = shades.astype(np.float32)[np.floor(across).astype(int) % 16]
-    joint = np.clip(1 - np.abs(across - np.rint(across)) * width / (sheet.angle * sheet.ranges + 1e-6), 0, 1)
+    joint = np.clip(1 - np.abs(across - np.rint(across)) * width / (inputs.angle * inputs.ranges + 1e-6), 0, 1)
     return gain - (joint * rng.uniform(0, 0.4))[..., None].astype(np.float32)

@@ -9,11 +9,11 @@ import numpy as np
 from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Label
-from clutter_perception.surfaces import survey_scene
+from clutter_perception.surfaces import detect_planes
 from clutter_perception.surfaces.outlines import depth_inside
-from clutter_perception.surfaces.range_image import Raster, flat_points
+from clutter_perception.surfaces.range_image import RangeImage, flat_points
 from clutter_perception.surfaces.relief import Relief
-from clutter_perception.surfaces.support_planes import Level
+from clutter_perception.surfaces.support_planes import SupportPlane
 from clutter_perception.surfaces.surfels import plane_tolerance
 
 RIM = 0.03
@@ -24,9 +24,9 @@ TALLEST, OVERHANG = 0.9, 0.7
 
 @dataclass(frozen=True)
 class Tabletop:
-    """Every image has the raster's shape. A point is near if it may be bare surface, judging by its height alone."""
+    """Every image has the range image's shape. A point is near if it may be bare surface, judging by its height alone."""
 
-    raster: Raster
+    range_image: RangeImage
     point_heights: np.ndarray
     """(n,), metres over the bent surface."""
     point_colors: np.ndarray
@@ -59,7 +59,7 @@ class Tabletop:
     @cached_property
     def zone(self) -> np.ndarray:
         """The near cells within the outline of the support, or at its rim."""
-        return (self.near > 0) & ((self.inside > -RIM) | (self.near < self.raster.counts) & _grow(self.support, 3))
+        return (self.near > 0) & ((self.inside > -RIM) | (self.near < self.range_image.counts) & _grow(self.support, 3))
 
     @cached_property
     def could_be_bare(self) -> np.ndarray:
@@ -72,28 +72,28 @@ class Tabletop:
 
 def labelled_tabletop(frame: Frame, labels: np.ndarray) -> Tabletop | None:
     """Of the level on which most of the points that are labelled as surface lie, if there is one."""
-    survey = survey_scene(frame)
+    detection = detect_planes(frame)
     table = frame.points[labels == Label.SURFACE]
     table = table[np.isfinite(table[:, 0])]
-    shares = [np.count_nonzero(np.abs(level.plane.heights(table)) < 0.02) for level in survey.levels]
+    shares = [np.count_nonzero(np.abs(level.plane.heights(table)) < 0.02) for level in detection.levels]
     if max(shares, default=0) <= len(table) / 2:
         return None
-    return view_tabletop(frame, survey.raster, survey.levels[int(np.argmax(shares))])
+    return view_tabletop(frame, detection.range_image, detection.levels[int(np.argmax(shares))])
 
 
-def view_tabletop(frame: Frame, raster: Raster, level: Level) -> Tabletop:
+def view_tabletop(frame: Frame, range_image: RangeImage, level: SupportPlane) -> Tabletop:
     relief = Relief.fit(level)
     heights = relief.heights(flat_points(frame))
-    x, y, _ = level.local(raster.points)
-    cell_heights = relief.heights(raster.points).reshape(raster.shape)
-    tolerance = plane_tolerance(raster.ranges, raster.noise)
-    support = _support(raster, level, cell_heights, tolerance)
+    x, y, _ = level.local(range_image.points)
+    cell_heights = relief.heights(range_image.points).reshape(range_image.shape)
+    tolerance = plane_tolerance(range_image.ranges, range_image.noise)
+    support = _support(range_image, level, cell_heights, tolerance)
     rim = np.flatnonzero(support & ~_shrink(support))
     hull = cv2.convexHull(np.vstack([level.hull, np.column_stack([x[rim], y[rim]])]))[:, 0]
     hull = cv2.approxPolyDP(hull, 0.004, closed=True)[:, 0]
-    inside = depth_inside(hull, x, y).reshape(raster.shape)
+    inside = depth_inside(hull, x, y).reshape(range_image.shape)
 
-    noise = _noise(raster, heights, cell_heights, support)
+    noise = _noise(range_image, heights, cell_heights, support)
     gates = np.maximum(tolerance + np.float32(0.012), np.float32(5 * noise))
     has_color = frame.colors is not None and frame.colors.max() > 0
     colors = np.require(frame.colors if has_color else (), np.uint8, ["C", "W"]).reshape(-1, 3)
@@ -103,17 +103,17 @@ def view_tabletop(frame: Frame, raster: Raster, level: Level) -> Tabletop:
     intensity = np.nan_to_num(
         np.array(() if frame.intensity is None else frame.intensity, np.float32), posinf=0
     ).ravel()
-    readings = raster.cell_of_point, heights, colors, photographed, intensity
+    readings = range_image.cell_of_point, heights, colors, photographed, intensity
     sums = np.add(*in_halves(_sum_cells, readings, gates.ravel()))
-    near, above, below, *totals = np.ascontiguousarray(sums.T).reshape(-1, *raster.shape)
+    near, above, below, *totals = np.ascontiguousarray(sums.T).reshape(-1, *range_image.shape)
     height, square, red, green, blue, shine, strength = totals / np.maximum(near, 1)
     return Tabletop(
-        raster=raster,
+        range_image=range_image,
         point_heights=heights,
         point_colors=colors,
         photographed=photographed,
         noise=noise,
-        eye_height=float(level.plane.heights(raster.origin)),
+        eye_height=float(level.plane.heights(range_image.origin)),
         gates=gates,
         near=near,
         above=above,
@@ -123,7 +123,7 @@ def view_tabletop(frame: Frame, raster: Raster, level: Level) -> Tabletop:
         color=cv2.merge([red, green, blue]),
         grain=np.sqrt(np.maximum(shine - (red + green + blue) ** 2, 0)) / 3,
         intensity=strength if strength.max() > 0 else None,
-        places=cv2.merge([x.reshape(raster.shape), y.reshape(raster.shape), cell_heights]),
+        places=cv2.merge([x.reshape(range_image.shape), y.reshape(range_image.shape), cell_heights]),
         support=support,
         inside=inside,
     )
@@ -137,25 +137,25 @@ def _shrink(mask: np.ndarray) -> np.ndarray:
     return cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=(0,)).view(bool)
 
 
-def _support(raster: Raster, level: Level, heights: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
+def _support(range_image: RangeImage, level: SupportPlane, heights: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
     """A wall also crosses the surface's height, but only in a thin line, which the opening removes."""
-    seen = (raster.counts > 0).astype(np.float32)
+    seen = (range_image.counts > 0).astype(np.float32)
     smooth = cv2.blur(cv2.patchNaNs(heights.clip(-0.1, 0.1)), (3, 3)) / np.maximum(cv2.blur(seen, (3, 3)), 0.01)
     rise = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     level_enough = (np.abs(heights) < tolerance) & (
-        rise < max(0.002, 0.8 * raster.noise) + 0.8 * raster.angle * raster.ranges
+        rise < max(0.002, 0.8 * range_image.noise) + 0.8 * range_image.angle * range_image.ranges
     )
     flat = _grow(_shrink(level_enough), 3)
     count, patches = cv2.connectedComponents(flat.view(np.uint8), connectivity=4)
-    cells = raster.locate(level.plane.facets.points.astype(np.float32))
+    cells = range_image.locate(level.plane.surfels.points.astype(np.float32))
     found = np.zeros(count, bool)
     found[patches.ravel()[cells[cells >= 0]]] = True
     return _grow(found.take(np.asarray(patches, np.intp)) & flat, 3) & (np.abs(heights) < tolerance)
 
 
-def _noise(raster: Raster, heights: np.ndarray, cell_heights: np.ndarray, support: np.ndarray) -> float:
+def _noise(range_image: RangeImage, heights: np.ndarray, cell_heights: np.ndarray, support: np.ndarray) -> float:
     sample = slice(None, None, 1 + 2 * (len(heights) // 10_000))
-    cells = raster.cell_of_point[sample]
+    cells = range_image.cell_of_point[sample]
     around = cv2.blur(cv2.patchNaNs(cell_heights.copy()), (3, 3)).ravel()
     errors = (heights[sample] - around[cells])[(cells >= 0) & _shrink(support).ravel()[cells]]
     return max(1.48 * float(np.sort(np.abs(errors))[len(errors) // 2]), 3e-4) if len(errors) else 0.003

@@ -16,16 +16,16 @@ Looks = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Each cell's point, height and colour."""
 
 
-def steady(top: Tabletop, bare: np.ndarray, earlier: Tabletop, earlier_bare: np.ndarray) -> np.ndarray:
+def filter_over_time(top: Tabletop, bare: np.ndarray, earlier: Tabletop, earlier_bare: np.ndarray) -> np.ndarray:
     """The cells' probabilities, averaged with the last frame's only where the cell is in the same place, looks
     the same and is not plainly clutter now. So what has just arrived shows at once."""
-    before = earlier.raster.locate(top.raster.points.reshape(-1, 3))
+    before = earlier.range_image.locate(top.range_image.points.reshape(-1, 3))
     steadied = _average(bare.ravel(), _looks(top), before, earlier_bare.ravel(), _looks(earlier), top.noise)
     return steadied.reshape(bare.shape)
 
 
 def _looks(top: Tabletop) -> Looks:
-    return top.raster.points.reshape(-1, 3), top.height.ravel(), top.color.reshape(-1, 3)
+    return top.range_image.points.reshape(-1, 3), top.height.ravel(), top.color.reshape(-1, 3)
 
 
 @kernel

@@ -7,7 +7,7 @@ from math import degrees
 import numpy as np
 
 from clutter_perception.frame import Frame
-from clutter_perception.head.scan import Line, Scan, place
+from clutter_perception.head.scan import Line, PlanarScan, place
 from clutter_perception.head.sweep import Sweep, SweepSplitter, as_grid
 from clutter_perception.head.veiling import find_veiling
 from clutter_perception.messages.basics import frame_name
@@ -49,13 +49,13 @@ class SweepAssembler:
         self.problem = ""
         self._lookup = lookup
         self._time_offset = time_offset
-        self._waiting: deque[tuple[Scan, int]] = deque()
-        self._newest: Scan | None = None
+        self._waiting: deque[tuple[PlanarScan, int]] = deque()
+        self._newest: PlanarScan | None = None
         self._flowing = self._outage = False
         self._placed_ns = 0
         self._restart()
 
-    def add(self, scan: Scan, now_ns: int) -> list[Assembled]:
+    def add(self, scan: PlanarScan, now_ns: int) -> list[Assembled]:
         """The sweeps that are over. `now_ns` may be on any clock: it only times the wait for TF."""
         if (newest := self._newest) is not None:
             if scan.frame_id != newest.frame_id or scan.stamp_ns < newest.stamp_ns - JUMP_NS:
@@ -111,7 +111,7 @@ class SweepAssembler:
     def _lose(self, count: int, problem: str) -> None:
         self.lost, self.problem = self.lost + count, problem
 
-    def _place(self, scan: Scan) -> Line:
+    def _place(self, scan: PlanarScan) -> Line:
         self._fixed_frame = self._fixed_frame or self._best_frame(scan.frame_id)
         return place(scan, self._lookup, self._fixed_frame, self._time_offset)
 

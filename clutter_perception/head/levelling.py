@@ -12,8 +12,8 @@ from clutter_perception.geometry import unit
 from clutter_perception.messages.transforms import Lookup, MissingTransform
 from clutter_perception.settings import Settings, setting
 from clutter_perception.surfaces.planes import find_planes
-from clutter_perception.surfaces.range_image import rasterize
-from clutter_perception.surfaces.surfels import find_facets
+from clutter_perception.surfaces.range_image import to_range_image
+from clutter_perception.surfaces.surfels import find_surfels
 
 STEEPEST_LEAN = radians(50)
 """Of the cloud's z axis from the vertical, for the floor to be told from a wall."""
@@ -65,7 +65,7 @@ def level(frame: Frame, settings: LevellingSettings, lookup: Lookup) -> Frame:
 
 def _level_by_floor(frame: Frame) -> Frame:
     """Of the large planes that face up, the floor is the lowest of those parallel to the most upright one."""
-    planes = find_planes(find_facets(rasterize(frame)), most=8)
+    planes = find_planes(find_surfels(to_range_image(frame)), most=8)
     planes = [plane for plane in planes if plane.normal[2] > cos(STEEPEST_LEAN) and plane.area > SMALLEST_FLOOR]
     if not planes:
         return frame

@@ -18,7 +18,7 @@ MOST_RAYS = 20_000
 
 
 @dataclass(frozen=True)
-class Scan:
+class PlanarScan:
     """As `sensor_msgs/LaserScan`: ray i leaves at `stamp_ns` + i `time_increment`, in the frame's xy plane."""
 
     stamp_ns: int
@@ -55,7 +55,7 @@ class Scan:
 class Line:
     """A scan in the fixed frame. A ray with no reading is NaN."""
 
-    scan: Scan
+    scan: PlanarScan
     ranges: np.ndarray
     points: np.ndarray
     stamp_ns: int
@@ -64,8 +64,8 @@ class Line:
     """At that time."""
 
 
-def read_scan(message: Any) -> Scan:
-    return Scan(
+def read_scan(message: Any) -> PlanarScan:
+    return PlanarScan(
         read_stamp(message.header.stamp),
         frame_name(message.header.frame_id),
         message.angle_min,
@@ -78,7 +78,7 @@ def read_scan(message: Any) -> Scan:
     )
 
 
-def scan_fields(scan: Scan, period: float) -> Fields:
+def scan_fields(scan: PlanarScan, period: float) -> Fields:
     return {
         "header": header_fields(scan.stamp_ns, scan.frame_id),
         "angle_min": scan.angle_min,
@@ -93,7 +93,7 @@ def scan_fields(scan: Scan, period: float) -> Fields:
     }
 
 
-def place(scan: Scan, lookup: Lookup, fixed_frame: str, time_offset: float) -> Line:
+def place(scan: PlanarScan, lookup: Lookup, fixed_frame: str, time_offset: float) -> Line:
     """Puts each ray where the scanner was at the ray's own time. Raises `MissingTransform` if TF does not reach."""
     knots = 1 + 2 * ceil(abs(scan.seconds) / KNOT_SECONDS / 2)
     times = time_offset + np.linspace(0, scan.seconds, knots)

@@ -154,7 +154,7 @@ class ClutterSegmenter(SetdownNode):
         if frame.stamp_ns < self._last_stamp_ns:
             segmenter.reset()
         self._last_stamp_ns = frame.stamp_ns
-        segmentation = segmenter.follow(frame)
+        segmentation = segmenter.segment_next(frame)
         self._warn_if(segmentation.refusal, "surface", segmentation.refusal)
         # One frame is sent while the next is segmented. Waiting for the one before keeps a queue from growing.
         before, self._sending = self._sending, self._sender.submit(self._publish, frame, segmentation)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from clutter_perception.paper.scan import VOLUME_CENTER, VOLUME_WIDTH, Scan
+from clutter_perception.paper.scan import VOLUME_CENTER, VOLUME_WIDTH, LevelledScan
 from clutter_perception.segmentation import Label
 
 COLUMN, LAYER = 0.1, 0.0025
@@ -16,7 +16,7 @@ REACH = 2.0
 """Metres from the middle of the volume of interest, along each axis, within which points are labelled."""
 
 
-def label_by_height(scan: Scan) -> np.ndarray:
+def label_by_height(scan: LevelledScan) -> np.ndarray:
     """The table is the largest connected part of the fullest height band. Objects are the components over it."""
     labels = np.full(len(scan.points), Label.BACKGROUND, np.uint8)
     if not scan.in_volume.any():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clutter_perception.paper.neighbourhoods import BINS, describe_neighbourhoods
-from clutter_perception.paper.scan import Scan
+from clutter_perception.paper.scan import LevelledScan
 
 SLICES, SLICE_HEIGHT = 80, 0.025
 MOST_NEIGHBOURS = 50
@@ -15,7 +15,7 @@ NAMES = (*RANGE_NAMES, *"hsvi", *HISTOGRAM_NAMES, "tex1", "tex2", "sh_h", "sh_s"
 RANGE, COLOR, ALL = slice(0, len(RANGE_NAMES)), slice(len(RANGE_NAMES), len(NAMES)), slice(0, len(NAMES))
 
 
-def compute_features(scan: Scan, chosen: np.ndarray, most_neighbours: int = MOST_NEIGHBOURS) -> np.ndarray:
+def compute_features(scan: LevelledScan, chosen: np.ndarray, most_neighbours: int = MOST_NEIGHBOURS) -> np.ndarray:
     """float32 (chosen, 35), for indices into the scan."""
     bins = np.minimum(scan.appearance * BINS + ROUNDING, BINS - 1).astype(np.uint8)
     normals, histograms = describe_neighbourhoods(scan.points, bins, chosen, most_neighbours)

@@ -9,7 +9,7 @@ from clutter_perception.paper.baseline import label_by_height
 from clutter_perception.paper.features import compute_features
 from clutter_perception.paper.model import PaperModel
 from clutter_perception.paper.ransac import on_level_plane
-from clutter_perception.paper.scan import Scan, level_scan
+from clutter_perception.paper.scan import LevelledScan, level_scan
 from clutter_perception.segmentation import Label, Surface
 
 CLASSIFIER_OF = {
@@ -81,7 +81,9 @@ def needs_color(method: str) -> bool:
     return CLASSIFIER_OF.get(method, "range") != "range"
 
 
-def _label_chosen(scan: Scan, chosen: np.ndarray, method: str, model: PaperModel | None) -> tuple[np.ndarray, ...]:
+def _label_chosen(
+    scan: LevelledScan, chosen: np.ndarray, method: str, model: PaperModel | None
+) -> tuple[np.ndarray, ...]:
     if method == "baseline":
         labels = label_by_height(scan)[chosen]
         return labels, labels == Label.SURFACE

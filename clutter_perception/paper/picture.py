@@ -5,7 +5,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from clutter_perception.frame import Frame
-from clutter_perception.surfaces.range_image import rasterize
+from clutter_perception.surfaces.range_image import to_range_image
 
 PIXEL_ANGLE = 1 / 362
 """Radians. A cloud that came with no image is drawn at the resolution of the authors' camera."""
@@ -24,14 +24,16 @@ def picture_of(frame: Frame, colors: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 def _drawn(frame: Frame, colors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cloud as the sensor saw it."""
-    raster = rasterize(frame)
-    seen = raster.cell_of_point >= 0
-    cells = raster.cell_of_point[seen]
+    range_image = to_range_image(frame)
+    seen = range_image.cell_of_point >= 0
+    cells = range_image.cell_of_point[seen]
     colors = colors.reshape(-1, 3)[seen].T
-    sums = np.dstack([np.bincount(cells, channel, raster.counts.size).reshape(raster.shape) for channel in colors])
-    gaps, nearest = distance_transform_edt(raster.counts == 0, return_indices=True)
-    image = sums[tuple(nearest)] / np.maximum(raster.counts[tuple(nearest)], 1)[..., None] * (gaps < 2)[..., None]
-    zoom = int(np.clip(round(raster.angle / PIXEL_ANGLE), 1, LARGEST_ZOOM))
+    sums = np.dstack(
+        [np.bincount(cells, channel, range_image.counts.size).reshape(range_image.shape) for channel in colors]
+    )
+    gaps, nearest = distance_transform_edt(range_image.counts == 0, return_indices=True)
+    image = sums[tuple(nearest)] / np.maximum(range_image.counts[tuple(nearest)], 1)[..., None] * (gaps < 2)[..., None]
+    zoom = int(np.clip(round(range_image.angle / PIXEL_ANGLE), 1, LARGEST_ZOOM))
     pixels = np.full((len(seen), 2), -1)
-    pixels[seen] = np.column_stack(np.unravel_index(cells, raster.shape)[::-1]) * zoom + zoom // 2
+    pixels[seen] = np.column_stack(np.unravel_index(cells, range_image.shape)[::-1]) * zoom + zoom // 2
     return cv2.resize(np.rint(image).astype(np.uint8), None, fx=zoom, fy=zoom), pixels

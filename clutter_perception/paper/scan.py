@@ -25,7 +25,7 @@ INTENSITY_SPAN = 3.0
 
 
 @dataclass(frozen=True)
-class Scan:
+class LevelledScan:
     indices: np.ndarray
     """Which of the frame's flattened points these are."""
     points: np.ndarray
@@ -41,19 +41,19 @@ class Scan:
         return (np.abs(self.points - VOLUME_CENTER) < VOLUME_WIDTH / 2).all(axis=1)
 
 
-def level_scan(frame: Frame, surface: Surface) -> Scan:
+def level_scan(frame: Frame, surface: Surface) -> LevelledScan:
     """`surface` places the volume of interest, and gives the up direction if the frame does not."""
     indices = scanned_points(frame)
     transform_cloud_to_level = inverse(_transform_level_to_cloud(frame, surface))
     points = transform_points(transform_cloud_to_level, frame.points.reshape(-1, 3)[indices].astype(float))
     origin = transform_points(transform_cloud_to_level, np.asarray(frame.origin, float))
-    return Scan(
+    return LevelledScan(
         indices, points, origin, _appearance(frame, indices), _texture(frame, indices), frame.colors is not None
     )
 
 
 def scanned_points(frame: Frame) -> np.ndarray:
-    """The flat indices of the readings that a `Scan` keeps."""
+    """The flat indices of the readings that a `LevelledScan` keeps."""
     indices = np.flatnonzero(np.linalg.norm(frame.points - frame.origin, axis=-1) < FARTHEST)
     if len(indices) <= MOST_POINTS:
         return indices

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import unit
 from clutter_perception.paper.features import ALL, COLOR, RANGE, compute_features
-from clutter_perception.paper.scan import Scan
+from clutter_perception.paper.scan import LevelledScan
 from clutter_perception.paper.trees import Trees
 from clutter_perception.segmentation import Label
 
@@ -33,13 +33,13 @@ class Samples:
     has_color: bool
 
 
-def draw_samples(scan: Scan, labels: np.ndarray, most_neighbours: int, rng: np.random.Generator) -> Samples:
+def draw_samples(scan: LevelledScan, labels: np.ndarray, most_neighbours: int, rng: np.random.Generator) -> Samples:
     surface, clutter = training_points(scan, labels, rng)
     features = compute_features(scan, np.concatenate([surface, clutter]), most_neighbours)
     return Samples(features[: len(surface)], features[len(surface) :], scan.has_color)
 
 
-def training_points(scan: Scan, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+def training_points(scan: LevelledScan, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     """Random indices into the scan, away from the edges of `labels`: those of surface, and those of clutter."""
     directions = unit(scan.points - scan.origin + 1e-9)
     chosen = []

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from clutter_perception.surfaces.outlines import crossings, mark_tiles
-from clutter_perception.surfaces.range_image import Raster
-from clutter_perception.surfaces.support_planes import Level
+from clutter_perception.surfaces.range_image import RangeImage
+from clutter_perception.surfaces.support_planes import SupportPlane
 
 TILE, TILES = 0.025, 72
 """The search covers this square about the level's middle."""
@@ -21,9 +21,9 @@ SEEN_THROUGH = 0.13
 """The share of those things and gaps that the sensor must have seen through."""
 
 
-def sees_through_glass(raster: Raster, level: Level, is_floor: bool) -> bool:
+def sees_through_glass(range_image: RangeImage, level: SupportPlane, is_floor: bool) -> bool:
     """Whether the level is something that lies on a pane of glass, or may be a seat or the floor beneath one."""
-    places = level.local(raster.readings)
+    places = level.local(range_image.readings)
     heights = places[2]
     if is_floor or np.count_nonzero(heights < -0.2) < 0.005 * len(heights):
         panes = np.arange(0.3, 1.1, LAYER)
@@ -33,7 +33,7 @@ def sees_through_glass(raster: Raster, level: Level, is_floor: bool) -> bool:
         panes = np.array([-0.01])
     else:
         return False
-    eye = level.local(raster.origin).ravel()
+    eye = level.local(range_image.origin).ravel()
     likely = [
         pane
         for pane in panes.tolist()

@@ -1,4 +1,4 @@
-"""The planes among a set of facets, by RANSAC: one facet is enough to propose a plane."""
+"""The planes among a set of surfels, by RANSAC: one surfel is enough to propose a plane."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,13 +7,13 @@ import numpy as np
 
 from clutter_perception.compiled import kernel
 from clutter_perception.geometry import basis_about, rigid
-from clutter_perception.surfaces.surfels import Facets
+from clutter_perception.surfaces.surfels import Surfels
 
-FEWEST_FACETS = 10
-PROPOSALS, JURY = 40, 500
-"""Facets that propose a plane in each round, and facets that vote on them."""
+FEWEST_SURFELS = 10
+PROPOSALS, SCORING_SUBSET = 40, 500
+"""Surfels that propose a plane in each round, and surfels that vote on them."""
 AGREEMENT = np.cos(np.radians(25))
-"""Between a plane's normal and that of a facet in it."""
+"""Between a plane's normal and that of a surfel in it."""
 Vector = tuple[float, float, float]
 
 
@@ -21,16 +21,16 @@ Vector = tuple[float, float, float]
 class Plane:
     normal: np.ndarray
     center: np.ndarray
-    facets: Facets
+    surfels: Surfels
 
     @classmethod
-    def through(cls, facets: Facets) -> "Plane":
-        normal, center = _fit(facets.points, facets.normals, facets.tolerances, np.arange(len(facets)))
-        return cls(normal, center, facets)
+    def through(cls, surfels: Surfels) -> "Plane":
+        normal, center = _fit(surfels.points, surfels.normals, surfels.tolerances, np.arange(len(surfels)))
+        return cls(normal, center, surfels)
 
     @cached_property
     def area(self) -> float:
-        return float(self.facets.areas.sum())
+        return float(self.surfels.areas.sum())
 
     @cached_property
     def transform_plane_to_cloud(self) -> np.ndarray:
@@ -40,28 +40,28 @@ class Plane:
         return points @ self.normal - self.center @ self.normal
 
 
-def find_planes(facets: Facets, most: int) -> list[Plane]:
-    """Those that fill most of the view first. No facet is in two of them."""
-    owners = _assign(facets.points, facets.normals, facets.tolerances, most)
-    return [Plane.through(facets[np.flatnonzero(owners == index)]) for index in range(owners.max(initial=-1) + 1)]
+def find_planes(surfels: Surfels, most: int) -> list[Plane]:
+    """Those that fill most of the view first. No surfel is in two of them."""
+    owners = _assign(surfels.points, surfels.normals, surfels.tolerances, most)
+    return [Plane.through(surfels[np.flatnonzero(owners == index)]) for index in range(owners.max(initial=-1) + 1)]
 
 
 @kernel
 def _assign(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, most: int) -> np.ndarray:
-    """Each facet's plane, or -1. Proposals are spread evenly over the facets, so the result is repeatable."""
+    """Each surfel's plane, or -1. Proposals are spread evenly over the surfels, so the result is repeatable."""
     owners = np.full(len(points), -1)
     free, found = np.arange(len(points)), 0
     for _ in range(most):
-        if len(free) < FEWEST_FACETS:
+        if len(free) < FEWEST_SURFELS:
             break
-        best = _elect(points, normals, tolerances, free)
+        best = _best_proposal(points, normals, tolerances, free)
         members = _members(points, normals, tolerances, free, normals[best], points[best])
         for _ in range(4):
-            if len(members) >= FEWEST_FACETS:
+            if len(members) >= FEWEST_SURFELS:
                 normal, center = _fit(points, normals, tolerances, members)
                 members = _members(points, normals, tolerances, free, normal, center)
         owners[best] = -2
-        if len(members) >= FEWEST_FACETS:
+        if len(members) >= FEWEST_SURFELS:
             owners[members] = found
             found += 1
         free = np.flatnonzero(owners == -1)
@@ -69,20 +69,23 @@ def _assign(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, mos
 
 
 @kernel
-def _elect(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, among: np.ndarray) -> int:
-    """The facet whose plane holds most of a jury. That is copied into rows, so that the count vectorises."""
-    jurors = among[:: 1 + len(among) // JURY]
-    jury = np.empty((7, len(jurors)))
-    for seat, index in enumerate(jurors):
+def _best_proposal(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, among: np.ndarray) -> int:
+    """The surfel whose plane holds most of a scoring subset. That is copied into rows, so that the count vectorises."""
+    scorers = among[:: 1 + len(among) // SCORING_SUBSET]
+    subset = np.empty((7, len(scorers)))
+    for seat, index in enumerate(scorers):
         for axis in range(3):
-            jury[axis, seat], jury[3 + axis, seat] = points[index, axis], normals[index, axis]
-        jury[6, seat] = tolerances[index]
+            subset[axis, seat], subset[3 + axis, seat] = points[index, axis], normals[index, axis]
+        subset[6, seat] = tolerances[index]
     best, best_votes = among[0], -1
     for proposal in among[:: 1 + len(among) // PROPOSALS]:
         plane, votes = _equation(normals[proposal], points[proposal]), 0
-        for seat in range(len(jurors)):
-            point, normal = (jury[0, seat], jury[1, seat], jury[2, seat]), (jury[3, seat], jury[4, seat], jury[5, seat])
-            votes += _is_in(plane, point, normal, jury[6, seat])
+        for seat in range(len(scorers)):
+            point, normal = (
+                (subset[0, seat], subset[1, seat], subset[2, seat]),
+                (subset[3, seat], subset[4, seat], subset[5, seat]),
+            )
+            votes += _is_in(plane, point, normal, subset[6, seat])
         if votes > best_votes:
             best, best_votes = proposal, votes
     return best
@@ -115,7 +118,7 @@ def _equation(normal: np.ndarray, point: np.ndarray) -> tuple[Vector, float]:
 
 @kernel
 def _is_in(plane: tuple[Vector, float], point: Vector, normal: Vector, tolerance: float) -> bool:
-    """Whether a facet belongs to the plane."""
+    """Whether a surfel belongs to the plane."""
     (x, y, z), level = plane
     height = x * point[0] + y * point[1] + z * point[2] - level
     agreement = x * normal[0] + y * normal[1] + z * normal[2]
@@ -126,7 +129,7 @@ def _is_in(plane: tuple[Vector, float], point: Vector, normal: Vector, tolerance
 def _fit(
     points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, members: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weighted least squares. The facets' own normals settle what a thin strip of points leaves open."""
+    """Weighted least squares. The surfels' own normals settle what a thin strip of points leaves open."""
     center, facing, scatter, total = np.zeros(3), np.zeros(3), np.zeros((3, 3)), 0.0
     for index in members:
         weight = 1 / tolerances[index] ** 2

@@ -25,7 +25,7 @@ STEPS = 1 << 20
 
 
 @dataclass(frozen=True)
-class Raster:
+class RangeImage:
     cell_of_point: np.ndarray
     """int32 (n,): each point's index into the flattened cells, or -1 for no reading."""
     counts: np.ndarray
@@ -72,7 +72,7 @@ def flat_points(frame: Frame) -> np.ndarray:
     return np.ascontiguousarray(frame.points, dtype=np.float32).reshape(-1, 3)
 
 
-def rasterize(frame: Frame) -> Raster:
+def to_range_image(frame: Frame) -> RangeImage:
     points, origin = flat_points(frame), np.asarray(frame.origin, dtype=np.float32)
     forward = _mean_direction(points, origin)
     cells, (down, across) = np.empty(len(points), np.int32), np.empty((2, len(points)), np.float32)
@@ -89,7 +89,7 @@ def rasterize(frame: Frame) -> Raster:
             break
         angle *= 1.2
     means, ranges = _means(sums, origin)
-    return Raster(cells, counts, means, ranges, float(angle), origin, forward, low, _range_noise(ranges))
+    return RangeImage(cells, counts, means, ranges, float(angle), origin, forward, low, _range_noise(ranges))
 
 
 def _range_noise(ranges: np.ndarray) -> float:

@@ -4,8 +4,8 @@ import numpy as np
 
 from clutter_perception.frame import Frame
 from clutter_perception.surfaces.outlines import depth_inside
-from clutter_perception.surfaces.range_image import Raster
-from clutter_perception.surfaces.support_planes import Level
+from clutter_perception.surfaces.range_image import RangeImage
+from clutter_perception.surfaces.support_planes import SupportPlane
 
 LOWEST_TABLE = 0.25
 """Metres above the floor."""
@@ -15,41 +15,41 @@ HIGHEST_VIEW = 1.1
 """Metres. A sensor is seldom this far above a table and yet sees nothing lower."""
 
 
-def is_floor(level: Level, levels: list[Level], frame: Frame, raster: Raster) -> bool:
+def is_floor(level: SupportPlane, levels: list[SupportPlane], frame: Frame, range_image: RangeImage) -> bool:
     if frame.up is not None and frame.floor_level is not None:
         return bool(level.plane.center @ frame.up - frame.floor_level < LOWEST_TABLE / 2)
-    offsets = raster.sample - raster.origin
+    offsets = range_image.sample - range_image.origin
     ranges = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-    if np.count_nonzero(level.local(raster.sample)[2] < -0.12 - 0.06 * ranges) > 0.005 * len(ranges):
+    if np.count_nonzero(level.local(range_image.sample)[2] < -0.12 - 0.06 * ranges) > 0.005 * len(ranges):
         return False
-    eye = level.plane.heights(raster.origin)
+    eye = level.plane.heights(range_image.origin)
     return bool(eye > HIGHEST_VIEW or (eye > 0.7 and any(_is_table_over(other, level) for other in levels)))
 
 
-def is_furniture(level: Level, floor: Level) -> bool:
+def is_furniture(level: SupportPlane, floor: SupportPlane) -> bool:
     """Whether it is too wide or too high to be the top of something left on the floor."""
     rise = floor.plane.heights(level.plane.center)
     return bool(rise > LOWEST_TABLE / 2 and level.extent > (SMALLEST_TABLE if rise < 0.4 else SMALLEST_TABLE / 2))
 
 
-def _is_table_over(upper: Level, lower: Level) -> bool:
+def _is_table_over(upper: SupportPlane, lower: SupportPlane) -> bool:
     """A table, and not the top of a box that stands on one: wider than any box, or with air beneath it."""
     rise = lower.plane.heights(upper.plane.center)
     if rise < LOWEST_TABLE or upper.extent < SMALLEST_TABLE:
         return False
-    beneath = depth_inside(upper.hull, *upper.local(lower.plane.facets.points)[:2]) > 0.02
+    beneath = depth_inside(upper.hull, *upper.local(lower.plane.surfels.points)[:2]) > 0.02
     return bool(upper.extent > 0.25 or np.count_nonzero(beneath) >= 3)
 
 
-def merit(level: Level, tables: list[Level], raster: Raster) -> float:
+def merit(level: SupportPlane, tables: list[SupportPlane], range_image: RangeImage) -> float:
     """A work surface fills the view, with what is on it, is roomy, and does not itself lie on a larger one."""
-    x, y, heights = level.local(raster.sample)
+    x, y, heights = level.local(range_image.sample)
     over = (heights > -0.02) & (heights < 0.3) & (depth_inside(level.hull, x, y) > -0.02)
     view = np.count_nonzero(over) * np.sqrt(min(level.extent, 1.0))
     return float(view) * (0.1 if any(_lies_on(level, other) for other in tables if other is not level) else 1.0)
 
 
-def _lies_on(upper: Level, lower: Level) -> bool:
+def _lies_on(upper: SupportPlane, lower: SupportPlane) -> bool:
     rise = lower.plane.heights(upper.plane.center)
-    inside = depth_inside(lower.hull, *lower.local(upper.plane.facets.points)[:2]) > -0.03
+    inside = depth_inside(lower.hull, *lower.local(upper.plane.surfels.points)[:2]) > -0.03
     return bool(0 < rise < 0.45 and lower.extent > 0.8 * upper.extent and inside.mean() > 0.5)

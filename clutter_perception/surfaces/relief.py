@@ -6,7 +6,7 @@ import numpy as np
 
 from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.geometry import inverse
-from clutter_perception.surfaces.support_planes import Level
+from clutter_perception.surfaces.support_planes import SupportPlane
 
 STIFFNESS = np.diag([1e-9, 1e-9, 1e-9, 1e-5, 1e-5, 1e-5])
 """Holds each term of the quadratic near zero where the readings leave it open."""
@@ -21,11 +21,11 @@ class Relief:
     """Of 1, x, y, x^2, x y and y^2 in the level's frame."""
 
     @classmethod
-    def fit(cls, level: Level) -> "Relief":
+    def fit(cls, level: SupportPlane) -> "Relief":
         """A quadratic that sinks to the lowest wide layer, since flat things lie on a table and never in it."""
         transform = inverse(level.transform_level_to_cloud)
-        facets, stride = level.plane.facets, 1 + len(level.plane.facets) // 1500
-        places, tolerances = level.local(facets.points[::stride]), facets.tolerances[::stride].copy()
+        surfels, stride = level.plane.surfels, 1 + len(level.plane.surfels) // 1500
+        places, tolerances = level.local(surfels.points[::stride]), surfels.tolerances[::stride].copy()
         coefficients = np.zeros(6)
         for spread in (1.0, 0.5, 0.3, 0.25, 0.25, 0.25):
             system = _normal_equations(places, tolerances, coefficients, spread)

@@ -9,9 +9,9 @@ import numpy as np
 from clutter_perception.geometry import basis_about, rigid
 from clutter_perception.segmentation import Surface
 from clutter_perception.surfaces.outlines import crossings, in_frame, mark_tiles, outline
-from clutter_perception.surfaces.planes import FEWEST_FACETS, Plane, find_planes
-from clutter_perception.surfaces.range_image import Raster
-from clutter_perception.surfaces.surfels import Facets
+from clutter_perception.surfaces.planes import FEWEST_SURFELS, Plane, find_planes
+from clutter_perception.surfaces.range_image import RangeImage
+from clutter_perception.surfaces.surfels import Surfels
 
 LEVEL = np.cos(np.radians(10))
 """Between a level plane's normal and the up direction."""
@@ -24,13 +24,13 @@ BOW = 0.012
 
 
 @dataclass(frozen=True)
-class Level:
+class SupportPlane:
     plane: Plane
     transform_level_to_cloud: np.ndarray
 
     @classmethod
-    def of(cls, facets: Facets, origin: np.ndarray) -> "Level":
-        plane = Plane.through(facets)
+    def of(cls, surfels: Surfels, origin: np.ndarray) -> "SupportPlane":
+        plane = Plane.through(surfels)
         return cls(plane, rigid(basis_about(plane.normal, plane.center - origin), plane.center))
 
     def surface(self, is_floor: bool = False) -> Surface:
@@ -43,7 +43,7 @@ class Level:
     @cached_property
     def hull(self) -> np.ndarray:
         """The convex outline of what was seen of it, counter-clockwise."""
-        return outline(self.local(self.plane.facets.points))
+        return outline(self.local(self.plane.surfels.points))
 
     @property
     def extent(self) -> float:
@@ -51,10 +51,10 @@ class Level:
         return cv2.contourArea(self.hull)
 
 
-def find_levels(raster: Raster, facets: Facets, up: np.ndarray) -> list[Level]:
-    planes = find_planes(facets[np.flatnonzero(facets.normals @ up > np.cos(np.radians(25)))], most=10)
-    pieces = [piece for plane in _merge_bent(planes, up) for piece in _pieces(plane, raster)]
-    levels = [Level.of(piece, raster.origin) for piece in pieces if piece.areas.sum() >= SMALLEST_AREA]
+def find_support_planes(range_image: RangeImage, surfels: Surfels, up: np.ndarray) -> list[SupportPlane]:
+    planes = find_planes(surfels[np.flatnonzero(surfels.normals @ up > np.cos(np.radians(25)))], most=10)
+    pieces = [piece for plane in _merge_bent(planes, up) for piece in _pieces(plane, range_image)]
+    levels = [SupportPlane.of(piece, range_image.origin) for piece in pieces if piece.areas.sum() >= SMALLEST_AREA]
     return [level for level in levels if level.plane.normal @ up > LEVEL]
 
 
@@ -63,9 +63,9 @@ def _merge_bent(planes: list[Plane], up: np.ndarray) -> list[Plane]:
     merged: list[Plane] = []
     for plane in planes:
         for index, larger in enumerate(merged):
-            misfits = np.abs(larger.heights(plane.facets.points)) - plane.facets.tolerances
+            misfits = np.abs(larger.heights(plane.surfels.points)) - plane.surfels.tolerances
             if 2 * np.count_nonzero(misfits < BOW) > len(misfits):
-                merged[index] = Plane(larger.normal, larger.center, larger.facets + plane.facets)
+                merged[index] = Plane(larger.normal, larger.center, larger.surfels + plane.surfels)
                 break
         else:
             if plane.normal @ up > LEVEL:
@@ -73,25 +73,27 @@ def _merge_bent(planes: list[Plane], up: np.ndarray) -> list[Plane]:
     return merged
 
 
-def _pieces(plane: Plane, raster: Raster) -> list[Facets]:
+def _pieces(plane: Plane, range_image: RangeImage) -> list[Surfels]:
     """The plane, split wherever there is a wide gap or the sensor saw through it."""
     if plane.area < SMALLEST_AREA:
         return []
-    places = in_frame(plane.transform_plane_to_cloud, plane.facets.points)[:2]
+    places = in_frame(plane.transform_plane_to_cloud, plane.surfels.points)[:2]
     corner = places.min(axis=1, keepdims=True) - TILE
     tiles = tuple(((places - corner) / TILE).astype(np.intp))
     seen = np.zeros((tiles[0].max() + 2, tiles[1].max() + 2), np.uint8)
     seen[tiles] = 1
     # A patch that slopes, such as the front of a seat, only crosses the plane.
     patches = cv2.connectedComponents(seen)[1][tiles]
-    facing = np.array([np.bincount(patches, axis) for axis in plane.facets.normals.T])
+    facing = np.array([np.bincount(patches, axis) for axis in plane.surfels.normals.T])
     level = (plane.normal @ facing >= LEVEL * np.linalg.norm(facing, axis=0))[patches]
     seen[tiles] = level
 
-    readings, eye = (in_frame(plane.transform_plane_to_cloud, points) for points in (raster.readings, raster.origin))
+    readings, eye = (
+        in_frame(plane.transform_plane_to_cloud, points) for points in (range_image.readings, range_image.origin)
+    )
     holes = mark_tiles(crossings(readings, eye.ravel(), 0.0, 0.08), tuple(corner.ravel().tolist()), TILE, seen.shape)
     joined = cv2.dilate(seen, np.ones((int(WIDEST_GAP / TILE) + 1,) * 2, np.uint8)) & ~holes
     joined = np.maximum(joined, cv2.dilate(seen, np.ones((3, 3), np.uint8)))
     owners = cv2.connectedComponents(joined, connectivity=4)[1][tiles]
-    large = np.flatnonzero(np.bincount(owners[level]) >= FEWEST_FACETS)
-    return [plane.facets[np.flatnonzero(level & (owners == owner))] for owner in large]
+    large = np.flatnonzero(np.bincount(owners[level]) >= FEWEST_SURFELS)
+    return [plane.surfels[np.flatnonzero(level & (owners == owner))] for owner in large]

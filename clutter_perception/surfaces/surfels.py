@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from clutter_perception.compiled import kernel
-from clutter_perception.surfaces.range_image import Raster
+from clutter_perception.surfaces.range_image import RangeImage
 
 HALF_SIDE = 0.015
-"""Metres. A facet is about twice this across, or more where a LIDAR's noise needs it."""
+"""Metres. A surfel is about twice this across, or more where a LIDAR's noise needs it."""
 STRIDE = 2
-"""Raster cells from one facet to the next."""
+"""Range image cells from one surfel to the next."""
 
 
 @dataclass(frozen=True)
-class Facets:
+class Surfels:
     points: np.ndarray
     normals: np.ndarray
     """Unit vectors that face the sensor."""
@@ -26,12 +26,12 @@ class Facets:
     def __len__(self) -> int:
         return len(self.areas)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Facets":
+    def __getitem__(self, chosen: np.ndarray) -> "Surfels":
         """By their indices."""
-        return Facets(*(values.take(chosen, axis=0) for values in vars(self).values()))
+        return Surfels(*(values.take(chosen, axis=0) for values in vars(self).values()))
 
-    def __add__(self, other: "Facets") -> "Facets":
-        return Facets(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
+    def __add__(self, other: "Surfels") -> "Surfels":
+        return Surfels(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
 def plane_tolerance(ranges: np.ndarray, noise: float) -> np.ndarray:
@@ -39,16 +39,16 @@ def plane_tolerance(ranges: np.ndarray, noise: float) -> np.ndarray:
     return np.clip(0.009 + 0.003 * ranges * ranges, min(1.5 * noise, 0.03), 0.05)
 
 
-def find_facets(raster: Raster) -> Facets:
-    table = _fit(raster.points, raster.ranges, raster.origin, raster.angle, raster.noise)
-    return Facets(
-        table[:, :3].copy(), table[:, 3:6].copy(), table[:, 6].copy(), plane_tolerance(table[:, 7], raster.noise)
+def find_surfels(range_image: RangeImage) -> Surfels:
+    table = _fit(range_image.points, range_image.ranges, range_image.origin, range_image.angle, range_image.noise)
+    return Surfels(
+        table[:, :3].copy(), table[:, 3:6].copy(), table[:, 6].copy(), plane_tolerance(table[:, 7], range_image.noise)
     )
 
 
 @kernel
 def _fit(points: np.ndarray, ranges: np.ndarray, origin: np.ndarray, angle: float, noise: float) -> np.ndarray:
-    """A row for each facet: point, normal, area, range. It is fitted to 3 x 3 cells spaced to span its size."""
+    """A row for each surfel: point, normal, area, range. It is fitted to 3 x 3 cells spaced to span its size."""
     rows, columns = ranges.shape
     table = np.empty(((rows // STRIDE + 1) * (columns // STRIDE + 1), 8))
     mean, down, across = np.empty(3), np.empty(3), np.empty(3)

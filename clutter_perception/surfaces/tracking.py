@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from clutter_perception.frame import Frame
-from clutter_perception.surfaces.detection import Survey, survey_raster
-from clutter_perception.surfaces.range_image import Raster, rasterize
-from clutter_perception.surfaces.support_planes import Level
+from clutter_perception.surfaces.detection import PlaneDetection, detect_planes_in
+from clutter_perception.surfaces.range_image import RangeImage, to_range_image
+from clutter_perception.surfaces.support_planes import SupportPlane
 
 TRUSTED_FRAMES, TRUSTED_NS = 10, 10**9
 """After either, everything is sought afresh, so that a mistake cannot last."""
@@ -17,42 +17,42 @@ STILL = 0.95
 """The share of a level that must be seen where it was."""
 
 
-class Surveyor:
+class PlaneTracker:
     def __init__(self, chosen: int) -> None:
         """`chosen` is the index of the surface that is in use."""
         self._chosen = chosen
-        self._last: Survey | None = None
+        self._last: PlaneDetection | None = None
         self._trust = self._since_ns = 0
 
-    def survey(self, frame: Frame) -> Survey:
-        raster, is_recent = rasterize(frame), 0 <= frame.stamp_ns - self._since_ns < TRUSTED_NS
+    def detection(self, frame: Frame) -> PlaneDetection:
+        range_image, is_recent = to_range_image(frame), 0 <= frame.stamp_ns - self._since_ns < TRUSTED_NS
         if self._last and self._trust and is_recent:
             self._trust -= 1
-            if survey := self._stayed(self._last, raster) or self._moved(self._last, frame, raster):
-                return survey
-        survey = survey_raster(frame, raster)
-        self._last = survey if self._chosen < len(survey.levels) else None
+            if detection := self._stayed(self._last, range_image) or self._moved(self._last, frame, range_image):
+                return detection
+        detection = detect_planes_in(frame, range_image)
+        self._last = detection if self._chosen < len(detection.levels) else None
         self._trust, self._since_ns = TRUSTED_FRAMES, frame.stamp_ns
-        return survey
+        return detection
 
-    def _stayed(self, last: Survey, raster: Raster) -> Survey | None:
+    def _stayed(self, last: PlaneDetection, range_image: RangeImage) -> PlaneDetection | None:
         """The same surfaces, with the chosen one measured anew, if the sensor has kept still."""
         levels, surfaces, plane = list(last.levels), list(last.surfaces), last.levels[self._chosen].plane
-        cells = raster.locate(plane.facets.points.astype(np.float32))
-        points = raster.points.reshape(-1, 3).take(cells, axis=0).astype(float)
-        rises = (points - plane.facets.points) @ plane.normal
-        kept = np.flatnonzero((cells >= 0) & (np.abs(rises) < plane.facets.tolerances / 2))
+        cells = range_image.locate(plane.surfels.points.astype(np.float32))
+        points = range_image.points.reshape(-1, 3).take(cells, axis=0).astype(float)
+        rises = (points - plane.surfels.points) @ plane.normal
+        kept = np.flatnonzero((cells >= 0) & (np.abs(rises) < plane.surfels.tolerances / 2))
         if len(kept) < STILL * len(cells):
             return None
-        facets = replace(plane.facets, points=plane.facets.points + np.outer(rises, plane.normal))[kept]
-        levels[self._chosen] = level = Level.of(facets, raster.origin)
+        surfels = replace(plane.surfels, points=plane.surfels.points + np.outer(rises, plane.normal))[kept]
+        levels[self._chosen] = level = SupportPlane.of(surfels, range_image.origin)
         surfaces[self._chosen] = level.surface(surfaces[self._chosen].is_floor)
-        return Survey(raster, tuple(levels), tuple(surfaces))
+        return PlaneDetection(range_image, tuple(levels), tuple(surfaces))
 
-    def _moved(self, last: Survey, frame: Frame, raster: Raster) -> Survey | None:
+    def _moved(self, last: PlaneDetection, frame: Frame, range_image: RangeImage) -> PlaneDetection | None:
         """With no TF, the search for up is spared while the last table's normal leads to the same table."""
         if frame.up is not None:
             return None
-        survey = survey_raster(replace(frame, up=last.surfaces[0].normal), raster)
-        is_same = survey.surfaces and abs(last.surfaces[0].local(survey.surfaces[0].center)[2]) < SHIFT
-        return survey if is_same else None
+        detection = detect_planes_in(replace(frame, up=last.surfaces[0].normal), range_image)
+        is_same = detection.surfaces and abs(last.surfaces[0].local(detection.surfaces[0].center)[2]) < SHIFT
+        return detection if is_same else None

@@ -7,8 +7,8 @@ import numpy as np
 
 from clutter_perception.surfaces.outlines import depth_inside, in_frame, outline
 from clutter_perception.surfaces.planes import Plane, find_planes
-from clutter_perception.surfaces.range_image import Raster
-from clutter_perception.surfaces.surfels import Facets
+from clutter_perception.surfaces.range_image import RangeImage
+from clutter_perception.surfaces.surfels import Surfels
 
 PARALLEL = np.cos(np.radians(10))
 ODD_MOUNTING = 0.06
@@ -17,19 +17,19 @@ HIGHEST_SENSOR = 2.6
 """Metres above the floor. A plane farther off than this is a wall, unless a laden table stands before it."""
 
 
-def find_up(raster: Raster, facets: Facets) -> np.ndarray | None:
+def find_up(range_image: RangeImage, surfels: Surfels) -> np.ndarray | None:
     """The normal that best fits three things: how sensors are mounted, how much of the view faces that way,
     and whether its planes look like tables: small things stand on them, or another lies a table's height lower."""
-    planes = find_planes(facets, most=8)
+    planes = find_planes(surfels, most=8)
     if not planes:
         return None
     normals = np.array([plane.normal for plane in planes])
-    shares = np.array([len(plane.facets) for plane in planes]) / len(facets)
-    loose = _loose_points(raster, planes)
-    standing = np.array([_standing_share(plane, loose, raster) for plane in planes])
+    shares = np.array([len(plane.surfels) for plane in planes]) / len(surfels)
+    loose = _loose_points(range_image, planes)
+    standing = np.array([_standing_share(plane, loose, range_image) for plane in planes])
     parallel = normals @ normals.T > PARALLEL
-    mounting = np.array([_mounting_odds(normal, raster.forward) for normal in normals])
-    eye = np.array([plane.heights(raster.origin) for plane in planes])
+    mounting = np.array([_mounting_odds(normal, range_image.forward) for normal in normals])
+    eye = np.array([plane.heights(range_image.origin) for plane in planes])
     large = np.array([plane.area > 0.2 for plane in planes])
     drop = eye - eye[:, None]
     raised = large * (parallel * (drop > 0.3) * (drop < 1.2)).any(axis=1) * shares
@@ -54,23 +54,23 @@ def _mounting_odds(up: np.ndarray, forward: np.ndarray) -> float:
     return ODD_MOUNTING + float(upright) * (3 if level_frame else 1)
 
 
-def _loose_points(raster: Raster, planes: list[Plane]) -> np.ndarray:
+def _loose_points(range_image: RangeImage, planes: list[Plane]) -> np.ndarray:
     """A sample of the readings that are on no plane of furniture's size."""
-    loose = np.ones(len(raster.sample), bool)
+    loose = np.ones(len(range_image.sample), bool)
     for plane in planes:
         if plane.area > 0.15:
-            tolerance = np.sort(plane.facets.tolerances)[len(plane.facets) // 2]
-            loose &= np.abs(in_frame(plane.transform_plane_to_cloud, raster.sample)[2]) > tolerance
-    return raster.sample.compress(loose, axis=0)
+            tolerance = np.sort(plane.surfels.tolerances)[len(plane.surfels) // 2]
+            loose &= np.abs(in_frame(plane.transform_plane_to_cloud, range_image.sample)[2]) > tolerance
+    return range_image.sample.compress(loose, axis=0)
 
 
-def _standing_share(plane: Plane, loose: np.ndarray, raster: Raster) -> float:
+def _standing_share(plane: Plane, loose: np.ndarray, range_image: RangeImage) -> float:
     """The share of the view taken by loose things just above the plane, and well inside its outline."""
     x, y, heights = in_frame(plane.transform_plane_to_cloud, loose)
     near = (heights > 0.02) & (heights < 0.12)
     if not near.any():
         return 0.0
-    hull = outline(in_frame(plane.transform_plane_to_cloud, plane.facets.points))
+    hull = outline(in_frame(plane.transform_plane_to_cloud, plane.surfels.points))
     inside = np.count_nonzero(depth_inside(hull, x[near], y[near]) > 0.02)
     # A wall has its foot hidden or runs out of view, and a box's side is small: weigh by the room to stand in.
-    return inside / len(raster.sample) * min(1.0, cv2.contourArea(hull) / 0.15)
+    return inside / len(range_image.sample) * min(1.0, cv2.contourArea(hull) / 0.15)

@@ -11,7 +11,7 @@ YAWS = np.arange(12) * np.pi / 12
 
 
 @dataclass
-class Sieve:
+class CandidateSet:
     cells: np.ndarray
     """(n,): indices into a flattened grid."""
     columns: int
@@ -24,7 +24,7 @@ class Sieve:
     """The rule that ruled out the last cells."""
 
     @classmethod
-    def of(cls, mask: np.ndarray, reason_if_none: str) -> "Sieve":
+    def of(cls, mask: np.ndarray, reason_if_none: str) -> "CandidateSet":
         cells = np.flatnonzero(mask)
         return cls(cells, mask.shape[1], np.ones((len(cells), 1), bool), reason="" if len(cells) else reason_if_none)
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from placement_planner.cells.candidate_set import YAWS, Sieve
+from placement_planner.cells.candidate_set import YAWS, CandidateSet
 from placement_planner.cells.rules import half_breadth
 from placement_planner.cells.shapes import clearances, corridor_widths, footprint_outline
 from placement_planner.plan import CELL, TableMap
@@ -13,28 +13,32 @@ FLAT, UNEVEN, APPROACH = 0.02, 0.04, 0.08
 """Metres."""
 
 
-def apply_paper_rules(table_map: TableMap, footprint: Footprint, robot: np.ndarray) -> Sieve:
+def apply_paper_rules(table_map: TableMap, footprint: Footprint, robot: np.ndarray) -> CandidateSet:
     """Leaves the same measures as the default rules. The paper does not turn the object, so its yaw is 0."""
-    sieve = Sieve.of(table_map.table & np.isfinite(table_map.top), "unseen: no reading is on the table")
-    sieve.allowed = sieve.allowed & (YAWS == 0)
+    candidate_set = CandidateSet.of(table_map.table & np.isfinite(table_map.top), "unseen: no reading is on the table")
+    candidate_set.allowed = candidate_set.allowed & (YAWS == 0)
     window = _window(footprint)
     spread = cv2.dilate(np.maximum(table_map.top, -9), window) - cv2.erode(np.minimum(table_map.bottom, 9), window)
-    sieve.require(sieve.at(spread) <= UNEVEN, "flatness: the readings under the footprint differ by over 4 cm")
+    candidate_set.require(
+        candidate_set.at(spread) <= UNEVEN, "flatness: the readings under the footprint differ by over 4 cm"
+    )
     covered = cv2.dilate(table_map.clutter.view(np.uint8), window)
-    sieve.require(sieve.at(covered) == 0, "clutter: there is clutter under the footprint")
+    candidate_set.require(candidate_set.at(covered) == 0, "clutter: there is clutter under the footprint")
 
-    width = np.empty(len(sieve.cells))
-    heights = np.round(sieve.at(table_map.top), 3)
+    width = np.empty(len(candidate_set.cells))
+    heights = np.round(candidate_set.at(table_map.top), 3)
     for height in np.unique(heights):
         blocked, here = table_map.top > height + APPROACH, heights == height
-        width[here] = corridor_widths(blocked, sieve.cells[here], robot, np.inf, 0.0, footprint.diameter)
-    sieve.require(
-        width[:, None] >= half_breadth(footprint, sieve.places - robot[:2]),
+        width[here] = corridor_widths(blocked, candidate_set.cells[here], robot, np.inf, 0.0, footprint.diameter)
+    candidate_set.require(
+        width[:, None] >= half_breadth(footprint, candidate_set.places - robot[:2]),
         "approach: something on the way from the robot is over 8 cm higher",
     )
-    clearance = np.maximum(clearances(~table_map.bare, sieve.cells, footprint_outline(footprint)), 0)
-    sieve.measures.update(clearance=clearance, room=clearance, quality=np.where(sieve.at(spread) < FLAT, 1.0, 0.5))
-    return sieve
+    clearance = np.maximum(clearances(~table_map.bare, candidate_set.cells, footprint_outline(footprint)), 0)
+    candidate_set.measures.update(
+        clearance=clearance, room=clearance, quality=np.where(candidate_set.at(spread) < FLAT, 1.0, 0.5)
+    )
+    return candidate_set
 
 
 def _window(footprint: Footprint) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 
 from clutter_perception.compiled import side_by_side
 from clutter_perception.surfaces.outlines import convex_outline
-from placement_planner.cells.candidate_set import YAWS, Sieve
+from placement_planner.cells.candidate_set import YAWS, CandidateSet
 from placement_planner.cells.settings import PlannerSettings
 from placement_planner.cells.shapes import clearances, corridor_widths, fingers_outline, footprint_outline
 from placement_planner.cells.statistics import LOW
@@ -18,50 +18,52 @@ DOUBTFUL = 0.03
 """The mean probability of clutter around a spot at which its score is halved. A faint sheet shows as no more."""
 
 
-def apply_rules(table_map: TableMap, request: PlacementRequest, robot: np.ndarray, settings: PlannerSettings) -> Sieve:
+def apply_rules(
+    table_map: TableMap, request: PlacementRequest, robot: np.ndarray, settings: PlannerSettings
+) -> CandidateSet:
     """Leaves the measures `clearance`, `room` (both for each yaw) and `quality`. `robot` is in the grid's frame."""
     outline = footprint_outline(request.footprint)
-    sieve = Sieve.of(table_map.table, "unseen: none of the surface was seen")
+    candidate_set = CandidateSet.of(table_map.table, "unseen: none of the surface was seen")
 
     def keep_clear(blocked: np.ndarray, margin: float, ample: float, rule: str) -> np.ndarray:
-        sieve.measures["gaps"] = clearances(blocked, sieve.cells, outline, margin + ample)
-        sieve.require(sieve.measures["gaps"] >= margin, rule)
-        return sieve.measures.pop("gaps")
+        candidate_set.measures["gaps"] = clearances(blocked, candidate_set.cells, outline, margin + ample)
+        candidate_set.require(candidate_set.measures["gaps"] >= margin, rule)
+        return candidate_set.measures.pop("gaps")
 
     lying = table_map.clutter & ~table_map.bare & (table_map.bottom - table_map.level < LOW)
     clutter = lying | (table_map.overhead - table_map.level < request.height + settings.headroom)
     unsure = ~table_map.bare | (table_map.certainty < settings.min_certainty)
     edge_rule = f"edge: the footprint does not fit {100 * settings.edge_margin:g} cm inside the table's edge"
-    sieve.measures["edge"] = keep_clear(~_shrunk(table_map.table, 1), settings.edge_margin, AMPLE, edge_rule)
+    candidate_set.measures["edge"] = keep_clear(~_shrunk(table_map.table, 1), settings.edge_margin, AMPLE, edge_rule)
     keep_clear(clutter, settings.clutter_margin, 0, "clutter: something is on or over every place that is large enough")
-    sieve.measures["clearance"] = keep_clear(
+    candidate_set.measures["clearance"] = keep_clear(
         clutter | unsure,
         settings.clutter_margin,
         np.inf,
         "unseen: every gap that is large enough is partly hidden, uncertain or too sparsely scanned",
     )
     flat = _unevenness(table_map, request.footprint) <= settings.max_unevenness
-    sieve.require(sieve.at(flat), "flatness: the surface is too uneven under the footprint")
+    candidate_set.require(candidate_set.at(flat), "flatness: the surface is too uneven under the footprint")
 
     # What hangs higher than the carried object and the hand is in nobody's way, and nor is a bare cell's noise.
     ceiling = table_map.level + settings.approach_height + request.height + settings.headroom
     hanging = (table_map.bare | (table_map.top > ceiling)) & (table_map.overhead > ceiling)
     seen = np.where(hanging, LOW * ~table_map.bare, table_map.top - table_map.level)
     unseen = table_map.seen_air - table_map.level
-    _require_finger_room(sieve, np.maximum(seen, unseen) > settings.finger_height, request, settings)
+    _require_finger_room(candidate_set, np.maximum(seen, unseen) > settings.finger_height, request, settings)
     if not request.is_way_checked:
         tall, dark = seen > settings.approach_height, unseen > settings.approach_height
         over_table = tall & convex_outline(table_map.bare | lying) | dark & _shrunk(convex_outline(table_map.bare), 2)
-        _require_way_in(sieve, tall | dark, over_table, request.footprint, robot, settings)
+        _require_way_in(candidate_set, tall | dark, over_table, request.footprint, robot, settings)
 
-    measures = sieve.measures
+    measures = candidate_set.measures
     room = np.minimum(measures["clearance"], measures["edge"] - settings.edge_margin + settings.clutter_margin)
     measures["room"] = np.minimum(room, AMPLE) + 0.25 * np.minimum(measures["fingers"], AMPLE / 2)
-    best = (measures["room"] * sieve.allowed).max(axis=1) / (1.125 * AMPLE)
+    best = (measures["room"] * candidate_set.allowed).max(axis=1) / (1.125 * AMPLE)
     side = 2 * round(request.footprint.diameter / (2 * CELL)) + 3
-    doubt = 1 - sieve.at(cv2.blur(table_map.certainty, (side, side)))
+    doubt = 1 - candidate_set.at(cv2.blur(table_map.certainty, (side, side)))
     measures["quality"] = (0.2 + 0.8 * best) / (1 + (doubt / DOUBTFUL) ** 2)
-    return sieve
+    return candidate_set
 
 
 def _shrunk(mask: np.ndarray, cells: int) -> np.ndarray:
@@ -78,16 +80,18 @@ def _unevenness(table_map: TableMap, footprint: Footprint) -> np.ndarray:
 
 
 def _require_finger_room(
-    sieve: Sieve, blocked: np.ndarray, request: PlacementRequest, settings: PlannerSettings
+    candidate_set: CandidateSet, blocked: np.ndarray, request: PlacementRequest, settings: PlannerSettings
 ) -> None:
     grasp_width = request.grasp_width or 2 * request.footprint.half_sizes[1]
     fingers = fingers_outline(grasp_width, settings.finger_width, settings.finger_room)
-    sieve.measures["fingers"] = clearances(blocked, sieve.cells, fingers, AMPLE / 2)
-    sieve.require(sieve.measures["fingers"] >= 0, "gripper: the object fits, but the fingers have no room to open")
+    candidate_set.measures["fingers"] = clearances(blocked, candidate_set.cells, fingers, AMPLE / 2)
+    candidate_set.require(
+        candidate_set.measures["fingers"] >= 0, "gripper: the object fits, but the fingers have no room to open"
+    )
 
 
 def _require_way_in(
-    sieve: Sieve,
+    candidate_set: CandidateSet,
     blocked: np.ndarray,
     blocked_over_table: np.ndarray,
     footprint: Footprint,
@@ -97,11 +101,13 @@ def _require_way_in(
     """For a short way anywhere, and over the table all the way to the robot, which may stand on it."""
     widest = footprint.diameter / 2 + 0.001
     far, near = side_by_side(
-        lambda: corridor_widths(blocked_over_table, sieve.cells, robot, np.inf, settings.robot_radius + widest, widest),
-        lambda: corridor_widths(blocked, sieve.cells, robot, settings.approach_length, 0.0, widest),
+        lambda: corridor_widths(
+            blocked_over_table, candidate_set.cells, robot, np.inf, settings.robot_radius + widest, widest
+        ),
+        lambda: corridor_widths(blocked, candidate_set.cells, robot, settings.approach_length, 0.0, widest),
     )
-    sieve.require(
-        np.minimum(far, near)[:, None] >= half_breadth(footprint, sieve.places - robot[:2]),
+    candidate_set.require(
+        np.minimum(far, near)[:, None] >= half_breadth(footprint, candidate_set.places - robot[:2]),
         "approach: something tall, or air that was not seen, is in the way from the robot",
     )
 

@@ -4,16 +4,16 @@ import numpy as np
 
 from clutter_perception.compiled import kernel
 from clutter_perception.segmentation import Label
-from placement_planner.cells.statistics import Tally
+from placement_planner.cells.statistics import CellStatistics
 
 SCATTER = 0.008
 """Metres between a cell's highest and lowest reading, past which there are such gaps."""
 
 
-def is_scattered(tally: Tally) -> bool:
+def is_scattered(statistics: CellStatistics) -> bool:
     """In most of a sample of the cells."""
-    cells = np.flatnonzero(tally.readings.ravel()[::7] > 2) * 7
-    return bool(2 * np.count_nonzero(tally.top.take(cells) - tally.bottom.take(cells) > SCATTER) > len(cells))
+    cells = np.flatnonzero(statistics.readings.ravel()[::7] > 2) * 7
+    return bool(2 * np.count_nonzero(statistics.top.take(cells) - statistics.bottom.take(cells) > SCATTER) > len(cells))
 
 
 @kernel

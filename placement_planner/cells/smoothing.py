@@ -4,19 +4,21 @@ import cv2
 import numpy as np
 
 from clutter_perception.compiled import kernel
-from placement_planner.cells.statistics import Tally
+from placement_planner.cells.statistics import CellStatistics
 
 
-def wide_level(tally: Tally) -> np.ndarray:
+def wide_level(statistics: CellStatistics) -> np.ndarray:
     """The mean height of the surface in 21 x 21 cells; 0 with no reading."""
-    count, total = (cv2.boxFilter(one, -1, (21, 21), normalize=False) for one in (tally.readings, tally.height_sum))
+    count, total = (
+        cv2.boxFilter(one, -1, (21, 21), normalize=False) for one in (statistics.readings, statistics.height_sum)
+    )
     return total * (count > 0.5) / np.maximum(count, 1)
 
 
-def level_and_certainty(tally: Tally, bare: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def level_and_certainty(statistics: CellStatistics, bare: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A bare cell's level is the mean of 3 x 3 cells, and any other's is the wide one."""
-    level = wide_level(tally)
-    return level, _near_means(tally.readings, tally.height_sum, tally.probability_sum, bare, level)
+    level = wide_level(statistics)
+    return level, _near_means(statistics.readings, statistics.height_sum, statistics.probability_sum, bare, level)
 
 
 @kernel

@@ -21,7 +21,7 @@ BLOCK = 1024
 OUTSIDE = -1
 
 
-class Tally(NamedTuple):
+class CellStatistics(NamedTuple):
     """Grids of cells. Those with no comment are as in `TableMap`."""
 
     readings: np.ndarray
@@ -32,7 +32,7 @@ class Tally(NamedTuple):
     bottom: np.ndarray
     overhead: np.ndarray
     clutter: np.ndarray
-    littered: np.ndarray
+    low_obstacle: np.ndarray
     """Something low that is not surface was read here."""
     seen_through: np.ndarray
     """A ray crossed the surface's plane here, and met no table."""
@@ -40,17 +40,17 @@ class Tally(NamedTuple):
     """See `NEAREST_READING`."""
 
 
-def tally_points(
+def cell_statistics(
     points: np.ndarray,
     labels: np.ndarray,
     probability: np.ndarray,
     transform_cloud_to_cells: np.ndarray,
     eye: np.ndarray,
     shape: tuple[int, int],
-) -> Tally:
+) -> CellStatistics:
     """The transform gives x and y in cells and z in metres, as the `eye` has them."""
     numbers, marks, samples = _count(points.reshape(-1), labels, probability, transform_cloud_to_cells, eye, shape)
-    return Tally._make([*numbers, *marks, _covered(numbers[0], samples)])
+    return CellStatistics._make([*numbers, *marks, _covered(numbers[0], samples)])
 
 
 @kernel
@@ -62,7 +62,7 @@ def _count(
     eye: np.ndarray,
     shape: tuple[int, int],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The numbers and the marks of a `Tally`, and a sample of the surface in each quarter cell."""
+    """The numbers and the marks of a `CellStatistics`, and a sample of the surface in each quarter cell."""
     rows, columns = shape
     numbers, marks = np.empty((6, rows * columns), np.float32), np.zeros((3, rows * columns), np.bool_)
     readings, height_sum, probability_sum = numbers[0], numbers[1], numbers[2]
@@ -70,7 +70,7 @@ def _count(
     for index in range(rows * columns):
         readings[index] = height_sum[index] = probability_sum[index] = 0
         top[index], bottom[index], overhead[index] = -np.inf, np.inf, np.inf
-    clutter, littered, seen_through, samples = marks[0], marks[1], marks[2], np.zeros(4 * rows * columns, np.int32)
+    clutter, low_obstacle, seen_through, samples = marks[0], marks[1], marks[2], np.zeros(4 * rows * columns, np.int32)
     places, heights = np.empty((3, BLOCK), np.int32), np.empty(BLOCK, np.float32)
     for start in range(0, len(labels), BLOCK):
         kinds, chances = labels[start : start + BLOCK], probability[start : start + BLOCK]
@@ -91,7 +91,7 @@ def _count(
                 if kinds[point] == Label.CLUTTER:
                     clutter[cell] = True
                 if z < np.float32(LOW):
-                    littered[cell] = True
+                    low_obstacle[cell] = True
                 else:
                     overhead[cell] = min(overhead[cell], z)
             top[cell], bottom[cell] = max(top[cell], z), min(bottom[cell], z)

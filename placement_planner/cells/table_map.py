@@ -14,7 +14,7 @@ from clutter_perception.surfaces.range_image import flat_points
 from placement_planner.cells.ray_casting import trace_rays
 from placement_planner.cells.scatter import is_scattered, slide_to_level
 from placement_planner.cells.smoothing import level_and_certainty, wide_level
-from placement_planner.cells.statistics import tally_points
+from placement_planner.cells.statistics import cell_statistics
 from placement_planner.plan import CELL, TableMap
 
 BORDER = 0.3
@@ -35,28 +35,30 @@ def map_table(frame: Frame, segmentation: Segmentation) -> TableMap:
     to_grid = inverse(transform_grid_to_cloud)
 
     to_cells, eye = _scaled(to_grid, frame.origin, 1.0)
-    tally, sight = side_by_side(
-        partial(tally_points, points, labels, probability, to_cells, eye, shape),
+    statistics, sight = side_by_side(
+        partial(cell_statistics, points, labels, probability, to_cells, eye, shape),
         partial(trace_rays, points, *_scaled(to_grid, frame.origin, CELL), shape),
     )
     air, hidden = sight
-    if is_scattered(tally):
-        slid = slide_to_level(points, labels, to_cells, frame.origin.astype(np.float32), wide_level(tally))
-        tally = tally._replace(covered=tally_points(slid, labels, probability, to_cells, eye, shape).covered)
-    is_read, bare = tally.readings > 0, tally.covered & ~(tally.littered | tally.seen_through)
-    covering = tally.clutter & (tally.littered | (tally.overhead < BORDER))
-    level, certainty = level_and_certainty(tally, bare)
+    if is_scattered(statistics):
+        slid = slide_to_level(points, labels, to_cells, frame.origin.astype(np.float32), wide_level(statistics))
+        statistics = statistics._replace(
+            covered=cell_statistics(slid, labels, probability, to_cells, eye, shape).covered
+        )
+    is_read, bare = statistics.readings > 0, statistics.covered & ~(statistics.low_obstacle | statistics.seen_through)
+    covering = statistics.clutter & (statistics.low_obstacle | (statistics.overhead < BORDER))
+    level, certainty = level_and_certainty(statistics, bare)
     return TableMap(
         transform_grid_to_cloud=transform_grid_to_cloud,
         bare=bare,
-        clutter=tally.clutter,
-        table=_outline(is_read | bare, covering, hidden, tally.seen_through & ~is_read),
+        clutter=statistics.clutter,
+        table=_outline(is_read | bare, covering, hidden, statistics.seen_through & ~is_read),
         certainty=certainty,
         level=level,
-        top=tally.top,
-        bottom=tally.bottom,
-        seen_air=np.minimum(air * CELL, tally.bottom),
-        overhead=tally.overhead,
+        top=statistics.top,
+        bottom=statistics.bottom,
+        seen_air=np.minimum(air * CELL, statistics.bottom),
+        overhead=statistics.overhead,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from clutter_perception.robot.description import Positions
-from placement_planner.motion.scan import Scan
+from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.timing import Trajectory
 
 
@@ -34,7 +34,7 @@ class Arm(Protocol):
     def forces(self) -> list[ForceReading]:
         """Those that came since the last call."""
 
-    def scan(self) -> Scan | None:
+    def scan(self) -> SegmentedScan | None:
         """The newest."""
 
     def move(self, trajectory: Trajectory) -> None:

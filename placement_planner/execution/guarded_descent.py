@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from placement_planner.execution.safety_monitor import Guard
+from placement_planner.execution.safety_monitor import SafetyMonitor
 from placement_planner.faults import Code, Fault, Phase
-from placement_planner.motion.planner import Way
-from placement_planner.motion.timing import piece
+from placement_planner.motion.planner import MotionPlan
+from placement_planner.motion.timing import segment
 
-FAST_PIECE, SLOW_PIECE, FINEST_PIECE = 0.005, 0.0005, 0.00004
+FAST_SEGMENT, SLOW_SEGMENT, FINEST_SEGMENT = 0.005, 0.0005, 0.00004
 """Metres that one trajectory goes. The next is sent when it has ended, so a dead server's arm goes no further."""
 RAMP = 0.06
 """Seconds in which a fast piece gets up to speed. A sudden start would shake the load, and feel like a touch."""
@@ -25,44 +25,49 @@ GRAVITY = 9.81
 class Descent:
     """Lowers the object until the table carries it."""
 
-    def __init__(self, guard: Guard, way: Way, mass: float | None) -> None:
-        self.guard, self.way, self.contact, self.up = guard, way, guard.contact, way.pose[:3, 2]
+    def __init__(self, safety: SafetyMonitor, motion_plan: MotionPlan, mass: float | None) -> None:
+        self.safety, self.motion_plan, self.contact, self.up = (
+            safety,
+            motion_plan,
+            safety.contact,
+            motion_plan.pose[:3, 2],
+        )
         weight = min(0.8 * GRAVITY * (mass or 0.0), self.contact.force_limit / 3)
         self.needed = max(self.contact.touch_force, weight)
         """Newtons of support. A light object's weight is lost in the noise, so it is pressed on with more."""
         self.peak = 0.0
-        self._top = guard.chain.tool_pose(way.descent.postures[0])[:3, 3]
+        self._top = safety.chain.tool_pose(motion_plan.descent.configurations[0])[:3, 3]
         self._sag = self._sent = 0.0
         """The depth that the arm has been sent to. A soft arm in contact lags behind it."""
 
     @property
     def depth(self) -> float:
         """Metres that the tool has really gone down."""
-        return float(self.up @ (self._top - self.guard.chain.tool_pose(self.guard.joints)[:3, 3]))
+        return float(self.up @ (self._top - self.safety.chain.tool_pose(self.safety.joints)[:3, 3]))
 
     def run(self, enter: Callable[[Phase], None]) -> None:
-        guard, contact = self.guard, self.contact
+        safety, contact = self.safety, self.contact
         enter(Phase.DESCEND)
-        guard.tare(contact.wrench_drift)
+        safety.tare(contact.wrench_drift)
         self._sag = self.depth
-        self._hurry(self.way.drop - contact.touch_window - 0.002)
+        self._hurry(self.motion_plan.drop - contact.touch_window - 0.002)
         enter(Phase.TOUCH)
         while not self._is_at_end:
-            if not self._advance(SLOW_PIECE, contact.touch_speed, contact.touch_force) and self._press():
+            if not self._advance(SLOW_SEGMENT, contact.touch_speed, contact.touch_force) and self._press():
                 return
         below = f"{1000 * contact.touch_window:.0f} mm below where it was seen"
         raise Fault(Code.NO_TABLE, f"the object met no table, down to {below}")
 
     @property
     def _is_at_end(self) -> bool:
-        return self._sent >= self.way.descent.length - 1e-6
+        return self._sent >= self.motion_plan.descent.length - 1e-6
 
     def _hurry(self, depth: float) -> None:
         """Goes down to a depth above which there is no table, so that any touch is an obstacle."""
         speed, force = self.contact.descent_speed, self.contact.touch_force
         try:
             while self._sent < depth - 1e-6:
-                if not self._advance(min(FAST_PIECE, depth - self._sent), speed, force, RAMP) and self._press():
+                if not self._advance(min(FAST_SEGMENT, depth - self._sent), speed, force, RAMP) and self._press():
                     raise self._obstacle()
         except Fault as fault:
             if fault.code == Code.FORCE_LIMIT:
@@ -72,42 +77,42 @@ class Descent:
     def _press(self) -> bool:
         """A stopped controller holds its measured position, which eases the force. This builds it up again, in steps
         that start small enough for the stiffest arm. Returns False if the touch was only noise."""
-        step = FINEST_PIECE
+        step = FINEST_SEGMENT
         while not self._is_carried():
             if self._is_at_end or (
-                step == SLOW_PIECE and np.linalg.norm(self.guard.force) < 0.3 * self.contact.touch_force
+                step == SLOW_SEGMENT and np.linalg.norm(self.safety.force) < 0.3 * self.contact.touch_force
             ):
                 return False
             is_gentle = self._advance(step, self.contact.touch_speed / 2, self.needed + self.contact.touch_force)
-            step = min(1.5 * step, SLOW_PIECE) if is_gentle else FINEST_PIECE
+            step = min(1.5 * step, SLOW_SEGMENT) if is_gentle else FINEST_SEGMENT
         return True
 
     def _advance(self, step: float, speed: float, force: float, ramp: float = 0.0) -> bool:
         """Sends one piece. Returns False if the wrist felt `force` and the arm was stopped on the way."""
-        guard, line = self.guard, self.way.descent
-        guard.look()
+        safety, line = self.safety, self.motion_plan.descent
+        safety.look()
         end = min(self._sent + step, line.length)
-        trajectory = piece(guard.chain, line.at(self._sent), line.at(end), step / speed, ramp, guard.motion)
+        trajectory = segment(safety.chain, line.at(self._sent), line.at(end), step / speed, ramp, safety.motion)
 
         def felt() -> bool:
-            size = float(np.linalg.norm(guard.force))
+            size = float(np.linalg.norm(safety.force))
             self.peak = max(self.peak, size)
-            return size >= force or guard.jolt >= force + self.contact.touch_force
+            return size >= force or safety.jolt >= force + self.contact.touch_force
 
-        arrived = guard.run(trajectory, felt)
+        arrived = safety.run(trajectory, felt)
         if not arrived:
-            guard.pause(SETTLE / 2)
+            safety.pause(SETTLE / 2)
         self._sent = end if arrived else self.depth - self._sag
         return arrived
 
     def _is_carried(self) -> bool:
-        force = self.guard.steady_force(SETTLE)
+        force = self.safety.steady_force(SETTLE)
         rising, sign = float(force @ self.up), self.contact.wrench_sign
         support = sign * rising if sign else abs(rising)
         sideways = float(np.linalg.norm(force - rising * self.up))
         if max(abs(rising), sideways) < 0.8 * self.needed:
             return False
-        if self.way.drop - self.depth > self.contact.touch_window:
+        if self.motion_plan.drop - self.depth > self.contact.touch_window:
             raise self._obstacle()
         if support < -0.8 * self.needed:
             raise Fault(Code.OBSTACLE, "something pulls the object down; or is wrench_sign the wrong way round?")
@@ -116,27 +121,29 @@ class Descent:
         return support >= 0.8 * self.needed
 
     def _obstacle(self) -> Fault:
-        above = f"{1000 * (self.way.drop - self.depth):.0f} mm above the table"
+        above = f"{1000 * (self.motion_plan.drop - self.depth):.0f} mm above the table"
         return Fault(Code.OBSTACLE, f"the object touched something {above}")
 
 
-def ease_grip(guard: Guard) -> None:
+def ease_grip(safety: SafetyMonitor) -> None:
     """Lets the grip fade, so that an object that leans in it rights itself slowly instead of dropping flat."""
-    _send_gaps(guard, guard.gap - np.geomspace(*EASING, round(guard.contact.easing_time / OPENING_PERIOD)))
+    _send_gaps(safety, safety.gap - np.geomspace(*EASING, round(safety.contact.easing_time / OPENING_PERIOD)))
 
 
-def open_hand(guard: Guard, gap: float) -> None:
+def open_hand(safety: SafetyMonitor, gap: float) -> None:
     """Widens the fingers in small steps. A cancel waits for this, since a half-open hand is safe for nobody."""
-    first = guard.gap
-    _send_gaps(guard, np.linspace(first, gap, max(int((gap - first) / OPENING_STEP), 0) + 2)[1:])
-    deadline = guard.arm.now() + OPENING_TIMEOUT
-    while guard.gap < gap - OPEN_ENOUGH:
-        guard.tick(may_cancel=False)
-        if guard.arm.now() > deadline:
-            raise Fault(Code.GRIPPER_FAULT, f"the gripper opened to {1000 * guard.gap:.0f} mm, not {1000 * gap:.0f} mm")
+    first = safety.gap
+    _send_gaps(safety, np.linspace(first, gap, max(int((gap - first) / OPENING_STEP), 0) + 2)[1:])
+    deadline = safety.arm.now() + OPENING_TIMEOUT
+    while safety.gap < gap - OPEN_ENOUGH:
+        safety.tick(may_cancel=False)
+        if safety.arm.now() > deadline:
+            raise Fault(
+                Code.GRIPPER_FAULT, f"the gripper opened to {1000 * safety.gap:.0f} mm, not {1000 * gap:.0f} mm"
+            )
 
 
-def _send_gaps(guard: Guard, gaps: np.ndarray) -> None:
+def _send_gaps(safety: SafetyMonitor, gaps: np.ndarray) -> None:
     for gap in gaps:
-        guard.arm.grip(guard.hand.position(gap))
-        guard.pause(OPENING_PERIOD, may_cancel=False)
+        safety.arm.grip(safety.hand.position(gap))
+        safety.pause(OPENING_PERIOD, may_cancel=False)

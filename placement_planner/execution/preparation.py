@@ -7,15 +7,15 @@ import numpy as np
 
 from clutter_perception.robot.description import Positions
 from placement_planner.cells.table_map import map_table
-from placement_planner.execution.robot_model import Rig
+from placement_planner.execution.robot_model import RobotModel
 from placement_planner.faults import Code, Fault
-from placement_planner.motion.hazards import Risks
-from placement_planner.motion.planner import Spot, Way, WayPlanner
-from placement_planner.motion.scan import Scan
-from placement_planner.motion.voxel_map import Space
+from placement_planner.motion.hazards import Hazards
+from placement_planner.motion.planner import MotionPlan, MotionPlanner, Spot
+from placement_planner.motion.scan import SegmentedScan
+from placement_planner.motion.voxel_map import VoxelMap
 from placement_planner.plan import CELL
-from placement_planner.robot.collision_model import Body
-from placement_planner.robot.held_object import Load
+from placement_planner.robot.collision_model import CollisionModel
+from placement_planner.robot.held_object import HeldObject
 
 GRASP_TOLERANCE = 0.008
 """Metres by which the fingers' gap may differ from the width that they are said to hold."""
@@ -24,9 +24,9 @@ EMPTY_GAP, LEAST_OPENING = 0.002, 0.004
 
 @dataclass(frozen=True)
 class Goal:
-    load: Load
+    held: HeldObject
     spots: tuple[Spot, ...]
-    scan: Scan | None
+    scan: SegmentedScan | None
     """The evidence. With none, the caller vouches for the way, and only the keep-out boxes bound it."""
     dry_run: bool = False
     descend_only: bool = False
@@ -35,20 +35,20 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Job:
+class PlannedPlacement:
     """A way, and what it was checked with."""
 
-    way: Way
-    load: Load
-    carrying: Body
-    opened: Body
+    motion_plan: MotionPlan
+    held: HeldObject
+    carrying: CollisionModel
+    opened: CollisionModel
     open_gap: float
-    space: Space
+    voxel_map: VoxelMap
 
 
-def check_grasp(load: Load, gap: float) -> None:
+def check_grasp(held: HeldObject, gap: float) -> None:
     """Raises unless the fingers are as far apart as the object is wide."""
-    request = load.request
+    request = held.request
     widest = request.grasp_width or 2 * request.footprint.half_sizes[1]
     narrowest = max(EMPTY_GAP, (request.grasp_width or 0.0) - GRASP_TOLERANCE)
     if not narrowest < gap < widest + GRASP_TOLERANCE:
@@ -57,63 +57,79 @@ def check_grasp(load: Load, gap: float) -> None:
 
 
 def prepare(
-    rig: Rig,
+    robot_model: RobotModel,
     goal: Goal,
     positions: Positions,
-    newer: Scan | None = None,
+    newer: SegmentedScan | None = None,
     standing: np.ndarray | None = None,
     between: Callable[[], None] = lambda: None,
-) -> Job:
+) -> PlannedPlacement:
     """`standing` are the spheres of objects that were set down after the scan was taken."""
-    chain, settings = rig.chain, rig.settings
-    start, gap = np.array([positions[name] for name in chain.names]), rig.hand.gap(positions[rig.hand.joint])
+    chain, settings = robot_model.chain, robot_model.settings
+    start, gap = (
+        np.array([positions[name] for name in chain.names]),
+        robot_model.hand.gap(positions[robot_model.hand.joint]),
+    )
     tool = chain.tool_pose(start)
-    load = goal.load.grasped(tool, goal.spots[0].pose[:3, 2])
-    open_gap = min(gap + 2 * settings.hand.finger_opening, rig.hand.gaps[-1])
+    held = goal.held.grasped(tool, goal.spots[0].pose[:3, 2])
+    open_gap = min(gap + 2 * settings.hand.finger_opening, robot_model.hand.gaps[-1])
     if open_gap < gap + LEAST_OPENING:
         raise Fault(Code.INVALID_REQUEST, "the gripper cannot open any wider than the object, so it could not let go")
-    carrying = Body(rig.robot, chain, positions, load)
-    opened = Body(rig.robot, chain, {**positions, rig.hand.joint: rig.hand.position(open_gap)})
+    carrying = CollisionModel(robot_model.robot, chain, positions, held)
+    opened = CollisionModel(
+        robot_model.robot, chain, {**positions, robot_model.hand.joint: robot_model.hand.position(open_gap)}
+    )
     spheres = carrying.spheres(start)[0]
-    if load.distance(tool @ load.grasp, spheres[: carrying.own_count]).min() > 0.02:
+    if held.distance(tool @ held.grasp, spheres[: carrying.own_count]).min() > 0.02:
         raise Fault(Code.INVALID_REQUEST, "the object's pose in the tool frame is not where the fingers are")
-    spots = _within_reach(rig, goal.spots, load)
+    spots = _within_reach(robot_model, goal.spots, held)
     around = np.vstack([spheres[:, :3], *(spot.pose[:3, 3] for spot in spots)])
-    space, risks = _space(rig, goal.scan, newer, load, np.vstack([spheres, opened.spheres(start)[0]]), around)
+    voxel_map, hazards = _voxel_map(
+        robot_model, goal.scan, newer, held, np.vstack([spheres, opened.spheres(start)[0]]), around
+    )
     if standing is not None:
-        space.block_spheres(standing)
-    space.finish(spheres[:, 3].max())
+        voxel_map.block_spheres(standing)
+    voxel_map.finish(spheres[:, 3].max())
     axis = "xyz".index(settings.hand.tool_axis)
-    planner = WayPlanner(carrying, opened, load, space, risks, axis, settings.contact.touch_window)
-    way = planner.straight_down(spots[0], start) if goal.descend_only else planner.to_first_of(spots, start, between)
-    return Job(way, load, carrying, opened, open_gap, space)
+    planner = MotionPlanner(carrying, opened, held, voxel_map, hazards, axis, settings.contact.touch_window)
+    motion_plan = (
+        planner.straight_down(spots[0], start) if goal.descend_only else planner.to_first_of(spots, start, between)
+    )
+    return PlannedPlacement(motion_plan, held, carrying, opened, open_gap, voxel_map)
 
 
-def _within_reach(rig: Rig, spots: tuple[Spot, ...], load: Load) -> list[Spot]:
-    shoulder, reach = rig.chain.offsets[0, :3, 3], rig.chain.reach + np.linalg.norm(load.grasp[:3, 3])
+def _within_reach(robot_model: RobotModel, spots: tuple[Spot, ...], held: HeldObject) -> list[Spot]:
+    shoulder, reach = robot_model.chain.offsets[0, :3, 3], robot_model.chain.reach + np.linalg.norm(held.grasp[:3, 3])
     near = [spot for spot in spots if np.linalg.norm(spot.pose[:3, 3] - shoulder) < reach]
     if not near:
         raise Fault(Code.UNREACHABLE, f"all {len(spots)} spots are beyond the arm's {reach:.2f} m of reach")
     return near
 
 
-def _space(
-    rig: Rig, scan: Scan | None, newer: Scan | None, load: Load, now: np.ndarray, around: np.ndarray
-) -> tuple[Space, Risks | None]:
+def _voxel_map(
+    robot_model: RobotModel,
+    scan: SegmentedScan | None,
+    newer: SegmentedScan | None,
+    held: HeldObject,
+    now: np.ndarray,
+    around: np.ndarray,
+) -> tuple[VoxelMap, Hazards | None]:
     if scan is None:
-        space = Space(around, np.eye(4), rig.settings.motion)
-        space.free[:] = True
-        return space, None
+        voxel_map = VoxelMap(around, np.eye(4), robot_model.settings.motion)
+        voxel_map.free[:] = True
+        return voxel_map, None
     if not scan.segmentation.surfaces:
         raise Fault(Code.NO_SCAN, "the scan shows no table")
-    then = rig.spheres(scan.positions, load)
+    then = robot_model.spheres(scan.positions, held)
     scan = scan.without(then)
     table = map_table(scan.frame, scan.segmentation)
-    space = Space(around, scan.transform_cloud_to_base @ table.transform_grid_to_cloud, rig.settings.motion)
-    space.declare(table)
-    space.see(scan, then, now)
+    voxel_map = VoxelMap(
+        around, scan.transform_cloud_to_base @ table.transform_grid_to_cloud, robot_model.settings.motion
+    )
+    voxel_map.declare(table)
+    voxel_map.see(scan, then, now)
     if newer is not None:
-        space.block_newcomers(newer.without(rig.spheres(newer.positions, load)))
-    if risks := Risks.of(scan, table):
-        risks.rule_out(now, rig.settings.motion.arm_clearance + CELL / 2)
-    return space, risks
+        voxel_map.block_newcomers(newer.without(robot_model.spheres(newer.positions, held)))
+    if hazards := Hazards.of(scan, table):
+        hazards.rule_out(now, robot_model.settings.motion.arm_clearance + CELL / 2)
+    return voxel_map, hazards

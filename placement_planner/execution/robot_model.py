@@ -11,13 +11,13 @@ from placement_planner.execution.settings import ContactSettings, EvidenceSettin
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.collision_model import check_shapes
-from placement_planner.robot.gripper import Hand
-from placement_planner.robot.held_object import Load
+from placement_planner.robot.gripper import Gripper
+from placement_planner.robot.held_object import HeldObject
 from placement_planner.robot.settings import ArmFrames, HandSettings
 
 
 @dataclass(frozen=True)
-class RigSettings:
+class PlacementSettings:
     frames: ArmFrames = field(default_factory=ArmFrames)
     hand: HandSettings = field(default_factory=HandSettings)
     motion: MotionSettings = field(default_factory=MotionSettings)
@@ -25,17 +25,17 @@ class RigSettings:
     evidence: EvidenceSettings = field(default_factory=EvidenceSettings)
 
 
-class Rig:
-    def __init__(self, robot: Robot, settings: RigSettings) -> None:
+class RobotModel:
+    def __init__(self, robot: Robot, settings: PlacementSettings) -> None:
         self.robot, self.settings = robot, settings
         self.chain = Chain.between(robot, settings.frames.base_frame, settings.frames.tool_frame)
         check_shapes(robot, self.chain)
-        self.hand = Hand.on(robot, self.chain, settings.hand)
+        self.hand = Gripper.on(robot, self.chain, settings.hand)
 
-    def spheres(self, positions: Positions, load: Load | None = None) -> np.ndarray:
+    def spheres(self, positions: Positions, held: HeldObject | None = None) -> np.ndarray:
         """Those of the whole robot and its load, in the base frame."""
         poses = self.robot.link_poses(positions)
         frames, spheres = self.settings.frames, robot_spheres(self.robot, poses)
-        if load is not None:
-            spheres = np.vstack([spheres, load.spheres(poses[frames.tool_frame] @ load.grasp)])
+        if held is not None:
+            spheres = np.vstack([spheres, held.spheres(poses[frames.tool_frame] @ held.grasp)])
         return move_spheres(inverse(poses[frames.base_frame]), spheres)

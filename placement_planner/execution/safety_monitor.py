@@ -13,7 +13,7 @@ from placement_planner.faults import Code, Fault
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.motion.timing import Trajectory, smooth
 from placement_planner.robot.chain import Chain
-from placement_planner.robot.gripper import Hand
+from placement_planner.robot.gripper import Gripper
 
 TARE_TIME, SMOOTHING = 0.2, 0.025
 """Seconds over which the wrench is averaged, for the tare and for the force."""
@@ -27,10 +27,10 @@ ARRIVED = 0.03
 """Radians."""
 
 
-class Guard:
+class SafetyMonitor:
     """Any method raises `Fault` as soon as something is wrong. Forces are newtons in the base frame."""
 
-    def __init__(self, arm: Arm, chain: Chain, hand: Hand, motion: MotionSettings, contact: ContactSettings) -> None:
+    def __init__(self, arm: Arm, chain: Chain, hand: Gripper, motion: MotionSettings, contact: ContactSettings) -> None:
         self.arm, self.chain, self.hand, self.motion, self.contact = arm, chain, hand, motion, contact
         self.held_gap: float | None = None
         """Set while the fingers must stay on the object."""
@@ -42,7 +42,7 @@ class Guard:
         self.jolt = 0.0
         """The size of the newest reading alone, less the tare. It is noisier, but does not lag."""
         self.trail: list[tuple[float, np.ndarray]] = []
-        """The times and postures that the arm has been through."""
+        """The times and configurations that the arm has been through."""
         self._tare: np.ndarray | None = None
         self._recent: deque[tuple[float, np.ndarray]] = deque(maxlen=2000)
         self._reading: ForceReading | None = None

@@ -11,12 +11,12 @@ from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid
 from placement_planner.execution.arm import Arm
 from placement_planner.execution.guarded_descent import OPEN_ENOUGH, Descent, ease_grip, open_hand
-from placement_planner.execution.preparation import Goal, Job, check_grasp, prepare
-from placement_planner.execution.robot_model import Rig
-from placement_planner.execution.safety_monitor import ARRIVED, SLIP, Guard
-from placement_planner.execution.scene_monitor import Lookout
-from placement_planner.faults import Code, Fault, Holder, Phase, Sight
-from placement_planner.motion.cartesian_path import Line
+from placement_planner.execution.preparation import Goal, PlannedPlacement, check_grasp, prepare
+from placement_planner.execution.robot_model import RobotModel
+from placement_planner.execution.safety_monitor import ARRIVED, SLIP, SafetyMonitor
+from placement_planner.execution.scene_monitor import SceneMonitor
+from placement_planner.faults import Code, Fault, Holder, Phase, Verification
+from placement_planner.motion.cartesian_path import CartesianPath
 from placement_planner.motion.timing import smooth
 
 RETREAT_SPEED = 0.15
@@ -26,11 +26,11 @@ SQUEEZE = 0.005
 
 
 @dataclass
-class Outcome:
+class PlacementResult:
     code: Code = Code.NONE
     message: str = ""
     holder: Holder = Holder.UNKNOWN
-    sight: Sight = Sight.UNSEEN
+    sight: Verification = Verification.UNSEEN
     pose: np.ndarray | None = None
     """The object on its spot, in the base frame."""
     peak_force: float = 0.0
@@ -39,10 +39,10 @@ class Outcome:
 
 
 @dataclass
-class WayOut:
+class EscapePath:
     """The straight line on which an arm that is stopped near the table can leave."""
 
-    postures: np.ndarray
+    configurations: np.ndarray
     """They end in the clear."""
     opening: tuple[float, float] | None = None
     """The gap at which the fingers stopped short beside the object, and the gap that they need to leave it."""
@@ -50,21 +50,23 @@ class WayOut:
     """Newtons with which the arm may be pressing."""
 
 
-class Placer:
+class PlacingSequence:
     """Runs one goal at a time, and remembers what the next must know."""
 
-    def __init__(self, arm: Arm, show: Callable[[Job], None] = lambda job: None) -> None:
+    def __init__(self, arm: Arm, show: Callable[[PlannedPlacement], None] = lambda job: None) -> None:
         """`show` is given each way before the arm sets out on it."""
         self.arm, self._show = arm, show
-        self._way_out: WayOut | None = None
+        self._escape: EscapePath | None = None
         self._standing: list[tuple[float, np.ndarray]] = []
         """When each object was set down, and its spheres."""
 
-    def place(self, rig: Rig, goal: Goal, enter: Callable[[Phase], None] = lambda phase: None) -> Outcome:
+    def place(
+        self, robot_model: RobotModel, goal: Goal, enter: Callable[[Phase], None] = lambda phase: None
+    ) -> PlacementResult:
         """Never raises, and never returns with the arm in motion."""
-        outcome = Outcome()
+        outcome = PlacementResult()
         try:
-            self._place(rig, goal, outcome, enter)
+            self._place(robot_model, goal, outcome, enter)
         except Fault as fault:
             outcome.code, outcome.message = fault.code, str(fault)
         except InputError as error:
@@ -78,49 +80,55 @@ class Placer:
             outcome.holder = Holder.NOBODY
         return outcome
 
-    def _place(self, rig: Rig, goal: Goal, outcome: Outcome, enter: Callable[[Phase], None]) -> None:
-        guard = Guard(self.arm, rig.chain, rig.hand, rig.settings.motion, rig.settings.contact)
+    def _place(
+        self, robot_model: RobotModel, goal: Goal, outcome: PlacementResult, enter: Callable[[Phase], None]
+    ) -> None:
+        safety = SafetyMonitor(
+            self.arm, robot_model.chain, robot_model.hand, robot_model.settings.motion, robot_model.settings.contact
+        )
         with suppress(Fault):
-            check_grasp(goal.load, guard.gap)
+            check_grasp(goal.held, safety.gap)
             outcome.holder = Holder.GRIPPER
         if not goal.dry_run:
-            self._back_out(guard, enter)
+            self._back_out(safety, enter)
         enter(Phase.PLAN)
-        check_grasp(goal.load, guard.gap)
+        check_grasp(goal.held, safety.gap)
         if not goal.spots:
             raise goal.refusal or Fault(Code.NO_SPOT, "the goal names no spot")
-        guard.held_gap = guard.gap
-        lookout = Lookout(guard, rig, goal.scan)
-        job = self._plan(rig, goal, guard, lookout)
-        outcome.pose = job.way.pose
+        safety.held_gap = safety.gap
+        scene_monitor = SceneMonitor(safety, robot_model, goal.scan)
+        job = self._plan(robot_model, goal, safety, scene_monitor)
+        outcome.pose = job.motion_plan.pose
         self._show(job)
         if goal.dry_run:
             outcome.message = "the way is free; nothing was moved"
             return
-        guard.tare()
-        if np.abs(guard.joints - job.way.approach[0]).max() > ARRIVED:
+        safety.tare()
+        if np.abs(safety.joints - job.motion_plan.approach[0]).max() > ARRIVED:
             raise Fault(Code.NOT_READY, "the arm moved while its way was being planned")
-        lookout.follow(job)
+        scene_monitor.follow(job)
         if not goal.descend_only:
             enter(Phase.APPROACH)
-            guard.travel(job.way.approach)
-        pose = self._lower(guard, job, outcome, enter)
+            safety.travel(job.motion_plan.approach)
+        pose = self._lower(safety, job, outcome, enter)
         enter(Phase.RELEASE)
-        retreat = self._release(guard, job, pose, outcome)
-        lookout.leave(pose)
+        retreat = self._release(safety, job, pose, outcome)
+        scene_monitor.leave(pose)
         enter(Phase.WITHDRAW)
-        self._withdraw(guard, job, retreat)
+        self._withdraw(safety, job, retreat)
         enter(Phase.VERIFY)
-        outcome.sight = lookout.look_again()
-        if outcome.sight == Sight.GONE:
+        outcome.sight = scene_monitor.look_again()
+        if outcome.sight == Verification.GONE:
             outcome.holder = Holder.UNKNOWN
             raise Fault(Code.NOT_STANDING, "the object was released, but a new scan does not show it standing there")
-        seen = "a new scan shows it standing" if outcome.sight == Sight.STANDING else "no new scan showed it"
+        seen = "a new scan shows it standing" if outcome.sight == Verification.STANDING else "no new scan showed it"
         outcome.message = f"the object was set down, and {seen}"
 
-    def _plan(self, rig: Rig, goal: Goal, guard: Guard, lookout: Lookout) -> Job:
-        lookout.check_age()
-        since = self.arm.now() - rig.settings.evidence.max_evidence_age
+    def _plan(
+        self, robot_model: RobotModel, goal: Goal, safety: SafetyMonitor, scene_monitor: SceneMonitor
+    ) -> PlannedPlacement:
+        scene_monitor.check_age()
+        since = self.arm.now() - robot_model.settings.evidence.max_evidence_age
         self._standing = [entry for entry in self._standing if entry[0] > since]
         unseen = [spheres for when, spheres in self._standing if goal.scan is None or when > goal.scan.stamp]
 
@@ -129,61 +137,67 @@ class Placer:
             self.arm.check_wanted()
 
         standing = np.vstack(unseen) if unseen else None
-        positions = {**self.arm.joints()[1], **dict(zip(rig.chain.names, guard.joints, strict=True))}
-        return prepare(rig, goal, positions, lookout.newer_scan(), standing, between)
+        positions = {**self.arm.joints()[1], **dict(zip(robot_model.chain.names, safety.joints, strict=True))}
+        return prepare(robot_model, goal, positions, scene_monitor.newer_scan(), standing, between)
 
-    def _back_out(self, guard: Guard, enter: Callable[[Phase], None]) -> None:
+    def _back_out(self, safety: SafetyMonitor, enter: Callable[[Phase], None]) -> None:
         """Leaves the place where a fault stopped the arm, unless somebody has moved it from there since."""
-        out = self._way_out
+        out = self._escape
         if out is not None:
-            misses = np.abs(guard.chain.nearest_turn(out.postures, guard.joints) - guard.joints).max(axis=1)
+            misses = np.abs(safety.chain.nearest_turn(out.configurations, safety.joints) - safety.joints).max(axis=1)
             if misses.min() < 2 * ARRIVED and misses.argmin() < len(misses) - 1:
                 enter(Phase.BACK_OUT)
-                guard.limit += out.force
-                guard.tare()
-                if out.opening is not None and guard.gap > out.opening[0] - 0.001:  # Else they have gripped anew.
-                    open_hand(guard, out.opening[1])
-                postures = guard.chain.nearest_turn(out.postures[misses.argmin() + 1 :], guard.joints)
-                guard.run(smooth(guard.chain, np.vstack([guard.joints, postures]), guard.motion, RETREAT_SPEED))
-                guard.limit -= out.force
-                guard.pause(0.1)
-        self._way_out = None
+                safety.limit += out.force
+                safety.tare()
+                if out.opening is not None and safety.gap > out.opening[0] - 0.001:  # Else they have gripped anew.
+                    open_hand(safety, out.opening[1])
+                configurations = safety.chain.nearest_turn(out.configurations[misses.argmin() + 1 :], safety.joints)
+                safety.run(
+                    smooth(safety.chain, np.vstack([safety.joints, configurations]), safety.motion, RETREAT_SPEED)
+                )
+                safety.limit -= out.force
+                safety.pause(0.1)
+        self._escape = None
 
-    def _lower(self, guard: Guard, job: Job, outcome: Outcome, enter: Callable[[Phase], None]) -> np.ndarray:
+    def _lower(
+        self, safety: SafetyMonitor, job: PlannedPlacement, outcome: PlacementResult, enter: Callable[[Phase], None]
+    ) -> np.ndarray:
         """Returns the object's pose, at the height where the table turned out to be."""
-        self._way_out = out = WayOut(job.way.descent.postures[::-1])
-        descent = Descent(guard, job.way, job.load.mass)
+        self._escape = out = EscapePath(job.motion_plan.descent.configurations[::-1])
+        descent = Descent(safety, job.motion_plan, job.held.mass)
         try:
             descent.run(enter)
         finally:
-            outcome.peak_force = out.force = max(descent.peak, float(np.linalg.norm(guard.force)))
-        outcome.pose = job.way.pose @ rigid(translation=(0.0, 0.0, job.way.drop - descent.depth))
+            outcome.peak_force = out.force = max(descent.peak, float(np.linalg.norm(safety.force)))
+        outcome.pose = job.motion_plan.pose @ rigid(translation=(0.0, 0.0, job.motion_plan.drop - descent.depth))
         return outcome.pose
 
-    def _release(self, guard: Guard, job: Job, pose: np.ndarray, outcome: Outcome) -> Line:
-        guard.pause(0.05)
-        retreat = Line.solve(guard.chain, guard.joints, job.way.retreat)
+    def _release(
+        self, safety: SafetyMonitor, job: PlannedPlacement, pose: np.ndarray, outcome: PlacementResult
+    ) -> CartesianPath:
+        safety.pause(0.05)
+        retreat = CartesianPath.solve(safety.chain, safety.joints, job.motion_plan.retreat)
         if retreat is None:
             raise Fault(Code.UNREACHABLE, "the hand could not withdraw from the height at which the table is")
-        closed, guard.held_gap = guard.gap, None
-        guard.limit = np.inf  # The arm stands still, and the object's whole weight leaves the wrist.
+        closed, safety.held_gap = safety.gap, None
+        safety.limit = np.inf  # The arm stands still, and the object's whole weight leaves the wrist.
         try:
-            ease_grip(guard)
-            open_hand(guard, job.open_gap)
+            ease_grip(safety)
+            open_hand(safety, job.open_gap)
         finally:
-            if guard.gap > closed + SLIP:
-                opening = (guard.gap, job.open_gap) if guard.gap < job.open_gap - OPEN_ENOUGH else None
-                outcome.holder, self._way_out = Holder.TABLE, WayOut(retreat.postures, opening)
-                self._standing.append((self.arm.now(), job.load.spheres(pose)))
+            if safety.gap > closed + SLIP:
+                opening = (safety.gap, job.open_gap) if safety.gap < job.open_gap - OPEN_ENOUGH else None
+                outcome.holder, self._escape = Holder.TABLE, EscapePath(retreat.configurations, opening)
+                self._standing.append((self.arm.now(), job.held.spheres(pose)))
             else:
                 with suppress(Fault):
-                    self.arm.grip(guard.hand.position(closed - SQUEEZE))
+                    self.arm.grip(safety.hand.position(closed - SQUEEZE))
         return retreat
 
-    def _withdraw(self, guard: Guard, job: Job, retreat: Line) -> None:
-        guard.tare()
-        guard.limit = guard.contact.force_limit
-        guard.run(smooth(guard.chain, retreat.postures, guard.motion, RETREAT_SPEED))
-        self._way_out = None
-        if len(job.way.back) > 1:
-            guard.travel(np.vstack([retreat.postures[-1], job.way.back]))
+    def _withdraw(self, safety: SafetyMonitor, job: PlannedPlacement, retreat: CartesianPath) -> None:
+        safety.tare()
+        safety.limit = safety.contact.force_limit
+        safety.run(smooth(safety.chain, retreat.configurations, safety.motion, RETREAT_SPEED))
+        self._escape = None
+        if len(job.motion_plan.back) > 1:
+            safety.travel(np.vstack([retreat.configurations[-1], job.motion_plan.back]))

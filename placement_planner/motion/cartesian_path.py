@@ -13,27 +13,29 @@ STEEPEST = 20.0
 
 
 @dataclass(frozen=True)
-class Line:
-    """Postures that move the tool straight, at even steps and without turning it."""
+class CartesianPath:
+    """Configurations that move the tool straight, at even steps and without turning it."""
 
-    postures: np.ndarray
+    configurations: np.ndarray
     length: float
 
     @classmethod
-    def solve(cls, chain: Chain, start: np.ndarray, shift: np.ndarray) -> "Line | None":
+    def solve(cls, chain: Chain, start: np.ndarray, shift: np.ndarray) -> "CartesianPath | None":
         length = float(np.linalg.norm(shift))
-        pose, postures, count = chain.tool_pose(start), [start], int(length / LINE_STEP) + 1
+        pose, configurations, count = chain.tool_pose(start), [start], int(length / LINE_STEP) + 1
         for _ in range(count):
             pose[:3, 3] += shift / count
-            joints = chain.solve(pose, postures[-1])
-            if joints is None or np.abs(joints - postures[-1]).max() > STEEPEST * length / count + 1e-9:
+            joints = chain.solve(pose, configurations[-1])
+            if joints is None or np.abs(joints - configurations[-1]).max() > STEEPEST * length / count + 1e-9:
                 return None
-            postures.append(joints)
-        return cls(np.array(postures), length)
+            configurations.append(joints)
+        return cls(np.array(configurations), length)
 
     def at(self, distance: float) -> np.ndarray:
-        marks = np.linspace(0, self.length, len(self.postures))
-        return np.array([np.interp(distance, marks, column) for column in self.postures.T])
+        marks = np.linspace(0, self.length, len(self.configurations))
+        return np.array([np.interp(distance, marks, column) for column in self.configurations.T])
 
     def until(self, distance: float) -> np.ndarray:
-        return np.vstack([self.postures[np.linspace(0, self.length, len(self.postures)) < distance], self.at(distance)])
+        return np.vstack(
+            [self.configurations[np.linspace(0, self.length, len(self.configurations)) < distance], self.at(distance)]
+        )

@@ -25,9 +25,9 @@ def least_risky(covers: Sequence[float], most: float, seek: Callable[[int, float
             break
         limit = min(most - covers[rank], max(room, SLIGHT))
         while found := seek(rank, limit):
-            way, glass = found
+            motion_plan, glass = found
             if (cost := _cost(covers[rank] + glass, rank)) < least:
-                best, least = way, cost
+                best, least = motion_plan, cost
             if min(glass, limit) <= SLIGHT:
                 break
             limit = SAFER * min(glass, limit)

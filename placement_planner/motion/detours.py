@@ -5,36 +5,36 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from clutter_perception.geometry import rigid, unit
-from placement_planner.motion.rrt import Router
+from placement_planner.motion.rrt import RrtConnect
 
 DRAWN_IN = (0.3, 0.17)
 """Level metres from the shoulder to the tool of an arm that is drawn in."""
 LEAST_MOVE = 0.03
 
 
-def detours(router: Router, start: np.ndarray, end: np.ndarray, rises: Sequence[float]) -> Iterator[list[np.ndarray]]:
-    """The stops between two postures, for a crossing at each of `rises` metres over the end, in that order."""
-    first, last = router.chain.tool_pose(np.array([start, end]))
+def detours(rrt: RrtConnect, start: np.ndarray, end: np.ndarray, rises: Sequence[float]) -> Iterator[list[np.ndarray]]:
+    """The stops between two configurations, for a crossing at each of `rises` metres over the end, in that order."""
+    first, last = rrt.chain.tool_pose(np.array([start, end]))
     for rise in rises:
         if rise < LEAST_MOVE:
             yield []
             continue
-        lift = max(rise - router.up @ (first - last)[:3, 3], LEAST_MOVE)
-        above, lifted = _stop(router, end, rise), _stop(router, start, lift)
+        lift = max(rise - rrt.up @ (first - last)[:3, 3], LEAST_MOVE)
+        above, lifted = _stop(rrt, end, rise), _stop(rrt, start, lift)
         choices = [[above], [lifted, above]]
         for radius in DRAWN_IN:
-            before, after = _stop(router, start, lift, radius), _stop(router, end, rise, radius)
+            before, after = _stop(rrt, start, lift, radius), _stop(rrt, end, rise, radius)
             choices += [[after, above], [before, after, above], [after], [before, after]]
         for stops in sorted(choices, key=lambda stops: stops[-1] is not above):
             if len(found := [stop for stop in stops if stop is not None]) == len(stops):
                 yield found
 
 
-def _stop(router: Router, joints: np.ndarray, rise: float, radius: float | None = None) -> np.ndarray | None:
-    """The posture with the tool so much higher, and drawn in to a radius; None if that is not free."""
-    pose, shift = router.chain.tool_pose(joints), rise * router.up
+def _stop(rrt: RrtConnect, joints: np.ndarray, rise: float, radius: float | None = None) -> np.ndarray | None:
+    """The configuration with the tool so much higher, and drawn in to a radius; None if that is not free."""
+    pose, shift = rrt.chain.tool_pose(joints), rise * rrt.up
     if radius is not None:
-        outward = router.outward(pose)
+        outward = rrt.outward(pose)
         shift = shift - unit(outward) * max(np.linalg.norm(outward) - radius, LEAST_MOVE)
-    stop = router.chain.solve(rigid(translation=shift) @ pose, joints)
-    return stop if stop is not None and router.is_free(stop[None]) else None
+    stop = rrt.chain.solve(rigid(translation=shift) @ pose, joints)
+    return stop if stop is not None and rrt.is_free(stop[None]) else None

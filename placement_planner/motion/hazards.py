@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clutter_perception.classifier.hazard_map import SecondLook
+from clutter_perception.classifier.hazard_map import HazardMap
 from clutter_perception.compiled import kernel
 from clutter_perception.geometry import inverse, transform_points
-from placement_planner.motion.scan import Scan
+from placement_planner.motion.scan import SegmentedScan
 from placement_planner.plan import CELL, TableMap
-from placement_planner.robot.held_object import Load
+from placement_planner.robot.held_object import HeldObject
 
 LAYER, LAYERS = 0.02, 20
 """Metres between the heights at which glass is judged, and their number."""
@@ -23,10 +23,10 @@ FOOT = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 21)] * 2, [0.0]), axis=-1).
 
 
 @dataclass(frozen=True)
-class Risks:
+class Hazards:
     """Each is a rough probability. Arguments are in the base frame."""
 
-    look: SecondLook
+    look: HazardMap
     transform_base_to_cloud: np.ndarray
     transform_base_to_grid: np.ndarray
     level: np.ndarray
@@ -34,9 +34,9 @@ class Risks:
     """For each of the table's cells and each layer, that there is glass at or above it."""
 
     @classmethod
-    def of(cls, scan: Scan, table: TableMap) -> "Risks | None":
+    def of(cls, scan: SegmentedScan, table: TableMap) -> "Hazards | None":
         """Glass stands on the table, so it reaches a height only if the rays to all the heights below show it too."""
-        look = SecondLook.at(scan.frame, scan.segmentation.labels)
+        look = HazardMap.at(scan.frame, scan.segmentation.labels)
         if look is None:
             return None
         (x, y), heights = (np.array(np.nonzero(table.table))[..., None] + 0.5) * CELL, LAYER * np.arange(LAYERS)
@@ -48,10 +48,10 @@ class Risks:
         to_cloud = inverse(scan.transform_cloud_to_base)
         return cls(look, to_cloud, inverse(table.transform_grid_to_cloud) @ to_cloud, table.level, glass)
 
-    def of_cover(self, load: Load, pose: np.ndarray) -> float:
+    def of_cover(self, held: HeldObject, pose: np.ndarray) -> float:
         """That something lies where the object would stand."""
-        foot = FOOT * (load.request.footprint.diameter + CELL)
-        foot = transform_points(self.transform_base_to_cloud @ pose, foot[load.beside(foot) < CELL / 2])
+        foot = FOOT * (held.request.footprint.diameter + CELL)
+        foot = transform_points(self.transform_base_to_cloud @ pose, foot[held.beside(foot) < CELL / 2])
         return COVER_ODDS * float(self.look.toward(foot)[0].max())
 
     def of_glass(self, spheres: np.ndarray, margin: float) -> float:

@@ -11,14 +11,14 @@ from scipy.spatial.transform import Rotation
 
 from clutter_perception.geometry import inverse, rigid, unit
 from placement_planner.faults import Code, Fault
-from placement_planner.motion.cartesian_path import Line
+from placement_planner.motion.cartesian_path import CartesianPath
 from placement_planner.motion.choice import least_risky
 from placement_planner.motion.detours import detours
-from placement_planner.motion.hazards import Risks
-from placement_planner.motion.rrt import Router, densify
-from placement_planner.motion.voxel_map import Space
-from placement_planner.robot.collision_model import Body
-from placement_planner.robot.held_object import Load
+from placement_planner.motion.hazards import Hazards
+from placement_planner.motion.rrt import RrtConnect, densify
+from placement_planner.motion.voxel_map import VoxelMap
+from placement_planner.robot.collision_model import CollisionModel
+from placement_planner.robot.held_object import HeldObject
 
 ARM_LIFT, LOAD_LIFT = 0.004, 0.012
 """Metres that the spheres of the robot, and of a load in transit, stay above the table."""
@@ -26,7 +26,7 @@ CLEAR_OF_OBJECT = 0.015
 """Metres from the standing object at which the hand may leave its straight line."""
 LIMIT_ROOM = 0.03
 """Radians from a joint's limit at the spot."""
-POSTURES_PER_SPOT, SEARCHES = 8, 12
+CONFIGURATIONS_PER_SPOT, SEARCHES = 8, 12
 CARRY_SHARES, CLIMBS = (1.0, 0.75, 0.5, 0.0), (0.1, 0.2)
 """Crossings are tried at these shares of `carry_height`, and then so many metres higher than all of it."""
 OVER_SPOT, MOST_LEAN = 0.02, 0.1
@@ -42,12 +42,12 @@ class Spot:
 
 
 @dataclass(frozen=True)
-class Way:
+class MotionPlan:
     pose: np.ndarray
     """The object standing on the spot, at the yaw that was chosen."""
     approach: np.ndarray
     """Waypoints from the start to the top of the descent."""
-    descent: Line
+    descent: CartesianPath
     """It goes on past the table, as far as the table may be lower than it was seen."""
     drop: float
     """Metres down the descent at which the table is expected."""
@@ -57,37 +57,44 @@ class Way:
     """Waypoints from the end of the retreat to the start."""
 
 
-class WayPlanner:
+class MotionPlanner:
     """`carrying` holds the load; `opened` is the same arm with its fingers apart and empty."""
 
     def __init__(
-        self, carrying: Body, opened: Body, load: Load, space: Space, risks: Risks | None, tool_axis: int, window: float
+        self,
+        carrying: CollisionModel,
+        opened: CollisionModel,
+        held: HeldObject,
+        voxel_map: VoxelMap,
+        hazards: Hazards | None,
+        tool_axis: int,
+        window: float,
     ) -> None:
-        self.carrying, self.opened, self.load, self.space = carrying, opened, load, space
-        self.chain, self.settings, self.tool_axis, self.window = carrying.chain, space.settings, tool_axis, window
+        self.carrying, self.opened, self.held, self.voxel_map = carrying, opened, held, voxel_map
+        self.chain, self.settings, self.tool_axis, self.window = carrying.chain, voxel_map.settings, tool_axis, window
         self._lift = min(LOAD_LIFT, self.settings.hover_height - 0.015)
         carry, hover = self.settings.carry_height, self.settings.hover_height
         lower = {max(share * carry - hover, 0.0) for share in CARRY_SHARES}
         self._rises = sorted(lower, reverse=True) + [carry + more for more in CLIMBS]
-        self._searches, self._risks = SEARCHES, risks
+        self._searches, self._hazards = SEARCHES, hazards
         self._most_glass, self._met_glass = np.inf, False
         self._refusals: Counter[str] = Counter()
 
-    def to_first_of(self, spots: Sequence[Spot], start: np.ndarray, between: Callable[[], None]) -> Way:
+    def to_first_of(self, spots: Sequence[Spot], start: np.ndarray, between: Callable[[], None]) -> MotionPlan:
         """The way to the first spot that has one, unless a later one's is clearly less risky. `between` is called now
         and then, and may raise."""
         up, lead_in = spots[0].pose[:3, 2], self._lead_in(start, spots[0].pose)
-        router = Router(self.chain, self.carrying.levers, up, partial(self._can_carry, up, self._lean(start, up)))
+        rrt = RrtConnect(self.chain, self.carrying.levers, up, partial(self._can_carry, up, self._lean(start, up)))
 
-        def seek(rank: int, most_glass: float) -> tuple[Way, float] | None:
+        def seek(rank: int, most_glass: float) -> tuple[MotionPlan, float] | None:
             between()
             self._most_glass = most_glass
-            if (way := self._way_to(spots[rank], lead_in, router)) is None:
+            if (motion_plan := self._plan_to(spots[rank], lead_in, rrt)) is None:
                 return None
             self._searches = 0  # They are slow, and one way is known now.
-            return way, self._glass_on(way)
+            return motion_plan, self._glass_on(motion_plan)
 
-        covers = [self._risks.of_cover(self.load, spot.pose) if self._risks else 0.0 for spot in spots]
+        covers = [self._hazards.of_cover(self.held, spot.pose) if self._hazards else 0.0 for spot in spots]
         if (best := least_risky(covers, self.settings.max_risk, seek)) is None:
             self._refusals["something faint may lie on it (see max_risk)"] = sum(
                 cover >= self.settings.max_risk for cover in covers
@@ -95,42 +102,44 @@ class WayPlanner:
             raise self._unreachable(f"none of the {len(spots)} spots can be reached")
         return best
 
-    def straight_down(self, spot: Spot, start: np.ndarray) -> Way:
+    def straight_down(self, spot: Spot, start: np.ndarray) -> MotionPlan:
         """The way of an object that hangs over the spot already."""
-        pose, up = self.chain.tool_pose(start) @ self.load.grasp, spot.pose[:3, 2]
+        pose, up = self.chain.tool_pose(start) @ self.held.grasp, spot.pose[:3, 2]
         x, y, drop = (inverse(spot.pose) @ pose)[:3, 3]
         if np.hypot(x, y) > OVER_SPOT or drop < -self.window / 2 or self._lean(start, up) > MOST_LEAN:
             found = f"{np.hypot(x, y):.3f} m to the side, {drop:.3f} m up and leans {self._lean(start, up):.2f} rad"
             raise Fault(Code.INVALID_REQUEST, f"the object must hang upright over the spot, but is {found}")
-        way = self._landing(rigid(pose[:3, :3], pose[:3, 3] - drop * up), start, drop)
-        if way is None:
+        motion_plan = self._landing(rigid(pose[:3, :3], pose[:3, 3] - drop * up), start, drop)
+        if motion_plan is None:
             raise self._unreachable("the object cannot be lowered from here")
-        return way
+        return motion_plan
 
-    def _way_to(self, spot: Spot, lead_in: np.ndarray, router: Router) -> Way | None:
+    def _plan_to(self, spot: Spot, lead_in: np.ndarray, rrt: RrtConnect) -> MotionPlan | None:
         start, landings = lead_in[-1], {}
-        for pose, top in self._postures(spot, start):
-            if (way := self._landing(pose, top)) is None:
+        for pose, top in self._configurations(spot, start):
+            if (motion_plan := self._landing(pose, top)) is None:
                 continue
-            route = router.simple(start, top, detours(router, start, top, self._rises))
-            if route is not None and (whole := self._completed(way, lead_in, route)):
+            route = rrt.simple(start, top, detours(rrt, start, top, self._rises))
+            if route is not None and (whole := self._completed(motion_plan, lead_in, route)):
                 return whole
-            landings[top.tobytes()] = way
+            landings[top.tobytes()] = motion_plan
         if landings and self._searches:
             self._searches -= 1
-            route = router.search(start, [way.approach[-1] for way in landings.values()])
+            route = rrt.search(start, [motion_plan.approach[-1] for motion_plan in landings.values()])
             if route is not None and (whole := self._completed(landings[route[-1].tobytes()], lead_in, route)):
                 return whole
         self._refusals["no free path to it and back"] += len(landings)
         return None
 
-    def _glass_on(self, way: Way) -> float:
-        there = np.vstack([densify(way.approach, self.carrying.levers), way.descent.until(way.drop)])
-        back = densify(np.vstack([way.descent.at(way.drop), way.back]), self.opened.levers)
+    def _glass_on(self, motion_plan: MotionPlan) -> float:
+        there = np.vstack(
+            [densify(motion_plan.approach, self.carrying.levers), motion_plan.descent.until(motion_plan.drop)]
+        )
+        back = densify(np.vstack([motion_plan.descent.at(motion_plan.drop), motion_plan.back]), self.opened.levers)
         return max(self._glass_at(self.carrying.spheres(there)), self._glass_at(self.opened.spheres(back)))
 
     def _glass_at(self, spheres: np.ndarray) -> float:
-        return self._risks.of_glass(spheres, self.settings.arm_clearance) if self._risks else 0.0
+        return self._hazards.of_glass(spheres, self.settings.arm_clearance) if self._hazards else 0.0
 
     def _unreachable(self, what: str) -> Fault:
         reasons = "; ".join(f"{reason} ({count})" for reason, count in (+self._refusals).most_common())
@@ -139,25 +148,27 @@ class WayPlanner:
         return Fault(Code.UNREACHABLE, f"{what}: {reasons}{glass}{hint}")
 
     def _lead_in(self, start: np.ndarray, spot: np.ndarray) -> np.ndarray:
-        """The start, and if the object is on or near the table, the posture straight above it."""
+        """The start, and if the object is on or near the table, the configuration straight above it."""
         if parts := self.carrying.touching(start):
             raise Fault(Code.NOT_READY, f"where the arm stands, {parts}; if it is built so, allow the pair in the SRDF")
         # The arm hides the table under the object, so the scan cannot tell whether it stands there.
-        height = (inverse(spot) @ self.chain.tool_pose(start) @ self.load.grasp)[2, 3]
+        height = (inverse(spot) @ self.chain.tool_pose(start) @ self.held.grasp)[2, 3]
         if self._clear(self.carrying, start, self._lift) and abs(height) > self._lift:
             return start[None]
-        line = Line.solve(self.chain, start, spot[:3, 2] * self.settings.hover_height)
-        if line is None or not self._clear(self.carrying, line.postures[len(line.postures) * 3 // 4 :], self._lift):
+        line = CartesianPath.solve(self.chain, start, spot[:3, 2] * self.settings.hover_height)
+        if line is None or not self._clear(
+            self.carrying, line.configurations[len(line.configurations) * 3 // 4 :], self._lift
+        ):
             raise Fault(Code.UNREACHABLE, "the arm starts in a keep-out box, or too near to something in the scan")
-        return line.postures[[0, -1]]
+        return line.configurations[[0, -1]]
 
-    def _postures(self, spot: Spot, start: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The object's poses on the spot with a clear posture above each, the least travel first."""
+    def _configurations(self, spot: Spot, start: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The object's poses on the spot with a clear configuration above each, the least travel first."""
         found, lift = [], rigid(translation=(0.0, 0.0, self.settings.hover_height))
-        guesses, roomy = [start, *self.chain.random_postures(2, seed=0)], self.chain.narrowed(2 * LIMIT_ROOM)
+        guesses, roomy = [start, *self.chain.random_configurations(2, seed=0)], self.chain.narrowed(2 * LIMIT_ROOM)
         for yaw in (*spot.yaws, *np.add(spot.yaws, np.pi)):
             pose = spot.pose @ rigid(Rotation.from_rotvec([0.0, 0.0, yaw]).as_matrix())
-            tool = pose @ lift @ inverse(self.load.grasp)
+            tool = pose @ lift @ inverse(self.held.grasp)
             for seed, guess in enumerate(guesses):
                 joints = roomy.solve(tool, guess, restarts=2, seed=seed)
                 if joints is not None:
@@ -168,17 +179,22 @@ class WayPlanner:
         if (first := next(clear, None)) is None:
             self._refusals["no room for the arm above it" if found else "out of reach"] += 1
         else:
-            yield from chain([first], islice(clear, POSTURES_PER_SPOT - 1))
+            yield from chain([first], islice(clear, CONFIGURATIONS_PER_SPOT - 1))
 
-    def _landing(self, pose: np.ndarray, top: np.ndarray, drop: float | None = None) -> Way | None:
+    def _landing(self, pose: np.ndarray, top: np.ndarray, drop: float | None = None) -> MotionPlan | None:
         """The descent and the retreat, for any height at which the table may turn out to be."""
         drop = self.settings.hover_height if drop is None else drop
-        descent = Line.solve(self.chain.narrowed(1.1 * LIMIT_ROOM), top, -pose[:3, 2] * (drop + self.window))
+        descent = CartesianPath.solve(self.chain.narrowed(1.1 * LIMIT_ROOM), top, -pose[:3, 2] * (drop + self.window))
         low, high = self.chain.limits
-        if descent is None or (np.minimum(descent.postures - low, high - descent.postures) < LIMIT_ROOM).any():
+        if (
+            descent is None
+            or (np.minimum(descent.configurations - low, high - descent.configurations) < LIMIT_ROOM).any()
+        ):
             self._refusals["a joint limit or a singularity on the way down"] += 1
             return None
-        if not self._clear(self.carrying, descent.until(drop), -np.inf) or self.carrying.touching(descent.postures[-1]):
+        if not self._clear(self.carrying, descent.until(drop), -np.inf) or self.carrying.touching(
+            descent.configurations[-1]
+        ):
             self._refusals["no room on the way down"] += 1
             return None
         outward = -self.chain.tool_pose(top)[:3, self.tool_axis]
@@ -187,9 +203,12 @@ class WayPlanner:
             shift = self._clear_shift(pose, descent.at(drop), direction)
             if shift is None:
                 continue
-            lines = [Line.solve(self.chain, descent.at(drop + more), shift) for more in (0, -self.window, self.window)]
-            if all(lines) and lines[0] and self._clear(self.opened, lines[0].postures):
-                return Way(pose, top[None], descent, drop, shift, lines[0].postures[-1:])
+            lines = [
+                CartesianPath.solve(self.chain, descent.at(drop + more), shift)
+                for more in (0, -self.window, self.window)
+            ]
+            if all(lines) and lines[0] and self._clear(self.opened, lines[0].configurations):
+                return MotionPlan(pose, top[None], descent, drop, shift, lines[0].configurations[-1:])
         self._refusals["no room to open the hand and withdraw"] += 1
         return None
 
@@ -197,47 +216,49 @@ class WayPlanner:
         """How far the open hand must go along a direction to be clear of the object; None if it would brush it."""
         hand = self.opened.spheres(joints)[0, self.opened.owners == len(joints) - 1]
         travels = np.arange(0.0, 0.5, 0.01)
-        gaps = self.load.distance(pose, hand + travels[:, None, None] * np.append(direction, 0.0)).min(axis=1)
+        gaps = self.held.distance(pose, hand + travels[:, None, None] * np.append(direction, 0.0)).min(axis=1)
         clear = np.flatnonzero(gaps > CLEAR_OF_OBJECT + self.settings.arm_clearance)
         if not len(clear) or gaps.min() < min(gaps[0], 0.003) - 0.002:
             return None
         return direction * max(travels[clear[0]], 0.02)
 
-    def _completed(self, way: Way, lead_in: np.ndarray, route: np.ndarray) -> Way | None:
+    def _completed(self, motion_plan: MotionPlan, lead_in: np.ndarray, route: np.ndarray) -> MotionPlan | None:
         """Adds the route there, and finds one back that passes the standing object."""
-        router = Router(self.chain, self.opened.levers, way.pose[:3, 2], partial(self._can_return, way.pose))
-        out, home = way.back[0], route[0]
-        if self.load.distance(way.pose, self.opened.spheres(home)).min() <= 2 * CLEAR_OF_OBJECT:
-            return replace(way, approach=np.vstack([lead_in[:-1], route]))  # The arm starts where the object will be.
-        retraced = [list(route[last:0:-1]) for last in (-2, -1)]
-        back = router.simple(
-            out, home, chain((stops[::-1] for stops in detours(router, home, out, self._rises)), retraced)
+        rrt = RrtConnect(
+            self.chain, self.opened.levers, motion_plan.pose[:3, 2], partial(self._can_return, motion_plan.pose)
         )
-        back = router.search(out, [home]) if back is None else back
+        out, home = motion_plan.back[0], route[0]
+        if self.held.distance(motion_plan.pose, self.opened.spheres(home)).min() <= 2 * CLEAR_OF_OBJECT:
+            return replace(
+                motion_plan, approach=np.vstack([lead_in[:-1], route])
+            )  # The arm starts where the object will be.
+        retraced = [list(route[last:0:-1]) for last in (-2, -1)]
+        back = rrt.simple(out, home, chain((stops[::-1] for stops in detours(rrt, home, out, self._rises)), retraced))
+        back = rrt.search(out, [home]) if back is None else back
         if back is None:
             return None
-        return replace(way, approach=np.vstack([lead_in[:-1], route]), back=back)
+        return replace(motion_plan, approach=np.vstack([lead_in[:-1], route]), back=back)
 
-    def _can_carry(self, up: np.ndarray, first_lean: float, postures: np.ndarray) -> bool:
+    def _can_carry(self, up: np.ndarray, first_lean: float, configurations: np.ndarray) -> bool:
         most = max(self.settings.max_tilt, first_lean + 0.05)
-        return self._clear(self.carrying, postures, self._lift) and self._lean(postures, up) <= most
+        return self._clear(self.carrying, configurations, self._lift) and self._lean(configurations, up) <= most
 
-    def _can_return(self, pose: np.ndarray, postures: np.ndarray) -> bool:
+    def _can_return(self, pose: np.ndarray, configurations: np.ndarray) -> bool:
         return (
-            self._clear(self.opened, postures)
-            and self.load.distance(pose, self.opened.spheres(postures)).min() > CLEAR_OF_OBJECT
+            self._clear(self.opened, configurations)
+            and self.held.distance(pose, self.opened.spheres(configurations)).min() > CLEAR_OF_OBJECT
         )
 
     def _lean(self, joints: np.ndarray, up: np.ndarray) -> float:
-        """The object's most, over one posture or many."""
-        rises = self.chain.tool_pose(joints)[..., :3, :3] @ self.load.grasp[:3, 2] @ up
+        """The object's most, over one configuration or many."""
+        rises = self.chain.tool_pose(joints)[..., :3, :3] @ self.held.grasp[:3, 2] @ up
         return float(np.arccos(np.clip(np.min(rises), -1, 1)))
 
-    def _clear(self, body: Body, postures: np.ndarray, load_lift: float = 0.0) -> bool:
+    def _clear(self, body: CollisionModel, configurations: np.ndarray, load_lift: float = 0.0) -> bool:
         lifts = np.where(np.arange(len(body.owners)) < body.own_count, ARM_LIFT, load_lift)
-        rows = np.atleast_2d(postures)
+        rows = np.atleast_2d(configurations)
         for spheres in map(body.spheres, (rows[:0:-6], rows)):  # A glance first.
-            if self.space.is_blocked(spheres, lifts):
+            if self.voxel_map.is_blocked(spheres, lifts):
                 return False
             if self._glass_at(spheres) > self._most_glass:
                 self._met_glass = True

@@ -11,7 +11,7 @@ from clutter_perception.geometry import rigid
 from placement_planner.robot.chain import Chain
 
 STEP = 0.015
-"""Metres, by `Body.levers`, between the postures of a path that are checked."""
+"""Metres, by `Body.levers`, between the configurations of a path that are checked."""
 SAMPLES = 300
 HIGHEST = 0.3
 """Metres over an end of its route up to which a search lifts the tool."""
@@ -19,11 +19,11 @@ STRIDE = 0.25
 """Metres, by `Body.levers`, that a search tree grows at a time."""
 
 IsFree = Callable[[np.ndarray], bool]
-"""Says whether all of some postures (n, joints) are allowed."""
+"""Says whether all of some configurations (n, joints) are allowed."""
 
 
 def densify(waypoints: np.ndarray, levers: np.ndarray, step: float = STEP) -> np.ndarray:
-    """The waypoints, and the postures on the straight lines between them."""
+    """The waypoints, and the configurations on the straight lines between them."""
     parts = [waypoints[:1]]
     for start, end in pairwise(waypoints):
         count = int(np.abs(end - start) @ levers / step) + 1
@@ -32,7 +32,7 @@ def densify(waypoints: np.ndarray, levers: np.ndarray, step: float = STEP) -> np
 
 
 @dataclass(frozen=True)
-class Router:
+class RrtConnect:
     """Finds waypoints that are joined by free straight lines in joint space."""
 
     chain: Chain
@@ -68,7 +68,7 @@ class Router:
         return None
 
     def _sample(self, start: np.ndarray, end: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
-        """A pose of either end, swung about the shoulder toward the other, raised and drawn in. Random postures
+        """A pose of either end, swung about the shoulder toward the other, raised and drawn in. Random configurations
         would nearly all spill the object."""
         share = float(np.clip(rng.uniform(-0.3, 1.3), 0, 1))
         pose, other = self.chain.tool_pose(np.array([start, end] if share < 0.5 else [end, start]))
@@ -80,7 +80,7 @@ class Router:
         return self.chain.solve(rigid(turns[1] @ pose[:3, :3], pose[:3, 3] + shift), start + share * (end - start))
 
     def _grow(self, tree: list[np.ndarray], target: np.ndarray, stride: float) -> np.ndarray | None:
-        """Adds and returns the route from the tree's root to a new posture toward the target."""
+        """Adds and returns the route from the tree's root to a new configuration toward the target."""
         distances = np.abs(np.array([route[-1] for route in tree]) - target) @ self.levers
         route = tree[int(distances.argmin())]
         tip = route[-1] + (target - route[-1]) * min(1.0, stride / (distances.min() + 1e-9))

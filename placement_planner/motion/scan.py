@@ -12,7 +12,7 @@ from clutter_perception.segmentation import Segmentation
 
 
 @dataclass(frozen=True)
-class Scan:
+class SegmentedScan:
     frame: Frame
     segmentation: Segmentation
     transform_cloud_to_base: np.ndarray
@@ -29,7 +29,7 @@ class Scan:
         """The sensor, in the base frame."""
         return transform_points(self.transform_cloud_to_base, np.asarray(self.frame.origin, float))
 
-    def without(self, spheres: np.ndarray) -> "Scan":
+    def without(self, spheres: np.ndarray) -> "SegmentedScan":
         """With the readings on these spheres of the base frame cut out."""
         in_cloud = move_spheres(inverse(self.transform_cloud_to_base), spheres)
         frame, segmentation = without(self.frame, self.segmentation, in_cloud)

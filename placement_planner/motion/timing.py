@@ -21,14 +21,14 @@ class Trajectory:
     velocities: np.ndarray | None = None
 
 
-def smooth(chain: Chain, postures: np.ndarray, settings: MotionSettings, tool_speed: float) -> Trajectory:
-    """From rest to rest through evenly spaced postures: a straight line of the joints, or of the tool."""
-    marks = np.linspace(0, 1, len(postures))
+def smooth(chain: Chain, configurations: np.ndarray, settings: MotionSettings, tool_speed: float) -> Trajectory:
+    """From rest to rest through evenly spaced configurations: a straight line of the joints, or of the tool."""
+    marks = np.linspace(0, 1, len(configurations))
 
     def along(shares: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.interp(shares, marks, column) for column in postures.T])
+        return np.column_stack([np.interp(shares, marks, column) for column in configurations.T])
 
-    slopes = np.abs(np.diff(postures, axis=0)).max(axis=0) * (len(postures) - 1)
+    slopes = np.abs(np.diff(configurations, axis=0)).max(axis=0) * (len(configurations) - 1)
     places = chain.tool_pose(along(np.linspace(0, 1, 17)))[:, :3, 3]
     duration = max(
         PEAK_SPEED * (slopes / (settings.speed_share * chain.speeds)).max(),
@@ -43,7 +43,7 @@ def smooth(chain: Chain, postures: np.ndarray, settings: MotionSettings, tool_sp
     return Trajectory(time * duration, along(shares), velocities)
 
 
-def piece(
+def segment(
     chain: Chain, start: np.ndarray, end: np.ndarray, seconds: float, ramp: float, settings: MotionSettings
 ) -> Trajectory:
     """A short move at the even speed that takes `seconds`, which it gains and loses over `ramp` seconds if it is long

@@ -8,7 +8,7 @@ from clutter_perception.robot.self_filter import PADDING
 from clutter_perception.segmentation import Label
 from placement_planner.motion import voxels
 from placement_planner.motion.free_space import mark_seen
-from placement_planner.motion.scan import Scan
+from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.settings import MotionSettings, read_boxes
 from placement_planner.plan import CELL, TableMap
 
@@ -19,7 +19,7 @@ SKIN = 0.035
 own level bounds the arm, and not voxels."""
 
 
-class Space:
+class VoxelMap:
     """Mark what is free, then what is not, then `finish`. Arguments are in the base frame."""
 
     def __init__(self, around: np.ndarray, transform_grid_to_base: np.ndarray, settings: MotionSettings) -> None:
@@ -48,7 +48,7 @@ class Space:
         heights = (np.arange(self.free.shape[2]) - self.floor[bare][:, None]) * CELL
         self.free[bare] = (heights < SKIN) & (heights > np.where(inner, -SKIN, 0.0)[:, None])
 
-    def see(self, scan: Scan, hidden_by: np.ndarray, occupied_by: np.ndarray) -> None:
+    def see(self, scan: SegmentedScan, hidden_by: np.ndarray, occupied_by: np.ndarray) -> None:
         """Frees what the scan's rays crossed and the room that the robot takes up, and blocks what the rays hit.
 
         The robot's spheres are given as they were in the scan, which they are cut out of, and as they are now.
@@ -60,7 +60,7 @@ class Space:
         voxels.fill_spheres(self.free, self._sized(occupied_by, PADDING + self.settings.arm_clearance + CELL / 2), True)
         self.free[tuple(self.voxels_of(points[labels != Label.SURFACE])[0].T)] = False
 
-    def block_newcomers(self, scan: Scan) -> None:
+    def block_newcomers(self, scan: SegmentedScan) -> None:
         """A later scan frees nothing. It only adds the clutter and the raised things that it shows."""
         points, labels = scan.readings()
         indices, inside = self.voxels_of(points)
@@ -78,7 +78,7 @@ class Space:
         self._squares = voxels.squared_distances(self.free, min(farthest, 150))
 
     def is_blocked(self, spheres: np.ndarray, lifts: np.ndarray) -> bool:
-        """Whether any of the spheres (postures, n, 4) is too near to something.
+        """Whether any of the spheres (configurations, n, 4) is too near to something.
 
         `lifts` are the metres that each sphere must stay above the table.
         """

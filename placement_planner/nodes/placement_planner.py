@@ -24,15 +24,15 @@ from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
 from placement_planner.execution.settings import EvidenceSettings
 from placement_planner.faults import Code, Fault, Holder
-from placement_planner.messages import candidates_fields, read_load, scores_fields, spots_fields
+from placement_planner.messages import candidates_fields, read_held_object, scores_fields, spots_fields
 from placement_planner.motion.scan import without
 from placement_planner.nodes.goals import OneGoalServer, as_fault
-from placement_planner.nodes.scans import Heard, Scans
+from placement_planner.nodes.scans import Scans, StampedObservation
 from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
 from placement_planner.plan import Plan
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import Footprint, PlacementRequest, Region
-from placement_planner.robot.held_object import Load
+from placement_planner.robot.held_object import HeldObject
 from placement_planner.robot.settings import ArmFrames
 
 ANSWER = 10.0
@@ -71,25 +71,25 @@ class PlacementPlanner(SetdownNode):
 
     def _on_scene(self, frame: Frame, segmentation: Segmentation) -> None:
         self.scans.add(frame, segmentation)
-        heard, diameter = self.scans.newest, self.settings(PreviewSettings).preview_footprint
+        observation, diameter = self.scans.newest, self.settings(PreviewSettings).preview_footprint
         is_watched = self._scores_out.get_subscription_count() or self._candidates_out.get_subscription_count()
-        if heard and diameter and is_watched and not self.goals.is_busy:
-            self._plan(heard, PlacementRequest(Footprint(diameter)))
+        if observation and diameter and is_watched and not self.goals.is_busy:
+            self._plan(observation, PlacementRequest(Footprint(diameter)))
 
     def _on_find_spots(self, request: FindSpots.Request, _: FindSpots.Response) -> FindSpots.Response:
         try:
-            fields = self._spots(self.scans.fresh(), read_load(request.request), request.request)
+            fields = self._spots(self.scans.fresh(), read_held_object(request.request), request.request)
         except SetdownError as error:
             fields = {"error_code": as_fault(error).code, "error_msg": str(error)}
         return to_message(FindSpots.Response, fields)
 
     def _put_down(self, handle: ServerGoalHandle) -> Place.Result:
-        goal, heard, fault = handle.request, None, None
-        load = read_load(goal.request)
+        goal, observation, fault = handle.request, None, None
+        held = read_held_object(goal.request)
         if not goal.spots:
             try:
-                heard = self._evidence()
-                found = to_message(Place.Goal, self._spots(heard, load, goal.request, is_way_checked=True))
+                observation = self._evidence()
+                found = to_message(Place.Goal, self._spots(observation, held, goal.request, is_way_checked=True))
                 goal.header, goal.spots = found.header, found.spots
             except SetdownError as error:
                 fault = as_fault(error)  # The server is asked all the same: it backs out, and knows who has the object.
@@ -97,66 +97,68 @@ class PlacementPlanner(SetdownNode):
         if fault is not None and result.error_code == Code.NO_SPOT:
             result.error_code, result.error_msg = int(fault.code), str(fault)
         if not goal.dry_run:
-            self._remember(result, heard, load)
+            self._remember(result, observation, held)
         return result
 
-    def _evidence(self) -> Heard:
+    def _evidence(self) -> StampedObservation:
         """The scan from before a fault left the arm over the table, while enough of its time is left."""
         newest, kept = self.scans.fresh(), self.scans.kept
         is_good = kept is not None and self.scans.age(kept) < self.settings(EvidenceSettings).max_evidence_age / 2
         return kept if kept is not None and is_good else newest
 
-    def _remember(self, result: Place.Result, heard: Heard | None, load: Load) -> None:
+    def _remember(self, result: Place.Result, observation: StampedObservation | None, held: HeldObject) -> None:
         has_moved = bool(result.pose.header.frame_id)
-        self.scans.kept = heard if has_moved and result.holder == Holder.GRIPPER else None
+        self.scans.kept = observation if has_moved and result.holder == Holder.GRIPPER else None
         if has_moved and result.holder != Holder.GRIPPER:
             center = (inverse(self.scans.still_to_base()) @ read_pose(result.pose.pose))[:3, 3]
             self._taken.append(
-                (self.get_clock().now().nanoseconds, Region(center, load.request.footprint.diameter / 2))
+                (self.get_clock().now().nanoseconds, Region(center, held.request.footprint.diameter / 2))
             )
 
-    def _spots(self, heard: Heard, load: Load, request: Any, is_way_checked: bool = False) -> Fields:
+    def _spots(
+        self, observation: StampedObservation, held: HeldObject, request: Any, is_way_checked: bool = False
+    ) -> Fields:
         """The header and the spots of a goal."""
-        tool, surfaces = heard.transform_tool_to_cloud, heard.segmentation.surfaces
+        tool, surfaces = observation.transform_tool_to_cloud, observation.segmentation.surfaces
         if tool is not None and surfaces:
-            load = load.grasped(tool, surfaces[0].normal)
-            frame, segmentation = without(heard.frame, heard.segmentation, load.spheres(tool @ load.grasp))
-            heard = replace(heard, frame=frame, segmentation=segmentation)
-        preferred = self._preferred(heard, request)
-        plan = self._plan(heard, replace(load.request, preferred=preferred, is_way_checked=is_way_checked))
+            held = held.grasped(tool, surfaces[0].normal)
+            frame, segmentation = without(observation.frame, observation.segmentation, held.spheres(tool @ held.grasp))
+            observation = replace(observation, frame=frame, segmentation=segmentation)
+        preferred = self._preferred(observation, request)
+        plan = self._plan(observation, replace(held.request, preferred=preferred, is_way_checked=is_way_checked))
         if not plan.candidates:
             raise Fault(Code.NO_SPOT, f"no safe spot; {plan.reason}")
-        to_object = None if load.transform_object_to_tool is None else inverse(load.grasp)
+        to_object = None if held.transform_object_to_tool is None else inverse(held.grasp)
         return {
-            "header": header_fields(heard.frame.stamp_ns, heard.frame.frame_id),
+            "header": header_fields(observation.frame.stamp_ns, observation.frame.frame_id),
             "spots": spots_fields(plan, to_object),
         }
 
-    def _preferred(self, heard: Heard, request: Any) -> Region | None:
+    def _preferred(self, observation: StampedObservation, request: Any) -> Region | None:
         frame_id, radius = request.preferred.header.frame_id, request.preferred_radius
         point = read_vector(request.preferred.point)
         if not (np.isfinite([*point, radius]).all() and radius >= 0 and (frame_id or not radius)):
             raise InputError("a preferred place needs a frame and finite numbers, and its radius must not be negative")
         if not frame_id:
             return None
-        if frame_id != heard.frame.frame_id:
+        if frame_id != observation.frame.frame_id:
             to_base = self.transforms.lookup(self.settings(ArmFrames).base_frame, frame_id)
-            point = transform_points(inverse(self.scans.in_base(heard).transform_cloud_to_base) @ to_base, point)
+            point = transform_points(inverse(self.scans.in_base(observation).transform_cloud_to_base) @ to_base, point)
         return Region(point, radius or None)
 
-    def _plan(self, heard: Heard, request: PlacementRequest) -> Plan:
+    def _plan(self, observation: StampedObservation, request: PlacementRequest) -> Plan:
         with suppress(Fault):  # With no arm in TF, it is taken to come from the sensor.
-            base = inverse(self.scans.in_base(heard).transform_cloud_to_base)
-            request = replace(request, robot=base[:3, 3], taken=self._taken_in(heard, base))
-        plan = plan_placement(heard.frame, heard.segmentation, request, self.settings(PlannerSettings))
-        header = header_fields(heard.frame.stamp_ns, heard.frame.frame_id)
+            base = inverse(self.scans.in_base(observation).transform_cloud_to_base)
+            request = replace(request, robot=base[:3, 3], taken=self._taken_in(observation, base))
+        plan = plan_placement(observation.frame, observation.segmentation, request, self.settings(PlannerSettings))
+        header = header_fields(observation.frame.stamp_ns, observation.frame.frame_id)
         self._scores_out.publish(to_message(OccupancyGrid, scores_fields(plan, header)))
         self._candidates_out.publish(to_message(PoseArray, candidates_fields(plan, header)))
         return plan
 
-    def _taken_in(self, heard: Heard, transform_base_to_cloud: np.ndarray) -> tuple[Region, ...]:
+    def _taken_in(self, observation: StampedObservation, transform_base_to_cloud: np.ndarray) -> tuple[Region, ...]:
         """The last object's spot always, since a scan may miss glass; the others' until scans have long shown them."""
-        since_ns = heard.frame.stamp_ns - self.settings(EvidenceSettings).max_evidence_age * 1e9
+        since_ns = observation.frame.stamp_ns - self.settings(EvidenceSettings).max_evidence_age * 1e9
         taken = [region for when, region in self._taken[:-1] if when > since_ns] + [one for _, one in self._taken[-1:]]
         to_cloud = transform_base_to_cloud @ self.scans.still_to_base()
         return tuple(replace(region, center=transform_points(to_cloud, region.center)) for region in taken)

@@ -17,21 +17,21 @@ from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.scenes import listen_to_scenes
 from clutter_perception.robot.description import Robot
-from placement_planner.execution.preparation import Goal, Job
-from placement_planner.execution.robot_model import Rig, RigSettings
-from placement_planner.execution.sequence import Outcome, Placer
+from placement_planner.execution.preparation import Goal, PlannedPlacement
+from placement_planner.execution.robot_model import PlacementSettings, RobotModel
+from placement_planner.execution.sequence import PlacementResult, PlacingSequence
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.faults import Code, Fault, Holder, Phase
-from placement_planner.messages import motion_fields, read_load, read_spots
+from placement_planner.messages import motion_fields, read_held_object, read_spots
 from placement_planner.motion.rrt import densify
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.nodes.controllers import ControllerSettings
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.ros_arm import RosArm
-from placement_planner.nodes.scans import Heard
+from placement_planner.nodes.scans import StampedObservation
 from placement_planner.robot.settings import ArmFrames, HandSettings
 
-RIG_GROUPS = (ArmFrames, HandSettings, MotionSettings, ContactSettings, EvidenceSettings)
+SETTING_GROUPS = (ArmFrames, HandSettings, MotionSettings, ContactSettings, EvidenceSettings)
 GHOSTS = 6
 
 
@@ -40,14 +40,14 @@ class PlacementServer(SetdownNode):
     lets go and withdraws."""
 
     NAME = "placement_server"
-    SETTINGS = (*RIG_GROUPS, ControllerSettings)
+    SETTINGS = (*SETTING_GROUPS, ControllerSettings)
     FIXED = ("trajectory_action", "gripper_action", "base_frame", "tool_frame")
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.phase = Phase.IDLE
         self.arm = RosArm(self, self._check_wanted)
-        self._placer = Placer(self.arm, self._show)
+        self._sequence = PlacingSequence(self.arm, self._show)
         self._texts: dict[str, Any] = {"urdf": "", "srdf": ""}
         self._robot: tuple[dict[str, str], Robot] | None = None
         self.listen(String, "robot_description", lambda text: self._describe(urdf=text.data), "The URDF.", latched=True)
@@ -71,38 +71,38 @@ class PlacementServer(SetdownNode):
     def _describe(self, **texts: str) -> None:
         self._texts = {**self._texts, **texts}
 
-    def _make_rig(self) -> Rig:
-        settings, texts = RigSettings(*map(self.settings, RIG_GROUPS)), self._texts  # type: ignore[arg-type]
+    def _make_robot_model(self) -> RobotModel:
+        settings, texts = PlacementSettings(*map(self.settings, SETTING_GROUPS)), self._texts  # type: ignore[arg-type]
         if not texts["urdf"]:
             raise Fault(Code.NOT_READY, f"no URDF has come on {self.resolve_topic_name('robot_description')}")
         try:
             texts = {**texts, "srdf": settings.motion.read_srdf() or texts["srdf"]}
             if self._robot is None or self._robot[0] != texts:
                 self._robot = texts, Robot(**texts)
-            return Rig(self._robot[1], settings)
+            return RobotModel(self._robot[1], settings)
         except InputError as error:
             raise Fault(Code.NOT_READY, str(error)) from error
 
     def _place(self, handle: ServerGoalHandle) -> Place.Result:
         message, self._handle = handle.request, handle
-        goal = Goal(read_load(message.request), (), None, message.dry_run, message.descend_only)
-        self._rig, heard = self._make_rig(), None
-        self.arm.begin(self._rig)
+        goal = Goal(read_held_object(message.request), (), None, message.dry_run, message.descend_only)
+        self._robot_model, observation = self._make_robot_model(), None
+        self.arm.begin(self._robot_model)
         self._began = self.arm.now()
         try:
             if not message.dry_run:
                 self.arm.connect()
             if message.spots:
-                goal, heard = self._with_spots(goal, message)
+                goal, observation = self._with_spots(goal, message)
         except SetdownError as error:
             goal = replace(goal, refusal=as_fault(error))
-        outcome = self._placer.place(self._rig, goal, self._enter)
+        outcome = self._sequence.place(self._robot_model, goal, self._enter)
         self.phase = Phase.IDLE
         if not message.dry_run:
-            self.arm.scans.kept = heard if outcome.holder == Holder.GRIPPER else None
+            self.arm.scans.kept = observation if outcome.holder == Holder.GRIPPER else None
         return self._result(outcome)
 
-    def _with_spots(self, goal: Goal, message: Place.Goal) -> tuple[Goal, Heard | None]:
+    def _with_spots(self, goal: Goal, message: Place.Goal) -> tuple[Goal, StampedObservation | None]:
         scans, frame_id, stamp_ns = (
             self.arm.scans,
             frame_name(message.header.frame_id),
@@ -133,26 +133,30 @@ class PlacementServer(SetdownNode):
         self._handle.publish_feedback(to_message(Place.Feedback, {"phase": phase, "elapsed": elapsed}))
 
     def _header(self) -> Fields:
-        return header_fields(round(self.arm.now() * 1e9), self._rig.settings.frames.base_frame)
+        return header_fields(round(self.arm.now() * 1e9), self._robot_model.settings.frames.base_frame)
 
-    def _show(self, job: Job) -> None:
-        way, rig = job.way, self._rig
-        there = np.vstack([densify(way.approach, job.carrying.levers), way.descent.until(way.drop)])
-        path = rig.chain.tool_pose(np.vstack([there, densify(way.back, job.opened.levers)]))[:, :3, 3]
+    def _show(self, job: PlannedPlacement) -> None:
+        motion_plan, robot_model = job.motion_plan, self._robot_model
+        there = np.vstack(
+            [densify(motion_plan.approach, job.carrying.levers), motion_plan.descent.until(motion_plan.drop)]
+        )
+        path = robot_model.chain.tool_pose(np.vstack([there, densify(motion_plan.back, job.opened.levers)]))[:, :3, 3]
         skeletons = [self._skeleton(there[index]) for index in np.linspace(0, len(there) - 1, GHOSTS).astype(int)]
-        markers = motion_fields(path, np.array(skeletons), job.load, way.pose, self._header())
+        markers = motion_fields(path, np.array(skeletons), job.held, motion_plan.pose, self._header())
         self._motion_out.publish(to_message(MarkerArray, markers))
-        self._goal_out.publish(to_message(PoseStamped, {"header": self._header(), "pose": pose_fields(way.pose)}))
+        self._goal_out.publish(
+            to_message(PoseStamped, {"header": self._header(), "pose": pose_fields(motion_plan.pose)})
+        )
 
     def _skeleton(self, joints: np.ndarray) -> np.ndarray:
         """The places of the arm's joints and of its tool."""
-        robot, chain = self._rig.robot, self._rig.chain
+        robot, chain = self._robot_model.robot, self._robot_model.chain
         poses = robot.link_poses(dict(zip(chain.names, joints, strict=True)))
-        to_base = inverse(poses[self._rig.settings.frames.base_frame])
+        to_base = inverse(poses[self._robot_model.settings.frames.base_frame])
         places = [(to_base @ robot.data.oMi[index].homogeneous)[:3, 3] for index in chain.joint_ids]
         return np.array([*places, chain.tool_pose(joints)[:3, 3]])
 
-    def _result(self, outcome: Outcome) -> Place.Result:
+    def _result(self, outcome: PlacementResult) -> Place.Result:
         if outcome.code == Code.NONE:
             self.status.clear("placement")
         else:

@@ -14,12 +14,12 @@ from clutter_perception.messages.transforms import MissingTransform
 from clutter_perception.nodes.common.base import SetdownNode
 from clutter_perception.robot.description import Positions
 from placement_planner.execution.arm import ForceReading
-from placement_planner.execution.robot_model import Rig
+from placement_planner.execution.robot_model import RobotModel
 from placement_planner.faults import Code, Fault
-from placement_planner.motion.scan import Scan
+from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.timing import Trajectory
 from placement_planner.nodes.controllers import GripperClient, TrajectoryClient
-from placement_planner.nodes.scans import Heard, Scans
+from placement_planner.nodes.scans import Scans, StampedObservation
 
 DEPTH = 5
 """Of the sensors' queues: a busy node must skip readings, not lag behind them."""
@@ -42,13 +42,13 @@ class RosArm:
         self._wrenches: deque[WrenchStamped] = deque(maxlen=100)
         self._now = self._wrench_stamp = 0.0
         self._mounts: dict[str, np.ndarray] = {}
-        self._scan: tuple[Heard, Scan] | None = None
+        self._scan: tuple[StampedObservation, SegmentedScan] | None = None
         node.listen(JointState, "joint_states", self._on_joints, "The arm's and the gripper's.", depth=DEPTH)
         node.listen(WrenchStamped, "wrench", self._on_wrench, "The wrist sensor, in any frame.", depth=DEPTH)
 
-    def begin(self, rig: Rig) -> None:
+    def begin(self, robot_model: RobotModel) -> None:
         """Before each goal."""
-        self._rig, self._mounts = rig, {}
+        self._robot_model, self._mounts = robot_model, {}
         self._wrenches.clear()
         self.wait()
 
@@ -73,7 +73,7 @@ class RosArm:
             self._echo.wait(1.0)
 
     def joints(self) -> tuple[float, Positions]:
-        return min(self._stamps.get(name, 0.0) for name in self._rig.chain.names), self._positions
+        return min(self._stamps.get(name, 0.0) for name in self._robot_model.chain.names), self._positions
 
     def forces(self) -> list[ForceReading]:
         messages = [self._wrenches.popleft() for _ in range(len(self._wrenches))]
@@ -84,14 +84,14 @@ class RosArm:
             for one in messages
         ]
 
-    def scan(self) -> Scan | None:
-        heard = self.scans.newest
-        if heard is not None and (self._scan is None or self._scan[0] is not heard):
-            self._scan = heard, self.scans.in_base(heard)
+    def scan(self) -> SegmentedScan | None:
+        observation = self.scans.newest
+        if observation is not None and (self._scan is None or self._scan[0] is not observation):
+            self._scan = observation, self.scans.in_base(observation)
         return None if self._scan is None else self._scan[1]
 
     def move(self, trajectory: Trajectory) -> None:
-        self.trajectories.send(self._rig.chain.names, trajectory)
+        self.trajectories.send(self._robot_model.chain.names, trajectory)
 
     def has_arrived(self) -> bool:
         return self.trajectories.has_arrived()
@@ -100,7 +100,7 @@ class RosArm:
         self.trajectories.stop()
 
     def grip(self, position: float) -> None:
-        self._gripper.send(self._rig.hand.joint, position)
+        self._gripper.send(self._robot_model.hand.joint, position)
 
     def _on_joints(self, message: JointState) -> None:
         """Arm, gripper and head may each publish their own."""
@@ -125,11 +125,11 @@ class RosArm:
         """The rotation from a wrench's frame to the tool's. It is looked up once for a frame on the hand."""
         if frame_id in self._mounts:
             return self._mounts[frame_id]
-        robot, tool, link = self._rig.robot, self._rig.settings.frames.tool_frame, frame_name(frame_id)
+        robot, tool, link = self._robot_model.robot, self._robot_model.settings.frames.tool_frame, frame_name(frame_id)
         if link in robot.links:
             poses = robot.link_poses(self._positions)
             rotation = (inverse(poses[tool]) @ poses[link])[:3, :3]
-            if robot.joint_of(link) == self._rig.chain.joint_ids[-1]:
+            if robot.joint_of(link) == self._robot_model.chain.joint_ids[-1]:
                 self._mounts[frame_id] = rotation
             return rotation
         try:

@@ -13,7 +13,7 @@ from clutter_perception.robot.description import Positions
 from clutter_perception.segmentation import Segmentation
 from placement_planner.execution.settings import EvidenceSettings
 from placement_planner.faults import Code, Fault
-from placement_planner.motion.scan import Scan
+from placement_planner.motion.scan import SegmentedScan
 from placement_planner.robot.settings import ArmFrames
 
 RECENT = 8
@@ -21,7 +21,7 @@ TF_WAIT = 0.3
 
 
 @dataclass(frozen=True)
-class Heard:
+class StampedObservation:
     """A scan with what TF said at its stamp, which TF itself soon forgets."""
 
     frame: Frame
@@ -35,8 +35,8 @@ class Heard:
 class Scans:
     def __init__(self, node: SetdownNode, positions_at: Callable[[float], Positions] = lambda stamp: {}) -> None:
         self._node, self._tf, self._positions_at = node, node.transforms, positions_at
-        self._recent: deque[Heard] = deque(maxlen=RECENT)
-        self.kept: Heard | None = None
+        self._recent: deque[StampedObservation] = deque(maxlen=RECENT)
+        self.kept: StampedObservation | None = None
         """The evidence from before the arm hid the table."""
 
     def add(self, frame: Frame, segmentation: Segmentation) -> None:
@@ -49,38 +49,40 @@ class Scans:
         to_still = self._if_known(self._node.settings(EvidenceSettings).still_frame, frames.base_frame, stamp_ns)
         tool = self._if_known(frame.frame_id, frames.tool_frame, stamp_ns)
         light = replace(frame, photo=None)
-        self._recent.append(Heard(light, segmentation, self._positions_at(stamp_ns / 1e9), to_base, to_still, tool))
+        self._recent.append(
+            StampedObservation(light, segmentation, self._positions_at(stamp_ns / 1e9), to_base, to_still, tool)
+        )
 
     @property
-    def newest(self) -> Heard | None:
+    def newest(self) -> StampedObservation | None:
         return self._recent[-1] if self._recent else None
 
-    def fresh(self) -> Heard:
+    def fresh(self) -> StampedObservation:
         """The newest, unless it is too old."""
-        heard, limit = self.newest, self._node.settings(EvidenceSettings).max_scan_age
-        if heard is None:
+        observation, limit = self.newest, self._node.settings(EvidenceSettings).max_scan_age
+        if observation is None:
             raise Fault(Code.NO_SCAN, f"no scan has come on {self._node.resolve_topic_name('labelled_cloud')}")
-        age = self.age(heard)
+        age = self.age(observation)
         if age > limit:
             raise Fault(Code.NO_SCAN, f"the newest scan is {age:.1f} s old, and max_scan_age is {limit:g} s")
         if age < -limit:
             raise Fault(Code.NO_SCAN, f"the scan's stamp is {-age:.0f} s ahead; is use_sim_time the same everywhere?")
-        return heard
+        return observation
 
-    def age(self, heard: Heard) -> float:
-        return (self._node.get_clock().now().nanoseconds - heard.frame.stamp_ns) / 1e9
+    def age(self, observation: StampedObservation) -> float:
+        return (self._node.get_clock().now().nanoseconds - observation.frame.stamp_ns) / 1e9
 
-    def stamped(self, stamp_ns: int) -> Heard | None:
+    def stamped(self, stamp_ns: int) -> StampedObservation | None:
         return next((one for one in (self.kept, *list(self._recent)) if one and one.frame.stamp_ns == stamp_ns), None)
 
-    def in_base(self, heard: Heard) -> Scan:
+    def in_base(self, observation: StampedObservation) -> SegmentedScan:
         """In the base frame as it is now, even if the robot has driven since."""
-        to_base = heard.transform_cloud_to_base
+        to_base = observation.transform_cloud_to_base
         if isinstance(to_base, MissingTransform):
             raise Fault(Code.NO_TRANSFORM, str(to_base))
-        if heard.transform_base_to_still is not None:
-            to_base = self.still_to_base() @ heard.transform_base_to_still @ to_base
-        return Scan(heard.frame, heard.segmentation, to_base, heard.positions)
+        if observation.transform_base_to_still is not None:
+            to_base = self.still_to_base() @ observation.transform_base_to_still @ to_base
+        return SegmentedScan(observation.frame, observation.segmentation, to_base, observation.positions)
 
     def still_to_base(self) -> np.ndarray:
         base, still = self._node.settings(ArmFrames).base_frame, self._node.settings(EvidenceSettings).still_frame

@@ -60,10 +60,10 @@ class Chain:
         return np.nan_to_num(self.limits, neginf=-np.pi, posinf=np.pi)
 
     def narrowed(self, room: float) -> "Chain":
-        """With each limit moved in. An arm with a joint to spare then finds postures that keep from its limits."""
+        """With each limit moved in. An arm with a joint to spare then finds configurations that keep from its limits."""
         return replace(self, limits=self.limits + np.array([[room], [-room]]))
 
-    def random_postures(self, count: int, seed: int) -> np.ndarray:
+    def random_configurations(self, count: int, seed: int) -> np.ndarray:
         low, high = self.ranges
         return np.random.default_rng(seed).uniform(low, high, (count, len(low)))
 
@@ -74,9 +74,9 @@ class Chain:
         return float(np.linalg.norm(self.offsets[1:, :3, 3], axis=1).sum() + slides.sum())
 
     def tool_pose(self, joints: np.ndarray) -> np.ndarray:
-        """(..., 4, 4), for postures (..., n)."""
-        postures = np.ascontiguousarray(joints).reshape(-1, len(self.names))
-        return kinematics.tool_poses(self.offsets, self.twists, postures).reshape(*joints.shape[:-1], 4, 4)
+        """(..., 4, 4), for configurations (..., n)."""
+        configurations = np.ascontiguousarray(joints).reshape(-1, len(self.names))
+        return kinematics.tool_poses(self.offsets, self.twists, configurations).reshape(*joints.shape[:-1], 4, 4)
 
     def solve(self, pose: np.ndarray, start: np.ndarray, restarts: int = 0, seed: int = 0) -> np.ndarray | None:
         """Joints within the limits that put the tool at the pose, or None. With no restarts, they are near `start`."""
@@ -85,7 +85,7 @@ class Chain:
         return joints if solved else None
 
     def nearest_turn(self, joints: np.ndarray, reference: np.ndarray, spare: float = 0.0) -> np.ndarray:
-        """The same posture, each joint whole turns closer to the reference if it stays `spare` inside its limits."""
+        """The same configuration, each joint whole turns closer to the reference if it stays `spare` inside its limits."""
         turned = joints + 2 * np.pi * np.round((reference - joints) / (2 * np.pi))
         allowed = (turned >= self.limits[0] + spare) & (turned <= self.limits[1] - spare)
         return np.where(allowed & self.twists[:, 3:].any(axis=1), turned, joints)

@@ -9,7 +9,7 @@ from clutter_perception.compiled import kernel
 from clutter_perception.errors import InputError
 from clutter_perception.robot.description import Positions, Robot, move_spheres
 from placement_planner.robot.chain import Chain
-from placement_planner.robot.held_object import Load
+from placement_planner.robot.held_object import HeldObject
 from placement_planner.robot.kinematics import forward
 
 SELF_CLEARANCE = 0.005
@@ -19,11 +19,11 @@ LONGEST_BARE_LINK = 0.12
 HELD = "the held object"
 
 
-class Body:
+class CollisionModel:
     """Joints outside the chain stay at `positions`. Spheres meet the scene; the exact shapes meet each other."""
 
-    def __init__(self, robot: Robot, chain: Chain, positions: Positions, load: Load | None = None) -> None:
-        self.robot, self.chain, self.load = robot, chain, load
+    def __init__(self, robot: Robot, chain: Chain, positions: Positions, held: HeldObject | None = None) -> None:
+        self.robot, self.chain, self.held = robot, chain, held
         self._configuration = robot.configuration(positions)
         self._slots = [(robot.model.joints[index].idx_q, robot.model.joints[index].nq) for index in chain.joint_ids]
         poses, parts, owners = robot.link_poses(positions), [], []
@@ -35,8 +35,8 @@ class Body:
                 owners += [owner] * len(spheres)
         self.own_count = len(owners)
         """How many of the spheres are the robot's; the rest are the load's."""
-        if load is not None:
-            parts.append(load.spheres(load.grasp))
+        if held is not None:
+            parts.append(held.spheres(held.grasp))
             owners += [len(chain.names)] * len(parts[-1])
         self._spheres, self.owners = np.concatenate(parts), np.array(owners)
         spans = np.linalg.norm(chain.offsets[1:, :3, 3], axis=1)
@@ -45,13 +45,13 @@ class Body:
         """About the most metres that any part moves for one radian of each joint."""
         self._pair_shapes(np.array([positions.get(name, 0.0) for name in chain.names]))
 
-    def spheres(self, postures: np.ndarray) -> np.ndarray:
-        """(postures, spheres, 4), in the base frame."""
-        rows = np.ascontiguousarray(np.atleast_2d(postures))
+    def spheres(self, configurations: np.ndarray) -> np.ndarray:
+        """(configurations, spheres, 4), in the base frame."""
+        rows = np.ascontiguousarray(np.atleast_2d(configurations))
         return _place(self.chain.offsets, self.chain.twists, rows, self._spheres, self.owners)
 
     def touching(self, joints: np.ndarray) -> str:
-        """Names two parts of the robot that meet at this posture, if any do."""
+        """Names two parts of the robot that meet at this configuration, if any do."""
         if not self._collides(joints, True):
             return ""
         first = next(index for index, result in enumerate(self._state.collisionResults) if result.isCollision())
@@ -73,10 +73,10 @@ class Body:
     def _pair_shapes(self, joints: np.ndarray) -> None:
         model, shapes = self.robot.model, self.robot.shapes.copy()
         self._names = [model.frames[shape.parentFrame].name for shape in shapes.geometryObjects]
-        if self.load is not None:
-            placement = pin.SE3(self.chain.offsets[-1] @ self.load.grasp @ self.load.middle)
+        if self.held is not None:
+            placement = pin.SE3(self.chain.offsets[-1] @ self.held.grasp @ self.held.middle)
             # By keyword, since Pinocchio 2 orders them differently.
-            solid = {"parent_joint": self.chain.joint_ids[-1], "collision_geometry": self.load.shape}
+            solid = {"parent_joint": self.chain.joint_ids[-1], "collision_geometry": self.held.shape}
             shapes.addGeometryObject(pin.GeometryObject(name=HELD, placement=placement, **solid))
             self._names.append(HELD)
         parents = [shape.parentJoint for shape in shapes.geometryObjects]
@@ -109,11 +109,11 @@ def check_shapes(robot: Robot, chain: Chain) -> None:
 
 @kernel
 def _place(
-    offsets: np.ndarray, twists: np.ndarray, postures: np.ndarray, spheres: np.ndarray, owners: np.ndarray
+    offsets: np.ndarray, twists: np.ndarray, configurations: np.ndarray, spheres: np.ndarray, owners: np.ndarray
 ) -> np.ndarray:
-    frames, placed = np.empty_like(offsets), np.empty((len(postures), len(spheres), 4))
-    for step in range(len(postures)):
-        forward(offsets, twists, postures[step], frames)
+    frames, placed = np.empty_like(offsets), np.empty((len(configurations), len(spheres), 4))
+    for step in range(len(configurations)):
+        forward(offsets, twists, configurations[step], frames)
         for index in range(len(spheres)):
             owner, x, y, z = owners[index], spheres[index, 0], spheres[index, 1], spheres[index, 2]
             for row in range(3):

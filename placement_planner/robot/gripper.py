@@ -12,14 +12,14 @@ from placement_planner.robot.settings import HandSettings, read_numbers
 
 
 @dataclass(frozen=True)
-class Hand:
+class Gripper:
     joint: str
     positions: np.ndarray
     gaps: np.ndarray
     """Metres between the fingers at each of `positions`, rising."""
 
     @classmethod
-    def on(cls, robot: Robot, chain: Chain, settings: HandSettings) -> "Hand":
+    def on(cls, robot: Robot, chain: Chain, settings: HandSettings) -> "Gripper":
         joint = _driven_joint(robot, chain, settings.gripper_joint)
         if settings.gripper_gaps:
             numbers = read_numbers(settings.gripper_gaps, "gripper_gaps")

@@ -15,7 +15,7 @@ HEAVIEST = 50.0
 
 
 @dataclass(frozen=True)
-class Load:
+class HeldObject:
     """An upright cylinder or box, in the object's frame of `PlacementRequest`."""
 
     request: PlacementRequest
@@ -27,7 +27,7 @@ class Load:
         if self.mass is not None and not 0 < self.mass <= HEAVIEST:
             raise InputError(f"the mass is {self.mass:g}, but must be in kilograms, above 0 and at most {HEAVIEST:g}")
 
-    def grasped(self, tool_pose: np.ndarray, up: np.ndarray) -> "Load":
+    def grasped(self, tool_pose: np.ndarray, up: np.ndarray) -> "HeldObject":
         """With no pose given, the object is upright now, its middle at the tool's origin and its y along the tool's."""
         if self.transform_object_to_tool is not None:
             return self

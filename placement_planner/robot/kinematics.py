@@ -39,10 +39,10 @@ def forward(offsets: np.ndarray, twists: np.ndarray, joints: np.ndarray, frames:
 
 
 @kernel
-def tool_poses(offsets: np.ndarray, twists: np.ndarray, postures: np.ndarray) -> np.ndarray:
-    frames, poses = np.empty_like(offsets), np.empty((len(postures), 4, 4))
-    for step in range(len(postures)):
-        forward(offsets, twists, postures[step], frames)
+def tool_poses(offsets: np.ndarray, twists: np.ndarray, configurations: np.ndarray) -> np.ndarray:
+    frames, poses = np.empty_like(offsets), np.empty((len(configurations), 4, 4))
+    for step in range(len(configurations)):
+        forward(offsets, twists, configurations[step], frames)
         for index in range(16):
             poses[step, index // 4, index % 4] = frames[-1, index // 4, index % 4]
     return poses
@@ -58,7 +58,7 @@ def inverse(
     restarts: int,
     seed: int,
 ) -> bool:
-    """Damped least squares from `joints`, which it overwrites, and then from random postures."""
+    """Damped least squares from `joints`, which it overwrites, and then from random configurations."""
     count = len(joints)
     frames, jacobian, normal = np.empty_like(offsets), np.empty((count, 6)), np.empty((6, 7))
     error, step = np.empty(6), np.empty(count)

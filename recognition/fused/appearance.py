@@ -1,4 +1,4 @@
-"""The learned cue: DINOv2's summary of a portrait, and its tokens for the portrait's patches."""
+"""The learned cue: DINOv2's summary of a canonical crop, and its tokens for the canonical crop's patches."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from recognition.fused.canonical_crop import Portrait
+from recognition.fused.canonical_crop import CanonicalCrop
 from recognition.fused.dinov2 import PATCH, WIDTH, Dinov2
 
 GRID = 8
@@ -26,19 +26,19 @@ class Appearance:
     """(patches, 5): x and y in metres across the line of sight, then the mean R, G and B."""
 
     @property
-    def gist(self) -> np.ndarray:
-        return gists(self.summary[None], self.tokens, np.zeros(1, int))[0]
+    def descriptor(self) -> np.ndarray:
+        return descriptors(self.summary[None], self.tokens, np.zeros(1, int))[0]
 
 
-def gists(summaries: np.ndarray, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def descriptors(summaries: np.ndarray, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Each class token, beside the mean direction of the patch tokens from its start to the next."""
     pooled = np.add.reduceat(tokens, starts, dtype=np.float32)
     return np.hstack([summaries, pooled / np.linalg.norm(pooled, axis=1, keepdims=True)])
 
 
-def appearances(network: Dinov2, portraits: Sequence[tuple[Portrait, int]]) -> list[Appearance]:
-    """Of each portrait, after so many quarter turns."""
-    crops = [_crop(portrait, turns) for portrait, turns in portraits]
+def appearances(network: Dinov2, canonical_crops: Sequence[tuple[CanonicalCrop, int]]) -> list[Appearance]:
+    """Of each canonical crop, after so many quarter turns."""
+    crops = [_crop(canonical_crop, turns) for canonical_crop, turns in canonical_crops]
     covers = [cv2.resize(mask, (GRID, GRID), interpolation=cv2.INTER_AREA) for _, mask, _ in crops]
     shown = [cover >= min(0.05, cover.max()) for cover in covers]
     embedded = network.embed([image for image, _, _ in crops], shown)
@@ -60,19 +60,19 @@ def _projection() -> np.ndarray:
     return np.linalg.qr(np.random.RandomState(0).normal(size=(WIDTH, TOKEN_WIDTH)))[0].astype(np.float32)
 
 
-def _crop(portrait: Portrait, turns: int) -> tuple[np.ndarray, np.ndarray, float]:
+def _crop(canonical_crop: CanonicalCrop, turns: int) -> tuple[np.ndarray, np.ndarray, float]:
     """The object alone, evenly exposed and filling a square; its soft mask; and the square's side in metres."""
-    left, top, width, height = cv2.boundingRect(portrait.mask.astype(np.uint8))
+    left, top, width, height = cv2.boundingRect(canonical_crop.mask.astype(np.uint8))
     scale = (SIDE - 4) / max(width, height)
     shift = (SIDE - 1) / 2 - scale * np.array([left + (width - 1) / 2, top + (height - 1) / 2])
     warp = np.column_stack([scale * np.eye(2), shift])
-    mask = cv2.warpAffine(cv2.GaussianBlur(portrait.mask.astype(np.float32), (0, 0), 1.0), warp, (SIDE, SIDE))
-    image = cv2.warpAffine(portrait.image, warp, (SIDE, SIDE)).astype(np.float32)
-    brightest = np.quantile(portrait.image[portrait.mask][::5].max(axis=1), 0.95)
+    mask = cv2.warpAffine(cv2.GaussianBlur(canonical_crop.mask.astype(np.float32), (0, 0), 1.0), warp, (SIDE, SIDE))
+    image = cv2.warpAffine(canonical_crop.image, warp, (SIDE, SIDE)).astype(np.float32)
+    brightest = np.quantile(canonical_crop.image[canonical_crop.mask][::5].max(axis=1), 0.95)
     image = np.minimum(image * np.float32(min(220 / max(brightest, 1), 3.0)), 255)
     image = BACKDROP + mask[..., None] * (image - BACKDROP)
     turned = [np.ascontiguousarray(np.rot90(each, turns)) for each in (image, mask)]
-    return turned[0], turned[1], SIDE / scale * portrait.pixel_size
+    return turned[0], turned[1], SIDE / scale * canonical_crop.pixel_size
 
 
 def compare_patches(ours: np.ndarray, templates: Sequence[np.ndarray], cosines: Sequence[np.ndarray]) -> np.ndarray:

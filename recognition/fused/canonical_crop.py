@@ -21,7 +21,7 @@ UNREAD_REACH = 14
 
 
 @dataclass(frozen=True)
-class Portrait:
+class CanonicalCrop:
     image: np.ndarray
     """uint8 RGB, `SIDE` pixels a side."""
     mask: np.ndarray
@@ -42,7 +42,7 @@ class Portrait:
     def pixels(self, points: np.ndarray) -> np.ndarray:
         return points[:, :2] / points[:, 2:] * self.focal + (SIDE - 1) / 2
 
-    def halves(self) -> list["Portrait"]:
+    def halves(self) -> list["CanonicalCrop"]:
         """What is left when its right, left or lower half is hidden."""
         rows, columns = np.mgrid[:SIDE, :SIDE]
         x, y = self.pixels(self.points).T
@@ -51,7 +51,7 @@ class Portrait:
         return [replace(self, mask=self.mask & cut, points=self.points[kept]) for cut, kept in cuts if kept.sum() > 3]
 
 
-def portray(view: View, others: np.ndarray | None = None, unread: np.ndarray | None = None) -> Portrait:
+def portray(view: View, others: np.ndarray | None = None, unread: np.ndarray | None = None) -> CanonicalCrop:
     """`others` are the readings of the other segments, in the view's frame. `unread` marks the view's pixels that
     have no depth and may be the object's."""
     to_rays = np.linalg.inv(view.camera.matrix)
@@ -67,17 +67,17 @@ def portray(view: View, others: np.ndarray | None = None, unread: np.ndarray | N
     image = cv2.warpPerspective(image, warp, (SIDE, SIDE), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     mask = cv2.warpPerspective(view.mask.astype(np.float32), warp, (SIDE, SIDE)) > 0.4
     points = view.points[:: 1 + len(view.points) // MOST_POINTS] @ axes
-    portrait = Portrait(image, mask if mask.any() else np.ones_like(mask), points, view.up @ axes, focal)
+    canonical_crop = CanonicalCrop(image, mask if mask.any() else np.ones_like(mask), points, view.up @ axes, focal)
     reach = int(np.clip(OUTLINE_DOUBT * focal, 2, 10))
-    foreign = _depths(portrait, np.zeros((0, 3)) if others is None else others @ axes, reach)
+    foreign = _depths(canonical_crop, np.zeros((0, 3)) if others is None else others @ axes, reach)
     holes = np.zeros_like(mask) if unread is None else cv2.warpPerspective(unread.view(np.uint8), warp, mask.shape) > 0
     # Thin holes are the depth camera's shadows, and lie on the background.
     wide_holes = cv2.morphologyEx(holes.view(np.uint8), cv2.MORPH_OPEN, disc(5)) > 0
-    mask = _refine(image, portrait.mask, np.isfinite(foreign), wide_holes, reach)
-    portrait = replace(portrait, mask=mask, unread=float(holes[mask].mean()))
+    mask = _refine(image, canonical_crop.mask, np.isfinite(foreign), wide_holes, reach)
+    canonical_crop = replace(canonical_crop, mask=mask, unread=float(holes[mask].mean()))
     border = np.pad(np.zeros(np.maximum(np.subtract(view.mask.shape, 4), 0), np.uint8), 2, constant_values=1)
     beyond = cv2.warpPerspective(border, warp, (SIDE, SIDE), borderValue=(1,))
-    return replace(portrait, hidden=_hidden_share(portrait, foreign, beyond, reach))
+    return replace(canonical_crop, hidden=_hidden_share(canonical_crop, foreign, beyond, reach))
 
 
 def _aim(forward: np.ndarray, up: np.ndarray) -> np.ndarray:
@@ -89,10 +89,10 @@ def _slope_range(rays: np.ndarray) -> np.ndarray:
     return np.array([(x.min(), y.min()), (x.max(), y.max())])
 
 
-def _depths(portrait: Portrait, points: np.ndarray, reach: int) -> np.ndarray:
+def _depths(canonical_crop: CanonicalCrop, points: np.ndarray, reach: int) -> np.ndarray:
     """The points as a depth image, each spread over about `reach` pixels; inf where there is none."""
     points = points[points[:, 2] > 0]
-    pixels = np.rint(portrait.pixels(points)).astype(int)
+    pixels = np.rint(canonical_crop.pixels(points)).astype(int)
     inside = ((pixels >= 0) & (pixels < SIDE)).all(axis=1)
     depths = np.full((SIDE, SIDE), np.inf, np.float32)
     depths[pixels[inside, 1], pixels[inside, 0]] = points[inside, 2]
@@ -131,10 +131,10 @@ def _color_shares(bins: np.ndarray) -> np.ndarray:
     return ndimage.gaussian_filter(counts / max(len(bins), 1), 0.5).ravel() + 2e-4
 
 
-def _hidden_share(portrait: Portrait, foreign: np.ndarray, beyond: np.ndarray, reach: int) -> float:
-    mask = portrait.mask.astype(np.uint8)
+def _hidden_share(canonical_crop: CanonicalCrop, foreign: np.ndarray, beyond: np.ndarray, reach: int) -> float:
+    mask = canonical_crop.mask.astype(np.uint8)
     outline = (mask - cv2.erode(mask, disc(1), borderValue=(0,))) > 0
-    own = _spread(_depths(portrait, portrait.points, reach), reach + 2)[outline]
-    ahead = np.minimum(own, portrait.points[:, 2].max()) - _spread(foreign, reach + 2)[outline]
+    own = _spread(_depths(canonical_crop, canonical_crop.points, reach), reach + 2)[outline]
+    ahead = np.minimum(own, canonical_crop.points[:, 2].max()) - _spread(foreign, reach + 2)[outline]
     at_edge = cv2.dilate(beyond, disc(2))[outline] > 0
     return float(((ahead > 0.01) | at_edge).mean())

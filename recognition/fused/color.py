@@ -5,7 +5,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from recognition.fused.canonical_crop import Portrait
+from recognition.fused.canonical_crop import CanonicalCrop
 
 BINS = 16
 _TINTS = ((0, 0), (-0.07, 0), (0.07, 0), (-0.15, 0), (0.15, 0), (0, -0.08), (0, 0.08))
@@ -22,9 +22,9 @@ _SOFTEN = cv2.GaussianBlur(np.eye(2 * BINS), (1, 9), 0.9).reshape(BINS, 2, -1).m
 """Blurs fine bins and halves their number."""
 
 
-def color_histograms(portrait: Portrait, lights: np.ndarray = LIGHTS) -> np.ndarray:
+def color_histograms(canonical_crop: CanonicalCrop, lights: np.ndarray = LIGHTS) -> np.ndarray:
     """For each light, the square root of a soft histogram: a dot product is then a Bhattacharyya coefficient."""
-    colors = _colors(portrait)
+    colors = _colors(canonical_crop)
     chroma = _chroma(np.exp(np.log(colors * lights[:, :3, None]) * lights[:, 3:, None]))
     # Finer bins near grey, where colours are pale and close together.
     chroma /= np.sqrt(np.sqrt((chroma * chroma).sum(axis=1, keepdims=True)) + 0.1)
@@ -36,11 +36,11 @@ def color_histograms(portrait: Portrait, lights: np.ndarray = LIGHTS) -> np.ndar
     return np.sqrt(soft / soft.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def tones(portrait: Portrait) -> np.ndarray:
+def tones(canonical_crop: CanonicalCrop) -> np.ndarray:
     """The mean chromaticity (2), and the log of the brightness against the highlights around."""
-    colors = _colors(portrait)
+    colors = _colors(canonical_crop)
     middle = np.log(np.median(colors.max(axis=0)))
-    white = np.log(np.quantile(portrait.image[::4, ::4].max(axis=2), 0.95) + 4)
+    white = np.log(np.quantile(canonical_crop.image[::4, ::4].max(axis=2), 0.95) + 4)
     return np.array([*_chroma(colors.mean(axis=1, keepdims=True))[:, 0], middle - white], np.float32)
 
 
@@ -51,11 +51,11 @@ def compare_tones(seen: np.ndarray, known: np.ndarray) -> list[float]:
     return [abs(ours), abs(ours) - abs(theirs), arc, seen[2] - known[2]]
 
 
-def _colors(portrait: Portrait) -> np.ndarray:
+def _colors(canonical_crop: CanonicalCrop) -> np.ndarray:
     """(3, n), of some pixels away from the outline, smoothed against noise."""
-    inner = cv2.erode(portrait.mask.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    where = np.flatnonzero(inner if inner.sum() > 50 else portrait.mask)
-    colors = cv2.blur(portrait.image, (3, 3)).reshape(-1, 3)[where[:: 1 + len(where) // 700]]
+    inner = cv2.erode(canonical_crop.mask.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    where = np.flatnonzero(inner if inner.sum() > 50 else canonical_crop.mask)
+    colors = cv2.blur(canonical_crop.image, (3, 3)).reshape(-1, 3)[where[:: 1 + len(where) // 700]]
     return colors.T.astype(np.float32, order="C") + 4
 
 

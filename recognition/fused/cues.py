@@ -10,7 +10,7 @@ import numpy as np
 from recognition.clouds import diameter
 from recognition.enrolment import spread_out
 from recognition.fused.appearance import GRID, Appearance, appearances
-from recognition.fused.canonical_crop import Portrait, portray
+from recognition.fused.canonical_crop import CanonicalCrop, portray
 from recognition.fused.color import LIGHTS, color_histograms, tones
 from recognition.fused.dinov2 import Dinov2
 from recognition.fused.size import dimensions
@@ -25,19 +25,21 @@ MOST_HALVED_VIEWS = 24
 
 @dataclass(frozen=True)
 class Sighting:
-    portrait: Portrait
+    canonical_crop: CanonicalCrop
     appearance: Appearance
     histograms: np.ndarray
     tones: np.ndarray
     dimensions: np.ndarray
 
 
-def sightings(network: Dinov2, portraits: Sequence[Portrait]) -> list[Sighting]:
+def sightings(network: Dinov2, canonical_crops: Sequence[CanonicalCrop]) -> list[Sighting]:
     """The network runs beside the other cues, which are mostly Python and would leave a core idle."""
     with ThreadPoolExecutor(1) as beside:
-        looks = beside.submit(appearances, network, [(portrait, 0) for portrait in portraits])
-        rest = [(color_histograms(each), tones(each), dimensions(each)) for each in portraits]
-        return [Sighting(each, look, *cues) for each, look, cues in zip(portraits, looks.result(), rest, strict=True)]
+        looks = beside.submit(appearances, network, [(canonical_crop, 0) for canonical_crop in canonical_crops])
+        rest = [(color_histograms(each), tones(each), dimensions(each)) for each in canonical_crops]
+        return [
+            Sighting(each, look, *cues) for each, look, cues in zip(canonical_crops, looks.result(), rest, strict=True)
+        ]
 
 
 @lru_cache(maxsize=1)
@@ -60,10 +62,10 @@ def describe_views(network: Dinov2, views: list[View]) -> Arrays:
     """An object's templates: each view at four turns, since it may lie any way up, and some of them half hidden."""
     wholes = [portray(view) for view in views]
     halves = [half for whole in spread_out(wholes, MOST_HALVED_VIEWS) for half in whole.halves()]
-    portraits = wholes + halves
+    canonical_crops = wholes + halves
     repeats = [TURNS] * len(wholes) + [1] * len(halves)
     looks = appearances(
-        network, [(p, turn) for p, count in zip(portraits, repeats, strict=True) for turn in range(count)]
+        network, [(p, turn) for p, count in zip(canonical_crops, repeats, strict=True) for turn in range(count)]
     )
     return {
         "diameter": np.array(max(diameter(whole.points) for whole in wholes)),
@@ -72,8 +74,10 @@ def describe_views(network: Dinov2, views: list[View]) -> Arrays:
         "tokens": np.concatenate([look.tokens for look in looks]),
         "patches": np.concatenate([look.patches for look in looks]).astype(np.float16),
         "patch_starts": np.cumsum([0, *(len(look.tokens) for look in looks)]),
-        "portrait": np.repeat(np.arange(len(portraits)), repeats),
-        "histograms": np.concatenate([color_histograms(portrait, LIGHTS[:1]) for portrait in portraits]),
-        "tones": np.array([tones(portrait) for portrait in portraits]),
-        "dimensions": np.array([dimensions(portrait) for portrait in portraits]),
+        "portrait": np.repeat(np.arange(len(canonical_crops)), repeats),
+        "histograms": np.concatenate(
+            [color_histograms(canonical_crop, LIGHTS[:1]) for canonical_crop in canonical_crops]
+        ),
+        "tones": np.array([tones(canonical_crop) for canonical_crop in canonical_crops]),
+        "dimensions": np.array([dimensions(canonical_crop) for canonical_crop in canonical_crops]),
     }

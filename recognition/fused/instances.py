@@ -8,9 +8,9 @@ import numpy as np
 from clutter_perception.geometry import transform_points
 from recognition.clouds import diameter
 from recognition.detection import Finding
-from recognition.fused.canonical_crop import Portrait, portray
+from recognition.fused.canonical_crop import CanonicalCrop, portray
 from recognition.fused.parts import Group, Neighbourhood, split
-from recognition.proposals.frame_context import Look
+from recognition.proposals.frame_context import FrameContext
 
 SURE = 0.95
 """A blob that is named with this probability is not taken apart."""
@@ -23,22 +23,22 @@ Judge = Callable[[list[np.ndarray]], list[Finding]]
 """Says what each set of points is."""
 
 
-def find_instances(look: Look, judge: Judge) -> list[Finding]:
-    wholes = judge(look.segments)
-    if look.labels is not None:
+def find_instances(context: FrameContext, judge: Judge) -> list[Finding]:
+    wholes = judge(context.segments)
+    if context.labels is not None:
         return wholes
     doubtful = [whole for whole in wholes if whole.score < SURE]
     parts: list[np.ndarray] = []
     judged: dict[Group, Finding] = {}
     for whole in doubtful:
-        pieces = split(look.points[whole.indices] - look.frame.origin)
+        pieces = split(context.points[whole.indices] - context.frame.origin)
         judged[frozenset(range(len(parts), len(parts) + len(pieces)))] = whole
         parts += [whole.indices[piece] for piece in pieces]
 
     def indices_of(group: Group) -> np.ndarray:
         return np.concatenate([parts[part] for part in sorted(group)])
 
-    near = Neighbourhood([look.points[part] for part in parts], [_colors(look, part) for part in parts])
+    near = Neighbourhood([context.points[part] for part in parts], [_colors(context, part) for part in parts])
     singles = [frozenset([part]) for part in np.argsort([-len(part) for part in parts]).tolist()]
     half = MOST_PROPOSALS // 2
     singles = [group for group in singles if group not in judged]
@@ -57,14 +57,14 @@ def find_instances(look: Look, judge: Judge) -> list[Finding]:
     return [whole for whole in wholes if whole.score >= SURE] + chosen + strangers
 
 
-def join_fragments(look: Look, findings: list[Finding], diameters: dict[str, float]) -> list[Finding]:
+def join_fragments(context: FrameContext, findings: list[Finding], diameters: dict[str, float]) -> list[Finding]:
     """Pieces with one name that together are no larger than that object are one: something hides its middle."""
     joined: list[Finding] = []
     for finding in sorted(findings, key=lambda each: -each.score):
         for number, other in enumerate(joined):
             if finding.name is not None and finding.name == other.name:
                 indices = np.concatenate([other.indices, finding.indices])
-                if diameter(look.points[indices]) <= 1.1 * diameters[finding.name]:
+                if diameter(context.points[indices]) <= 1.1 * diameters[finding.name]:
                     joined[number] = replace(other, indices=indices)
                     break
         else:
@@ -72,31 +72,35 @@ def join_fragments(look: Look, findings: list[Finding], diameters: dict[str, flo
     return joined
 
 
-def portrait_of(look: Look, indices: np.ndarray) -> Portrait | None:
+def canonical_crop_of(context: FrameContext, indices: np.ndarray) -> CanonicalCrop | None:
     """Of these points among the other segments; None if the camera saw none of them."""
-    view = look.cut_out(indices)
+    view = context.cut_out(indices)
     if view is None:
         return None
-    standing, points, pixels = look.stage(_standing)
-    own = np.zeros(len(look.points), bool)
+    standing, points, pixels = context.stage(_standing)
+    own = np.zeros(len(context.points), bool)
     own[indices] = True
-    left, top = look.corner_of(view)
+    left, top = context.corner_of(view)
     x, y = (pixels - (left, top)).T
     beside = (x >= 0) & (y >= 0) & (x < view.camera.width) & (y < view.camera.height) & ~own[standing]
     unread = None
-    if look.frame.pixels is None:
-        unread = np.isnan(look.frame.points[top : top + view.camera.height, left : left + view.camera.width, 2])
-        if look.labels is not None:
+    if context.frame.pixels is None:
+        unread = np.isnan(context.frame.points[top : top + view.camera.height, left : left + view.camera.width, 2])
+        if context.labels is not None:
             unread &= view.mask
     return portray(view, points[beside], unread)
 
 
-def _standing(look: Look) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _standing(context: FrameContext) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """All segments' indices, with their points in the camera's frame and their pixels."""
-    indices = np.concatenate(look.segments)
-    return indices, transform_points(look.photo.transform_cloud_to_camera, look.points[indices]), look.pixels(indices)
+    indices = np.concatenate(context.segments)
+    return (
+        indices,
+        transform_points(context.photo.transform_cloud_to_camera, context.points[indices]),
+        context.pixels(indices),
+    )
 
 
-def _colors(look: Look, indices: np.ndarray) -> np.ndarray:
-    columns, rows = look.seen_pixels(indices[:: 1 + len(indices) // 500]).T
-    return look.photo.image[rows, columns]
+def _colors(context: FrameContext, indices: np.ndarray) -> np.ndarray:
+    columns, rows = context.seen_pixels(indices[:: 1 + len(indices) // 500]).T
+    return context.photo.image[rows, columns]

@@ -8,11 +8,11 @@ from recognition.clouds import diameter
 from recognition.detection import Finding
 from recognition.fused.cues import describe_library, load_network, sightings
 from recognition.fused.fusion import Fusion
-from recognition.fused.instances import find_instances, join_fragments, portrait_of
+from recognition.fused.instances import canonical_crop_of, find_instances, join_fragments
 from recognition.fused.metric import Metric
 from recognition.fused.templates import Templates
 from recognition.library import Library
-from recognition.proposals.frame_context import Look
+from recognition.proposals.frame_context import FrameContext
 from recognition.proposals.segments import FEWEST_POINTS
 
 OVERSIZE = 1.5
@@ -27,22 +27,22 @@ class FusedMethod:
         self.fusion = Fusion.load()
         self.min_score = min_score
 
-    def __call__(self, look: Look) -> list[Finding]:
-        findings = find_instances(look, partial(self._judge, look))
-        return findings if look.labels is not None else join_fragments(look, findings, self.templates.diameters)
+    def __call__(self, context: FrameContext) -> list[Finding]:
+        findings = find_instances(context, partial(self._judge, context))
+        return findings if context.labels is not None else join_fragments(context, findings, self.templates.diameters)
 
-    def _judge(self, look: Look, segments: list[np.ndarray]) -> list[Finding]:
+    def _judge(self, context: FrameContext, segments: list[np.ndarray]) -> list[Finding]:
         largest = OVERSIZE * max(self.templates.diameters.values())
-        portraits = {
-            number: portrait
+        canonical_crops = {
+            number: canonical_crop
             for number, indices in enumerate(segments)
             if len(indices) >= FEWEST_POINTS
-            and (look.labels is not None or diameter(look.points[indices]) <= largest)
-            and (portrait := portrait_of(look, indices))
+            and (context.labels is not None or diameter(context.points[indices]) <= largest)
+            and (canonical_crop := canonical_crop_of(context, indices))
         }
         findings = [Finding(indices) for indices in segments]
-        compared = self.templates.compare(sightings(self.network, list(portraits.values())))
-        for number, features in zip(portraits, compared, strict=True):
+        compared = self.templates.compare(sightings(self.network, list(canonical_crops.values())))
+        for number, features in zip(canonical_crops, compared, strict=True):
             chances = dict(zip(features, self.fusion.chances(np.array(list(features.values()))).tolist(), strict=True))
             best = max(chances, key=chances.__getitem__)
             name = best if chances[best] >= self.min_score else None

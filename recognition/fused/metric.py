@@ -12,20 +12,20 @@ import numpy as np
 from clutter_perception.files.atomic import replacing
 
 SHIPPED = Path(__file__).with_name("metric.npz")
-GIST_WIDTH = 384
+DESCRIPTOR_WIDTH = 384
 
 
 @dataclass(frozen=True)
 class Metric:
-    of_gists: np.ndarray
+    of_descriptors: np.ndarray
     """A whitening: a matrix, and as its last row a shift."""
     of_tokens: np.ndarray
     cohort: np.ndarray
-    """Whitened gists of all sorts of household things."""
+    """Whitened global descriptors of all sorts of household things."""
 
-    def commonness(self, gists: np.ndarray) -> np.ndarray:
-        """How like the nearer of the cohort each whitened gist is: the likeness that a wrong name would reach."""
-        likeness = np.sort(gists @ self.cohort.T)
+    def commonness(self, descriptors: np.ndarray) -> np.ndarray:
+        """How like the nearer of the cohort each whitened global descriptor is: the likeness that a wrong name would reach."""
+        likeness = np.sort(descriptors @ self.cohort.T)
         return likeness[:, int(0.9 * len(self.cohort)) : int(0.97 * len(self.cohort))].mean(axis=1)
 
     @classmethod
@@ -50,11 +50,11 @@ def fit_whitening(seen: np.ndarray, known: np.ndarray) -> np.ndarray:
     return np.vstack([matrix, -(seen + known).mean(axis=0) / 2 @ matrix]).astype(np.float32)
 
 
-def fit_gist_whitening(seen: np.ndarray, known: np.ndarray) -> np.ndarray:
+def fit_descriptor_whitening(seen: np.ndarray, known: np.ndarray) -> np.ndarray:
     """It also shrinks the directions in which all things vary most. They tell a box from a ball, and would drown
     what tells one box from another."""
     whitening = fit_whitening(seen, known)
-    return whitening @ _shrinking(np.vstack([seen, known]) @ whitening[:-1] + whitening[-1], 3)[:, -GIST_WIDTH:]
+    return whitening @ _shrinking(np.vstack([seen, known]) @ whitening[:-1] + whitening[-1], 3)[:, -DESCRIPTOR_WIDTH:]
 
 
 def _shrinking(offsets: np.ndarray, steadiness: float) -> np.ndarray:

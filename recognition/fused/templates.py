@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognition.fused.appearance import compare_patches, gists
+from recognition.fused.appearance import compare_patches, descriptors
 from recognition.fused.color import USUAL_LIGHTS, compare_tones
 from recognition.fused.cues import TURNS, Sighting
 from recognition.fused.metric import Metric, whiten
@@ -44,14 +44,14 @@ class Templates:
         by_size = sorted(zip((float(each["diameter"]) for each in described), names, strict=True))
         self.diameters = {name: metres for metres, name in by_size}
         self._starts = np.cumsum([0, *(len(each["summaries"]) for each in described)])
-        self._gists = np.concatenate([whiten(gists_of(each), metric.of_gists) for each in described])
+        self._descriptors = np.concatenate([whiten(descriptors_of(each), metric.of_descriptors) for each in described])
 
     def compare(self, sightings: Sequence[Sighting], most: int = SHORTLIST) -> list[dict[str, np.ndarray]]:
         """For each sighting, the features of the likeliest names."""
         if not sightings:
             return []
-        ours = whiten(np.array([seen.appearance.gist for seen in sightings]), self._metric.of_gists)
-        likeness, commonness = (self._gists @ ours.T).T, self._metric.commonness(ours)
+        ours = whiten(np.array([seen.appearance.descriptor for seen in sightings]), self._metric.of_descriptors)
+        likeness, commonness = (self._descriptors @ ours.T).T, self._metric.commonness(ours)
         return [self._compare(*each, most) for each in zip(sightings, likeness, commonness, strict=True)]
 
     def _compare(self, seen: Sighting, likeness: np.ndarray, commonness: float, most: int) -> dict[str, np.ndarray]:
@@ -60,13 +60,13 @@ class Templates:
             if self.names[number] not in candidates and len(candidates) == LONG_LIST:
                 break
             rows, known = slice(*self._starts[number : number + 2]), self._objects[number]
-            candidate = _Candidate(known, self._gists[rows], _rough_cues(seen, known, likeness[rows]))
+            candidate = _Candidate(known, self._descriptors[rows], _rough_cues(seen, known, likeness[rows]))
             candidates.setdefault(self.names[number], []).append(candidate)
         best = {name: max(rivals, key=_Candidate.promise) for name, rivals in candidates.items()}
         tokens = whiten(seen.appearance.tokens, self._metric.of_tokens)
-        portrait, shortlist = seen.portrait, sorted(best, key=lambda name: -best[name].promise())[:most]
-        own = [np.linalg.norm(tokens.mean(axis=0)), commonness, portrait.hidden, portrait.unread]
-        own += [np.log(portrait.points[:, 2].mean()), np.log(portrait.focal)]
+        canonical_crop, shortlist = seen.canonical_crop, sorted(best, key=lambda name: -best[name].promise())[:most]
+        own = [np.linalg.norm(tokens.mean(axis=0)), commonness, canonical_crop.hidden, canonical_crop.unread]
+        own += [np.log(canonical_crop.points[:, 2].mean()), np.log(canonical_crop.focal)]
         compared = {name: _features(seen, tokens, best[name], self._metric) + own for name in shortlist}
         return {name: np.array([*row, best[name].known["rendered"]], np.float32) for name, row in compared.items()}
 
@@ -74,7 +74,7 @@ class Templates:
 @dataclass(frozen=True)
 class _Candidate:
     known: Arrays
-    gists: np.ndarray
+    descriptors: np.ndarray
     """Whitened."""
     cues: np.ndarray
     """For each template: likeness of appearance, of colour in usual light and in any, and mismatch of size."""
@@ -89,16 +89,16 @@ class _Candidate:
     def blended_likeness(self) -> float:
         """To the best blend of the nearest templates. A sighting mostly falls between the views of an enrolment."""
         nearest = np.argsort(-self.cues[:, 0])[:BLENDED]
-        likeness, basis = self.cues[nearest, 0], self.gists[nearest]
+        likeness, basis = self.cues[nearest, 0], self.descriptors[nearest]
         return float(np.sqrt(likeness @ np.linalg.solve(basis @ basis.T + RIDGE * np.eye(len(basis)), likeness)))
 
     def overall_likeness(self) -> float:
         """To the mean of the templates, which holds what the object shows from every side and in every light."""
-        return float(self.cues[:, 0].mean() / np.linalg.norm(self.gists.mean(axis=0)))
+        return float(self.cues[:, 0].mean() / np.linalg.norm(self.descriptors.mean(axis=0)))
 
 
-def gists_of(known: Arrays) -> np.ndarray:
-    return gists(known["summaries"], known["tokens"], known["patch_starts"][:-1])
+def descriptors_of(known: Arrays) -> np.ndarray:
+    return descriptors(known["summaries"], known["tokens"], known["patch_starts"][:-1])
 
 
 def patches_of(known: Arrays, template: int) -> slice:
@@ -107,8 +107,12 @@ def patches_of(known: Arrays, template: int) -> slice:
 
 def _rough_cues(seen: Sighting, known: Arrays, likeness: np.ndarray) -> np.ndarray:
     color = seen.histograms @ known["histograms"].T
-    by_portrait = color[USUAL_LIGHTS].max(axis=0), color.max(axis=0), mismatch(seen.dimensions, known["dimensions"])
-    return np.array([likeness, *(cue[known["portrait"]] for cue in by_portrait)]).T
+    by_canonical_crop = (
+        color[USUAL_LIGHTS].max(axis=0),
+        color.max(axis=0),
+        mismatch(seen.dimensions, known["dimensions"]),
+    )
+    return np.array([likeness, *(cue[known["portrait"]] for cue in by_canonical_crop)]).T
 
 
 def _features(seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric: Metric) -> list[float]:
@@ -128,12 +132,19 @@ def _features(seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric:
     anywhere = np.maximum(*found)
     features += [cues[:, 0].max(), cues[:, 1].max(), cues[:, 3].min(), anywhere.mean(), anywhere.max()]
     features += [candidate.blended_likeness(), candidate.overall_likeness()]
-    turns = candidate.gists[order[is_whole][0] // TURNS * TURNS :][:TURNS]
-    return [*features, float(np.linalg.norm(turns.mean(axis=0))), metric.commonness(candidate.gists[order[:1]])[0]]
+    turns = candidate.descriptors[order[is_whole][0] // TURNS * TURNS :][:TURNS]
+    return [
+        *features,
+        float(np.linalg.norm(turns.mean(axis=0))),
+        metric.commonness(candidate.descriptors[order[:1]])[0],
+    ]
 
 
 def _against(seen: Sighting, known: Arrays, templates: list[int], cosines: list[np.ndarray]) -> np.ndarray:
-    portraits, patches = known["portrait"][templates], [known["patches"][patches_of(known, each)] for each in templates]
-    tones = [compare_tones(seen.tones, theirs) for theirs in known["tones"][portraits]]
-    sizes = np.clip(seen.dimensions - known["dimensions"][portraits], -1, 1)
+    canonical_crops, patches = (
+        known["portrait"][templates],
+        [known["patches"][patches_of(known, each)] for each in templates],
+    )
+    tones = [compare_tones(seen.tones, theirs) for theirs in known["tones"][canonical_crops]]
+    sizes = np.clip(seen.dimensions - known["dimensions"][canonical_crops], -1, 1)
     return np.hstack([compare_patches(seen.appearance.patches, patches, cosines), tones, sizes])

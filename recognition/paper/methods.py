@@ -7,7 +7,7 @@ from recognition.paper.keypoints.features import FINE_SURF, SIFT, SURF, Detector
 from recognition.paper.keypoints.matching import Gallery
 from recognition.paper.keypoints.method import KeypointMethod
 from recognition.paper.nearest import HISTOGRAM, OUR_CVFH, VFH, NearestView
-from recognition.proposals.frame_context import Look, Method
+from recognition.proposals.frame_context import FrameContext, Method
 
 KEYPOINT_METHODS = {
     "lr-sift": (SIFT, False, LR_CHECKS),
@@ -45,8 +45,8 @@ class SiftThenVfh:
     def __init__(self, sift: Method, vfh: NearestView) -> None:
         self.sift, self.vfh = sift, vfh
 
-    def __call__(self, look: Look) -> list[Finding]:
+    def __call__(self, context: FrameContext) -> list[Finding]:
         return [
-            finding if finding.name else self.vfh.identify(finding.indices, look.cut_out(finding.indices))
-            for finding in self.sift(look)
+            finding if finding.name else self.vfh.identify(finding.indices, context.cut_out(finding.indices))
+            for finding in self.sift(context)
         ]

@@ -11,7 +11,7 @@ from recognition.detection import Finding
 from recognition.library import Arrays, Library
 from recognition.paper.shape.our_cvfh import our_cvfh
 from recognition.paper.shape.vfh import vfh
-from recognition.proposals.frame_context import Look
+from recognition.proposals.frame_context import FrameContext
 from recognition.view import View
 
 VOXEL = 0.005
@@ -37,8 +37,8 @@ class NearestView:
         self.rows = np.concatenate([arrays["rows"] for arrays in described])
         self.names = [e.name for e, arrays in zip(library.enrolments, described, strict=True) for _ in arrays["rows"]]
 
-    def __call__(self, look: Look) -> list[Finding]:
-        return [self.identify(indices, view) for indices, view in zip(look.segments, look.views, strict=True)]
+    def __call__(self, context: FrameContext) -> list[Finding]:
+        return [self.identify(indices, view) for indices, view in zip(context.segments, context.views, strict=True)]
 
     def identify(self, indices: np.ndarray, view: View | None) -> Finding:
         if view is None:

@@ -20,7 +20,7 @@ from recognition.view import View, crop_camera, disc, window_round
 T = TypeVar("T")
 
 
-class Look:
+class FrameContext:
     """With `labels`, an image of 0 or a number for each object, the segments are given and no surface is needed."""
 
     def __init__(self, frame: Frame, segmentation: Segmentation | None, labels: np.ndarray | None = None) -> None:
@@ -121,18 +121,18 @@ class Look:
         return Detection(finding.name, finding.score, finding.indices, box, pixel_box, finding.chances)
 
 
-def _grey(look: Look) -> np.ndarray:
-    return cv2.cvtColor(look.photo.image, cv2.COLOR_RGB2GRAY)
+def _grey(context: FrameContext) -> np.ndarray:
+    return cv2.cvtColor(context.photo.image, cv2.COLOR_RGB2GRAY)
 
 
-def _segments(look: Look) -> list[np.ndarray]:
-    if look.labels is not None:
-        return labelled_segments(look.frame, look.labels)
-    return standing_blobs(look.frame, look.segmentation) if look.segmentation else []
+def _segments(context: FrameContext) -> list[np.ndarray]:
+    if context.labels is not None:
+        return labelled_segments(context.frame, context.labels)
+    return standing_blobs(context.frame, context.segmentation) if context.segmentation else []
 
 
-def _views(look: Look) -> list[View | None]:
-    return [look.cut_out(indices) for indices in look.segments]
+def _views(context: FrameContext) -> list[View | None]:
+    return [context.cut_out(indices) for indices in context.segments]
 
 
 def _silhouette(pixels: np.ndarray, shape: tuple[int, int], spacing: float) -> np.ndarray:
@@ -144,4 +144,4 @@ def _silhouette(pixels: np.ndarray, shape: tuple[int, int], spacing: float) -> n
 
 
 class Method(Protocol):
-    def __call__(self, look: Look) -> list[Finding]: ...
+    def __call__(self, context: FrameContext) -> list[Finding]: ...

@@ -30,7 +30,7 @@ from setdown.output.stopwatch import Stopwatch
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FrameResult:
     frame: Frame
     segmentation: Segmentation
     plan: Plan
@@ -57,14 +57,14 @@ class Stages:
         if self.recognizer is not None:
             self._tracker.min_score = self.recognizer.settings.min_score
 
-    def process(self, frame: Frame) -> Outcome:
+    def process(self, frame: Frame) -> FrameResult:
         output_frame, watch = self.output_frame or frame.frame_id, Stopwatch()
         transform_cloud_to_output = self.transforms.lookup(output_frame, frame.frame_id, frame.stamp_ns)
         transform_output_to_cloud, links = inverse(transform_cloud_to_output), self._links(frame)
         if self.up is not None:
             frame = replace(frame, up=transform_output_to_cloud[:3, :3] @ self.up, floor_level=None)
         with watch.stage("segment"):
-            segmentation = self.segmenter.follow(frame)
+            segmentation = self.segmenter.segment_next(frame)
         with watch.stage("plan"):
             plan = plan_placement(frame, segmentation, _moved(self.request, transform_output_to_cloud), self.settings)
         detections: tuple[Detection, ...] = ()
@@ -76,7 +76,7 @@ class Stages:
         result |= describe(segmentation, plan, watch.timings_ms, transform_cloud_to_output)
         if self.recognizer is not None:
             result["objects"] = describe_objects(detections, transform_cloud_to_output)
-        return Outcome(frame, segmentation, plan, detections, result, links)
+        return FrameResult(frame, segmentation, plan, detections, result, links)
 
     def _links(self, frame: Frame) -> dict[tuple[str, str], np.ndarray]:
         with suppress(MissingTransform):
@@ -94,7 +94,7 @@ def _moved(request: PlacementRequest, transform: np.ndarray) -> PlacementRequest
     )
 
 
-def record(writer: BagWriter, outcome: Outcome) -> None:
+def record(writer: BagWriter, outcome: FrameResult) -> None:
     """On the nodes' own topics, so that the shipped RViz config shows the bag."""
     frame, stamp_ns = outcome.frame, outcome.frame.stamp_ns
     header = header_fields(stamp_ns, frame.frame_id)

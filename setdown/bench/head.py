@@ -16,7 +16,7 @@ from clutter_perception.frame import Frame, Photo
 from clutter_perception.geometry import inverse, rigid, transform_points
 from clutter_perception.head.assembler import AssemblerSettings, SweepAssembler
 from clutter_perception.head.registration import register
-from clutter_perception.head.scan import Scan
+from clutter_perception.head.scan import PlanarScan
 from clutter_perception.head.tilt_driver import SweepSettings
 from setdown.bags.board_recording import BoardBagSettings, read_recording
 from setdown.bags.reader import Bag
@@ -107,7 +107,7 @@ def _calibrate(bag_folder: Path, out: Path, camera_on: str) -> Calibration:
     return read_calibration(out)
 
 
-def _assemble(rig: HeadRig, scene: Scene, scans: list[Scan], time_offset: float) -> list[Checked]:
+def _assemble(rig: HeadRig, scene: Scene, scans: list[PlanarScan], time_offset: float) -> list[Checked]:
     assembler, checked = SweepAssembler(AssemblerSettings(), rig.transforms.lookup, time_offset), []
     unfiltered = SweepAssembler(AssemblerSettings(remove_veiling=False), rig.transforms.lookup)
     for done in [sweep for scan in scans for sweep in assembler.add(scan, scan.stamp_ns)]:

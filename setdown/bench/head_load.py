@@ -12,7 +12,7 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from tf2_msgs.msg import TFMessage
 from tqdm import tqdm
 
-from clutter_perception.head.scan import Scan, scan_fields
+from clutter_perception.head.scan import PlanarScan, scan_fields
 from clutter_perception.messages.basics import SECOND, read_stamp, tf_fields
 from clutter_perception.nodes.common.base import SetdownNode, Spinning
 from clutter_perception.nodes.common.conversions import to_message
@@ -54,7 +54,7 @@ class Feeder(SetdownNode):
             if now_ns % SCAN_PERIOD_NS == 0:
                 ranges, intensities = self._rng.normal((1.0, 3000), (0.012, 100), (1081, 2)).astype(np.float32).T
                 layout = (MOUNT.laser_frame, -540 * RAY_STEP, RAY_STEP, RAY_SECONDS, *RANGE)
-                fields = scan_fields(Scan(now_ns, *layout, ranges, intensities), SCAN_PERIOD_NS / SECOND)
+                fields = scan_fields(PlanarScan(now_ns, *layout, ranges, intensities), SCAN_PERIOD_NS / SECOND)
                 self.scans.publish(to_message(LaserScan, fields))
             if now_ns % TF_PERIOD_NS == 0:
                 stamp_ns, half_ns = now_ns - TF_DELAY_NS, LINES * SCAN_PERIOD_NS

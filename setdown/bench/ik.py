@@ -36,10 +36,10 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
 
     middle = chain.ranges.mean(axis=0)
     chain.solve(np.eye(4), middle)  # Compiles the solver.
-    postures = chain.random_postures(args.poses, args.seed)
+    configurations = chain.random_configurations(args.poses, args.seed)
     solved, seconds = 0, []
-    for posture in tqdm(postures, unit="pose", disable=None, leave=False):
-        target = pose_by_pinocchio(posture)
+    for configuration in tqdm(configurations, unit="pose", disable=None, leave=False):
+        target = pose_by_pinocchio(configuration)
         began = time.perf_counter()
         joints = chain.solve(target, middle, RESTARTS)
         seconds.append(time.perf_counter() - began)

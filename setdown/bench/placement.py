@@ -16,13 +16,13 @@ from tqdm import tqdm
 from clutter_perception.errors import InputError
 from clutter_perception.files.atomic import replacing
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
-from placement_planner.execution.robot_model import Rig, RigSettings
+from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.robot.settings import ArmFrames
 from setdown.options import add_settings, finite, read_settings
 from setdown.simulation.assets import Assets
-from setdown.simulation.robot.description import TOOL, add_arm_options, chosen_arm, outfit
+from setdown.simulation.robot.description import TOOL, add_arm_options, chosen_arm, description
 from setdown.simulation.robot.trial import Setup, Trial
 from setdown.simulation.robot.world import STIFFNESS
 from setdown.simulation.robot.world_description import WORKSPACE, robot_of
@@ -92,15 +92,15 @@ def measure(args: argparse.Namespace) -> Record:
 
 @cache
 def _setup(design: Design) -> Setup:
-    robot = outfit(design.arm)
-    settings = RigSettings(
+    robot = description(design.arm)
+    settings = PlacementSettings(
         frames=ArmFrames(robot.base, TOOL),
         motion=MotionSettings(workspace=WORKSPACE),
         contact=design.contact,
         evidence=EvidenceSettings(look_timeout=0.0),
     )
     assets = None if design.assets is None else Assets(design.assets, "held_out")
-    return Setup(robot, Rig(robot_of(robot), settings), Segmenter(SegmenterSettings()), assets, design.stiffness)
+    return Setup(robot, RobotModel(robot_of(robot), settings), Segmenter(SegmenterSettings()), assets, design.stiffness)
 
 
 def _resumed(journal: Path, options: Record) -> list[Record]:

@@ -20,7 +20,7 @@ from recognition.paper.methods import PAPER_METHODS, PaperMethods
 from recognition.proposals.frame_context import Method
 from recognition.recognizer import METHODS, RecognizerSettings, build_method
 from setdown.bench.study import tables
-from setdown.bench.study.scoring import Outcome, SharedLook, outcome
+from setdown.bench.study.scoring import Outcome, SharedContext, outcome
 from setdown.simulation.study.library import enroll
 from setdown.simulation.study.objects import Objects, load_objects
 from setdown.simulation.study.scenes import SETUPS, trial
@@ -87,10 +87,10 @@ def _run(
                 continue
             seen, names = trial(objects, setup, number, seed)
             start = time.process_time()
-            look = SharedLook(seen.frame, segmenter.segment(seen.frame))
+            context = SharedContext(seen.frame, segmenter.segment(seen.frame))
             segmenting = time.process_time() - start
             for name in missing:
-                detections, seconds = look.run(methods[name])
+                detections, seconds = context.run(methods[name])
                 entry = {"setup": setup, "trial": number, "method": name, "names": names}
                 entry |= outcome(detections, seen.instances, names) | {"ms": round(1000 * (segmenting + seconds), 1)}
                 done[setup, number, name] = entry

@@ -19,9 +19,9 @@ from clutter_perception.messages.basics import SECOND, header_fields, read_stamp
 from clutter_perception.nodes.common.base import SetdownNode, Spinning
 from clutter_perception.nodes.common.conversions import to_message
 from placement_planner.faults import Code, Holder, Phase
-from placement_planner.messages import load_fields
+from placement_planner.messages import held_object_fields
 from placement_planner.nodes.waiting import on_executor, wait_until
-from placement_planner.robot.held_object import Load
+from placement_planner.robot.held_object import HeldObject
 
 HOLDERS = {
     Holder.UNKNOWN: "it is not known who has the object",
@@ -48,10 +48,10 @@ class PlaceClient(SetdownNode):
         return frame_id, read_vector(detection.bbox.center.position)
 
     def put_down(
-        self, load: Load, preferred: tuple[str, np.ndarray] | None, radius: float | None, dry_run: bool
+        self, held: HeldObject, preferred: tuple[str, np.ndarray] | None, radius: float | None, dry_run: bool
     ) -> bool:
         """Prints the phases and the result. Ctrl-C cancels the goal."""
-        request = load_fields(load)
+        request = held_object_fields(held)
         if preferred:
             request["preferred"] = {"header": header_fields(0, preferred[0]), "point": vector_fields(preferred[1])}
             request["preferred_radius"] = radius or 0.0

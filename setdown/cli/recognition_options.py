@@ -7,7 +7,7 @@ from recognition.recognizer import Recognizer, RecognizerSettings
 from setdown.options import finite
 
 
-def add_naming_options(
+def add_recognition_options(
     parser: argparse.ArgumentParser, method_option: str = "--recognizer", required: bool = False
 ) -> None:
     objects, method, weights, min_score = RecognizerSettings.tunables().values()

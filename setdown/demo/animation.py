@@ -19,7 +19,7 @@ PARTED = 0.0005
 """Metres that a finger has moved when the object counts as released."""
 
 
-class Film:
+class Animation:
     def __init__(self, robot: SimulatedRobot) -> None:
         self._robot, self._world, self._began = robot, robot.world, robot.drives.time
         self._to_base = inverse(robot.room.stage.transform_base_to_world)
@@ -47,7 +47,7 @@ class Film:
         trace = np.array(self._trace)
         tared = np.abs(trace[:, 0] - self.phases.get("descend", 0.0) - 0.1) <= 0.1
         trace[:, 1] -= trace[tared, 1].mean()
-        film = {
+        animation = {
             "period": TICKS_A_PICTURE * 0.01,
             "pictures": self._pictures,
             "bodies": [
@@ -64,7 +64,7 @@ class Film:
         templates = Environment(
             loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
         )
-        return templates.get_template("animation.html").render(film=film, peak=trace[:, 2].max())
+        return templates.get_template("animation.html").render(animation=animation, peak=trace[:, 2].max())
 
 
 def _backdrop(frame: Frame, transform_cloud_to_base: np.ndarray) -> dict[str, Any]:

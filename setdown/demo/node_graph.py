@@ -18,7 +18,7 @@ from placement_planner.nodes.placement_server import PlacementServer
 from recognition.nodes.object_recognizer import ObjectRecognizer
 from setdown.bags.writer import BagWriter
 from setdown.demo.enrolment import METHOD, enroll_things
-from setdown.demo.recorder import Audience
+from setdown.demo.recorder import Recorder
 from setdown.launching.loopback import private_graph
 from setdown.simulation.nodes.lockstep import Lockstep
 from setdown.simulation.nodes.simulated_head import head_nodes
@@ -36,17 +36,17 @@ HEAD_LEAD_NS = 600_000_000
 
 
 @dataclass(frozen=True)
-class Cast:
+class NodeGraph:
     robot: SimulatedRobot
     planner: PlacementPlanner
     server: PlacementServer
-    audience: Audience
+    recorder: Recorder
     lockstep: Lockstep
     has_recognizer: bool
 
 
 @contextmanager
-def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Cast]:
+def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[NodeGraph]:
     with private_graph(), TemporaryDirectory() as library, ExitStack() as endings:
         context, spinning = rclpy.Context(), []
         rclpy.init(args=QUIET, context=context, signal_handler_options=SignalHandlerOptions.NO)
@@ -62,7 +62,7 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Cast
             return {**options, "parameter_overrides": [Parameter(name, value=one) for name, one in values.items()]}
 
         robot = spin(SimulatedRobot(room, **given(seed=seed, scan_period=0.0 if sensor == "lidar" else SCAN_PERIOD)))
-        audience = spin(Audience(bag, robot, **options))
+        recorder = spin(Recorder(bag, robot, **options))
         has_recognizer = room.scene is not None and bool(enroll_things(room.scene, sensor, seed, Path(library)).names)
         if has_recognizer:
             spin(ObjectRecognizer(**given(objects=library, method=METHOD)))
@@ -71,9 +71,9 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Cast
         server = spin(PlacementServer(**given(use_sim_time=True, workspace=list(room.workspace))))
         lockstep = Lockstep(robot, server)
         lockstep.nodes = spinning
-        lockstep.wait_for_scans(lambda: max(audience.cloud_ns, robot.scanned_ns), [planner.scans, server.arm.scans])
+        lockstep.wait_for_scans(lambda: max(recorder.cloud_ns, robot.scanned_ns), [planner.scans, server.arm.scans])
         if has_recognizer:
-            lockstep.laggards.append(lambda: audience.named_ns < audience.scene_ns)
+            lockstep.laggards.append(lambda: recorder.named_ns < recorder.scene_ns)
         if sensor == "lidar" and (scene := room.scene) is not None:
 
             def scene_at(_: int) -> Scene:
@@ -82,4 +82,4 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Cast
 
             head, *_ = [spin(node) for node in head_nodes(scene_at, head_pose(scene), WORLD_FRAME, seed, **options)]
             lockstep.laggards.append(lambda: 0 < head.scanned_until_ns < robot.stamp_ns - HEAD_LEAD_NS)  # type: ignore[attr-defined]
-        yield Cast(robot, planner, server, audience, lockstep, has_recognizer)
+        yield NodeGraph(robot, planner, server, recorder, lockstep, has_recognizer)

@@ -44,7 +44,7 @@ LATCHED = {
 }
 
 
-class Audience(SetdownNode):
+class Recorder(SetdownNode):
     NAME = "demo"
 
     def __init__(self, bag: BagWriter, robot: SimulatedRobot, **options: Any) -> None:

@@ -14,15 +14,15 @@ from clutter_perception.geometry import inverse
 from clutter_perception.messages.basics import read_vector
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.segmentation import Segmentation
-from placement_planner.faults import Code, Holder, Phase, Sight
-from placement_planner.messages import load_fields
+from placement_planner.faults import Code, Holder, Phase, Verification
+from placement_planner.messages import held_object_fields
 from placement_planner.motion.scan import without
 from placement_planner.nodes.waiting import on_executor, wait_until
 from placement_planner.planner import PlannerSettings, plan_placement
-from placement_planner.robot.held_object import Load
+from placement_planner.robot.held_object import HeldObject
 from setdown.bags.writer import BagWriter
-from setdown.demo.animation import Film
-from setdown.demo.node_graph import Cast, started
+from setdown.demo.animation import Animation
+from setdown.demo.node_graph import NodeGraph, started
 from setdown.output.files import write_json
 from setdown.output.report.page import Report
 from setdown.output.results import describe
@@ -37,18 +37,18 @@ PATIENCE = 120.0
 
 def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
     progress = tqdm(desc="starting the nodes", bar_format="{desc}: {n:.1f} simulated s [{elapsed}]", disable=None)
-    with progress, BagWriter(out / "bag") as bag, started(room, sensor, seed, bag) as cast:
-        cast.lockstep.observers = [lambda: progress.update(0.01)]
+    with progress, BagWriter(out / "bag") as bag, started(room, sensor, seed, bag) as graph:
+        graph.lockstep.observers = [lambda: progress.update(0.01)]
         progress.set_description_str("scanning")
-        cast.lockstep.run_until(lambda: _is_ready(cast), 60.0, "a segmented scan")
-        assert cast.audience.scene is not None
-        (frame, segmentation), scans, names = cast.audience.scene, cast.server.arm.scans, _names(cast)
-        report, result = _look(cast, frame, segmentation)
-        to_base, film = scans.in_base(scans.fresh()).transform_cloud_to_base, Film(cast.robot)
-        answer = _place(cast, film, progress)
-    result |= {"sensor": sensor, "objects": [name for name, _ in names], **_outcome(cast, answer, film)}
+        graph.lockstep.run_until(lambda: _is_ready(graph), 60.0, "a segmented scan")
+        assert graph.recorder.scene is not None
+        (frame, segmentation), scans, names = graph.recorder.scene, graph.server.arm.scans, _names(graph)
+        report, result = _look(graph, frame, segmentation)
+        to_base, animation = scans.in_base(scans.fresh()).transform_cloud_to_base, Animation(graph.robot)
+        answer = _place(graph, animation, progress)
+    result |= {"sensor": sensor, "objects": [name for name, _ in names], **_outcome(graph, answer, animation)}
     report.notes += summary(result)
-    report.add_section("The placement", film.html(frame, to_base, names))
+    report.add_section("The placement", animation.html(frame, to_base, names))
     report.write(out / "report.html")
     write_json(out / "result.json", result)
     return result
@@ -66,77 +66,79 @@ def summary(result: dict[str, Any]) -> list[str]:
     ]
 
 
-def _is_ready(cast: Cast) -> bool:
-    heard = [scans.newest for scans in (cast.planner.scans, cast.server.arm.scans)]
-    stamps = {None if one is None else one.frame.stamp_ns for one in heard}
-    stamps.add(cast.audience.scene_ns)
-    if cast.has_recognizer:
-        stamps.add(cast.audience.named_ns)
-    return len(stamps) == 1 and cast.robot.stamp_ns - (stamps.pop() or 0) < FRESH * 1e9
+def _is_ready(graph: NodeGraph) -> bool:
+    observation = [scans.newest for scans in (graph.planner.scans, graph.server.arm.scans)]
+    stamps = {None if one is None else one.frame.stamp_ns for one in observation}
+    stamps.add(graph.recorder.scene_ns)
+    if graph.has_recognizer:
+        stamps.add(graph.recorder.named_ns)
+    return len(stamps) == 1 and graph.robot.stamp_ns - (stamps.pop() or 0) < FRESH * 1e9
 
 
-def _names(cast: Cast) -> list[tuple[str, np.ndarray]]:
+def _names(graph: NodeGraph) -> list[tuple[str, np.ndarray]]:
     """What the recognizer names in the scan that the request is made on, and where."""
-    named = [one for one in cast.audience.objects.detections if one.results]
+    named = [one for one in graph.recorder.objects.detections if one.results]
     return [(one.results[0].hypothesis.class_id, read_vector(one.bbox.center.position)) for one in named]
 
 
-def _look(cast: Cast, frame: Frame, segmentation: Segmentation) -> tuple[Report, dict[str, Any]]:
+def _look(graph: NodeGraph, frame: Frame, segmentation: Segmentation) -> tuple[Report, dict[str, Any]]:
     """The scan that the request is made on, with the spots that the planner finds in it."""
-    heard, load = cast.planner.scans.fresh(), _load(cast)
-    base = inverse(cast.planner.scans.in_base(heard).transform_cloud_to_base)
-    if heard.transform_tool_to_cloud is not None:
-        frame, segmentation = without(frame, segmentation, load.spheres(heard.transform_tool_to_cloud @ load.grasp))
+    observation, held = graph.planner.scans.fresh(), _held_object(graph)
+    base = inverse(graph.planner.scans.in_base(observation).transform_cloud_to_base)
+    if observation.transform_tool_to_cloud is not None:
+        frame, segmentation = without(
+            frame, segmentation, held.spheres(observation.transform_tool_to_cloud @ held.grasp)
+        )
     watch, report = Stopwatch(), Report("Setdown demo")
     with watch.stage("plan"):
-        plan = plan_placement(frame, segmentation, replace(load.request, robot=base[:3, 3]), PlannerSettings())
+        plan = plan_placement(frame, segmentation, replace(held.request, robot=base[:3, 3]), PlannerSettings())
     result = describe(segmentation, plan, watch.timings_ms)
     report.add(frame, segmentation, plan, result)
     return report, result
 
 
-def _load(cast: Cast) -> Load:
-    return cast.robot.room.stage.things[0].load
+def _held_object(graph: NodeGraph) -> HeldObject:
+    return graph.robot.room.stage.things[0].held
 
 
-def _place(cast: Cast, film: Film, progress: tqdm) -> Place.Result:
+def _place(graph: NodeGraph, animation: Animation, progress: tqdm) -> Place.Result:
     def observe() -> None:
-        film.record(cast.server.phase)
+        animation.record(graph.server.phase)
         progress.update(0.01)
-        if cast.server.phase != Phase.IDLE:
-            progress.set_description_str(cast.server.phase.name.lower(), refresh=False)
+        if graph.server.phase != Phase.IDLE:
+            progress.set_description_str(graph.server.phase.name.lower(), refresh=False)
 
-    cast.lockstep.observers = [observe]
-    wait_until(cast.audience.client.server_is_ready, PATIENCE)
-    goal = to_message(Place.Goal, {"request": load_fields(_load(cast))})
-    sent = on_executor(cast.audience, lambda: cast.audience.client.send_goal_async(goal))
+    graph.lockstep.observers = [observe]
+    wait_until(graph.recorder.client.server_is_ready, PATIENCE)
+    goal = to_message(Place.Goal, {"request": held_object_fields(_held_object(graph))})
+    sent = on_executor(graph.recorder, lambda: graph.recorder.client.send_goal_async(goal))
     if not wait_until(sent.done, PATIENCE):
         raise SetdownError("the planner does not answer")
-    answer = on_executor(cast.audience, sent.result().get_result_async)
-    cast.lockstep.laggards.append(lambda: not answer.done() and cast.server.phase == Phase.IDLE)
-    cast.lockstep.run_until(answer.done, 120.0, "the placement's result")
-    end = cast.robot.drives.time + 0.5
-    cast.lockstep.run_until(lambda: cast.robot.drives.time > end, 1.0, "rest")
+    answer = on_executor(graph.recorder, sent.result().get_result_async)
+    graph.lockstep.laggards.append(lambda: not answer.done() and graph.server.phase == Phase.IDLE)
+    graph.lockstep.run_until(answer.done, 120.0, "the placement's result")
+    end = graph.robot.drives.time + 0.5
+    graph.lockstep.run_until(lambda: graph.robot.drives.time > end, 1.0, "rest")
     return answer.result().result
 
 
-def _outcome(cast: Cast, answer: Place.Result, film: Film) -> dict[str, Any]:
-    world = cast.robot.world
+def _outcome(graph: NodeGraph, answer: Place.Result, animation: Animation) -> dict[str, Any]:
+    world = graph.robot.world
     placed = world.touched_by_thing() == {"table"}
-    position = (inverse(cast.robot.room.stage.transform_base_to_world) @ world.thing_pose)[:3, 3]
+    position = (inverse(graph.robot.room.stage.transform_base_to_world) @ world.thing_pose)[:3, 3]
     return {
         "placed": placed,
         "upright": placed and world.is_upright,
         "position_in_base": position.round(4).tolist(),
         "peak_force": round(world.peak_force, 2),
         "clutter_moved": round(world.clutter_shift(), 4),
-        "phases": film.phases,
-        "released_at": film.released_at,
+        "phases": animation.phases,
+        "released_at": animation.released_at,
         "action": {
             "success": answer.success,
             "error": Code(answer.error_code).name,
             "message": answer.error_msg,
             "holder": Holder(answer.holder).name,
-            "sight": Sight(answer.sight).name,
+            "sight": Verification(answer.sight).name,
         },
     }

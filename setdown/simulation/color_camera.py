@@ -9,7 +9,7 @@ from clutter_perception.camera import Camera
 from setdown.simulation.caster import make_rays
 from setdown.simulation.materials import GAMMA
 from setdown.simulation.noise import log_uniform, smooth_noise
-from setdown.simulation.ray_hits import Sight, look
+from setdown.simulation.ray_hits import GBuffer, look
 from setdown.simulation.scene import Scene
 from setdown.simulation.shading import shade
 
@@ -98,7 +98,7 @@ def photograph(
     return Picture(image, scene.kinds[instances], instances, sight.solid.distances.reshape(shape))
 
 
-def look_through(scene: Scene, camera: Camera, transform_camera_to_world: np.ndarray) -> Sight:
+def look_through(scene: Scene, camera: Camera, transform_camera_to_world: np.ndarray) -> GBuffer:
     """One ray a pixel. Its distances are depths along the optical axis."""
     directions = cv2.transform(camera.rays(), transform_camera_to_world[:3, :3])
     return look(scene, make_rays(transform_camera_to_world[:3, 3], directions), 1 / camera.fx)

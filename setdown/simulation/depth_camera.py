@@ -12,7 +12,7 @@ from clutter_perception.geometry import inverse, rigid
 from setdown.simulation.color_camera import GOOD_OPTICS, Optics, develop, look_through, photograph
 from setdown.simulation.noise import log_uniform, smooth_noise
 from setdown.simulation.observation import Observation, levelled, with_photo
-from setdown.simulation.ray_hits import Sight, facing, infrared
+from setdown.simulation.ray_hits import GBuffer, facing, infrared
 from setdown.simulation.scene import Scene
 from setdown.simulation.shading import shade
 
@@ -115,7 +115,7 @@ def _wandering_pixels(shape: tuple[int, int], sensor: DepthSensor, rng: np.rando
 
 
 def _returned_depth(
-    scene: Scene, sight: Sight, shape: tuple[int, int], sensor: DepthSensor, rng: np.random.Generator
+    scene: Scene, sight: GBuffer, shape: tuple[int, int], sensor: DepthSensor, rng: np.random.Generator
 ) -> np.ndarray:
     """For each ray, the depth of what sends light back, negated where too little comes."""
     hits, luck = sight.solid, _blobs(rng, shape, 9).ravel()

@@ -30,7 +30,7 @@ class Hits:
 
 
 @dataclass(frozen=True)
-class Sight:
+class GBuffer:
     rays: np.ndarray
     solid: Hits
     """The first opaque thing along each ray."""
@@ -54,7 +54,7 @@ class Sight:
         return first
 
 
-def look(scene: Scene, rays: np.ndarray, ray_angle: float) -> Sight:
+def look(scene: Scene, rays: np.ndarray, ray_angle: float) -> GBuffer:
     """`ray_angle` is the radians between neighbouring rays. Textures are averaged over it."""
     hits = _trace(scene, scene.caster, rays, ray_angle)
     through = np.flatnonzero(scene.look_up((body.material.clear for body in scene.bodies), False)[hits.instances])
@@ -65,7 +65,7 @@ def look(scene: Scene, rays: np.ndarray, ray_angle: float) -> Sight:
         behind = _trace(scene, scene.opaque_caster, bent, ray_angle)
         for name, values in vars(behind).items():
             getattr(hits, name)[through] = values
-    return Sight(rays, hits, through, glass)
+    return GBuffer(rays, hits, through, glass)
 
 
 def facing(normals: np.ndarray, rays: np.ndarray) -> np.ndarray:

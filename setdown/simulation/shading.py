@@ -5,7 +5,7 @@ import numpy as np
 from clutter_perception.compiled import kernel
 from clutter_perception.geometry import unit
 from setdown.simulation.caster import make_rays
-from setdown.simulation.ray_hits import Sight, facing
+from setdown.simulation.ray_hits import GBuffer, facing
 from setdown.simulation.scene import Light, Scene
 from setdown.simulation.spreading import smooth_along_surfaces, spread
 
@@ -18,7 +18,7 @@ BOUNCE_REACH = 0.6
 METAL_GLOSS = 6.0
 
 
-def shade(scene: Scene, sight: Sight, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+def shade(scene: Scene, sight: GBuffer, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     """The linear RGB radiance of each pixel, float32 (*shape, 3)."""
     hits, stride = sight.solid, max(2, round(shape[1] / GRID_WIDTH))
     points = _points(sight.rays, hits.distances).reshape(*shape, 3)
@@ -98,7 +98,7 @@ def _surroundings(scene: Scene, starts: np.ndarray, directions: np.ndarray, reac
     return (1 + near * (given_back - 1).astype(np.float32).take(found.instances, axis=0)).reshape(starts.shape)
 
 
-def _add_glass(scene: Scene, sight: Sight, radiance: np.ndarray) -> None:
+def _add_glass(scene: Scene, sight: GBuffer, radiance: np.ndarray) -> None:
     """Tints what is seen through clear bodies, and adds their rims and glints."""
     if not len(sight.through):
         return

@@ -122,23 +122,23 @@ def test_a_stream_is_steadier_yet_shows_a_new_object_at_once():
     stream = [noisy(frames[0].frame) for _ in range(6)]
     flicker = [
         np.std([run(frame).probability for frame in stream][2:], axis=0).sum()
-        for run in (steady.follow, steady.segment)
+        for run in (steady.segment_next, steady.segment)
     ]
     assert flicker[0] < 0.8 * flicker[1]
     changed = look(top(), floor(), *THINGS, paper(0.58, 0.3, (0.08, 0.08)))
-    assert share(changed, steady.follow(changed.frame), 5, Label.CLUTTER) > 0.9
+    assert share(changed, steady.segment_next(changed.frame), 5, Label.CLUTTER) > 0.9
 
 
 def test_a_stream_measures_a_table_that_creeps_anew_in_each_frame(desk):
     stream = Segmenter(SegmenterSettings())
-    first = stream.follow(desk.frame).surfaces[0]
+    first = stream.segment_next(desk.frame).surfaces[0]
     for rise in (0.001, 0.003, 0.006, 0.02):
         frame = replace(desk.frame, points=desk.frame.points + np.float32(rise * first.normal))
-        assert first.local(stream.follow(frame).surfaces[0].center)[2] == pytest.approx(rise, abs=3e-4)
+        assert first.local(stream.segment_next(frame).surfaces[0].center)[2] == pytest.approx(rise, abs=3e-4)
 
 
 def test_a_stream_follows_a_sensor_that_is_turned_at_once(desk):
     stream = Segmenter(SegmenterSettings())
     turned = look(top(), floor(), wall(1.01), *THINGS, eye=(0.45, 0.1, 1.5))
     for seen in (desk, desk, turned, turned):
-        assert stream.follow(seen.frame).surfaces[0].normal @ seen.transform_cloud_to_world[2, :3] > 0.999
+        assert stream.segment_next(seen.frame).surfaces[0].normal @ seen.transform_cloud_to_world[2, :3] > 0.999

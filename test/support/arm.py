@@ -8,22 +8,22 @@ import numpy as np
 from clutter_perception.camera import Camera
 from clutter_perception.geometry import inverse, rigid
 from placement_planner.execution.preparation import Goal
-from placement_planner.execution.robot_model import Rig, RigSettings
-from placement_planner.execution.sequence import Placer
+from placement_planner.execution.robot_model import PlacementSettings, RobotModel
+from placement_planner.execution.sequence import PlacingSequence
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.motion.planner import Spot
-from placement_planner.motion.scan import Scan
+from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.settings import ArmFrames
 from setdown.simulation.meshes import box, turn
-from setdown.simulation.robot.description import OWN_ARM, TOOL, outfit
+from setdown.simulation.robot.description import OWN_ARM, TOOL, description
 from setdown.simulation.robot.direct_arm import DirectArm
 from setdown.simulation.robot.drives import Drives, DriveSettings
 from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.sensors import look_exactly
 from setdown.simulation.robot.world import World
-from setdown.simulation.robot.world_description import BASE_DROP, WORKSPACE, parked_posture, robot_of, stage_of
+from setdown.simulation.robot.world_description import BASE_DROP, WORKSPACE, parked_configuration, robot_of, stage_of
 from setdown.simulation.scene import Body, Kind, Scene
 from setdown.simulation.table import Table
 from setdown.simulation.views import look_at
@@ -37,7 +37,7 @@ NEAR = rigid(translation=(0.3, -0.1, BASE_DROP + 0.08)) @ turn("z", -0.3)
 QUICK = ContactSettings(descent_speed=0.025, touch_speed=0.008, easing_time=0.0)
 """For the tests that are not about the default speeds."""
 
-outfit_of = cache(outfit)
+description_of = cache(description)
 
 
 def block(x, y, size, z=0.0):
@@ -54,8 +54,8 @@ def spot(x=0.42, y=0.1, yaws=(0.0,)):
 
 
 def stage_at(scene, things=(PILL_BOTTLE,), start=NEAR, arm=OWN_ARM, sensor_rpy=(0.0, 0.0, 0.0)):
-    robot = outfit_of(arm, sensor_rpy)
-    joints = parked_posture(robot)
+    robot = description_of(arm, sensor_rpy)
+    joints = parked_configuration(robot)
     if start is not None:
         joints = Chain.between(robot_of(robot), robot.base, TOOL).solve(start @ inverse(things[0].grasp), joints)
     return replace(stage_of(scene, robot, things), start=joints)
@@ -72,26 +72,26 @@ class Desk:
         self.scene = scene or desk()
         self.world = World(stage or stage_at(self.scene))
         self.arm = DirectArm(Drives(self.world, drives or DriveSettings(), np.random.default_rng(0)))
-        robot = self.world.stage.outfit
-        settings = RigSettings(
+        robot = self.world.stage.description
+        settings = PlacementSettings(
             frames=ArmFrames(robot.base, TOOL),
             motion=MotionSettings(**{"workspace": WORKSPACE, **motion}),
             contact=contact or QUICK,
             evidence=EvidenceSettings(look_timeout=0.0),
         )
-        self.rig = Rig(robot_of(robot), settings)
+        self.robot_model = RobotModel(robot_of(robot), settings)
         self.jobs = []
-        self.placer = Placer(self.arm, self.jobs.append)
-        self.load = self.world.stage.things[0].load
+        self.sequence = PlacingSequence(self.arm, self.jobs.append)
+        self.held = self.world.stage.things[0].held
 
     def scan(self, scene=None):
         frame, segmentation = look_exactly(scene or self.scene, CAMERA, EYE)
         frame = replace(frame, stamp_ns=round(self.arm.now() * 1e9))
-        return Scan(frame, segmentation, inverse(BASE) @ EYE, self.arm.joints()[1])
+        return SegmentedScan(frame, segmentation, inverse(BASE) @ EYE, self.arm.joints()[1])
 
     def place(self, *spots, enter=lambda phase: None, **options):
-        goal = Goal(**{"load": self.load, "spots": spots or (spot(),), "scan": self.scan(), **options})
-        outcome = self.placer.place(self.rig, goal, enter)
+        goal = Goal(**{"held": self.held, "spots": spots or (spot(),), "scan": self.scan(), **options})
+        outcome = self.sequence.place(self.robot_model, goal, enter)
         assert not outcome.trace, outcome.trace
         return outcome
 

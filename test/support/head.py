@@ -5,7 +5,7 @@ from math import radians
 import numpy as np
 
 from clutter_perception.head.mount import MountSettings
-from clutter_perception.head.scan import Scan
+from clutter_perception.head.scan import PlanarScan
 from clutter_perception.messages.transforms import TransformTree
 
 MOUNT = MountSettings()
@@ -30,7 +30,9 @@ def floor_scan(seconds, tilt_at=nodding, rays=361, depth=0.6):
     with np.errstate(divide="ignore"):
         ranges = (depth + MOUNT.laser_offset[2] * np.cos(tilts)) / (np.cos(angles) * np.sin(tilts))
     ranges = np.where(ranges > 0, ranges, np.inf).astype(np.float32)
-    return Scan(stamp(seconds), "laser", angles[0], STEP, RAY_SECONDS, 0.1, 4.0, ranges, np.arange(rays, dtype="f4"))
+    return PlanarScan(
+        stamp(seconds), "laser", angles[0], STEP, RAY_SECONDS, 0.1, 4.0, ranges, np.arange(rays, dtype="f4")
+    )
 
 
 def tilt_tree(times, tilt_at=nodding, tree=None):

@@ -13,7 +13,7 @@ from clutter_perception.messages.basics import header_fields, pose_fields
 from clutter_perception.messages.scene import scene_fields
 from clutter_perception.nodes.common.conversions import cloud_message, to_message
 from placement_planner.faults import Code, Holder, Phase
-from placement_planner.messages import load_fields
+from placement_planner.messages import held_object_fields
 from placement_planner.nodes.placement_planner import PlacementPlanner
 from placement_planner.nodes.placement_server import PlacementServer
 from placement_planner.nodes.waiting import on_executor
@@ -96,7 +96,7 @@ class Cell:
         if spots is None:
             spots = [] if self.planner else [spot()]
         goal = {
-            "request": {**load_fields(PILL_BOTTLE.load), **(request or {})},
+            "request": {**held_object_fields(PILL_BOTTLE.held), **(request or {})},
             "header": header_fields(0, "base_link"),
             "spots": [{"pose": pose_fields(one.pose), "yaws": one.yaws} for one in spots],
             **fields,

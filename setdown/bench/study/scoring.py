@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from recognition.detection import Detection
-from recognition.proposals.frame_context import Look, Method
+from recognition.proposals.frame_context import FrameContext, Method
 from setdown.simulation.study.scenes import FIRST_OBJECT
 
 T = TypeVar("T")
@@ -47,7 +47,7 @@ def figures(outcomes: Sequence[Outcome]) -> dict[str, float]:
     }
 
 
-class SharedLook(Look):
+class SharedContext(FrameContext):
     """Lets many methods share a frame's stages, yet charges each the processor time of all the stages it needs."""
 
     def __init__(self, *arguments: Any) -> None:
@@ -65,7 +65,7 @@ class SharedLook(Look):
     def stage(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         key = (compute, arguments)
         if key not in self._costs:
-            _, self._costs[key] = self._timed(key, lambda: Look.stage(self, compute, *arguments))
+            _, self._costs[key] = self._timed(key, lambda: FrameContext.stage(self, compute, *arguments))
         if self._open:
             self._open[-1].update(self._costs[key])
         return super().stage(compute, *arguments)

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from clutter_perception.calibration.board import Board
 from clutter_perception.calibration.overlay import draw_overlay
-from clutter_perception.calibration.procedure import Outcome, Procedure, RigSettings
+from clutter_perception.calibration.procedure import CalibrationResult, Procedure, RigSettings
 from clutter_perception.calibration.recording import Recording
 from clutter_perception.errors import InputError
 from clutter_perception.files.calibration import (
@@ -92,7 +92,7 @@ def _read(args: argparse.Namespace, board: Board, mount: MountSettings) -> Recor
     return recording
 
 
-def _report(outcome: Outcome) -> list[str]:
+def _report(outcome: CalibrationResult) -> list[str]:
     camera, found, residuals = outcome.camera, outcome.calibration, outcome.calibration.residuals
     source = f"from {residuals['lens_views']} poses" if "lens_views" in residuals else "as given"
     lines = [

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
     if DEFAULT in methods:
         for table in tqdm(tables, "folds of the default method", disable=None, leave=False):
             _score_default(comparison, sources, table, settings.seed)
-    if not any(tally.any() for row in comparison.scores.tallies.values() for tally in row.values()):
+    if not any(statistics.any() for row in comparison.scores.tallies.values() for statistics in row.values()):
         raise InputError("nothing could be scored: the scans need surface and clutter labels, and most methods colour")
     print(f"scans: {len(sources)}, tables: {len(tables)}; no method was trained on the table that it is scored on")
     comparison.scores.print_table()

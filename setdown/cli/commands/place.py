@@ -10,23 +10,25 @@ from scipy.spatial.transform import Rotation
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid
 from placement_planner.request import Footprint, PlacementRequest
-from placement_planner.robot.held_object import Load
+from placement_planner.robot.held_object import HeldObject
 from setdown.cli.arguments import POINT, parse_footprint
 from setdown.options import finite
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    held = parser.add_argument_group("the object, in metres and kilograms")
-    size = held.add_mutually_exclusive_group(required=True)
+    group = parser.add_argument_group("the object, in metres and kilograms")
+    size = group.add_mutually_exclusive_group(required=True)
     size.add_argument("--footprint", type=parse_footprint, metavar="DIAMETER", help="or LENGTHxWIDTH for a rectangle")
     size.add_argument("--object", metavar="NAME", help="take footprint and height from a recognized object")
-    held.add_argument(
+    group.add_argument(
         "--objects", type=Path, metavar="LIBRARY", help="take its size as enrolled there, not as it is seen now"
     )
-    held.add_argument("--height", type=finite, help=f"(default: {PlacementRequest.height})")
-    held.add_argument("--grasp-width", type=finite, help="between the fingers (default: at most the footprint's width)")
-    held.add_argument("--mass", type=finite, help="(default: unknown)")
-    held.add_argument(
+    group.add_argument("--height", type=finite, help=f"(default: {PlacementRequest.height})")
+    group.add_argument(
+        "--grasp-width", type=finite, help="between the fingers (default: at most the footprint's width)"
+    )
+    group.add_argument("--mass", type=finite, help="(default: unknown)")
+    group.add_argument(
         "--object-pose",
         nargs=6,
         type=finite,
@@ -48,15 +50,15 @@ def run(args: argparse.Namespace) -> int:
     """1 if the robot did not set the object down."""
     if args.within is not None and (args.within <= 0 or not (args.prefer or args.near)):
         raise InputError("--within needs a radius above 0, and a place given with --prefer or --near")
-    load = None if args.footprint is None else _load(args, args.footprint, PlacementRequest.height)
+    held = None if args.footprint is None else _held_object(args, args.footprint, PlacementRequest.height)
     from setdown.cli.place_client import place_client  # Bad input is refused before ROS starts.
 
     with place_client(args.namespace, args.timeout) as client:
-        if load is None:
+        if held is None:
             length, width, height = _size(args, client.size_of)
-            load = _load(args, Footprint(length, width), height)
+            held = _held_object(args, Footprint(length, width), height)
         preferred = client.place_of(args.near) if args.near else args.prefer and (args.frame, np.array(args.prefer))
-        return 0 if client.put_down(load, preferred, args.within, args.dry_run) else 1
+        return 0 if client.put_down(held, preferred, args.within, args.dry_run) else 1
 
 
 def _size(args: argparse.Namespace, seen_size: Callable[[str], Sequence[float]]) -> Sequence[float]:
@@ -67,7 +69,7 @@ def _size(args: argparse.Namespace, seen_size: Callable[[str], Sequence[float]])
     return Library(args.objects).size_of(args.object)
 
 
-def _load(args: argparse.Namespace, footprint: Footprint, height: float) -> Load:
+def _held_object(args: argparse.Namespace, footprint: Footprint, height: float) -> HeldObject:
     request = PlacementRequest(footprint, height if args.height is None else args.height, args.grasp_width)
     pose = args.object_pose
-    return Load(request, pose and rigid(Rotation.from_euler("xyz", pose[3:]).as_matrix(), pose[:3]), args.mass)
+    return HeldObject(request, pose and rigid(Rotation.from_euler("xyz", pose[3:]).as_matrix(), pose[:3]), args.mass)

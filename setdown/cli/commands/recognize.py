@@ -8,7 +8,7 @@ from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.instance_labels import instance_labels
 from recognition.proposals.photos import with_photo
 from setdown.cli.arguments import add_input, frame_from
-from setdown.cli.recognition_options import add_naming_options, recognizer_from
+from setdown.cli.recognition_options import add_recognition_options, recognizer_from
 from setdown.options import add_out
 from setdown.output.files import write_array, write_json, write_picture
 from setdown.output.objects import describe_objects, draw_objects
@@ -19,7 +19,7 @@ from setdown.output.stopwatch import Stopwatch
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
     add_out(parser, "recognize")
-    add_naming_options(parser, "--method", required=True)
+    add_recognition_options(parser, "--method", required=True)
     parser.add_argument(
         "--segments",
         type=Path,

@@ -14,7 +14,7 @@ from setdown.bags.reader import Bag
 from setdown.bags.replay import Stages, record
 from setdown.bags.writer import BagWriter
 from setdown.cli.arguments import POINT, add_plan_options, add_segment_options, request_from, segmenter_from, up_from
-from setdown.cli.recognition_options import add_naming_options, recognizer_from
+from setdown.cli.recognition_options import add_recognition_options, recognizer_from
 from setdown.options import add_out, read_settings
 from setdown.output.report.page import Report
 
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_plan_options(parser, FOOTPRINT)
     add_segment_options(parser)
-    add_naming_options(parser)
+    add_recognition_options(parser)
     add_bag_options(parser)
 
 

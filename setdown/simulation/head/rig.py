@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clutter_perception.head.dynamixel import ServoError
-from clutter_perception.head.scan import Scan
+from clutter_perception.head.scan import PlanarScan
 from clutter_perception.head.servo import Reading, ServoSettings
 from clutter_perception.head.tilt_driver import SweepSettings, TiltDriver
 from clutter_perception.messages.basics import SECOND
@@ -25,7 +25,7 @@ class Stretch:
     """What the servo and the scanner said in a span of time."""
 
     readings: list[Reading]
-    scans: list[Scan]
+    scans: list[PlanarScan]
     middle_ns: int
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from clutter_perception.camera import Camera
 from clutter_perception.head.mount import MountSettings
-from clutter_perception.head.scan import Scan
+from clutter_perception.head.scan import PlanarScan
 from clutter_perception.head.servo import Clock
 from clutter_perception.messages.basics import SECOND
 from setdown.simulation.color_camera import photograph
@@ -52,7 +52,7 @@ class TiltingHead:
         self._angles = RAY_STEP * (np.arange(design.rays) - (design.rays - 1) / 2)
         self._delay_ns = round(design.scan_delay * SECOND)
 
-    def scan_until(self, scene: Scene, now_ns: int) -> list[Scan]:
+    def scan_until(self, scene: Scene, now_ns: int) -> list[PlanarScan]:
         """The lines that the scanner has finished since the last call."""
         starts_ns = np.arange(self.scanned_until_ns, now_ns - SCAN_PERIOD_NS + 1, SCAN_PERIOD_NS)
         if not len(starts_ns):
@@ -62,7 +62,7 @@ class TiltingHead:
         returns = measure_ranges(scene, *self.rays(stamps_ns), self._rng, self.design.lidar)
         layout = (MOUNT.laser_frame, float(self._angles[0]), float(RAY_STEP), RAY_SECONDS, *RANGE)
         return [
-            Scan(int(stamp_ns), *layout, ranges.astype(np.float32), intensities)
+            PlanarScan(int(stamp_ns), *layout, ranges.astype(np.float32), intensities)
             for stamp_ns, ranges, intensities in zip(stamps_ns, returns.ranges, returns.intensities, strict=True)
         ]
 

@@ -103,15 +103,15 @@ class SimulatedRobot(SetdownNode):
         stage = self.room.stage
         urdf = self.publisher(String, "robot_description", "The URDF.", latched=True)
         srdf = self.publisher(String, "robot_description_semantic", "The SRDF.", latched=True)
-        urdf.publish(String(data=stage.outfit.urdf))
-        srdf.publish(String(data=stage.outfit.srdf))
-        base = {(WORLD_FRAME, stage.outfit.base): stage.transform_base_to_world}
+        urdf.publish(String(data=stage.description.urdf))
+        srdf.publish(String(data=stage.description.srdf))
+        base = {(WORLD_FRAME, stage.description.base): stage.transform_base_to_world}
         camera = {(WORLD_FRAME, CAMERA_FRAME): self.room.transform_camera_to_world}
         self.transforms.send_static(base | camera | self._links(moving=False))
 
     def _links(self, moving: bool) -> dict[tuple[str, str], np.ndarray]:
         """What robot_state_publisher would send."""
-        joints = robot_of(self.room.stage.outfit).tree.findall("joint")
+        joints = robot_of(self.room.stage.description).tree.findall("joint")
         pairs = [
             (joint.findall("parent")[0].attrib["link"], joint.findall("child")[0].attrib["link"])
             for joint in joints

@@ -22,7 +22,7 @@ THICKEST, THINNEST = 0.045, 0.028
 
 
 @dataclass(frozen=True)
-class Outfit:
+class RobotDescription:
     urdf: str
     srdf: str
     base: str
@@ -41,7 +41,7 @@ def chosen_arm(args: argparse.Namespace) -> tuple[Path, str, str]:
     return given if args.urdf else OWN_ARM
 
 
-def outfit(arm: tuple[Path, str, str] = OWN_ARM, sensor_rpy: ArrayLike = (0.0, 0.0, 0.0)) -> Outfit:
+def description(arm: tuple[Path, str, str] = OWN_ARM, sensor_rpy: ArrayLike = (0.0, 0.0, 0.0)) -> RobotDescription:
     """Keeps only the chain from base to tip, and mounts the hand along the last joint's axis."""
     path, base, tip = arm
     source = Robot(read_urdf(path))
@@ -65,7 +65,7 @@ def outfit(arm: tuple[Path, str, str] = OWN_ARM, sensor_rpy: ArrayLike = (0.0, 0
         for collision in element.findall("collision"):
             SubElement(element, "visual").extend(deepcopy(collision))
     lengths = [float(np.linalg.norm(span)) for span in spans]
-    return Outfit(ElementTree.tostring(robot, "unicode"), _srdf([*links, "palm"], [*lengths, 0.0]), base)
+    return RobotDescription(ElementTree.tostring(robot, "unicode"), _srdf([*links, "palm"], [*lengths, 0.0]), base)
 
 
 def _joints_between(tree: Element, base: str, tip: str) -> list[Element]:

@@ -3,7 +3,7 @@
 from clutter_perception.geometry import inverse
 from clutter_perception.robot.description import Positions
 from placement_planner.execution.arm import ForceReading
-from placement_planner.motion.scan import Scan
+from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.timing import Trajectory
 from setdown.simulation.robot.description import FINGER_JOINT, SENSOR, TOOL
 from setdown.simulation.robot.drives import Drives
@@ -33,7 +33,7 @@ class DirectArm:
         readings, self._forces = self._forces, []
         return readings
 
-    def scan(self) -> Scan | None:
+    def scan(self) -> SegmentedScan | None:
         """It takes none after the goal's."""
         return None
 

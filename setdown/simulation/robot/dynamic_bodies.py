@@ -16,7 +16,7 @@ CABLE_PIECE = 0.04
 
 
 @dataclass(frozen=True)
-class Loose:
+class DynamicBody:
     parts: Sequence[np.ndarray]
     """The vertices of each convex solid, in the world."""
     mass: float
@@ -25,7 +25,7 @@ class Loose:
     lies on it, and throw that off when touched."""
 
     @classmethod
-    def of(cls, body: Body) -> "Loose":
+    def of(cls, body: Body) -> "DynamicBody":
         parts = _stretches(body) if body.name == "cable" else _connected_pieces(body)
         return cls(parts, body.mass, body.name in LIMP)
 

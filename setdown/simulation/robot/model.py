@@ -7,9 +7,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from setdown.simulation.robot.description import FINGER_JOINT, SENSOR
-from setdown.simulation.robot.dynamic_bodies import Loose
-from setdown.simulation.robot.objects import Thing
-from setdown.simulation.robot.world_description import Stage
+from setdown.simulation.robot.dynamic_bodies import DynamicBody
+from setdown.simulation.robot.objects import SimulatedObject
+from setdown.simulation.robot.world_description import WorldDescription
 
 TIMESTEP = 0.002
 SERVO_LAG = 0.015
@@ -30,10 +30,10 @@ THING_BITS, LIMP_BITS = {"contype": 6, "conaffinity": 3}, {"contype": 0, "conaff
 CLUTTER_FRICTION = 0.5
 
 
-def build_model(stage: Stage, joints: tuple[str, ...], stiffness: float) -> mujoco.MjModel:
+def build_model(stage: WorldDescription, joints: tuple[str, ...], stiffness: float) -> mujoco.MjModel:
     """`stiffness` is that of each of the arm's position servos, in newton metres a radian."""
     keep_links = '<mujoco><compiler fusestatic="false"/></mujoco></robot>'
-    spec = mujoco.MjSpec.from_string(stage.outfit.urdf.replace("</robot>", keep_links))
+    spec = mujoco.MjSpec.from_string(stage.description.urdf.replace("</robot>", keep_links))
     spec.option.timestep, spec.option.noslip_iterations = TIMESTEP, 3
     spec.option.integrator, spec.option.cone = mujoco.mjtIntegrator.mjINT_IMPLICITFAST, mujoco.mjtCone.mjCONE_ELLIPTIC
     _fit_robot(spec, stage, joints, stiffness)
@@ -50,14 +50,14 @@ def build_model(stage: Stage, joints: tuple[str, ...], stiffness: float) -> mujo
     return spec.compile()
 
 
-def _table_contact(thing: Thing) -> dict[str, tuple[float, ...]]:
+def _table_contact(thing: SimulatedObject) -> dict[str, tuple[float, ...]]:
     """MuJoCo scales a contact's stiffness by the body's mass. This undoes that."""
     ratio = CONTACT_STIFFNESS * HARD["solref"][0] ** 2 / thing.mass
     return {"solref": HARD["solref"], "solimp": (*[ratio / (1 + ratio)] * 2, *HARD["solimp"][2:])}
 
 
-def _fit_robot(spec: mujoco.MjSpec, stage: Stage, joints: tuple[str, ...], stiffness: float) -> None:
-    base = spec.body(stage.outfit.base)
+def _fit_robot(spec: mujoco.MjSpec, stage: WorldDescription, joints: tuple[str, ...], stiffness: float) -> None:
+    base = spec.body(stage.description.base)
     # `World` brings it down. With its joints at zero it might lie in the clutter, which then could not start asleep.
     base.mocap, base.pos = True, (0.0, 0.0, 10.0)
     for body in spec.bodies[1:]:
@@ -109,7 +109,7 @@ def _add_hull(spec: mujoco.MjSpec, body: mujoco.MjsBody, vertices: np.ndarray, *
     body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, **{**OTHER_BITS, **more})
 
 
-def _add_loose(spec: mujoco.MjSpec, name: str, loose: Loose, borne: float) -> None:
+def _add_loose(spec: mujoco.MjSpec, name: str, loose: DynamicBody, borne: float) -> None:
     """It sleeps, and costs nothing, until something touches it. What is limp slides as if it bore `borne` kilograms."""
     spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
     middle = np.vstack(loose.parts).mean(axis=0)
@@ -127,7 +127,7 @@ def _add_loose(spec: mujoco.MjSpec, name: str, loose: Loose, borne: float) -> No
         _add_hull(spec, body, thickened, mass=loose.mass / len(loose.parts), **surface)
 
 
-def _add_thing(spec: mujoco.MjSpec, index: int, thing: Thing) -> None:
+def _add_thing(spec: mujoco.MjSpec, index: int, thing: SimulatedObject) -> None:
     """It waits on the floor, far behind the robot."""
     body = spec.worldbody.add_body(name=f"thing{index}", pos=(-4.0, 0.3 * index, 0.0))
     body.sleep = mujoco.mjtSleepPolicy.mjSLEEP_NEVER

@@ -7,10 +7,10 @@ import numpy as np
 
 from clutter_perception.frame import Frame
 from setdown.simulation.generator import Recipe, random_scene
-from setdown.simulation.robot.description import outfit
+from setdown.simulation.robot.description import description
 from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.sensors import camera_pose, observe
-from setdown.simulation.robot.world_description import EDGE_DISTANCES, WORKSPACE, Stage, stage_of
+from setdown.simulation.robot.world_description import EDGE_DISTANCES, WORKSPACE, WorldDescription, stage_of
 from setdown.simulation.scene import Body, Kind, Scene
 
 SPARE_THINGS = 3
@@ -20,7 +20,7 @@ FEWEST_STANDING = 7
 
 @dataclass(frozen=True)
 class Room:
-    stage: Stage
+    stage: WorldDescription
     transform_camera_to_world: np.ndarray
     look: Callable[[Sequence[Body], np.random.Generator], Frame]
     """The camera's frame, with these bodies added."""
@@ -37,4 +37,4 @@ def generated_room(seed: int) -> Room:
     def look(bodies: Sequence[Body], rng: np.random.Generator) -> Frame:
         return observe(scene.with_bodies(bodies), "rgbd", rng).frame
 
-    return Room(stage_of(scene, outfit(), [PILL_BOTTLE] * (1 + SPARE_THINGS)), camera_pose(scene), look, scene)
+    return Room(stage_of(scene, description(), [PILL_BOTTLE] * (1 + SPARE_THINGS)), camera_pose(scene), look, scene)

@@ -14,19 +14,25 @@ from clutter_perception.geometry import inverse, rigid, transform_points
 from clutter_perception.segmentation import Segmentation
 from placement_planner.cells.distances import distance_to
 from placement_planner.execution.preparation import Goal, prepare
-from placement_planner.execution.robot_model import Rig, RigSettings
+from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.faults import Fault
 from placement_planner.motion.planner import Spot
-from placement_planner.motion.scan import Scan
+from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.plan import CELL, Plan, TableMap
 from placement_planner.planner import PlannerSettings, plan_placement
 from setdown.simulation.caster import make_rays
 from setdown.simulation.meshes import turn
-from setdown.simulation.robot.description import FINGER_JOINT, outfit
+from setdown.simulation.robot.description import FINGER_JOINT, description
 from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.rooms import Room
-from setdown.simulation.robot.world_description import BASE_DROP, EDGE_DISTANCES, Stage, parked_posture, robot_of
+from setdown.simulation.robot.world_description import (
+    BASE_DROP,
+    EDGE_DISTANCES,
+    WorldDescription,
+    parked_configuration,
+    robot_of,
+)
 from setdown.simulation.scene import Body, Scene
 
 TABLE_HEIGHT, TABLE_THICKNESS = 0.75, 0.03
@@ -40,24 +46,27 @@ STANCES, ENOUGH_SPOTS = 16, 3
 
 def scanned_room(frame: Frame, segmentation: Segmentation) -> Room:
     """The robot stands at the table's edge, at the best place from which it has spots that it can safely reach."""
-    plan = plan_placement(frame, segmentation, PILL_BOTTLE.load.request, PlannerSettings())
+    plan = plan_placement(frame, segmentation, PILL_BOTTLE.held.request, PlannerSettings())
     table = plan.table_map
     if table is None:
         raise InputError(f"the scan shows no table to stand the robot at; {plan.reason}")
     to_world = rigid(translation=(0.0, 0.0, TABLE_HEIGHT)) @ inverse(table.transform_grid_to_cloud)
     stances = _stances(plan, table, transform_points(to_world, np.asarray(frame.origin, float)))
-    robot, base, most = outfit(), stances[0], 0
-    rig = Rig(robot_of(robot), RigSettings(motion=MotionSettings(workspace=EVERYWHERE)))
-    positions = {**dict(zip(rig.chain.names, parked_posture(robot), strict=True)), FINGER_JOINT: PILL_BOTTLE.width / 2}
+    robot, base, most = description(), stances[0], 0
+    robot_model = RobotModel(robot_of(robot), PlacementSettings(motion=MotionSettings(workspace=EVERYWHERE)))
+    positions = {
+        **dict(zip(robot_model.chain.names, parked_configuration(robot), strict=True)),
+        FINGER_JOINT: PILL_BOTTLE.width / 2,
+    }
     for stance in tqdm(stances, "finding where to stand", unit="place", disable=None, leave=False):
-        count = _count_reachable(rig, Scan(frame, segmentation, inverse(stance) @ to_world, positions))
+        count = _count_reachable(robot_model, SegmentedScan(frame, segmentation, inverse(stance) @ to_world, positions))
         if count > most:
             base, most = stance, count
         if most >= ENOUGH_SPOTS or not plan.candidates:
             break
     top = base[2, 3] + BASE_DROP
     strips = [_solid(row, first, last, top) for row, first, last in _runs(table.table)]
-    stage = Stage(robot, base, strips, fixed=_obstacles(table, base, top))
+    stage = WorldDescription(robot, base, strips, fixed=_obstacles(table, base, top))
     return Room(stage, to_world, partial(_overlaid, frame, to_world), workspace=EVERYWHERE)
 
 
@@ -81,16 +90,16 @@ def _stances(plan: Plan, table: TableMap, sensor: np.ndarray) -> list[np.ndarray
     return stances[:STANCES]
 
 
-def _count_reachable(rig: Rig, scan: Scan) -> int:
+def _count_reachable(robot_model: RobotModel, scan: SegmentedScan) -> int:
     """Of the best spots that are left once the robot hides its part of the table, up to `ENOUGH_SPOTS`."""
-    load, to_base, count = PILL_BOTTLE.load, scan.transform_cloud_to_base, 0
-    scan = scan.without(rig.spheres(scan.positions, load))
-    request = replace(load.request, robot=inverse(to_base)[:3, 3])
+    held, to_base, count = PILL_BOTTLE.held, scan.transform_cloud_to_base, 0
+    scan = scan.without(robot_model.spheres(scan.positions, held))
+    request = replace(held.request, robot=inverse(to_base)[:3, 3])
     plan = plan_placement(scan.frame, scan.segmentation, request, PlannerSettings(max_candidates=8))
     spots = [Spot(to_base @ one.transform_object_to_cloud, one.yaws) for one in plan.candidates]
     with suppress(Fault):
         while spots and count < ENOUGH_SPOTS:
-            taken = prepare(rig, Goal(load, tuple(spots), scan), scan.positions).way.pose[:3, 3]
+            taken = prepare(robot_model, Goal(held, tuple(spots), scan), scan.positions).motion_plan.pose[:3, 3]
             spots, count = [spot for spot in spots if not np.allclose(spot.pose[:3, 3], taken)], count + 1
     return count
 

@@ -11,16 +11,16 @@ from clutter_perception.geometry import inverse, rigid, unit
 from clutter_perception.robot.self_filter import cut_out, robot_spheres
 from clutter_perception.segmenter import Segmenter
 from placement_planner.execution.preparation import Goal, prepare
-from placement_planner.execution.robot_model import Rig
-from placement_planner.execution.sequence import Placer
+from placement_planner.execution.robot_model import RobotModel
+from placement_planner.execution.sequence import PlacingSequence
 from placement_planner.faults import Code, Fault, Phase
 from placement_planner.motion.planner import Spot
-from placement_planner.motion.scan import Scan
+from placement_planner.motion.scan import SegmentedScan
 from placement_planner.planner import PlannerSettings, plan_placement
 from setdown.simulation.assets import Assets
 from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.meshes import turn
-from setdown.simulation.robot.description import Outfit
+from setdown.simulation.robot.description import RobotDescription
 from setdown.simulation.robot.direct_arm import DirectArm
 from setdown.simulation.robot.drives import Drives, DriveSettings
 from setdown.simulation.robot.objects import KINDS, random_thing
@@ -43,8 +43,8 @@ OVERHEAD = Camera(720, 720, 1100.0, 1100.0, 359.5, 359.5)
 class Setup:
     """What all trials share."""
 
-    outfit: Outfit
-    rig: Rig
+    description: RobotDescription
+    robot_model: RobotModel
     segmenter: Segmenter
     assets: Assets | None
     stiffness: float
@@ -58,7 +58,7 @@ class Trial:
         self.clutter, edge = rng.uniform(*CLUTTER), rng.uniform(*EDGE_DISTANCES)
         recipe = Recipe(clutter=self.clutter, edge_distance=edge, glass=False, free_standing=True, piles=False)
         self.scene = random_scene(int(rng.integers(2**31)), recipe, setup.assets)
-        stage = stage_of(self.scene, setup.outfit, [self.thing])
+        stage = stage_of(self.scene, setup.description, [self.thing])
         self.transform_world_to_base = inverse(stage.transform_base_to_world)
         true_base = rigid(translation=ERROR * unit(rng.normal(size=3))) @ stage.transform_base_to_world
         self.stage = replace(stage, transform_base_to_world=true_base)
@@ -71,16 +71,16 @@ class Trial:
         return DirectArm(Drives(world, DriveSettings(), np.random.default_rng((*self._seed, 1))))
 
     @cached_property
-    def scan(self) -> Scan:
+    def scan(self) -> SegmentedScan:
         """With the robot in view, and cut out as the segmenter's node cuts it."""
-        arm, robot = self.new_arm(), self.setup.rig.robot
+        arm, robot = self.new_arm(), self.setup.robot_model.robot
         seen = observe(self.scene.with_bodies(arm.world.bodies()), self.sensor, np.random.default_rng((*self._seed, 2)))
         to_base, positions = self.transform_world_to_base @ seen.transform_cloud_to_world, arm.joints()[1]
         poses = {link: inverse(to_base) @ pose for link, pose in robot.link_poses(positions).items()}
         frame = replace(cut_out(seen.frame, robot_spheres(robot, poses)), stamp_ns=round(arm.now() * 1e9))
-        scan = Scan(frame, self.setup.segmenter.segment(frame), to_base, positions)
+        scan = SegmentedScan(frame, self.setup.segmenter.segment(frame), to_base, positions)
         return scan.without(
-            self.thing.load.spheres(self.setup.rig.chain.tool_pose(arm.world.joints) @ self.thing.grasp)
+            self.thing.held.spheres(self.setup.robot_model.chain.tool_pose(arm.world.joints) @ self.thing.grasp)
         )
 
     def run(self, policy: str) -> dict[str, Any]:
@@ -96,9 +96,11 @@ class Trial:
             if phase <= Phase.RELEASE:
                 pressed[:] = [arm.world.peak_force]
 
-        rig, scan = (_blind(self.setup.rig), None) if policy == "paper" else (self.setup.rig, self.scan)
+        robot_model, scan = (
+            (_blind(self.setup.robot_model), None) if policy == "paper" else (self.setup.robot_model, self.scan)
+        )
         began = arm.now()
-        outcome = Placer(arm).place(rig, Goal(self.thing.load, spots, scan), enter)
+        outcome = PlacingSequence(arm).place(robot_model, Goal(self.thing.held, spots, scan), enter)
         if outcome.trace:
             raise RuntimeError(outcome.trace)
         record = {"attempted": Phase.APPROACH in phases, "code": outcome.code.name, "message": outcome.message}
@@ -116,25 +118,25 @@ class Trial:
         scan = self._perfect_scan()
         spots, _ = self._spots(scan, PlannerSettings(max_candidates=60))
         try:
-            return bool(spots and prepare(self.setup.rig, Goal(self.thing.load, spots, scan), scan.positions))
+            return bool(spots and prepare(self.setup.robot_model, Goal(self.thing.held, spots, scan), scan.positions))
         except Fault:
             return False
 
-    def _spots(self, scan: Scan, settings: PlannerSettings) -> tuple[tuple[Spot, ...], str]:
+    def _spots(self, scan: SegmentedScan, settings: PlannerSettings) -> tuple[tuple[Spot, ...], str]:
         to_base = scan.transform_cloud_to_base
         request = replace(
-            self.thing.load.request, robot=inverse(to_base)[:3, 3], is_way_checked=settings.policy != "paper"
+            self.thing.held.request, robot=inverse(to_base)[:3, 3], is_way_checked=settings.policy != "paper"
         )
         plan = plan_placement(scan.frame, scan.segmentation, request, settings)
         return tuple(Spot(to_base @ one.transform_object_to_cloud, one.yaws) for one in plan.candidates), plan.reason
 
-    def _perfect_scan(self) -> Scan:
+    def _perfect_scan(self) -> SegmentedScan:
         """Exact depth and labels, from three metres over the table."""
         assert self.scene.table is not None
         to_world = rigid(translation=(0.5, 0.0, self.scene.table.height + 3.0)) @ turn("x", np.pi)
         bodies = [body for body in self.scene.bodies if body.kind != Kind.BACKGROUND]
         frame, segmentation = look_exactly(replace(self.scene, bodies=bodies), OVERHEAD, to_world)
-        return Scan(frame, segmentation, self.transform_world_to_base @ to_world, self.scan.positions)
+        return SegmentedScan(frame, segmentation, self.transform_world_to_base @ to_world, self.scan.positions)
 
 
 def judge(arm: DirectArm, table_height: float) -> dict[str, Any]:
@@ -155,8 +157,8 @@ def judge(arm: DirectArm, table_height: float) -> dict[str, Any]:
     }
 
 
-def _blind(rig: Rig) -> Rig:
+def _blind(robot_model: RobotModel) -> RobotModel:
     """The paper checks no path against the scan. Its arm is kept out of the table, and comes in 8 cm above it."""
     table = f"{EDGE_DISTANCES[0]} -2 -1 2 2 {BASE_DROP - 0.04}"
-    motion = replace(rig.settings.motion, keep_out=(table,), hover_height=0.08, carry_height=0.0)
-    return Rig(rig.robot, replace(rig.settings, motion=motion))
+    motion = replace(robot_model.settings.motion, keep_out=(table,), hover_height=0.08, carry_height=0.0)
+    return RobotModel(robot_model.robot, replace(robot_model.settings, motion=motion))

@@ -21,7 +21,7 @@ from setdown.simulation.robot.model import (
     build_model,
     quaternion,
 )
-from setdown.simulation.robot.world_description import Stage, parked_posture, robot_of
+from setdown.simulation.robot.world_description import WorldDescription, parked_configuration, robot_of
 from setdown.simulation.scene import Body
 
 TICK = 0.01
@@ -32,19 +32,19 @@ PAINTS = {ROBOT_GROUP: Material((0.78, 0.8, 0.84)), THING_GROUP: Material((0.95,
 
 
 class World:
-    def __init__(self, stage: Stage, stiffness: float = STIFFNESS) -> None:
+    def __init__(self, stage: WorldDescription, stiffness: float = STIFFNESS) -> None:
         self.stage = stage
-        self.chain = Chain.between(robot_of(stage.outfit), stage.outfit.base, TOOL)
+        self.chain = Chain.between(robot_of(stage.description), stage.description.base, TOOL)
         self.model = build_model(stage, self.chain.names, stiffness)
         self.data = mujoco.MjData(self.model)
         self.data.mocap_pos[0] = stage.transform_base_to_world[:3, 3]
         self.data.mocap_quat[0] = quaternion(stage.transform_base_to_world)
         self._arm = np.array([self.model.joint(name).qposadr[0] for name in self.chain.names])
         self._fingers = np.array([self.model.joint(name).qposadr[0] for name in FINGERS])
-        self._robot = self.model.body_rootid == self.model.body(stage.outfit.base).rootid
+        self._robot = self.model.body_rootid == self.model.body(stage.description.base).rootid
         self._clutter = [self.model.body(f"clutter{index}").id for index in range(len(stage.loose))]
         self.data.qpos[self._arm] = self.data.act[:] = (
-            parked_posture(stage.outfit) if stage.start is None else stage.start
+            parked_configuration(stage.description) if stage.start is None else stage.start
         )
         self.peak_force = 0.0
         """The most that `contact_force` has been."""

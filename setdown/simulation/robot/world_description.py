@@ -12,11 +12,11 @@ from clutter_perception.geometry import inverse, rigid
 from clutter_perception.robot.description import Robot
 from clutter_perception.robot.self_filter import PADDING
 from placement_planner.robot.chain import Chain
-from placement_planner.robot.collision_model import Body
+from placement_planner.robot.collision_model import CollisionModel
 from setdown.simulation.meshes import turn
-from setdown.simulation.robot.description import TOOL, Outfit
-from setdown.simulation.robot.dynamic_bodies import Loose
-from setdown.simulation.robot.objects import PILL_BOTTLE, Thing
+from setdown.simulation.robot.description import TOOL, RobotDescription
+from setdown.simulation.robot.dynamic_bodies import DynamicBody
+from setdown.simulation.robot.objects import PILL_BOTTLE, SimulatedObject
 from setdown.simulation.robot.sensors import HEAD
 from setdown.simulation.scene import Scene
 
@@ -34,49 +34,53 @@ FURTHER = (0.0, -0.2, -0.4, -0.8)
 
 
 @dataclass(frozen=True)
-class Stage:
-    outfit: Outfit
+class WorldDescription:
+    description: RobotDescription
     transform_base_to_world: np.ndarray
     table: Sequence[np.ndarray]
     """Convex solids, each given by its vertices."""
-    loose: Sequence[Loose] = ()
+    loose: Sequence[DynamicBody] = ()
     fixed: np.ndarray = field(default_factory=lambda: np.empty((0, 2, 3)))
     """The lowest and highest corners of boxes that cannot be pushed."""
-    things: Sequence[Thing] = (PILL_BOTTLE,)
+    things: Sequence[SimulatedObject] = (PILL_BOTTLE,)
     """The first starts in the hand."""
     start: np.ndarray | None = None
     """The arm's joints; by default it is parked."""
 
 
-def stage_of(scene: Scene, outfit: Outfit, things: Sequence[Thing]) -> Stage:
+def stage_of(scene: Scene, description: RobotDescription, things: Sequence[SimulatedObject]) -> WorldDescription:
     assert scene.table is not None
     base = rigid(translation=(0.0, 0.0, scene.table.height - BASE_DROP))
-    return Stage(outfit, base, scene.table.pieces(), [Loose.of(body) for body in scene.clutter], things=things)
+    return WorldDescription(
+        description, base, scene.table.pieces(), [DynamicBody.of(body) for body in scene.clutter], things=things
+    )
 
 
 @lru_cache(maxsize=4)
-def robot_of(outfit: Outfit) -> Robot:
-    return Robot(outfit.urdf, outfit.srdf)
+def robot_of(description: RobotDescription) -> Robot:
+    return Robot(description.urdf, description.srdf)
 
 
 @lru_cache(maxsize=4)
-def parked_posture(outfit: Outfit) -> np.ndarray:
-    """Of the postures from which the arm can swing over the table, one that hides little of it and keeps from its
+def parked_configuration(description: RobotDescription) -> np.ndarray:
+    """Of the configurations from which the arm can swing over the table, one that hides little of it and keeps from its
     limits."""
-    robot = robot_of(outfit)
-    chain = Chain.between(robot, outfit.base, TOOL)
-    body, found = Body(robot, chain, {}), []
+    robot = robot_of(description)
+    chain = Chain.between(robot, description.base, TOOL)
+    body, found = CollisionModel(robot, chain, {}), []
     for further, seed in product(FURTHER, range(80)):
         guess = np.random.default_rng(seed).uniform(*chain.ranges.clip(-np.pi, np.pi))
-        postures = _swing(chain, guess, turn("z", further) @ PARKED)
-        if postures is None or any(body.touching(joints) for joints in postures):
+        configurations = _swing(chain, guess, turn("z", further) @ PARKED)
+        if configurations is None or any(body.touching(joints) for joints in configurations):
             continue
-        spheres = body.spheres(postures)
+        spheres = body.spheres(configurations)
         over_table = spheres[spheres[..., 0] + spheres[..., 3] > EDGE_DISTANCES[0] - 0.03]
-        room = np.minimum(postures - chain.limits[0], chain.limits[1] - postures).min().clip(max=0.6)
-        room -= 0.02 * np.ptp(postures, axis=0).sum()
+        room = np.minimum(configurations - chain.limits[0], chain.limits[1] - configurations).min().clip(max=0.6)
+        room -= 0.02 * np.ptp(configurations, axis=0).sum()
         if (over_table[:, 2] - over_table[:, 3]).min() > BASE_DROP + 0.06:
-            found.append((max(_shadow(spheres[-1]) + PADDING, EDGE_DISTANCES[0]), abs(further), -room, postures[-1]))
+            found.append(
+                (max(_shadow(spheres[-1]) + PADDING, EDGE_DISTANCES[0]), abs(further), -room, configurations[-1])
+            )
     if not found:
         raise InputError("the arm cannot carry an upright object from its side to half a metre before it")
     return min(found, key=lambda entry: entry[:3])[3]
@@ -90,9 +94,9 @@ def _shadow(spheres: np.ndarray) -> float:
 
 
 def _swing(chain: Chain, guess: np.ndarray, parked: np.ndarray) -> np.ndarray | None:
-    """The postures of an arc about the base, from WORKING to a parked pose."""
+    """The configurations of an arc about the base, from WORKING to a parked pose."""
     angle = np.arctan2(parked[1, 3], parked[0, 3]) - np.arctan2(WORKING[1, 3], WORKING[0, 3])
-    unturned, postures = turn("z", -angle) @ parked, []
+    unturned, configurations = turn("z", -angle) @ parked, []
     for share in np.linspace(0, 1, 12):
         place = (1 - share) * WORKING[:3, 3] + share * unturned[:3, 3]
         heading = turn("z", share * np.arctan2(unturned[1, 0], unturned[0, 0]))
@@ -100,5 +104,5 @@ def _swing(chain: Chain, guess: np.ndarray, parked: np.ndarray) -> np.ndarray | 
         joints = chain.solve(pose @ inverse(PILL_BOTTLE.grasp), guess)
         if joints is None:
             return None
-        postures.append(guess := joints)
-    return np.array(postures)
+        configurations.append(guess := joints)
+    return np.array(configurations)

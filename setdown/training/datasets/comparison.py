@@ -38,8 +38,8 @@ class Scores:
     tallies: dict[str, dict[str, np.ndarray]] = field(default_factory=lambda: defaultdict(dict))
 
     def add(self, method: str, table: str, truth: np.ndarray, labels: np.ndarray) -> None:
-        tally = self.tallies[method].setdefault(table, np.zeros((2, len(CLASSES))))
-        tally += np.transpose([((labels[truth == kind] == kind).sum(), (truth == kind).sum()) for kind in CLASSES])
+        statistics = self.tallies[method].setdefault(table, np.zeros((2, len(CLASSES))))
+        statistics += np.transpose([((labels[truth == kind] == kind).sum(), (truth == kind).sum()) for kind in CLASSES])
 
     def percentages(self, method: str, table: str | None = None) -> dict[str, float | None]:
         """Over the points of one table, or of all. None for a class with no point."""

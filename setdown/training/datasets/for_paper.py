@@ -7,7 +7,7 @@ import numpy as np
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import basis_about, rigid
 from clutter_perception.paper.model import PaperModel
-from clutter_perception.paper.scan import Scan, level_scan
+from clutter_perception.paper.scan import LevelledScan, level_scan
 from clutter_perception.paper.training import FEATURES_OF, draw_samples, fit_classifiers
 from clutter_perception.segmentation import Surface
 from setdown.training.datasets.scans import LabelledScan
@@ -17,7 +17,7 @@ TRAINING_POINTS = 60_000
 NO_SURFACE = "no scan has any bare surface labelled"
 
 
-def level_by_labels(labelled: LabelledScan) -> Scan | None:
+def level_by_labels(labelled: LabelledScan) -> LevelledScan | None:
     """Levelled by its labelled surface, as the paper's scans were by points picked on the floor. None without one."""
     frame = labelled.frame
     table = labelled.surface_points.astype(float)

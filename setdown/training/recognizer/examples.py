@@ -10,14 +10,14 @@ from clutter_perception.segmenter import Segmenter
 from recognition.detection import Finding
 from recognition.fused.cues import Sighting, sightings
 from recognition.fused.dinov2 import Dinov2
-from recognition.fused.instances import find_instances, portrait_of
-from recognition.fused.metric import Metric, fit_gist_whitening, fit_whitening, whiten
-from recognition.fused.templates import FEATURES, Templates, gists_of, patches_of
+from recognition.fused.instances import canonical_crop_of, find_instances
+from recognition.fused.metric import Metric, fit_descriptor_whitening, fit_whitening, whiten
+from recognition.fused.templates import FEATURES, Templates, descriptors_of, patches_of
 from recognition.library import Arrays
-from recognition.proposals.frame_context import Look
+from recognition.proposals.frame_context import FrameContext
 from recognition.proposals.segments import FEWEST_POINTS
 from setdown.simulation.study.objects import Objects
-from setdown.training.recognizer.scenes import lesson
+from setdown.training.recognizer.scenes import training_sample
 
 CANDIDATES = 6
 COHORT = 400
@@ -42,11 +42,13 @@ class Example:
 
 def scene_examples(objects: Objects, number: int, segmenter: Segmenter, network: Dinov2) -> list[Example]:
     """The groupings that a perfect judge would be asked about."""
-    scene, seen, tame = lesson(objects, number)
+    scene, seen, tame = training_sample(objects, number)
     given = np.where(seen.instances > 1, seen.instances, 0) if number % SEGMENTS_GIVEN_EVERY == 1 else None
-    look = Look(seen.frame, segmenter.segment(seen.frame), given)
+    context = FrameContext(seen.frame, segmenter.segment(seen.frame), given)
     instances = seen.instances.ravel()
-    totals = np.bincount(instances[np.concatenate([np.zeros(0, int), *look.segments])], minlength=len(scene.bodies) + 1)
+    totals = np.bincount(
+        instances[np.concatenate([np.zeros(0, int), *context.segments])], minlength=len(scene.bodies) + 1
+    )
     asked: list[tuple[np.ndarray, str]] = []
 
     def oracle(segments: list[np.ndarray]) -> list[Finding]:
@@ -61,31 +63,33 @@ def scene_examples(objects: Objects, number: int, segmenter: Segmenter, network:
             findings.append(Finding(indices, score=float(whole and share > 0.9)))
         return findings
 
-    find_instances(look, oracle)
+    find_instances(context, oracle)
     order = np.random.default_rng(number).permutation(len(asked))
     chosen = sorted((asked[index] for index in order), key=lambda pair: pair[1] in ("", "board"))[:MOST_SIGHTINGS]
-    portraits = [(portrait, name) for indices, name in chosen if (portrait := portrait_of(look, indices))]
-    found = sightings(network, [portrait for portrait, _ in portraits])
-    return [Example(sighting, name, tame) for sighting, (_, name) in zip(found, portraits, strict=True)]
+    canonical_crops = [
+        (canonical_crop, name) for indices, name in chosen if (canonical_crop := canonical_crop_of(context, indices))
+    ]
+    found = sightings(network, [canonical_crop for canonical_crop, _ in canonical_crops])
+    return [Example(sighting, name, tame) for sighting, (_, name) in zip(found, canonical_crops, strict=True)]
 
 
 def fit_metric(examples: Sequence[Example], libraries: Sequence[Described]) -> Metric:
     """From each sighting and the nearest template of its own object, in each library that has it. The cohort is
     drawn from those objects' templates."""
-    gists, tokens, pool = [], [], []
+    descriptors, tokens, pool = [], [], []
     for library, name in product(libraries, sorted({example.name for example in examples})):
         if not (known := library.get(name)):
             continue
-        pool.append(gists_of(known))
+        pool.append(descriptors_of(known))
         for seen in (example.seen.appearance for example in examples if example.name == name):
             nearest = int(np.argmax(known["summaries"] @ seen.summary))
             ours, theirs = seen.tokens.astype(np.float32), known["tokens"][patches_of(known, nearest)]
-            gists.append((seen.gist[None], pool[-1][nearest, None]))
+            descriptors.append((seen.descriptor[None], pool[-1][nearest, None]))
             tokens.append((ours, theirs[(ours @ theirs.T).argmax(axis=1)]))
-    of_gists = fit_gist_whitening(*map(np.concatenate, zip(*gists, strict=True)))
+    of_descriptors = fit_descriptor_whitening(*map(np.concatenate, zip(*descriptors, strict=True)))
     of_tokens = fit_whitening(*map(np.concatenate, zip(*tokens, strict=True)))
     cohort = np.random.default_rng(0).choice(np.concatenate(pool), COHORT, replace=False)
-    return Metric(of_gists, of_tokens, whiten(cohort, of_gists))
+    return Metric(of_descriptors, of_tokens, whiten(cohort, of_descriptors))
 
 
 def compare(examples: Sequence[Example], library: Described, metric: Metric) -> Arrays:

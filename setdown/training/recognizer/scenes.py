@@ -26,7 +26,7 @@ from setdown.simulation.views import look_at
 from setdown.training.recognizer.packages import packages
 
 
-def lesson(objects: Objects, number: int) -> tuple[Scene, Observation, bool]:
+def training_sample(objects: Objects, number: int) -> tuple[Scene, Observation, bool]:
     """A scene, what is seen of it, and whether it is a tame one.
 
     In a tame scene things stand upright and are seen from high up by two good cameras, as in the study.
@@ -121,7 +121,7 @@ def _paint(rng: np.random.Generator) -> Material:
 
 
 def _toppled(body: Body, rng: np.random.Generator) -> Body:
-    """Lying on a facet of its hull that has the hull's middle well above it; the larger the facet, the likelier."""
+    """Lying on a surfel of its hull that has the hull's middle well above it; the larger the surfel, the likelier."""
     hull = ConvexHull(body.vertices)
     corners = body.vertices[hull.simplices]
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)

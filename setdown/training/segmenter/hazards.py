@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from clutter_perception.classifier.hazard_map import FORMAT, SHIPPED
 from clutter_perception.classifier.model import layer_arrays
-from clutter_perception.classifier.training import train_second_look
+from clutter_perception.classifier.training import train_hazard_map
 from setdown.options import add_out
 from setdown.simulation.assets import Assets
 from setdown.training.segmenter import simulated_scans
@@ -21,7 +21,7 @@ def main() -> None:
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     scans = simulated_scans(args.scans, args.assets and Assets(args.assets, "train"))
-    layers = train_second_look(tqdm(scans, "simulating", args.scans, unit="scan", disable=None, leave=False))
+    layers = train_hazard_map(tqdm(scans, "simulating", args.scans, unit="scan", disable=None, leave=False))
     FORMAT.write(args.out / SHIPPED.name, layer_arrays(layers))
     print(f"to use them, copy {args.out / SHIPPED.name} into {SHIPPED.parent}")
 

@@ -31,11 +31,11 @@ LIDAR_SHARE, COLORLESS_SHARE = 0.25, 0.05
 def simulated_scans(count: int, assets: Assets | None) -> Iterator[tuple[Frame, np.ndarray]]:
     """Each of a scene of its own, seen by a sensor of its own, with its truth."""
     for number in range(count):
-        seen = lesson(number, assets)
+        seen = training_sample(number, assets)
         yield degrade(seen.frame, seen.truth, number), seen.truth
 
 
-def lesson(number: int, assets: Assets | None) -> Observation:
+def training_sample(number: int, assets: Assets | None) -> Observation:
     """Of every six, three are ordinary."""
     turns, place = divmod(number, 6)
     if place < 3:

@@ -6,7 +6,7 @@ from support.tables import block, floor, look, paper, top
 
 from clutter_perception.classifier import training
 from clutter_perception.classifier.model import Model
-from clutter_perception.classifier.samples import prepare_glass_lesson
+from clutter_perception.classifier.samples import prepare_glass_training_sample
 from clutter_perception.classifier.training import train_model
 from clutter_perception.errors import InputError
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
@@ -41,9 +41,13 @@ def test_a_lesson_for_the_second_look_marks_glass_also_where_it_gave_no_depth():
     glass = replace(block((0.6, 0.7), (0, 0.1), 0.15, Material(gloss=1, clear=True)), kind=Kind.CLEAR)
     seen = look(top(), floor(), glass, paper(0.68, -0.2))
     holes = replace(seen.frame, points=np.where(seen.truth[..., None] == Kind.CLEAR, np.nan, seen.frame.points))
-    lesson = prepare_glass_lesson(holes, seen.truth)
-    is_glass = lesson.wanted[..., 1] > 0.9
-    assert is_glass.sum() > 100 and lesson.weights[is_glass, 1].all() and lesson.sheet.filled[is_glass].mean() < 0.1
+    training_sample = prepare_glass_training_sample(holes, seen.truth)
+    is_glass = training_sample.wanted[..., 1] > 0.9
+    assert (
+        is_glass.sum() > 100
+        and training_sample.weights[is_glass, 1].all()
+        and training_sample.sheet.filled[is_glass].mean() < 0.1
+    )
 
 
 def test_labels_with_no_surface_are_refused():

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.signal import correlate
 
 from clutter_perception.classifier.convolution import LINEAR, RECTIFIED, convolve
-from clutter_perception.classifier.network import CUES, Pass, fresh_layers
+from clutter_perception.classifier.network import FEATURES, Pass, fresh_layers
 
 
 def random_map(rng, rows, columns, channels):
@@ -30,7 +30,7 @@ def test_convolution_agrees_with_scipy(rows, columns, side, least):
 def test_every_layers_gradient_is_the_slope_of_the_loss(shape):
     rng = np.random.default_rng(1)
     layers = [layer + 0.02 * rng.standard_normal(layer.shape, np.float32) for layer in fresh_layers(rng)]
-    cues, slopes = random_map(rng, *shape, CUES), random_map(rng, *shape, 16)
+    cues, slopes = random_map(rng, *shape, FEATURES), random_map(rng, *shape, 16)
     run = Pass(layers, [np.zeros_like(layer) for layer in layers])
     run.forward(cues)
     run.backward(slopes)

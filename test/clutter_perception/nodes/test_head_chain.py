@@ -16,7 +16,7 @@ from clutter_perception.files import read_frame
 from clutter_perception.files.calibration import Calibration, Link, write_calibration
 from clutter_perception.files.images import read_color
 from clutter_perception.geometry import inverse, transform_points
-from clutter_perception.head.scan import Scan, scan_fields
+from clutter_perception.head.scan import PlanarScan, scan_fields
 from clutter_perception.messages.basics import header_fields, tf_fields
 from clutter_perception.messages.camera_info import camera_info_fields
 from clutter_perception.messages.clouds import read_cloud
@@ -110,7 +110,7 @@ def test_the_real_sweep_of_the_papers_robot_gives_its_stored_points_and_a_safe_s
             ros.wait(partial(knows, assembler, "tilt_mount", "laser", stamp(line / 40)))
     layout = ("laser", real["angles"][0], real["angles"][1] - real["angles"][0], 0.0, 0.1, 30.0)
     for line in lines:
-        scan = Scan(stamp(line / 40), *layout, real["ranges"][line], real["intensities"][line])
+        scan = PlanarScan(stamp(line / 40), *layout, real["ranges"][line], real["intensities"][line])
         ros.publish(scans, scan_fields(scan, 0.025))
 
     ros.wait(lambda: clouds and labelled and scenes, timeout=200)

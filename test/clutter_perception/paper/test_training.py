@@ -9,7 +9,7 @@ from clutter_perception.errors import InputError
 from clutter_perception.paper import training
 from clutter_perception.paper.features import ALL, COLOR
 from clutter_perception.paper.model import FORMAT, PaperModel
-from clutter_perception.paper.scan import Scan
+from clutter_perception.paper.scan import LevelledScan
 from clutter_perception.paper.training import Samples, balance, fit_boosted, fit_tree, training_points
 
 FEATURES = np.random.default_rng(0).normal(size=(900, 35)).astype(np.float32)
@@ -52,7 +52,7 @@ def test_each_scan_gives_as_much_clutter_as_surface():
 def test_points_on_the_edges_of_labels_are_left_out():
     x = np.linspace(-0.15, 0.15, 301)
     points = np.column_stack([x, 0 * x, 0 * x])
-    scan = Scan(np.arange(301), points, np.array([0.0, 0.0, 1.0]), np.zeros((301, 4)), np.zeros((301, 2)), True)
+    scan = LevelledScan(np.arange(301), points, np.array([0.0, 0.0, 1.0]), np.zeros((301, 4)), np.zeros((301, 2)), True)
     surface, clutter = training_points(scan, np.select([x < -0.1, x < 0], [0, 1], 2), np.random.default_rng(0))
     assert (x[surface].min(), x[surface].max()) == pytest.approx((-0.09, -0.011), abs=0.0015)
     assert (x[clutter].min(), x[clutter].max()) == pytest.approx((0.01, 0.15), abs=0.0015)

@@ -10,7 +10,7 @@ from clutter_perception.geometry import rigid
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.faults import Code, Holder, Phase
 from placement_planner.request import Footprint, PlacementRequest
-from placement_planner.robot.held_object import Load
+from placement_planner.robot.held_object import HeldObject
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.drives import DriveSettings
 from setdown.simulation.robot.objects import PILL_BOTTLE, random_thing
@@ -90,7 +90,7 @@ def test_a_wrist_that_starts_near_pi_does_not_spin():
         return stamp, {**positions, "wrist_roll_joint": (rolls[-1] + np.pi) % (2 * np.pi) - np.pi}
 
     cell.arm.joints = wrapped
-    succeeds(cell, spot(0.42, 0.1), load=replace(cell.load, transform_object_to_tool=flip @ PILL_BOTTLE.grasp))
+    succeeds(cell, spot(0.42, 0.1), held=replace(cell.held, transform_object_to_tool=flip @ PILL_BOTTLE.grasp))
     assert min(np.cos(rolls)) < -0.999 and np.ptp(np.sign(np.sin(rolls))) == 2 and np.ptp(rolls) < 1.0
 
 
@@ -104,14 +104,14 @@ def test_a_soft_arm_finds_the_table_too():
 
 def test_a_request_needs_only_the_footprint():
     thing = replace(PILL_BOTTLE, parts=((Footprint(0.045), 0.1),))
-    succeeds(Desk(stage=stage_at(desk(), [thing])), load=Load(PlacementRequest(Footprint(0.045))))
+    succeeds(Desk(stage=stage_at(desk(), [thing])), held=HeldObject(PlacementRequest(Footprint(0.045))))
 
 
 def test_a_new_server_lifts_an_object_that_was_left_on_the_table():
     low = rigid(NEAR[:3, :3], (0.4, -0.15, spot().pose[2, 3]))
     cell = Desk(stage=stage_at(desk(), start=low))
     succeeds(cell)
-    first, lifted = cell.rig.chain.tool_pose(cell.jobs[0].way.approach[:2])[:, :3, 3]
+    first, lifted = cell.robot_model.chain.tool_pose(cell.jobs[0].motion_plan.approach[:2])[:, :3, 3]
     assert np.allclose(lifted - first, (0, 0, 0.05), atol=1e-3)
 
 
@@ -134,7 +134,7 @@ def test_paper_that_is_laid_on_the_spot_stops_the_arm():
 
 def test_evidence_that_grows_too_old_stops_the_arm():
     cell = Desk()
-    cell.rig.settings = replace(cell.rig.settings, evidence=EvidenceSettings(max_evidence_age=3.0))
+    cell.robot_model.settings = replace(cell.robot_model.settings, evidence=EvidenceSettings(max_evidence_age=3.0))
     outcome = cell.place()
     assert (outcome.code, outcome.holder) == (Code.NO_SCAN, Holder.GRIPPER)
     assert cell.world.thing_pose[2, 3] > TOP + 0.01

@@ -12,7 +12,7 @@ from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from placement_planner.cells.table_map import map_table
 from placement_planner.faults import Code
 from placement_planner.motion.choice import SLIGHT, least_risky
-from placement_planner.motion.hazards import Risks
+from placement_planner.motion.hazards import Hazards
 from setdown.simulation.depth_camera import sense_rgbd
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import lathe, sheet
@@ -40,13 +40,13 @@ def scan():
 
 
 def test_glass_that_the_depth_missed_is_suspected_in_the_air_but_paper_is_not(scan):
-    risks = Risks.of(scan, map_table(scan.frame, scan.segmentation))
-    glass, paper = (risks.of_glass(np.array([*at, BASE_DROP + 0.15, 0.01]), 0.0) for at in (GLASS_AT, PAPER_AT))
+    hazards = Hazards.of(scan, map_table(scan.frame, scan.segmentation))
+    glass, paper = (hazards.of_glass(np.array([*at, BASE_DROP + 0.15, 0.01]), 0.0) for at in (GLASS_AT, PAPER_AT))
     assert glass > 0.1 and paper < 0.01
-    risks.rule_out(np.array([*GLASS_AT, BASE_DROP + 0.15, 0.03]), 0.0)
-    assert [risks.of_glass(np.array([*GLASS_AT, BASE_DROP + z, 0.01]), 0.0) > 0.1 for z in (0.15, 0.05)] == [0, 1]
-    load = Desk().load
-    assert risks.of_cover(load, spot(*PAPER_AT).pose) > 0.4 and risks.of_cover(load, spot(0.35, -0.08).pose) < 0.02
+    hazards.rule_out(np.array([*GLASS_AT, BASE_DROP + 0.15, 0.03]), 0.0)
+    assert [hazards.of_glass(np.array([*GLASS_AT, BASE_DROP + z, 0.01]), 0.0) > 0.1 for z in (0.15, 0.05)] == [0, 1]
+    held = Desk().held
+    assert hazards.of_cover(held, spot(*PAPER_AT).pose) > 0.4 and hazards.of_cover(held, spot(0.35, -0.08).pose) < 0.02
 
 
 def test_a_spot_beside_glass_is_refused_and_the_next_is_taken(scan):

@@ -5,13 +5,13 @@ import pytest
 from support.arm import BASE_DROP, Desk, block, desk, spot, stage_at
 
 from clutter_perception.robot.description import Robot
-from placement_planner.execution.robot_model import Rig
+from placement_planner.execution.robot_model import RobotModel
 from placement_planner.faults import Code
 from placement_planner.motion.planner import Spot
-from placement_planner.motion.rrt import Router, densify
+from placement_planner.motion.rrt import RrtConnect, densify
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import Region
-from placement_planner.robot.collision_model import HELD, Body
+from placement_planner.robot.collision_model import HELD, CollisionModel
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.objects import PILL_BOTTLE
 
@@ -27,12 +27,12 @@ def test_the_way_goes_around_a_tall_thing_and_a_thin_keep_out_box():
     cell = Desk(desk(wall), carry_height=0.0)
     assert cell.place(spot(0.48, 0.17)).code == Code.NONE
     assert cell.stands and cell.world.clutter_shift() < 1e-6
-    assert len(cell.jobs[0].way.approach) > 2
+    assert len(cell.jobs[0].motion_plan.approach) > 2
 
     cell = Desk(keep_out=("0.38 0.03 0 0.54 0.03 0.28",))
     assert cell.place(spot(0.48, 0.17), dry_run=True).code == Code.NONE
     job = cell.jobs[0]
-    spheres = job.carrying.spheres(densify(job.way.approach, job.carrying.levers, 0.003)).reshape(-1, 4)
+    spheres = job.carrying.spheres(densify(job.motion_plan.approach, job.carrying.levers, 0.003)).reshape(-1, 4)
     nearest = spheres[:, :3].clip((0.38, 0.03, 0.0), (0.54, 0.03, 0.28))
     assert (np.linalg.norm(spheres[:, :3] - nearest, axis=1) > spheres[:, 3]).all()
 
@@ -77,20 +77,20 @@ def test_a_gap_that_fits_the_object_but_not_the_open_gripper_is_not_offered(side
     cell = Desk(desk(*walls))
     scan = cell.scan()
     inside = np.linalg.inv(scan.transform_cloud_to_base) @ (0.45, 0.0, BASE_DROP, 1.0)
-    request = replace(PILL_BOTTLE.load.request, preferred=Region(inside[:3], side / 2))
+    request = replace(PILL_BOTTLE.held.request, preferred=Region(inside[:3], side / 2))
     assert bool(plan_placement(scan.frame, scan.segmentation, request, PlannerSettings()).candidates) == is_offered
     assert (cell.place(spot(0.45, 0.0), dry_run=True).code == Code.NONE) == is_offered
 
 
 def test_the_robot_may_touch_itself_only_where_the_srdf_allows():
     cell = Desk()
-    chain, folded = cell.rig.chain, np.array([0.0, 0.3, 2.75, 1.2, 0.0, 0.0])
-    body = Body(cell.rig.robot, chain, cell.arm.joints()[1], cell.load)
+    chain, folded = cell.robot_model.chain, np.array([0.0, 0.3, 2.75, 1.2, 0.0, 0.0])
+    body = CollisionModel(cell.robot_model.robot, chain, cell.arm.joints()[1], cell.held)
     assert not body.touching(cell.world.joints) and "touches" in body.touching(folded)
-    links = [*cell.rig.robot.links, HELD]
+    links = [*cell.robot_model.robot.links, HELD]
     rules = "".join(f'<disable_collisions link1="{a}" link2="{b}"/>' for a in links for b in links)
-    lenient = Robot(cell.world.stage.outfit.urdf, f"<robot>{rules}</robot>")
-    assert not Body(lenient, chain, cell.arm.joints()[1], cell.load).touching(folded)
+    lenient = Robot(cell.world.stage.description.urdf, f"<robot>{rules}</robot>")
+    assert not CollisionModel(lenient, chain, cell.arm.joints()[1], cell.held).touching(folded)
 
 
 def test_the_object_crosses_the_table_above_a_glass_that_the_scan_does_not_show():
@@ -103,15 +103,15 @@ def test_a_search_finds_a_way_past_a_wall():
     cell = Desk(keep_out=("0.3 0.04 0 0.6 0.04 0.25",))
     assert cell.place(spot(0.48, 0.2), dry_run=True).code == Code.NONE
     job, lifts = cell.jobs[0], np.zeros(len(cell.jobs[0].carrying.owners))
-    router = Router(
-        cell.rig.chain,
+    rrt = RrtConnect(
+        cell.robot_model.chain,
         job.carrying.levers,
         np.array([0.0, 0.0, 1.0]),
-        lambda postures: not job.space.is_blocked(job.carrying.spheres(postures), lifts),
+        lambda configurations: not job.voxel_map.is_blocked(job.carrying.spheres(configurations), lifts),
     )
-    ends = job.way.approach[[0, -1]]
-    route = router.search(ends[0], [ends[1]])
-    assert not router.passes(ends) and router.passes(route) and np.array_equal(route[[0, -1]], ends)
+    ends = job.motion_plan.approach[[0, -1]]
+    route = rrt.search(ends[0], [ends[1]])
+    assert not rrt.passes(ends) and rrt.passes(route) and np.array_equal(route[[0, -1]], ends)
 
 
 def test_a_limb_outside_the_chain_is_an_obstacle_where_its_joint_holds_it():
@@ -120,7 +120,11 @@ def test_a_limb_outside_the_chain_is_an_obstacle_where_its_joint_holds_it():
     limb = """<link name="limb"><collision><origin xyz="0.3 -0.1 0.28"/>
         <geometry><sphere radius="0.04"/></geometry></collision></link>
       <joint name="swing" type="continuous"><parent link="base_link"/><child link="limb"/><axis xyz="0 0 1"/></joint>"""
-    robot = Robot(cell.world.stage.outfit.urdf.replace("</robot>", f"{limb}</robot>"), cell.world.stage.outfit.srdf)
-    chain = Rig(robot, cell.rig.settings).chain
-    near, away = (Body(robot, chain, {**cell.arm.joints()[1], "swing": angle}, cell.load) for angle in (0.0, 2.0))
+    robot = Robot(
+        cell.world.stage.description.urdf.replace("</robot>", f"{limb}</robot>"), cell.world.stage.description.srdf
+    )
+    chain = RobotModel(robot, cell.robot_model.settings).chain
+    near, away = (
+        CollisionModel(robot, chain, {**cell.arm.joints()[1], "swing": angle}, cell.held) for angle in (0.0, 2.0)
+    )
     assert "limb" in near.touching(cell.world.joints) and not away.touching(cell.world.joints)

@@ -10,7 +10,7 @@ from support.placement import BRISK, FINGERS, Cell
 
 from clutter_perception.geometry import rigid
 from placement_planner.execution import guarded_descent
-from placement_planner.faults import Code, Holder, Phase, Sight
+from placement_planner.faults import Code, Holder, Phase, Verification
 from setdown.simulation.nodes.simulated_controllers import TrajectoryController
 
 
@@ -127,7 +127,7 @@ def test_an_exception_in_our_code(ros, monkeypatch):
     cell.send()
     cell.reach(Phase.APPROACH, 0.2)
     with monkeypatch.context() as patch:
-        patch.setattr(guarded_descent.Guard, "_read_forces", lambda self: 1 / 0)
+        patch.setattr(guarded_descent.SafetyMonitor, "_read_forces", lambda self: 1 / 0)
         assert "ZeroDivisionError" in cell.fails(Code.UNKNOWN).error_msg
     cell.succeeds()
 
@@ -188,7 +188,7 @@ def test_an_object_that_is_gone_at_the_second_look(ros):
     cell.reach(Phase.VERIFY, 0.1)
     cell.world.put_thing(rigid(translation=(-2.0, 0.0, 0.0)))
     cell.show()
-    assert cell.fails(Code.NOT_STANDING, Holder.UNKNOWN).sight == Sight.GONE
+    assert cell.fails(Code.NOT_STANDING, Holder.UNKNOWN).sight == Verification.GONE
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -12,8 +12,8 @@ from visualization_msgs.msg import MarkerArray
 from clutter_perception.geometry import inverse, rigid
 from clutter_perception.messages.basics import header_fields, read_pose, read_vector, vector_fields
 from clutter_perception.nodes.common.conversions import to_message
-from placement_planner.faults import Code, Holder, Phase, Sight
-from placement_planner.messages import load_fields
+from placement_planner.faults import Code, Holder, Phase, Verification
+from placement_planner.messages import held_object_fields
 from setdown.simulation.robot.objects import PILL_BOTTLE
 
 
@@ -26,7 +26,7 @@ def test_the_numbers_are_those_of_the_action():
     for enum, message, prefix in [
         (Code, Place.Result, ""),
         (Holder, Place.Result, "HOLDER_"),
-        (Sight, Place.Result, "SIGHT_"),
+        (Verification, Place.Result, "SIGHT_"),
         (Phase, Place.Feedback, ""),
     ]:
         assert all(getattr(message, prefix + member.name) == member for member in enum)
@@ -36,10 +36,12 @@ def test_two_objects_in_a_row_get_two_spots_even_with_no_new_scan(ros):
     cell = Cell(ros, planner=True, look_timeout=0.3)
     cell.send(request=near(0.42, 0.1))
     cell.reach(Phase.APPROACH)
-    busy = cell.call(cell.client.send_goal_async, to_message(Place.Goal, {"request": load_fields(PILL_BOTTLE.load)}))
+    busy = cell.call(
+        cell.client.send_goal_async, to_message(Place.Goal, {"request": held_object_fields(PILL_BOTTLE.held)})
+    )
     assert not ros.result(busy).accepted
     first = cell.result()
-    assert first.success and first.sight == Sight.UNSEEN
+    assert first.success and first.sight == Verification.UNSEEN
     assert cell.phases == list(Phase)[2:]
     assert np.allclose(read_pose(first.pose.pose)[:3, 3], (inverse(BASE) @ cell.world.thing_pose)[:3, 3], atol=0.002)
     assert np.allclose(read_vector(first.pose.pose.position)[:2], (0.42, 0.1), atol=0.015)
@@ -52,7 +54,7 @@ def test_two_objects_in_a_row_get_two_spots_even_with_no_new_scan(ros):
     cell.reach(Phase.VERIFY, 0.02)
     cell.show()
     second = cell.result()
-    assert second.success and second.sight == Sight.STANDING
+    assert second.success and second.sight == Verification.STANDING
     assert np.linalg.norm(read_vector(first.pose.pose.position) - read_vector(second.pose.pose.position)) > 0.05
     assert cell.world.pose_of("thing0")[2, 2] > 0.999
 
@@ -100,7 +102,9 @@ def test_the_ranked_poses_alone(ros):
     cell.show(block(0.45, 0.1, (0.1, 0.1, 0.05)))
     client = ros.node.create_client(FindSpots, "find_spots")
     ros.wait(client.service_is_ready)
-    found = ros.result(client.call_async(to_message(FindSpots.Request, {"request": load_fields(PILL_BOTTLE.load)})))
+    found = ros.result(
+        client.call_async(to_message(FindSpots.Request, {"request": held_object_fields(PILL_BOTTLE.held)}))
+    )
     assert found.error_code == Code.NONE and len(found.spots) > 5
     assert [one.score for one in found.spots] == sorted((one.score for one in found.spots), reverse=True)
     for one in found.spots:

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import inverse, rigid
 from clutter_perception.robot.description import Robot, read_urdf
-from placement_planner.execution.robot_model import Rig, RigSettings
-from placement_planner.motion.cartesian_path import Line
+from placement_planner.execution.robot_model import PlacementSettings, RobotModel
+from placement_planner.motion.cartesian_path import CartesianPath
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.motion.timing import smooth
 from placement_planner.robot.chain import Chain
@@ -18,7 +18,7 @@ from setdown.simulation.robot.description import OWN_ARM
 
 ROBOT = Robot(read_urdf(OWN_ARM[0]))
 CHAIN = Chain.between(ROBOT, *OWN_ARM[1:])
-POSTURES = st.lists(st.floats(0, 1), min_size=6, max_size=6).map(
+CONFIGURATIONS = st.lists(st.floats(0, 1), min_size=6, max_size=6).map(
     lambda shares: CHAIN.ranges[0] + np.ptp(CHAIN.ranges, axis=0) * shares
 )
 
@@ -43,14 +43,14 @@ def test_a_pose_out_of_reach_has_no_solution():
 
 def test_a_line_is_straight_and_one_through_a_singularity_is_refused():
     start = np.array([0.3, 0.4, 1.5, 0.5, 0.2, 0.0])
-    line = Line.solve(CHAIN, start, np.array([0.0, 0.0, -0.1]))
+    line = CartesianPath.solve(CHAIN, start, np.array([0.0, 0.0, -0.1]))
     expected = rigid(translation=(0.0, 0.0, -0.0333)) @ CHAIN.tool_pose(start)
     assert np.allclose(CHAIN.tool_pose(line.at(0.0333)), expected, atol=1e-4)
     overhead = CHAIN.solve(rigid(translation=(0.05, 0.002, 0.9)), np.array([0.0, -0.5, 1.2, -0.7, 0.0, 0.0]))
-    assert Line.solve(CHAIN, overhead, np.array([-0.1, 0.0, 0.0])) is None
+    assert CartesianPath.solve(CHAIN, overhead, np.array([-0.1, 0.0, 0.0])) is None
 
 
-@given(POSTURES, POSTURES)
+@given(CONFIGURATIONS, CONFIGURATIONS)
 def test_a_trajectory_keeps_to_the_speed_limits_and_ends_at_rest(start, end):
     settings = MotionSettings()
     trajectory = smooth(CHAIN, np.array([start, end]), settings, 2.0)
@@ -70,7 +70,7 @@ def test_a_trajectory_keeps_to_the_speed_limits_and_ends_at_rest(start, end):
 )
 def test_an_arm_that_cannot_be_checked_is_refused(base, tool, words):
     with pytest.raises(InputError, match=words):
-        Rig(ROBOT, RigSettings(frames=ArmFrames(base, tool)))
+        RobotModel(ROBOT, PlacementSettings(frames=ArmFrames(base, tool)))
 
 
 @pytest.mark.parametrize("box", ["0 0 0 1 1", "0 0 0 1 1 one", "0 0 0 1 1 nan"])

@@ -7,14 +7,14 @@ from support.recognition import see
 
 from recognition.detection import Finding
 from recognition.fused import instances
-from recognition.fused.instances import find_instances, portrait_of
-from recognition.proposals.frame_context import Look
+from recognition.fused.instances import canonical_crop_of, find_instances
+from recognition.proposals.frame_context import FrameContext
 from recognition.view import disc
 
 
 def test_two_objects_that_both_claim_a_crumb_both_keep_their_names(monkeypatch):
     seen, segmentation = see(("crème box", 0, 0, 0), ("ball", 0.02, 0, 0, 0.05), ("tea 1/2", 0, -0.095, 10))
-    look = Look(seen.frame, segmentation)
+    look = FrameContext(seen.frame, segmentation)
     blob = look.segments[0]
     left, crumb, right = np.split(np.arange(len(blob)), [len(blob) // 2, len(blob) // 2 + 100])
     monkeypatch.setattr(
@@ -41,7 +41,10 @@ def test_a_part_that_gives_no_depth_stays_in_the_portrait():
         ball.view("u1"), disc(2)
     )
     holed = replace(seen.frame, points=np.where(hole[..., None], np.float32(np.nan), seen.frame.points))
-    looks = Look(seen.frame, segmentation), Look(holed, replace(segmentation, labels=segmentation.labels * (1 - hole)))
-    whole, mended = (portrait_of(look, look.segments[0]) for look in looks)
+    looks = (
+        FrameContext(seen.frame, segmentation),
+        FrameContext(holed, replace(segmentation, labels=segmentation.labels * (1 - hole))),
+    )
+    whole, mended = (canonical_crop_of(look, look.segments[0]) for look in looks)
     assert mended.unread > 0.2
     assert mended.mask.sum() / mended.focal**2 == pytest.approx(whole.mask.sum() / whole.focal**2, rel=0.06)
