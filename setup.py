@@ -12,8 +12,12 @@ setup(
     description="Finds a safe spot on a cluttered table and sets an object down on it.",
     license="Apache-2.0",
     python_requires=">=3.11",
-    packages=find_packages(include=[pattern for name in PACKAGES for pattern in (name, f"{name}.*")]),
-    package_data={"": ["*.html", "*.js", "*.css", "*.cpp", "*.xml", "*.urdf", "*.npz", "definitions/*/*.msg"]},
+    packages=find_packages(
+        include=[pattern for name in PACKAGES for pattern in (name, f"{name}.*")]
+    ),
+    package_data={
+        "": ["*.html", "*.js", "*.css", "*.cpp", "*.xml", "*.urdf", "*.npz", "definitions/*/*.msg"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/setdown"]),
         ("share/setdown", ["package.xml"]),

@@ -29,7 +29,9 @@ class Camera:
         if not np.isfinite([self.fx, self.fy, self.cx, self.cy, *self.distortion]).all():
             raise InputError("the camera's calibration holds a value that is not a finite number")
         if self.fx <= 0 or self.fy <= 0:
-            raise InputError(f"the camera is not calibrated: its focal length is {self.fx} by {self.fy}")
+            raise InputError(
+                f"the camera is not calibrated: its focal length is {self.fx} by {self.fy}"
+            )
         if self.is_distorted and len(self.distortion) not in COEFFICIENT_COUNTS.get(self.model, ()):
             raise InputError(
                 f"distortion model {self.model!r} with {len(self.distortion)} coefficients is none of "
@@ -45,11 +47,13 @@ class Camera:
         return np.array([[self.fx, 0.0, self.cx], [0.0, self.fy, self.cy], [0.0, 0.0, 1.0]])
 
     def rays(self) -> np.ndarray:
-        """Each pixel's direction, scaled to z = 1: float32 (height, width, 3), shared and read-only."""
+        """Each pixel's direction, scaled to z = 1: float32 (height, width, 3), shared and
+        read-only."""
         return _rays(self)
 
     def back_project(self, depth: np.ndarray) -> np.ndarray:
-        """The organised float32 cloud of a depth image in metres. A pixel with no positive, finite depth is NaN."""
+        """The organised float32 cloud of a depth image in metres. A pixel with no positive, finite
+        depth is NaN."""
         if depth.shape != (self.height, self.width):
             raise InputError(
                 f"the depth image is {depth.shape[1]}x{depth.shape[0]}, "
@@ -59,7 +63,8 @@ class Camera:
         return _along_rays(self.rays().reshape(-1), metres.reshape(-1)).reshape(*depth.shape, 3)
 
     def project(self, points: np.ndarray) -> np.ndarray:
-        """The (column, row) of each point (..., 3), as float32. NaN for a point that is out of view."""
+        """The (column, row) of each point (..., 3), as float32. NaN for a point that is out of
+        view."""
         flat = points.reshape(-1, 3).astype(np.float64)
         with np.errstate(divide="ignore", invalid="ignore"):
             slopes = np.where(flat[:, 2:] > 0, flat[:, :2] / flat[:, 2:], np.nan)
@@ -69,11 +74,25 @@ class Camera:
             within = np.hypot(*slopes.T) <= 1.01 * _widest_slope(self)
             pixels[~within] = np.nan
             if within.any():
-                lens = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
-                found, _ = lens(flat[None, within], np.zeros(3), np.zeros(3), self.matrix, np.array(self.distortion))
+                lens = (
+                    cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
+                )
+                found, _ = lens(
+                    flat[None, within],
+                    np.zeros(3),
+                    np.zeros(3),
+                    self.matrix,
+                    np.array(self.distortion),
+                )
                 pixels[within] = found.reshape(-1, 2)
-        pixels = pixels.astype(np.float32)  # first, or one just inside the border could round to outside it
-        inside = np.all((pixels > -0.5) & (pixels < (self.width - 0.5, self.height - 0.5)), axis=1, keepdims=True)
+        pixels = pixels.astype(
+            np.float32
+        )  # first, or one just inside the border could round to outside it
+        inside = np.all(
+            (pixels > -0.5) & (pixels < (self.width - 0.5, self.height - 0.5)),
+            axis=1,
+            keepdims=True,
+        )
         return np.where(inside, pixels, np.float32(np.nan)).reshape(*points.shape[:-1], 2)
 
 
@@ -81,7 +100,9 @@ class Camera:
 def _along_rays(rays: np.ndarray, depth: np.ndarray) -> np.ndarray:
     xyz = np.empty(len(rays), np.float32)
     for index in range(len(depth)):
-        metres = depth[index] if (depth[index] > 0) & (depth[index] < np.inf) else np.float32(np.nan)
+        metres = (
+            depth[index] if (depth[index] > 0) & (depth[index] < np.inf) else np.float32(np.nan)
+        )
         for axis in range(3):
             xyz[3 * index + axis] = metres * rays[3 * index + axis]
     return xyz
@@ -89,10 +110,14 @@ def _along_rays(rays: np.ndarray, depth: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _rays(camera: Camera) -> np.ndarray:
-    pixels = np.stack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)), axis=-1).astype(np.float64)
+    pixels = np.stack(
+        np.meshgrid(np.arange(camera.width), np.arange(camera.height)), axis=-1
+    ).astype(np.float64)
     if camera.is_distorted:
         lens = cv2.fisheye.undistortPoints if camera.model == "equidistant" else cv2.undistortPoints
-        slopes = lens(pixels.reshape(-1, 1, 2), camera.matrix, np.array(camera.distortion)).reshape(pixels.shape)
+        slopes = lens(pixels.reshape(-1, 1, 2), camera.matrix, np.array(camera.distortion)).reshape(
+            pixels.shape
+        )
     else:
         slopes = (pixels - (camera.cx, camera.cy)) / (camera.fx, camera.fy)
     rays = np.dstack([slopes, np.ones(pixels.shape[:2])]).astype(np.float32)

@@ -20,11 +20,11 @@ ONE_CORE = Event()
 
 
 def kernel(function: Function) -> Function:
-    """Quick with arithmetic while NaN and infinity keep their meaning, and cached beside the source or in the user's
-    cache folder. Where neither can be written, each process compiles it."""
-    compiled: Any = njit(nogil=True, error_model="numpy", fastmath={"contract", "arcp", "reassoc", "afn", "nsz"})(
-        function
-    )
+    """Quick with arithmetic while NaN and infinity keep their meaning, and cached beside the source
+    or in the user's cache folder. Where neither can be written, each process compiles it."""
+    compiled: Any = njit(
+        nogil=True, error_model="numpy", fastmath={"contract", "arcp", "reassoc", "afn", "nsz"}
+    )(function)
     with suppress(RuntimeError):
         compiled.enable_caching()
     return cast(Function, compiled)
@@ -33,7 +33,8 @@ def kernel(function: Function) -> Function:
 def side_by_side(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]:
     """Calls both at once. If the other core is busy, the caller does both and waits for nothing.
 
-    Numba's own threads either spin while they wait, which starves the next node, or must not be used from two threads.
+    Numba's own threads either spin while they wait, which starves the next node, or must not be
+    used from two threads.
     """
     if ONE_CORE.is_set():
         return first(), second()
@@ -42,9 +43,12 @@ def side_by_side(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]
 
 
 def in_halves(work: Callable[..., T], split: Sequence[np.ndarray], *shared: object) -> tuple[T, T]:
-    """Calls `work(*split, *shared)` on both halves of the split arrays, side by side. An empty one stays empty."""
+    """Calls `work(*split, *shared)` on both halves of the split arrays, side by side. An empty one
+    stays empty."""
     middle = len(split[0]) // 2
-    first, second = ([*(array[half] for array in split), *shared] for half in (np.s_[:middle], np.s_[middle:]))
+    first, second = (
+        [*(array[half] for array in split), *shared] for half in (np.s_[:middle], np.s_[middle:])
+    )
     return side_by_side(partial(work, *first), partial(work, *second))
 
 

@@ -20,12 +20,14 @@ class Photo:
 
 @dataclass(frozen=True)
 class Frame:
-    """A cloud in metres. Every per-point array has the leading `shape`: (rows, columns) if organised, else (n,)."""
+    """A cloud in metres. Every per-point array has the leading `shape`: (rows, columns) if
+    organised, else (n,)."""
 
     points: np.ndarray
     """float32 (*shape, 3); NaN where there is no reading."""
     colors: np.ndarray | None = None
-    """uint8 RGB (*shape, 3). Pure black means that the point has no colour: the camera did not see it."""
+    """uint8 RGB (*shape, 3). Pure black means that the point has no colour: the camera did not see
+    it."""
     intensity: np.ndarray | None = None
     """float32 (*shape,), in the sensor's own units."""
     origin: np.ndarray = field(default_factory=lambda: np.zeros(3))
@@ -36,8 +38,8 @@ class Frame:
     """`up @ point` for a point of the floor, if that is known."""
     photo: Photo | None = None
     pixels: np.ndarray | None = None
-    """float32 (*shape, 2): each point's column and row in `photo`, NaN if the camera did not see it.
-    None with a photo means that the cloud is that photo's own pixel grid."""
+    """float32 (*shape, 2): each point's column and row in `photo`, NaN if the camera did not see
+    it. None with a photo means that the cloud is that photo's own pixel grid."""
     stamp_ns: int = 0
     frame_id: str = ""
 
@@ -51,5 +53,8 @@ class Frame:
 
     @classmethod
     def from_depth(cls, depth: np.ndarray, image: np.ndarray | None, camera: Camera) -> "Frame":
-        """The frame of a depth image in metres and the RGB image that is registered to it, pixel for pixel."""
-        return cls(camera.back_project(depth), image, photo=None if image is None else Photo(image, camera))
+        """The frame of a depth image in metres and the RGB image that is registered to it, pixel
+        for pixel."""
+        return cls(
+            camera.back_project(depth), image, photo=None if image is None else Photo(image, camera)
+        )

@@ -12,7 +12,9 @@ def unit(vector: ArrayLike) -> np.ndarray:
     return array / np.linalg.norm(array, axis=-1, keepdims=True)
 
 
-def rigid(rotation: ArrayLike | None = None, translation: ArrayLike = (0.0, 0.0, 0.0)) -> np.ndarray:
+def rigid(
+    rotation: ArrayLike | None = None, translation: ArrayLike = (0.0, 0.0, 0.0)
+) -> np.ndarray:
     """The transform with this 3x3 rotation and this translation."""
     transform = np.eye(4)
     if rotation is not None:
@@ -32,7 +34,8 @@ def transform_points(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def basis_about(z_axis: np.ndarray, toward: np.ndarray | None = None) -> np.ndarray:
-    """A rotation whose third column is the unit `z_axis` and whose first leans `toward` a direction, if it can."""
+    """A rotation whose third column is the unit `z_axis` and whose first leans `toward` a
+    direction, if it can."""
     x_axis = np.zeros(3) if toward is None else toward - (toward @ z_axis) * z_axis
     if math.hypot(*x_axis) < 1e-6:
         x_axis = _cross(np.eye(3)[np.abs(z_axis).argmin()], z_axis)
@@ -42,5 +45,6 @@ def basis_about(z_axis: np.ndarray, toward: np.ndarray | None = None) -> np.ndar
 
 def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """`np.cross` is slow for a single pair."""
-    (a, b, c), (x, y, z) = first.tolist(), second.tolist()
+    (a, b, c) = first.tolist()
+    (x, y, z) = second.tolist()
     return np.array([b * z - c * y, c * x - a * z, a * y - b * x])

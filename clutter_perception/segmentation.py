@@ -25,7 +25,8 @@ LABEL_COLORS = np.array([(0, 0, 0), (0, 190, 150), (235, 80, 40)], np.uint8)
 
 @dataclass(frozen=True)
 class Surface:
-    """A level surface. Its own frame has the origin on it, amid what was seen of it, and z along its normal."""
+    """A level surface. Its own frame has the origin on it, amid what was seen of it, and z along
+    its normal."""
 
     transform_surface_to_cloud: np.ndarray
     area: float
@@ -52,7 +53,8 @@ class Surface:
 
 @dataclass(frozen=True)
 class Segmentation:
-    """Labels in the frame's shape, for the first of `surfaces`. With no surface, all is background."""
+    """Labels in the frame's shape, for the first of `surfaces`. With no surface, all is
+    background."""
 
     surfaces: tuple[Surface, ...]
     labels: np.ndarray
@@ -60,4 +62,5 @@ class Segmentation:
     probability: np.ndarray
     """float32: the probability that the point is bare work surface."""
     refusal: str = ""
-    """Why nothing may be set down on this surface, such as that it is the floor. Empty if something may."""
+    """Why nothing may be set down on this surface, such as that it is the floor. Empty if something
+    may."""

@@ -26,10 +26,15 @@ Memory = tuple[Tabletop, np.ndarray]
 
 @dataclass(frozen=True)
 class SegmenterSettings(Settings):
-    method: str = setting("default", "how surface is told from clutter", choices=("default", *METHODS))
+    method: str = setting(
+        "default", "how surface is told from clutter", choices=("default", *METHODS)
+    )
     model: str = setting("", "a model file from 'setdown train', in place of the shipped one")
     surface: int = setting(
-        AUTOMATIC, "which of the listed surfaces to use, from 0, even the floor; -1 for the work surface", AUTOMATIC, 99
+        AUTOMATIC,
+        "which of the listed surfaces to use, from 0, even the floor; -1 for the work surface",
+        AUTOMATIC,
+        99,
     )
 
 
@@ -58,19 +63,24 @@ class Segmenter:
 
     def reset(self) -> None:
         """Forgets the stream so far."""
-        self._last, self._tracker = None, PlaneTracker(self._chosen)
+        self._last = None
+        self._tracker = PlaneTracker(self._chosen)
 
     def _segment(
         self, frame: Frame, detection: PlaneDetection, last: Memory | None
     ) -> tuple[Segmentation, Memory | None]:
-        chosen, count = self._chosen, len(detection.surfaces)
+        chosen = self._chosen
+        count = len(detection.surfaces)
         if chosen >= count:
             if self.settings.surface != AUTOMATIC:
-                raise InputError(f"there is no surface {chosen}: the scan shows {count}, numbered from 0")
+                raise InputError(
+                    f"there is no surface {chosen}: the scan shows {count}, numbered from 0"
+                )
             return Segmentation(
                 (), np.zeros(frame.shape, np.uint8), np.zeros(frame.shape, np.float32), NO_SURFACE
             ), None
-        surface, level = detection.surfaces[chosen], detection.levels[chosen]
+        surface = detection.surfaces[chosen]
+        level = detection.levels[chosen]
         memory = None
         if isinstance(self._model, Model):
             top = view_tabletop(frame, detection.range_image, level)
@@ -81,14 +91,17 @@ class Segmenter:
             labels, probability = label_scan(frame, surface, self.settings.method, self._model)
         surfaces = (surface, *detection.surfaces[:chosen], *detection.surfaces[chosen + 1 :])
         refusal = _refusal(detection) if self.settings.surface == AUTOMATIC else ""
-        return Segmentation(surfaces, labels.reshape(frame.shape), probability.reshape(frame.shape), refusal), memory
+        return Segmentation(
+            surfaces, labels.reshape(frame.shape), probability.reshape(frame.shape), refusal
+        ), memory
 
 
 def _refusal(detection: PlaneDetection) -> str:
-    if sees_through_glass(detection.range_image, detection.levels[0], detection.surfaces[0].is_floor):
+    if sees_through_glass(
+        detection.range_image, detection.levels[0], detection.surfaces[0].is_floor
+    ):
         return "glass: things rest on a top that the sensor sees through, so none of it was seen to be bare"
     if detection.surfaces[0].is_floor:
-        return (
-            "floor: no table was seen (one of glass cannot be), and the floor gets a spot only when chosen as surface 0"
-        )
+        return "floor: no table was seen (one of glass cannot be), "
+            "and the floor gets a spot only when chosen as surface 0"
     return ""

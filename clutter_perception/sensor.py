@@ -23,12 +23,24 @@ from clutter_perception.settings import setting
 
 @dataclass(frozen=True)
 class SensorSettings(LensSettings):
-    level_frame: str = setting("", "a TF frame whose z points up; with none, up is found from the data")
-    floor_frame: str = setting("", "a level TF frame whose origin is on the floor, such as base_footprint")
-    sensor_frame: str = setting("", "the sensor's TF frame, for a cloud that has been moved into another frame")
-    max_stamp_gap: float = setting(0.1, "seconds by which a depth image and its colour image may differ", 0.0, 10.0)
-    use_color: bool = setting(True, "pair depth images with colour; without it, flat things such as paper are missed")
-    robot_padding: float = setting(PADDING, "metres around the robot's own shape that are cut from the scan", 0.0, 0.2)
+    level_frame: str = setting(
+        "", "a TF frame whose z points up; with none, up is found from the data"
+    )
+    floor_frame: str = setting(
+        "", "a level TF frame whose origin is on the floor, such as base_footprint"
+    )
+    sensor_frame: str = setting(
+        "", "the sensor's TF frame, for a cloud that has been moved into another frame"
+    )
+    max_stamp_gap: float = setting(
+        0.1, "seconds by which a depth image and its colour image may differ", 0.0, 10.0
+    )
+    use_color: bool = setting(
+        True, "pair depth images with colour; without it, flat things such as paper are missed"
+    )
+    robot_padding: float = setting(
+        PADDING, "metres around the robot's own shape that are cut from the scan", 0.0, 0.2
+    )
 
 
 class Shot(NamedTuple):
@@ -47,21 +59,30 @@ class Shot(NamedTuple):
 
 
 def read_rgbd(depth: Shot, color: Shot | None, settings: SensorSettings, lookup: Lookup) -> Frame:
-    """Images of one optical frame are taken as registered. Those of two are registered through TF."""
-    is_registered = color is not None and (color.frame_id == depth.frame_id or not color.frame_id or not depth.frame_id)
+    """Images of one optical frame are taken as registered. Those of two are registered through
+    TF."""
+    is_registered = color is not None and (
+        color.frame_id == depth.frame_id or not color.frame_id or not depth.frame_id
+    )
     if depth.info is None and color is not None and is_registered:
         depth = depth._replace(info=color.info)
     if depth.info is None:
         raise InputError(f"there is no camera_info for {depth.topic}")
-    camera, stamp_ns = depth.camera(settings), read_stamp(depth.image.header.stamp)
-    frame = Frame(camera.back_project(read_depth(depth.image)), stamp_ns=stamp_ns, frame_id=depth.frame_id)
+    camera = depth.camera(settings)
+    stamp_ns = read_stamp(depth.image.header.stamp)
+    frame = Frame(
+        camera.back_project(read_depth(depth.image)), stamp_ns=stamp_ns, frame_id=depth.frame_id
+    )
     if color is None:
         return frame
-    image, photo_ns = read_color(color.image), read_stamp(color.image.header.stamp)
+    image = read_color(color.image)
+    photo_ns = read_stamp(color.image.header.stamp)
     if is_registered:
         image = _scaled(image, camera)
         return replace(frame, colors=image, photo=Photo(image, camera, stamp_ns=photo_ns))
-    problem = f"the depth (in {depth.frame_id!r}) is not registered to the colour (in {color.frame_id!r})"
+    problem = (
+        f"the depth (in {depth.frame_id!r}) is not registered to the colour (in {color.frame_id!r})"
+    )
     if color.info is None:
         raise InputError(f"{problem}, and there is no camera_info for {color.topic}")
     try:
@@ -79,13 +100,17 @@ def _scaled(image: np.ndarray, camera: Camera) -> np.ndarray:
             "they cannot be the same view, though they name the same frame"
         )
     size = camera.width, camera.height
-    return image if (columns, rows) == size else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return (
+        image if (columns, rows) == size else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    )
 
 
 def locate(frame: Frame, settings: SensorSettings, lookup: Lookup) -> Frame:
     """The frame with the origin, up and floor that TF gives. An up that it has already is kept."""
     if settings.sensor_frame:
-        frame = replace(frame, origin=lookup(frame.frame_id, settings.sensor_frame, frame.stamp_ns)[:3, 3])
+        frame = replace(
+            frame, origin=lookup(frame.frame_id, settings.sensor_frame, frame.stamp_ns)[:3, 3]
+        )
     if frame.up is None and (level_frame := settings.level_frame or settings.floor_frame):
         frame = replace(frame, up=lookup(frame.frame_id, level_frame, frame.stamp_ns)[:3, 2])
     if frame.up is not None and frame.floor_level is None and settings.floor_frame:
@@ -94,8 +119,11 @@ def locate(frame: Frame, settings: SensorSettings, lookup: Lookup) -> Frame:
     return frame
 
 
-def without_robot(frame: Frame, robot: Robot, settings: SensorSettings, lookup: Lookup) -> tuple[Frame, list[str]]:
-    """The frame with the robot cut out, and the links that TF could not place. Those stay in, as clutter."""
+def without_robot(
+    frame: Frame, robot: Robot, settings: SensorSettings, lookup: Lookup
+) -> tuple[Frame, list[str]]:
+    """The frame with the robot cut out, and the links that TF could not place. Those stay in, as
+    clutter."""
     poses = {}
     for link in robot.shaped_links:
         with suppress(MissingTransform):

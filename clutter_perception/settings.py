@@ -1,4 +1,5 @@
-"""One definition for each tunable, from which its ROS parameter and its command-line option both come."""
+"""One definition for each tunable, from which its ROS parameter and its command-line option both
+come."""
 
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar, cast
@@ -21,16 +22,24 @@ class Tunable:
 
     def check(self, name: str, value: Any) -> None:
         if self.choices and value not in self.choices:
-            raise InputError(f"{name} is {value!r}, but must be one of {', '.join(map(str, self.choices))}")
+            raise InputError(
+                f"{name} is {value!r}, but must be one of {', '.join(map(str, self.choices))}"
+            )
         if self.low is not None and self.high is not None and not self.low <= value <= self.high:
             raise InputError(f"{name} is {value}, but must be from {self.low} to {self.high}")
 
 
 def setting(
-    default: T, description: str, low: float | None = None, high: float | None = None, choices: tuple[T, ...] = ()
+    default: T,
+    description: str,
+    low: float | None = None,
+    high: float | None = None,
+    choices: tuple[T, ...] = (),
 ) -> T:
     """A field of a `Settings` class: a bool, int, float or str, or a tuple of floats or strings."""
-    return field(default=default, metadata={"tunable": Tunable(default, description, low, high, choices)})
+    return field(
+        default=default, metadata={"tunable": Tunable(default, description, low, high, choices)}
+    )
 
 
 @dataclass(frozen=True)

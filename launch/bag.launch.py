@@ -1,4 +1,5 @@
-"""Plays a bag into the nodes, on the topics that `setdown replay` would choose. No arm is commanded."""
+"""Plays a bag into the nodes, on the topics that `setdown replay` would choose. No arm is
+commanded."""
 
 import json
 import subprocess
@@ -24,10 +25,25 @@ def start(context):
     bag = Path(given["bag"]).expanduser()
     launch_file, found, topics = inspect(bag, given["topic"], given["color_topic"])
     # A recording of a whole robot holds its commands too, so only what the nodes need is played.
-    play = ["ros2", "bag", "play", str(bag), "--clock", "100", "--delay", given["delay"], "--rate", given["rate"]]
+    play = [
+        "ros2",
+        "bag",
+        "play",
+        str(bag),
+        "--clock",
+        "100",
+        "--delay",
+        given["delay"],
+        "--rate",
+        given["rate"],
+    ]
     play += ["--loop"] * (given["loop"].lower() == "true") + ["--topics", *topics]
     return [
-        *(SetLaunchConfiguration(name, value) for name, value in found.items() if not given.get(name)),
+        *(
+            SetLaunchConfiguration(name, value)
+            for name, value in found.items()
+            if not given.get(name)
+        ),
         include(launch_file, use_sim_time="true", arm="false", servo="false"),
         ExecuteProcess(cmd=play, output="screen"),
     ]
@@ -42,7 +58,9 @@ def generate_launch_description():
             argument("loop", "false", "Play it again and again."),
             argument("rate", "1.0", "Times as fast as it was recorded."),
             argument("delay", "5.0", "Seconds before each pass, for the nodes to start."),
-            argument("fixed_frame", "", "RViz's fixed frame. By default, the root of the bag's TF."),
+            argument(
+                "fixed_frame", "", "RViz's fixed frame. By default, the root of the bag's TF."
+            ),
             *common_arguments(),
             OpaqueFunction(function=start),
         ]

@@ -1,4 +1,5 @@
-"""Setdown on an RGB-D camera whose driver is running. The arguments of stack.launch.py name its topics."""
+"""Setdown on an RGB-D camera whose driver is running. The arguments of stack.launch.py name its
+topics."""
 
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration, NotEqualsSubstitution
@@ -12,8 +13,16 @@ def generate_launch_description():
     return LaunchDescription(
         [
             *common_arguments(),
-            argument("calibration", "", "The folder from 'setdown calibrate', if TF does not place the camera."),
-            node("calibrated_transforms", parameters={"calibration": "calibration"}, condition=is_calibrated),
+            argument(
+                "calibration",
+                "",
+                "The folder from 'setdown calibrate', if TF does not place the camera.",
+            ),
+            node(
+                "calibrated_transforms",
+                parameters={"calibration": "calibration"},
+                condition=is_calibrated,
+            ),
             include("stack"),
         ]
     )

@@ -12,9 +12,15 @@ def generate_launch_description():
             # /clock and /tf belong to no namespace, and a real robot must not hear the simulator's.
             SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"),
             SetEnvironmentVariable("ROS_STATIC_PEERS", ""),
-            argument("namespace", "simulator", "It keeps the simulated controllers apart from a real robot's."),
+            argument(
+                "namespace",
+                "simulator",
+                "It keeps the simulated controllers apart from a real robot's.",
+            ),
             argument("use_sim_time", "true", "The simulated robot publishes /clock."),
-            argument("params_file", str(SHARE / "config" / "simulator.yaml"), "The nodes' parameters."),
+            argument(
+                "params_file", str(SHARE / "config" / "simulator.yaml"), "The nodes' parameters."
+            ),
             *common_arguments(),
             argument("seed", "", "Picks the table and its clutter."),
             node("simulated_robot", parameters={"seed": "seed"}),

@@ -1,4 +1,5 @@
-"""From a cloud or images to a placed object: the segmenter, the recognizer, the placement nodes and RViz."""
+"""From a cloud or images to a placed object: the segmenter, the recognizer, the placement nodes and
+RViz."""
 
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration, NotEqualsSubstitution
@@ -15,7 +16,9 @@ INPUTS = {
     "color/camera_info": "color_info",
     "robot_description": "robot_description",
 }
-PARAMETERS = {name: name for name in ("level_frame", "depth_transport", "color_transport", "use_color")}
+PARAMETERS = {
+    name: name for name in ("level_frame", "depth_transport", "color_transport", "use_color")
+}
 
 
 def generate_launch_description():
@@ -24,12 +27,16 @@ def generate_launch_description():
     return LaunchDescription(
         [
             *common_arguments(),
-            argument("cloud", "", "The PointCloud2 topic. Give this, or depth, color and depth_info."),
+            argument(
+                "cloud", "", "The PointCloud2 topic. Give this, or depth, color and depth_info."
+            ),
             argument("photo", "", "The Photo topic that goes with a tilting head's cloud."),
             argument("depth", "", "The depth image's topic."),
             argument("depth_info", "", "The depth image's CameraInfo topic."),
             argument("color", "", "The colour image's topic."),
-            argument("color_info", "", "Its CameraInfo topic, if the depth is not registered to it."),
+            argument(
+                "color_info", "", "Its CameraInfo topic, if the depth is not registered to it."
+            ),
             argument("depth_transport", "", "raw or compressedDepth."),
             argument("color_transport", "", "raw or compressed."),
             argument("use_color", "", "false, for depth images with no colour."),
@@ -38,6 +45,11 @@ def generate_launch_description():
             node("clutter_segmenter", INPUTS, PARAMETERS),
             node("object_recognizer", parameters={"objects": "objects"}, condition=has_library),
             include("placement"),
-            node("rviz2", package="rviz2", arguments=view, condition=IfCondition(LaunchConfiguration("rviz"))),
+            node(
+                "rviz2",
+                package="rviz2",
+                arguments=view,
+                condition=IfCondition(LaunchConfiguration("rviz")),
+            ),
         ]
     )

@@ -11,19 +11,27 @@ from placement_planner.plan import CELL, Plan
 from placement_planner.request import Footprint, PlacementRequest
 from placement_planner.robot.held_object import HeldObject
 
-MOST_SPOTS, MOST_YAWS = 2000, 360
+MOST_SPOTS = 2000
+MOST_YAWS = 360
 
 
 def read_held_object(request: Any) -> HeldObject:
     """Of a PlacementRequest message, in which 0 stands for the default."""
     footprint = Footprint(request.length, request.width or None)
-    wanted = PlacementRequest(footprint, request.height or PlacementRequest.height, request.grasp_width or None)
-    grasp = _finite(read_pose(request.object_pose), "the object's pose") if request.has_object_pose else None
+    wanted = PlacementRequest(
+        footprint, request.height or PlacementRequest.height, request.grasp_width or None
+    )
+    grasp = (
+        _finite(read_pose(request.object_pose), "the object's pose")
+        if request.has_object_pose
+        else None
+    )
     return HeldObject(wanted, grasp, request.mass or None)
 
 
 def held_object_fields(held: HeldObject) -> Fields:
-    request, grasp = held.request, held.transform_object_to_tool
+    request = held.request
+    grasp = held.transform_object_to_tool
     return {
         "length": request.footprint.length,
         "width": request.footprint.width or 0.0,
@@ -36,7 +44,9 @@ def held_object_fields(held: HeldObject) -> Fields:
 
 def read_spots(spots: Any, transform_to_base: np.ndarray) -> tuple[Spot, ...]:
     if len(spots) > MOST_SPOTS or any(len(spot.yaws) > MOST_YAWS for spot in spots):
-        raise InputError(f"a goal may have {MOST_SPOTS} spots, each with {MOST_YAWS} yaws, and no more")
+        raise InputError(
+            f"a goal may have {MOST_SPOTS} spots, each with {MOST_YAWS} yaws, and no more"
+        )
     return tuple(
         Spot(
             transform_to_base @ _finite(read_pose(spot.pose), "a spot's pose"),
@@ -50,14 +60,23 @@ def spots_fields(plan: Plan, transform_tool_to_object: np.ndarray | None) -> lis
     found = []
     for candidate in plan.candidates:
         pose = candidate.transform_object_to_cloud
-        tool = {} if transform_tool_to_object is None else {"tool_pose": pose_fields(pose @ transform_tool_to_object)}
-        measures = {"yaws": candidate.yaws, "score": candidate.score, "clearance": candidate.clearance}
+        tool = (
+            {}
+            if transform_tool_to_object is None
+            else {"tool_pose": pose_fields(pose @ transform_tool_to_object)}
+        )
+        measures = {
+            "yaws": candidate.yaws,
+            "score": candidate.score,
+            "clearance": candidate.clearance,
+        }
         found.append({"pose": pose_fields(pose), **tool, **measures})
     return found
 
 
 def scores_fields(plan: Plan, header: Fields) -> Fields:
-    """An OccupancyGrid on the table: -1 off it, 0 where a rule forbids the cell, and up to 98 with the score."""
+    """An OccupancyGrid on the table: -1 off it, 0 where a rule forbids the cell, and up to 98 with
+    the score."""
     if plan.table_map is None or plan.scores is None:
         return {"header": header}
     cells = np.where(plan.table_map.table, np.ceil(98 * plan.scores), -1).astype(np.int8)
@@ -68,18 +87,27 @@ def scores_fields(plan: Plan, header: Fields) -> Fields:
 
 def candidates_fields(plan: Plan, header: Fields) -> Fields:
     """A PoseArray."""
-    return {"header": header, "poses": [pose_fields(one.transform_object_to_cloud) for one in plan.candidates]}
+    return {
+        "header": header,
+        "poses": [pose_fields(one.transform_object_to_cloud) for one in plan.candidates],
+    }
 
 
 def motion_fields(
     path: np.ndarray, skeletons: np.ndarray, held: HeldObject, pose: np.ndarray, header: Fields
 ) -> Fields:
-    """A MarkerArray: the tool's path (n, 3), the arm's joints (k, joints, 3) along it, and the object on its spot."""
-    cube, cylinder, line_strip, line_list = 1, 3, 4, 5
+    """A MarkerArray: the tool's path (n, 3), the arm's joints (k, joints, 3) along it, and the
+    object on its spot."""
+    cube = 1
+    cylinder = 3
+    line_strip = 4
+    line_list = 5
     footprint = held.request.footprint
     bones = np.stack([skeletons[:, :-1], skeletons[:, 1:]], axis=2).reshape(-1, 3)
 
-    def marker(name: str, kind: int, size: tuple[float, ...], rgba: tuple[float, ...], **more: Any) -> Fields:
+    def marker(
+        name: str, kind: int, size: tuple[float, ...], rgba: tuple[float, ...], **more: Any
+    ) -> Fields:
         look = {"scale": vector_fields(size), "color": dict(zip("rgba", rgba, strict=True))}
         return {"header": header, "ns": name, "type": kind, **look, **more}
 
@@ -87,9 +115,23 @@ def motion_fields(
     kind = cylinder if footprint.is_round else cube
     return {
         "markers": [
-            marker("path", line_strip, (0.004, 0, 0), (1.0, 0.8, 0.1, 1.0), points=list(map(vector_fields, path))),
-            marker("arm", line_list, (0.03, 0, 0), (0.4, 0.6, 1.0, 0.35), points=list(map(vector_fields, bones))),
-            marker("object", kind, size, (1.0, 0.5, 0.1, 0.8), pose=pose_fields(pose @ held.middle)),
+            marker(
+                "path",
+                line_strip,
+                (0.004, 0, 0),
+                (1.0, 0.8, 0.1, 1.0),
+                points=list(map(vector_fields, path)),
+            ),
+            marker(
+                "arm",
+                line_list,
+                (0.03, 0, 0),
+                (0.4, 0.6, 1.0, 0.35),
+                points=list(map(vector_fields, bones)),
+            ),
+            marker(
+                "object", kind, size, (1.0, 0.5, 0.1, 0.8), pose=pose_fields(pose @ held.middle)
+            ),
         ]
     }
 

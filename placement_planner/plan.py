@@ -10,8 +10,8 @@ CELL = 0.01
 
 @dataclass(frozen=True)
 class TableMap:
-    """The work surface in cells. Cell [i, j] covers x from i to i + 1 cells and y from j to j + 1 in the grid's
-    frame, whose z is the surface's normal. Heights are metres along that z."""
+    """The work surface in cells. Cell [i, j] covers x from i to i + 1 cells and y from j to j + 1
+    in the grid's frame, whose z is the surface's normal. Heights are metres along that z."""
 
     transform_grid_to_cloud: np.ndarray
     bare: np.ndarray
@@ -29,8 +29,9 @@ class TableMap:
     bottom: np.ndarray
     """The lowest reading, leaving out what is beneath the surface; +inf with none."""
     seen_air: np.ndarray
-    """The lowest height at which a ray of the sensor crossed or ended in the cell; +inf if none did.
-    Below it the space is occupied or unseen. Rays that passed beneath the surface do not count."""
+    """The lowest height at which a ray of the sensor crossed or ended in the cell; +inf if none
+    did. Below it the space is occupied or unseen. Rays that passed beneath the surface do not
+    count."""
     overhead: np.ndarray
     """The lowest reading over 5 cm, which may only hang over the cell; +inf with none."""
 
@@ -46,8 +47,8 @@ class Candidate:
     clearance: float
     """Metres from the footprint to the nearest cell that is not bare."""
     yaws: tuple[float, ...] = (0.0,)
-    """The turns about the object's z, in radians from that pose, at which the spot is safe, best first.
-    Each stands for its half turn too."""
+    """The turns about the object's z, in radians from that pose, at which the spot is safe, best
+    first. Each stands for its half turn too."""
 
     @property
     def position(self) -> np.ndarray:
@@ -57,7 +58,8 @@ class Candidate:
 @dataclass(frozen=True)
 class Plan:
     candidates: tuple[Candidate, ...]
-    """Best first, at least a footprint apart. With `is_way_checked`, the best other cells follow those."""
+    """Best first, at least a footprint apart. With `is_way_checked`, the best other cells follow
+    those."""
     reason: str = ""
     """With no candidate, what ruled the cells out."""
     table_map: TableMap | None = None

@@ -34,8 +34,12 @@ def plan_placement(
     table_map = map_table(frame, segmentation)
     to_grid = inverse(table_map.transform_grid_to_cloud)
     for region in request.taken:
-        table_map = _occupy(table_map, transform_points(to_grid, region.center), region, request.height)
-    robot = transform_points(to_grid, frame.origin if request.robot is None else request.robot).astype(float)
+        table_map = _occupy(
+            table_map, transform_points(to_grid, region.center), region, request.height
+        )
+    robot = transform_points(
+        to_grid, frame.origin if request.robot is None else request.robot
+    ).astype(float)
 
     if settings.policy == "paper":
         candidate_set = apply_paper_rules(table_map, request.footprint, robot)
@@ -45,17 +49,28 @@ def plan_placement(
         pull = _nearness(candidate_set, robot, EASY_REACH)
     candidate_set.measures["score"] = candidate_set.measures["quality"] * pull
     if request.preferred is not None:
-        _prefer(candidate_set, transform_points(to_grid, request.preferred.center), request.preferred.radius)
+        _prefer(
+            candidate_set,
+            transform_points(to_grid, request.preferred.center),
+            request.preferred.radius,
+        )
 
     scores = np.zeros(table_map.bare.shape, np.float32)
     scores.put(candidate_set.cells, candidate_set.measures["score"])
     chosen = _choose(candidate_set, request, settings.max_candidates)
-    return Plan(_candidates(candidate_set, chosen, table_map, robot), candidate_set.reason, table_map, scores)
+    return Plan(
+        _candidates(candidate_set, chosen, table_map, robot),
+        candidate_set.reason,
+        table_map,
+        scores,
+    )
 
 
 def _choose(candidate_set: CandidateSet, request: PlacementRequest, most: int) -> np.ndarray:
-    """Cells a footprint apart. An arm may fit beside a cell where it does not, so it gets those between them too."""
-    (x, y), scores = candidate_set.places.T, candidate_set.measures["score"]
+    """Cells a footprint apart. An arm may fit beside a cell where it does not, so it gets those
+    between them too."""
+    (x, y) = candidate_set.places.T
+    scores = candidate_set.measures["score"]
     chosen = _spread_out(scores.astype(float), x, y, request.footprint.diameter, most)
     if request.is_way_checked:
         spare = _spread_out(scores.astype(float), x, y, CELL / 2, SPARE_CELLS)
@@ -66,12 +81,17 @@ def _choose(candidate_set: CandidateSet, request: PlacementRequest, most: int) -
 def _occupy(table_map: TableMap, center: np.ndarray, region: Region, height: float) -> TableMap:
     """The map with an object standing in the region, taken to be as tall as the one now held."""
     x, y = np.ogrid[: table_map.bare.shape[0], : table_map.bare.shape[1]]
-    inside = np.hypot((x + 0.5) * CELL - center[0], (y + 0.5) * CELL - center[1]) <= (region.radius or 0) + CELL / 2
+    inside = (
+        np.hypot((x + 0.5) * CELL - center[0], (y + 0.5) * CELL - center[1])
+        <= (region.radius or 0) + CELL / 2
+    )
     return replace(
         table_map,
         bare=table_map.bare & ~inside,
         clutter=table_map.clutter | inside,
-        overhead=np.where(inside, np.minimum(table_map.overhead, table_map.level + height), table_map.overhead),
+        overhead=np.where(
+            inside, np.minimum(table_map.overhead, table_map.level + height), table_map.overhead
+        ),
         top=np.where(inside, np.maximum(table_map.top, table_map.level + height), table_map.top),
     )
 
@@ -82,7 +102,9 @@ def _nearness(candidate_set: CandidateSet, point: np.ndarray, scale: float) -> n
 
 def _prefer(candidate_set: CandidateSet, center: np.ndarray, radius: float | None) -> None:
     if radius is None:
-        candidate_set.measures["score"] = candidate_set.measures["quality"] * _nearness(candidate_set, center, NEAR)
+        candidate_set.measures["score"] = candidate_set.measures["quality"] * _nearness(
+            candidate_set, center, NEAR
+        )
     else:
         candidate_set.require(
             np.hypot(*(candidate_set.places - center[:2]).T) <= radius,
@@ -91,17 +113,24 @@ def _prefer(candidate_set: CandidateSet, center: np.ndarray, radius: float | Non
 
 
 @kernel
-def _spread_out(scores: np.ndarray, x: np.ndarray, y: np.ndarray, spacing: float, most: int) -> np.ndarray:
-    """The best cell, then the best that is a footprint away from it, and so on. Uses up the `scores`."""
+def _spread_out(
+    scores: np.ndarray, x: np.ndarray, y: np.ndarray, spacing: float, most: int
+) -> np.ndarray:
+    """The best cell, then the best that is a footprint away from it, and so on. Uses up the
+    `scores`."""
     chosen = np.empty(most, np.int64)
     for rank in range(most):
-        best, highest = 0, -1.0
+        best = 0
+        highest = -1.0
         for index in range(len(scores)):
             if scores[index] > highest:
-                best, highest = index, scores[index]
+                best = index
+                highest = scores[index]
         if highest < 0:
             return chosen[:rank]
-        chosen[rank], best_x, best_y = best, x[best], y[best]
+        chosen[rank] = best
+        best_x = x[best]
+        best_y = y[best]
         for index in range(len(scores)):
             is_near = (x[index] - best_x) ** 2 + (y[index] - best_y) ** 2 < (spacing + 1e-6) ** 2
             scores[index] = -1.0 if is_near else scores[index]
@@ -112,22 +141,33 @@ def _candidates(
     candidate_set: CandidateSet, chosen: np.ndarray, table_map: TableMap, robot: np.ndarray
 ) -> tuple[Candidate, ...]:
     """The best yaw is the roomiest, and of equals the one that points away from the robot."""
-    (x, y), allowed, each = candidate_set.places[chosen].T, candidate_set.allowed[chosen], np.arange(len(chosen))
+    (x, y) = candidate_set.places[chosen].T
+    allowed = candidate_set.allowed[chosen]
+    each = np.arange(len(chosen))
     alignment = np.cos(YAWS - np.arctan2(y - robot[1], x - robot[0])[:, None])
-    merit = np.where(allowed, candidate_set.measures["room"][chosen] + 0.002 * np.abs(alignment), -np.inf)
+    merit = np.where(
+        allowed, candidate_set.measures["room"][chosen] + 0.002 * np.abs(alignment), -np.inf
+    )
     order = np.argsort(-merit, axis=1)
     best = order[:, 0]
     yaw = YAWS[best] + np.pi * (alignment[each, best] < 0)
     poses = np.tile(np.eye(4), (len(chosen), 1, 1))
-    poses[:, 0, 0], poses[:, 0, 1], poses[:, 1, 0], poses[:, 1, 1] = np.cos(yaw), -np.sin(yaw), np.sin(yaw), np.cos(yaw)
-    poses[:, 0, 3], poses[:, 1, 3], poses[:, 2, 3] = x, y, table_map.level.take(candidate_set.cells[chosen])
+    poses[:, 0, 0] = np.cos(yaw)
+    poses[:, 0, 1] = -np.sin(yaw)
+    poses[:, 1, 0] = np.sin(yaw)
+    poses[:, 1, 1] = np.cos(yaw)
+    poses[:, 0, 3] = x
+    poses[:, 1, 3] = y
+    poses[:, 2, 3] = table_map.level.take(candidate_set.cells[chosen])
     turns = (YAWS[order] - YAWS[best, None] + np.pi / 2) % np.pi - np.pi / 2
     return tuple(
         Candidate(pose, score, clearance, tuple(yaws[:count]))
         for pose, score, clearance, yaws, count in zip(
             table_map.transform_grid_to_cloud @ poses,
             candidate_set.measures["score"][chosen].tolist(),
-            np.broadcast_to(candidate_set.measures["clearance"][chosen], merit.shape)[each, best].tolist(),
+            np.broadcast_to(candidate_set.measures["clearance"][chosen], merit.shape)[
+                each, best
+            ].tolist(),
             turns.tolist(),
             np.isfinite(merit).sum(axis=1).tolist(),
             strict=True,

@@ -12,7 +12,8 @@ LARGEST_OBJECT = 1.0
 
 @dataclass(frozen=True)
 class Footprint:
-    """A circle of diameter `length`, or with a `width` a rectangle whose length runs along the object's x axis."""
+    """A circle of diameter `length`, or with a `width` a rectangle whose length runs along the
+    object's x axis."""
 
     length: float
     width: float | None = None
@@ -39,7 +40,8 @@ class Footprint:
 
 @dataclass(frozen=True)
 class Region:
-    """A level disc, in the cloud's frame. With no radius it is a place to be near, and rules nothing out."""
+    """A level disc, in the cloud's frame. With no radius it is a place to be near, and rules
+    nothing out."""
 
     center: np.ndarray
     radius: float | None = None
@@ -47,7 +49,8 @@ class Region:
 
 @dataclass(frozen=True)
 class PlacementRequest:
-    """The object's frame has its origin in the middle of its base and z up. The fingers close along its y axis."""
+    """The object's frame has its origin in the middle of its base and z up. The fingers close along
+    its y axis."""
 
     footprint: Footprint
     height: float = 0.10
@@ -57,9 +60,11 @@ class PlacementRequest:
     """Where the arm comes from, in the cloud's frame. By default, the sensor."""
     preferred: Region | None = None
     taken: tuple[Region, ...] = field(default=())
-    """Discs, in the cloud's frame, that are occupied whatever the scan shows: where objects were just set down."""
+    """Discs, in the cloud's frame, that are occupied whatever the scan shows: where objects were
+    just set down."""
     is_way_checked: bool = False
-    """An arm will check its whole way in 3D. Then no straight way in is asked for, and spots may be close together."""
+    """An arm will check its whole way in 3D. Then no straight way in is asked for, and spots may be
+    close together."""
 
     def __post_init__(self) -> None:
         _check_size("height", self.height)
@@ -71,4 +76,6 @@ class PlacementRequest:
 
 def _check_size(name: str, size: float) -> None:
     if not 0 < size <= LARGEST_OBJECT:
-        raise InputError(f"the {name} is {size:g}, but must be in metres, above 0 and at most {LARGEST_OBJECT:g}")
+        raise InputError(
+            f"the {name} is {size:g}, but must be in metres, above 0 and at most {LARGEST_OBJECT:g}"
+        )

@@ -48,10 +48,14 @@ def fit_box(points: np.ndarray, up: np.ndarray, strays: float = 0.005) -> Orient
     if strays:
         points = points[:: 1 + len(points) // MOST_POINTS]
     corners = cv2.boxPoints(cv2.minAreaRect((1000 * points @ level[:, :2]).astype(np.float32)))
-    side = max(corners[1] - corners[0], corners[2] - corners[1], key=lambda edge: float(np.hypot(*edge)))
+    side = max(
+        corners[1] - corners[0], corners[2] - corners[1], key=lambda edge: float(np.hypot(*edge))
+    )
     rotation = basis_about(up, level[:, :2] @ side)
     low, high = np.quantile(points @ rotation, [strays, 1 - strays], axis=0)
-    center, size = rotation @ (low + high) / 2, high - low
+    center = rotation @ (low + high) / 2
+    size = high - low
     if size[1] > size[0]:
-        rotation, size = basis_about(up, rotation[:, 1]), size[[1, 0, 2]]
+        rotation = basis_about(up, rotation[:, 1])
+        size = size[[1, 0, 2]]
     return OrientedBox(rigid(rotation, center), size)

@@ -8,7 +8,8 @@ from scipy.spatial.distance import pdist
 
 
 def thin(points: np.ndarray, voxel: float) -> tuple[np.ndarray, np.ndarray]:
-    """The mean of the points in each cube of side `voxel`, and each point's index among those means."""
+    """The mean of the points in each cube of side `voxel`, and each point's index among those
+    means."""
     cells = np.floor(points / voxel).astype(np.int64)
     keys = (cells[:, 0] << 42) + (cells[:, 1] << 21) + cells[:, 2]
     _, owner, counts = np.unique(keys, return_inverse=True, return_counts=True)
@@ -26,7 +27,9 @@ def close_pairs(points: np.ndarray, radius: float) -> np.ndarray:
 
 
 def link_matrix(pairs: np.ndarray, count: int) -> sparse.coo_matrix:
-    return sparse.coo_matrix((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(count, count))
+    return sparse.coo_matrix(
+        (np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(count, count)
+    )
 
 
 def components(pairs: np.ndarray, count: int) -> np.ndarray:
@@ -41,14 +44,18 @@ def groups(labels: np.ndarray) -> list[np.ndarray]:
 
 
 def estimate_normals(points: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's unit normal, facing the origin, from those it is paired with; and its curvature, which is the
-    share of their variance that lies along the normal."""
+    """Each point's unit normal, facing the origin, from those it is paired with; and its curvature,
+    which is the share of their variance that lies along the normal."""
     links = link_matrix(pairs, len(points))
     centred = points - points.mean(axis=0)
-    terms = np.column_stack([np.ones(len(points)), centred, (centred[:, :, None] * centred[:, None]).reshape(-1, 9)])
+    terms = np.column_stack(
+        [np.ones(len(points)), centred, (centred[:, :, None] * centred[:, None]).reshape(-1, 9)]
+    )
     sums = terms + links @ terms + links.T @ terms
     means = sums[:, 1:] / sums[:, :1]
-    spreads, axes = np.linalg.eigh(means[:, 3:].reshape(-1, 3, 3) - means[:, :3, None] * means[:, None, :3])
+    spreads, axes = np.linalg.eigh(
+        means[:, 3:].reshape(-1, 3, 3) - means[:, :3, None] * means[:, None, :3]
+    )
     normals = axes[:, :, 0]
     normals *= np.where((normals * points).sum(axis=1, keepdims=True) > 0, -1, 1)
     return normals, np.abs(spreads[:, 0]) / np.maximum(spreads.sum(axis=1), 1e-18)

@@ -16,7 +16,8 @@ class Finding:
     name: str | None = None
     score: float = 0.0
     chances: dict[str, float] = field(default_factory=dict)
-    """The probability of each likely name, from a method that can tell. The rest is that of a stranger."""
+    """The probability of each likely name, from a method that can tell. The rest is that of a
+    stranger."""
 
 
 @dataclass(frozen=True)

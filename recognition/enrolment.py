@@ -25,42 +25,63 @@ class NoObject(InputError):
 
 
 def cut_out_object(
-    frame: Frame, segmentation: Segmentation | None, mask: np.ndarray | None = None, on_turntable: bool = False
+    frame: Frame,
+    segmentation: Segmentation | None,
+    mask: np.ndarray | None = None,
+    on_turntable: bool = False,
 ) -> tuple[View, Size]:
-    """The view and size of what the mask marks, or else of the thing that stands nearest the middle of the photo."""
-    context = FrameContext(frame, segmentation, None if mask is None else (mask > 0).astype(np.uint8))
+    """The view and size of what the mask marks, or else of the thing that stands nearest the middle
+    of the photo."""
+    context = FrameContext(
+        frame, segmentation, None if mask is None else (mask > 0).astype(np.uint8)
+    )
     if not context.has_color:
         raise InputError("it has no colour")
-    seen = [(indices, view) for indices, view in zip(context.segments, context.views, strict=True) if view is not None]
+    seen = [
+        (indices, view)
+        for indices, view in zip(context.segments, context.views, strict=True)
+        if view is not None
+    ]
     seen = [(indices, view) for indices, view in seen if len(indices) >= FEWEST_POINTS]
     if not seen and mask is not None:
         raise NoObject("its mask marks nothing that has depth")
     if not seen:
         raise NoObject("no object was found standing on a surface; a mask.png can mark it")
     indices, view = max(seen, key=lambda pair: _prominence(pair[1]))
-    level = None if context.surface is None or mask is not None else float(context.up @ context.surface.center)
+    level = (
+        None
+        if context.surface is None or mask is not None
+        else float(context.up @ context.surface.center)
+    )
     if on_turntable and level is not None:
         heights = context.points[indices] @ context.up - level
         if platter := _platter_height(context.points[indices], heights, context.up):
-            indices, level = indices[heights > platter + PLATTER_BAND], level + platter
+            indices = indices[heights > platter + PLATTER_BAND]
+            level = level + platter
             view = context.cut_out(indices) or view
     box = fit_box(context.points[indices], context.up)
     box = box if level is None else box.reaching(level)
     if box.size.max() > LARGEST_OBJECT:
-        raise NoObject(f"the object is {box.size.max():.1f} m across, but may be {LARGEST_OBJECT:g} m at most")
+        raise NoObject(
+            f"the object is {box.size.max():.1f} m across, but may be {LARGEST_OBJECT:g} m at most"
+        )
     length, width, height = box.size.tolist()
     return view, (length, width, height)
 
 
 def overall_size(sizes: Iterable[Size]) -> Size:
-    """One view shows too little of most objects and now and then too much, so this is near the largest."""
+    """One view shows too little of most objects and now and then too much, so this is near the
+    largest."""
     length, width, height = np.quantile(list(sizes), 0.85, axis=0).tolist()
     return length, width, height
 
 
 def spread_out(items: Sequence, most: int) -> list:
     """At most so many of the items, evenly spaced."""
-    return [items[index] for index in np.linspace(0, len(items), min(most, len(items)), endpoint=False).astype(int)]
+    return [
+        items[index]
+        for index in np.linspace(0, len(items), min(most, len(items)), endpoint=False).astype(int)
+    ]
 
 
 def _prominence(view: View) -> float:
@@ -70,11 +91,14 @@ def _prominence(view: View) -> float:
 
 
 def _platter_height(points: np.ndarray, heights: np.ndarray, up: np.ndarray) -> float | None:
-    """Of a level top that holds a quarter of the points and reaches out round all that is above it."""
+    """Of a level top that holds a quarter of the points and reaches out round all that is above
+    it."""
     levels = np.arange(PLATTER_BAND, HIGHEST_PLATTER, 0.002)
     level = levels[np.argmax([(np.abs(heights - each) < PLATTER_BAND).sum() for each in levels])]
-    top, above = np.abs(heights - level) < PLATTER_BAND, heights > level + 3 * PLATTER_BAND
+    top = np.abs(heights - level) < PLATTER_BAND
+    above = heights > level + 3 * PLATTER_BAND
     if top.mean() < 0.25 or above.sum() < FEWEST_POINTS:
         return None
-    (length, width, _), (carried, _, _) = fit_box(points[top], up).size, fit_box(points[above], up).size
+    (length, width, _) = fit_box(points[top], up).size
+    (carried, _, _) = fit_box(points[above], up).size
     return float(np.median(heights[top])) if width > 0.7 * length and length > carried else None

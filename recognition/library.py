@@ -1,7 +1,8 @@
 """The object library: a plain folder of views.
 
-Each enrolment is a folder that is written aside, renamed into place and never changed, so an interrupted or
-concurrent enrolment cannot damage the others. Names are kept inside the files and never used as paths.
+Each enrolment is a folder that is written aside, renamed into place and never changed, so an
+interrupted or concurrent enrolment cannot damage the others. Names are kept inside the files and
+never used as paths.
 """
 
 import hashlib
@@ -51,14 +52,22 @@ class Enrolment:
         return [self._view(number) for number in range(len(self.poses))]
 
     def _view(self, number: int) -> View:
-        stem, pose = self.folder / f"{number:03}", self.poses[number]
+        stem = self.folder / f"{number:03}"
+        pose = self.poses[number]
         try:
-            bgra = np.asarray(cv2.imdecode(np.fromfile(f"{stem}.png", np.uint8), cv2.IMREAD_UNCHANGED))
+            bgra = np.asarray(
+                cv2.imdecode(np.fromfile(f"{stem}.png", np.uint8), cv2.IMREAD_UNCHANGED)
+            )
             camera = Camera(**{**pose["camera"], "distortion": tuple(pose["camera"]["distortion"])})
-            image, mask = cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB), bgra[..., 3] > 127
-            return View(image, mask, np.load(f"{stem}.npy"), camera, np.array(pose["up"]), self.rendered)
+            image = cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB)
+            mask = bgra[..., 3] > 127
+            return View(
+                image, mask, np.load(f"{stem}.npy"), camera, np.array(pose["up"]), self.rendered
+            )
         except (OSError, EOFError, ValueError, LookupError, TypeError, cv2.error) as error:
-            raise InputError(f"the view {stem} of {self.name!r} is damaged: remove it and enrol it again") from error
+            raise InputError(
+                f"the view {stem} of {self.name!r} is damaged: remove it and enrol it again"
+            ) from error
 
 
 class Library:
@@ -67,12 +76,16 @@ class Library:
         marker = self.folder / "library.json"
         if create and not marker.exists():
             if any(entry.name[0] != "." for entry in self.folder.glob("*")) and not marker.exists():
-                raise InputError(f"{self.folder} holds other files and is no object library: name a new folder")
+                raise InputError(
+                    f"{self.folder} holds other files and is no object library: name a new folder"
+                )
             _write(marker, json.dumps({"format": FORMAT}).encode())
         if not marker.is_file():
             raise InputError(f"{self.folder} is no object library: make one with 'setdown enroll'")
         if (found := _read_json(marker).get("format")) != FORMAT:
-            raise InputError(f"{self.folder} is a library of format {found}, but this version reads format {FORMAT}")
+            raise InputError(
+                f"{self.folder} is a library of format {found}, but this version reads format {FORMAT}"
+            )
         self.enrolments = self._read_enrolments()
 
     @property
@@ -81,25 +94,34 @@ class Library:
 
     def has_changed(self) -> bool:
         """Whether something was enrolled or removed since it was read."""
-        return [path.parent for path in self._listing()] != [enrolment.folder for enrolment in self.enrolments]
+        return [path.parent for path in self._listing()] != [
+            enrolment.folder for enrolment in self.enrolments
+        ]
 
     def named(self, name: str) -> list[Enrolment]:
         found = [enrolment for enrolment in self.enrolments if enrolment.name == clean_name(name)]
         if not found:
-            raise InputError(f"{self.folder} has no {name!r}; it has {', '.join(map(repr, self.names)) or 'nothing'}")
+            raise InputError(
+                f"{self.folder} has no {name!r}; it has {', '.join(map(repr, self.names)) or 'nothing'}"
+            )
         return found
 
     def size_of(self, name: str) -> Size:
         """Length, width and height in metres: the largest of each among its enrolments."""
-        length, width, height = np.max([enrolment.size for enrolment in self.named(name)], axis=0).tolist()
+        length, width, height = np.max(
+            [enrolment.size for enrolment in self.named(name)], axis=0
+        ).tolist()
         return length, width, height
 
     def add(self, name: str, views: Sequence[View], size: Size, replace: bool = False) -> Enrolment:
-        """Adds to the name's views, or with `replace` takes their place. Adding the same views twice does nothing."""
+        """Adds to the name's views, or with `replace` takes their place. Adding the same views
+        twice does nothing."""
         name = clean_name(name)
         files = _files(name, views, size)
         digest = hashlib.sha256(b"".join(files.values())).hexdigest()[:16]
-        hint = re.sub("[^a-z0-9]+", "-", unicodedata.normalize("NFKD", name).lower())[:40].strip("-")
+        hint = re.sub("[^a-z0-9]+", "-", unicodedata.normalize("NFKD", name).lower())[:40].strip(
+            "-"
+        )
         folder = self.folder / "objects" / f"{hint or 'object'}-{digest}"
         if not folder.exists():
             with tempfile.TemporaryDirectory(prefix=".draft-", dir=self.folder) as aside:
@@ -108,7 +130,9 @@ class Library:
                 folder.parent.mkdir(exist_ok=True)
                 Path(aside, "views").rename(folder)
         if replace:
-            self._discard([old for old in self.enrolments if old.name == name and old.folder != folder])
+            self._discard(
+                [old for old in self.enrolments if old.name == name and old.folder != folder]
+            )
         self.enrolments = self._read_enrolments()
         return next(enrolment for enrolment in self.enrolments if enrolment.folder == folder)
 
@@ -117,11 +141,16 @@ class Library:
         self.enrolments = self._read_enrolments()
 
     def described(self, kind: str, describe: Callable[[list[View]], Arrays]) -> list[Arrays]:
-        """`describe` of each enrolment's views, kept in the cache under `kind`, which must change when it does."""
-        progress = tqdm(self.enrolments, f"describing views ({kind})", unit="object", delay=1, leave=False)
+        """`describe` of each enrolment's views, kept in the cache under `kind`, which must change
+        when it does."""
+        progress = tqdm(
+            self.enrolments, f"describing views ({kind})", unit="object", delay=1, leave=False
+        )
         return [self.cached(enrolment, kind, describe) for enrolment in progress]
 
-    def cached(self, enrolment: Enrolment, kind: str, describe: Callable[[list[View]], Arrays]) -> Arrays:
+    def cached(
+        self, enrolment: Enrolment, kind: str, describe: Callable[[list[View]], Arrays]
+    ) -> Arrays:
         path = self._cache(enrolment) / f"{kind}.npz"
         with suppress(OSError, EOFError, ValueError, zipfile.BadZipFile), path.open("rb") as stream:
             return dict(np.load(stream))
@@ -148,25 +177,38 @@ class Library:
             entry = _read_json(path)
             try:
                 length, width, height = map(float, entry["size"])
-                name, poses = clean_name(entry["name"]), list(entry["views"])
+                name = clean_name(entry["name"])
+                poses = list(entry["views"])
                 rendered = bool(entry["rendered"])
             except (LookupError, TypeError, ValueError) as error:
-                raise InputError(f"{path} is damaged: it needs a name, a size, views and 'rendered'") from error
-            enrolments.append(Enrolment(path.parent, name, (length, width, height), poses, rendered))
+                raise InputError(
+                    f"{path} is damaged: it needs a name, a size, views and 'rendered'"
+                ) from error
+            enrolments.append(
+                Enrolment(path.parent, name, (length, width, height), poses, rendered)
+            )
         return enrolments
 
 
 def clean_name(name: str) -> str:
     """The name with its accents composed, so that it is the same however it was typed."""
     name = unicodedata.normalize("NFC", name).strip()
-    if not 0 < len(name) <= LONGEST_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
-        raise InputError(f"an object's name must be one line of 1 to {LONGEST_NAME} characters, not {name[:40]!r}")
+    if not 0 < len(name) <= LONGEST_NAME or any(
+        unicodedata.category(letter) in ("Cc", "Cs") for letter in name
+    ):
+        raise InputError(
+            f"an object's name must be one line of 1 to {LONGEST_NAME} characters, not {name[:40]!r}"
+        )
     return name
 
 
 def _files(name: str, views: Sequence[View], size: Size) -> dict[str, bytes]:
     poses = [{"camera": asdict(view.camera), "up": view.up.tolist()} for view in views]
-    entry: dict[str, Any] = {"name": name, "size": [round(float(side), 4) for side in size], "views": poses}
+    entry: dict[str, Any] = {
+        "name": name,
+        "size": [round(float(side), 4) for side in size],
+        "views": poses,
+    }
     entry["rendered"] = all(view.rendered for view in views)
     files = {"object.json": json.dumps(entry, ensure_ascii=False, indent=1).encode()}
     for number, view in enumerate(views):

@@ -21,8 +21,12 @@ COLORLESS_METHODS = ("vfh", "our-cvfh", "sift-vfh")
 class RecognizerSettings(Settings):
     objects: str = setting("", "the object library's folder")
     method: str = setting("default", "how objects are recognized", choices=METHODS)
-    weights: str = setting("", "a folder with DINOv2-small's model.safetensors, in place of the hub's copy")
-    min_score: float = setting(0.75, "the least probability at which the default method gives a name", 0.0, 1.0)
+    weights: str = setting(
+        "", "a folder with DINOv2-small's model.safetensors, in place of the hub's copy"
+    )
+    min_score: float = setting(
+        0.75, "the least probability at which the default method gives a name", 0.0, 1.0
+    )
 
 
 class Recognizer:
@@ -38,10 +42,13 @@ class Recognizer:
     def recognize(
         self, frame: Frame, segmentation: Segmentation | None, labels: np.ndarray | None = None
     ) -> tuple[Detection, ...]:
-        """The objects on the work surface, or those that `labels` marks (0, or a number for each object)."""
+        """The objects on the work surface, or those that `labels` marks (0, or a number for each
+        object)."""
         context = FrameContext(frame, segmentation, labels)
         if not context.has_color and self.settings.method not in COLORLESS_METHODS:
-            raise InputError(f"the scan has no colour, which method {self.settings.method} needs: try vfh or our-cvfh")
+            raise InputError(
+                f"the scan has no colour, which method {self.settings.method} needs: try vfh or our-cvfh"
+            )
         return context.detections(self._method(context))
 
 

@@ -1,4 +1,5 @@
-"""Keeps each object's id from frame to frame, and decides its name on all that has been seen of it."""
+"""Keeps each object's id from frame to frame, and decides its name on all that has been seen of
+it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -50,20 +51,33 @@ class _Track:
         """Frames from one viewpoint share their errors, so they are averaged and count as one."""
         for viewpoint in self.viewpoints:
             viewpoint.weight *= FADING
-        same = next((each for each in self.viewpoints if each.direction @ direction > SAME_VIEWPOINT), None)
+        same = next(
+            (each for each in self.viewpoints if each.direction @ direction > SAME_VIEWPOINT), None
+        )
         if same is None:
             self.viewpoints.append(_Viewpoint(direction, chances))
             return
-        old, same.weight = same.chances, 1.0
-        mixed = {n: (1 - NEWEST_SHARE) * old.get(n, 0) + NEWEST_SHARE * chances.get(n, 0) for n in old | chances}
+        old = same.chances
+        same.weight = 1.0
+        mixed = {
+            n: (1 - NEWEST_SHARE) * old.get(n, 0) + NEWEST_SHARE * chances.get(n, 0)
+            for n in old | chances
+        }
         same.chances = {name: chance for name, chance in mixed.items() if chance > 1e-3}
 
     def belief(self) -> Chances:
-        """The viewpoints' chances multiplied, and tempered since they are not independent either."""
-        names = list(dict.fromkeys(name for viewpoint in self.viewpoints for name in viewpoint.chances))
+        """The viewpoints' chances multiplied, and tempered since they are not independent
+        either."""
+        names = list(
+            dict.fromkeys(name for viewpoint in self.viewpoints for name in viewpoint.chances)
+        )
         weights = np.array([viewpoint.weight for viewpoint in self.viewpoints])
-        table = np.array([[viewpoint.chances.get(name, 0.0) for name in names] for viewpoint in self.viewpoints])
-        product = np.exp(weights @ np.log(table + DOUBT * (len(table) > 1) + 1e-9) / np.sqrt(weights.sum()))
+        table = np.array(
+            [[viewpoint.chances.get(name, 0.0) for name in names] for viewpoint in self.viewpoints]
+        )
+        product = np.exp(
+            weights @ np.log(table + DOUBT * (len(table) > 1) + 1e-9) / np.sqrt(weights.sum())
+        )
         return dict(zip(names, (product / product.sum()).tolist(), strict=True))
 
 
@@ -81,23 +95,37 @@ class Tracker:
         self._tracks = [_Track(track.id, track.center, track.stamp_ns) for track in self._tracks]
 
     def update(
-        self, detections: Sequence[Detection], frame: Frame, transform_cloud_to_fixed: np.ndarray | None = None
+        self,
+        detections: Sequence[Detection],
+        frame: Frame,
+        transform_cloud_to_fixed: np.ndarray | None = None,
     ) -> tuple[Detection, ...]:
         """The frame's detections, with their ids and the names that all the evidence gives.
 
         The fixed frame is one in which objects stand still while the sensor moves.
         """
         transform = np.eye(4) if transform_cloud_to_fixed is None else transform_cloud_to_fixed
-        self._tracks = [track for track in self._tracks if 0 <= frame.stamp_ns - track.stamp_ns <= MEMORY_NS]
+        self._tracks = [
+            track for track in self._tracks if 0 <= frame.stamp_ns - track.stamp_ns <= MEMORY_NS
+        ]
         centers = [transform_points(transform, detection.box.center) for detection in detections]
         matched = self._associate(detections, centers)
-        unseen = [track for track in self._tracks if all(track is not other for other in matched.values())]
-        self._tracks = [t for t in unseen if not _seen_through(frame, transform_points(inverse(transform), t.center))]
+        unseen = [
+            track for track in self._tracks if all(track is not other for other in matched.values())
+        ]
+        self._tracks = [
+            t
+            for t in unseen
+            if not _seen_through(frame, transform_points(inverse(transform), t.center))
+        ]
         tracked = []
         for index, (detection, center) in enumerate(zip(detections, centers, strict=True)):
             track = matched.get(index) or _Track(next(self._ids), center, frame.stamp_ns)
-            track.center, track.stamp_ns = center, frame.stamp_ns
-            track.observe(unit(transform_points(transform, frame.origin) - center), _chances(detection))
+            track.center = center
+            track.stamp_ns = frame.stamp_ns
+            track.observe(
+                unit(transform_points(transform, frame.origin) - center), _chances(detection)
+            )
             self._tracks.append(track)
             tracked.append(self._decide(track, detection))
         return tuple(tracked)
@@ -111,17 +139,26 @@ class Tracker:
             score = detection.score
         return replace(detection, id=track.id, name=track.name, score=score)
 
-    def _associate(self, detections: Sequence[Detection], centers: list[np.ndarray]) -> dict[int, _Track]:
+    def _associate(
+        self, detections: Sequence[Detection], centers: list[np.ndarray]
+    ) -> dict[int, _Track]:
         costs = np.ones((len(detections), len(self._tracks)))
         for (row, column), _ in np.ndenumerate(costs):
-            detection, track = detections[row], self._tracks[column]
+            detection = detections[row]
+            track = self._tracks[column]
             both_named = detection.name is not None and track.name is not None
-            if both_named and detection.name != track.name and detection.chances and detection.score >= SURE:
+            if (
+                both_named
+                and detection.name != track.name
+                and detection.chances
+                and detection.score >= SURE
+            ):
                 continue  # Something else has taken its place.
             distance = float(np.linalg.norm(centers[row] - track.center))
             reach = NAMED_REACH if both_named and detection.name == track.name else 0.0
             if distance < max(reach, LEAST_REACH, detection.box.size[0] / 2):
-                # The root makes it cheaper for one object to move far than for a row of twins to shift along.
+                # The root makes it cheaper for one object to move far than for a row of twins to
+                # shift along.
                 costs[row, column] = np.sqrt(min(distance, 0.9))
         pairs = zip(*linear_sum_assignment(costs), strict=True)
         return {int(row): self._tracks[column] for row, column in pairs if costs[row, column] < 1}
@@ -140,5 +177,7 @@ def _seen_through(frame: Frame, place: np.ndarray) -> bool:
     rays = frame.points.reshape(-1, 3)[:: 1 + frame.points.size // 300_000] - frame.origin
     distance = np.linalg.norm(place - frame.origin)
     along = rays @ unit(place - frame.origin)
-    near = (along > 0) & (np.einsum("ij,ij->i", rays, rays) - along**2 < (0.01 * along / distance) ** 2)
+    near = (along > 0) & (
+        np.einsum("ij,ij->i", rays, rays) - along**2 < (0.01 * along / distance) ** 2
+    )
     return bool(near.any() and np.median(along[near]) > distance)

@@ -1,4 +1,5 @@
-"""One object seen from one side. A library keeps views, and each segment of a scene is cut out as one."""
+"""One object seen from one side. A library keeps views, and each segment of a scene is cut out as
+one."""
 
 from dataclasses import dataclass, replace
 
@@ -34,7 +35,12 @@ class View:
         """Without the background that is farther than `MARGIN` from the object."""
         rows, columns = np.nonzero(self.mask)
         window = window_round(np.column_stack([columns, rows]), self.camera)
-        return replace(self, image=self.image[window], mask=self.mask[window], camera=crop_camera(self.camera, window))
+        return replace(
+            self,
+            image=self.image[window],
+            mask=self.mask[window],
+            camera=crop_camera(self.camera, window),
+        )
 
 
 Window = tuple[slice, slice]
@@ -52,8 +58,11 @@ def window_round(pixels: np.ndarray, camera: Camera, margin: int = MARGIN) -> Wi
 
 def crop_camera(camera: Camera, window: Window) -> Camera:
     rows, columns = window
-    width, height = columns.stop - columns.start, rows.stop - rows.start
-    return replace(camera, width=width, height=height, cx=camera.cx - columns.start, cy=camera.cy - rows.start)
+    width = columns.stop - columns.start
+    height = rows.stop - rows.start
+    return replace(
+        camera, width=width, height=height, cx=camera.cx - columns.start, cy=camera.cy - rows.start
+    )
 
 
 def disc(radius: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Has Python and Numba store what they compile, so that the first command is as quick as any other.
 
-uv leaves bytecode to the first import, which may not be allowed to store it. Importing Setdown compiles only the
-library modules that it uses.
+uv leaves bytecode to the first import, which may not be allowed to store it. Importing Setdown
+compiles only the library modules that it uses.
 """
 
 import pkgutil
@@ -18,7 +18,9 @@ from placement_planner.request import Footprint, PlacementRequest
 
 
 def import_everything() -> None:
-    for package in map(import_module, ("clutter_perception", "placement_planner", "recognition", "setdown")):
+    for package in map(
+        import_module, ("clutter_perception", "placement_planner", "recognition", "setdown")
+    ):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             # launch has no wheel, and the messages may not be built yet.
             with suppress(ImportError):

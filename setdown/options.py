@@ -35,20 +35,37 @@ def add_settings(parser: argparse.ArgumentParser, group: type[Settings], title: 
         if isinstance(default, bool):
             form = {"action": argparse.BooleanOptionalAction}
         elif isinstance(default, tuple):
-            form = {"nargs": "+", "type": finite if default and isinstance(default[0], float) else str}
+            form = {
+                "nargs": "+",
+                "type": finite if default and isinstance(default[0], float) else str,
+            }
         else:
-            form = {"type": finite if isinstance(default, float) else type(default), "choices": tunable.choices or None}
+            form = {
+                "type": finite if isinstance(default, float) else type(default),
+                "choices": tunable.choices or None,
+            }
         text = tunable.description + ("" if default in ("", ()) else f" (default: {default})")
-        section.add_argument("--" + name.replace("_", "-"), default=default, help=text.replace("%", "%%"), **form)
+        section.add_argument(
+            "--" + name.replace("_", "-"), default=default, help=text.replace("%", "%%"), **form
+        )
 
 
 def read_settings(args: argparse.Namespace, group: type[S]) -> S:
     values = {name: getattr(args, name) for name in group.tunables()}
-    return group(**{name: tuple(value) if isinstance(value, list) else value for name, value in values.items()})
+    return group(
+        **{
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in values.items()
+        }
+    )
 
 
 def add_out(parser: argparse.ArgumentParser, name: str) -> None:
     default = Path("setdown-out") / name
     parser.add_argument(
-        "--out", type=Path, default=default, metavar="DIR", help=f"for the results (default: {default})"
+        "--out",
+        type=Path,
+        default=default,
+        metavar="DIR",
+        help=f"for the results (default: {default})",
     )

@@ -1,4 +1,5 @@
-"""Every launch file starts, works and shuts down cleanly. These need a ROS 2 install: `colcon test` runs them."""
+"""Every launch file starts, works and shuts down cleanly. These need a ROS 2 install: `colcon test`
+runs them."""
 
 import os
 import re
@@ -21,13 +22,25 @@ pytest.importorskip("launch_ros", reason="needs ROS 2's launch, which has no whe
 
 @contextmanager
 def launched(tmp_path, name, frame="base_link", **arguments):
-    """With `rviz:=true`. RViz should then be started in the nodes' namespace, with `frame` as its fixed frame."""
+    """With `rviz:=true`. RViz should then be started in the nodes' namespace, with `frame` as its
+    fixed frame."""
     log, words = tmp_path / "launch.log", [f"{key}:={value}" for key, value in arguments.items()]
-    command = ["ros2", "launch", "--noninteractive", "setdown", f"{name}.launch.py", "rviz:=true", *words]
+    command = [
+        "ros2",
+        "launch",
+        "--noninteractive",
+        "setdown",
+        f"{name}.launch.py",
+        "rviz:=true",
+        *words,
+    ]
     with log.open("w") as stream:
         # A shell's background job ignores SIGINT, and so would its children.
         process = subprocess.Popen(
-            ["env", "--default-signal=INT", *command], env=without_a_window(tmp_path), stdout=stream, stderr=stream
+            ["env", "--default-signal=INT", *command],
+            env=without_a_window(tmp_path),
+            stdout=stream,
+            stderr=stream,
         )
     try:
         yield
@@ -45,7 +58,10 @@ def launched(tmp_path, name, frame="base_link", **arguments):
 
 def without_a_window(prefix):
     """An environment whose rviz2 only prints its arguments, since the real one needs a display."""
-    entry, program = prefix / "share/ament_index/resource_index/packages/rviz2", prefix / "lib/rviz2/rviz2"
+    entry, program = (
+        prefix / "share/ament_index/resource_index/packages/rviz2",
+        prefix / "lib/rviz2/rviz2",
+    )
     for path, text in ((entry, ""), (program, '#!/bin/sh\necho rviz2 "$@"\n')):
         path.parent.mkdir(parents=True)
         path.write_text(text)
@@ -69,10 +85,13 @@ def has_spots(candidates):
 
 def test_rgbd_in_a_namespace_with_arguments_over_the_file(ros, tmp_path):
     params = tmp_path / "params.yaml"
-    params.write_text("/**/clutter_segmenter:\n  ros__parameters:\n    level_frame: from_the_file\n")
+    params.write_text(
+        "/**/clutter_segmenter:\n  ros__parameters:\n    level_frame: from_the_file\n"
+    )
     topics = {"depth": "/d", "color": "/c", "depth_info": "/i"}
     publishers = [
-        ros.publisher(kind, topic) for kind, topic in zip((Image, Image, CameraInfo), topics.values(), strict=True)
+        ros.publisher(kind, topic)
+        for kind, topic in zip((Image, Image, CameraInfo), topics.values(), strict=True)
     ]
     candidates = ros.collect(PoseArray, "/left/placement/candidates")
     # Left to itself, launch would take this frame's name for a date.
@@ -98,24 +117,46 @@ def test_a_misspelt_section_starts_nothing(ros, tmp_path):
     ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert ended.returncode == 1
     assert "name it /**/placement_server" in ended.stdout + ended.stderr
-    assert not [path for path in Path("/proc").glob("[0-9]*/cmdline") if str(params) in command_line(path)]
+    assert not [
+        path for path in Path("/proc").glob("[0-9]*/cmdline") if str(params) in command_line(path)
+    ]
 
 
 def test_bag_finds_its_topics_loops_and_commands_no_arm(ros, tmp_path):
     bag = write_bag(tmp_path / "bag", [*rgbd_records(10), static_record()])
     candidates = ros.collect(PoseArray, "/replay/placement/candidates")
-    arguments = {"loop": "true", "delay": "0.1", "namespace": "replay", "level_frame": "base_footprint"}
+    arguments = {
+        "loop": "true",
+        "delay": "0.1",
+        "namespace": "replay",
+        "level_frame": "base_footprint",
+    }
     with launched(tmp_path, "bag", "base_footprint", bag=bag, **arguments):
         ros.wait(has_spots(candidates), FIRST_COMPILE)
-        ros.wait(lambda: any(b.poses and stamp_of(b) <= stamp_of(a) for a, b in pairwise(list(candidates))))
+        ros.wait(
+            lambda: any(
+                b.poses and stamp_of(b) <= stamp_of(a) for a, b in pairwise(list(candidates))
+            )
+        )
         assert "placement_server" not in ros.node.get_node_names()
 
 
 def test_head_says_that_it_has_no_servo_no_scans_and_no_clock(ros, tmp_path):
-    nodes = {"tilt_servo", "scan_assembler", "camera_registration", "clutter_segmenter", "placement_planner"}
+    nodes = {
+        "tilt_servo",
+        "scan_assembler",
+        "camera_registration",
+        "clutter_segmenter",
+        "placement_planner",
+    }
     params = tmp_path / "params.yaml"
     params.write_text("/**/scan_assembler:\n  ros__parameters:\n    use_sim_time: true\n")
-    arguments = {"port": tmp_path / "no_port", "scan": "/lidar", "arm": "false", "params_file": params}
+    arguments = {
+        "port": tmp_path / "no_port",
+        "scan": "/lidar",
+        "arm": "false",
+        "params_file": params,
+    }
     with launched(tmp_path, "head", namespace="head", **arguments):
         ros.said("nobody publishes /clock")
         ros.said("no_port")

@@ -15,7 +15,15 @@ FORBIDDEN = {
     "recognition": {"placement_planner", "setdown"},
     "placement_planner": {"recognition", "setdown"},
 }
-ROS = {"rclpy", "tf2_ros", "cv_bridge", "sensor_msgs_py", "setdown_interfaces", "builtin_interfaces", "launch"}
+ROS = {
+    "rclpy",
+    "tf2_ros",
+    "cv_bridge",
+    "sensor_msgs_py",
+    "setdown_interfaces",
+    "builtin_interfaces",
+    "launch",
+}
 PACKAGES = (*FORBIDDEN, "setdown")
 BROUGHT_BY = {
     "coal": "pinocchio",
@@ -60,7 +68,9 @@ def test_a_robots_install_brings_all_that_is_imported():
 
 
 def test_the_packages_have_the_changelogs_newest_version():
-    version = re.findall(r"^## ([\d.]+)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.MULTILINE)[0]
+    version = re.findall(
+        r"^## ([\d.]+)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.MULTILINE
+    )[0]
     assert f'version="{version}"' in (ROOT / "setup.py").read_text()
     for folder in (ROOT, ROOT / "interfaces"):
         assert ElementTree.parse(folder / "package.xml").findtext("version") == version

@@ -1,1 +1,2 @@
-"""Calibration from a checkerboard: the lens, the camera to the LIDAR and to the arm, and the clocks."""
+"""Calibration from a checkerboard: the lens, the camera to the LIDAR and to the arm, and the
+clocks."""

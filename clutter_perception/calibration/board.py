@@ -28,7 +28,9 @@ class Board:
 
     def __post_init__(self) -> None:
         if not (3 <= self.columns <= 40 and 3 <= self.rows <= 40):
-            raise InputError(f"the board has {self.columns}x{self.rows} inner corners, but needs 3 to 40 each way")
+            raise InputError(
+                f"the board has {self.columns}x{self.rows} inner corners, but needs 3 to 40 each way"
+            )
 
     @property
     def corners(self) -> np.ndarray:
@@ -53,7 +55,9 @@ class Board:
         if min(small.shape) < 32:
             return None
         # No FAST_CHECK: it turns down an overexposed board, whose dark squares no longer touch.
-        found, rough = cv2.findChessboardCorners(small, (self.columns, self.rows), flags=cv2.CALIB_CB_ADAPTIVE_THRESH)
+        found, rough = cv2.findChessboardCorners(
+            small, (self.columns, self.rows), flags=cv2.CALIB_CB_ADAPTIVE_THRESH
+        )
         if not found:
             return None
         grid = (rough.reshape(self.rows, self.columns, 2) + 0.5) / scale - 0.5
@@ -62,23 +66,31 @@ class Board:
     def pose(self, pixels: np.ndarray, camera: Camera) -> np.ndarray:
         """The transform from the board to the camera."""
         slopes = undistort(camera, pixels)
-        _, turn, shift = cv2.solvePnP(self.corners, slopes, np.eye(3), np.zeros(5), flags=cv2.SOLVEPNP_ITERATIVE)
+        _, turn, shift = cv2.solvePnP(
+            self.corners, slopes, np.eye(3), np.zeros(5), flags=cv2.SOLVEPNP_ITERATIVE
+        )
         return rigid(cv2.Rodrigues(turn)[0], shift.ravel())
 
     def corners_at(self, poses: np.ndarray) -> np.ndarray:
         """(views, n, 3), for (views, 4, 4) transforms from the board."""
         return self.corners @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3]
 
-    def misses(self, transforms_board_to_camera: np.ndarray, slopes: np.ndarray, camera: Camera) -> np.ndarray:
-        """For (views, 4, 4) and undistorted corners (views, n, 2): by how many pixels each is missed, in x and y."""
+    def misses(
+        self, transforms_board_to_camera: np.ndarray, slopes: np.ndarray, camera: Camera
+    ) -> np.ndarray:
+        """For (views, 4, 4) and undistorted corners (views, n, 2): by how many pixels each is
+        missed, in x and y."""
         points = self.corners_at(transforms_board_to_camera)
         return (points[..., :2] / points[..., 2:] - slopes) * (camera.fx, camera.fy)
 
 
 def distort(camera: Camera, points: np.ndarray) -> np.ndarray:
-    """The pixels of points (..., 3) through a polynomial lens, in full precision and whether in view or not."""
+    """The pixels of points (..., 3) through a polynomial lens, in full precision and whether in
+    view or not."""
     lens = np.array(camera.distortion)
-    pixels = cv2.projectPoints(points.reshape(-1, 3), np.zeros(3), np.zeros(3), camera.matrix, lens)[0]
+    pixels = cv2.projectPoints(
+        points.reshape(-1, 3), np.zeros(3), np.zeros(3), camera.matrix, lens
+    )[0]
     return pixels.reshape(*points.shape[:-1], 2)
 
 
@@ -90,7 +102,9 @@ def undistort(camera: Camera, pixels: np.ndarray) -> np.ndarray:
     if camera.model == "equidistant":
         return cv2.fisheye.undistortPoints(pixels[:, None], camera.matrix, lens).reshape(-1, 2)
     slopes = cv2.undistortPoints(pixels[:, None], camera.matrix, lens).reshape(-1, 2)
-    for _ in range(10):  # OpenCV stops after five rounds, which leaves a good part of a pixel in the corners
+    for _ in range(
+        10
+    ):  # OpenCV stops after five rounds, which leaves a good part of a pixel in the corners
         reached = distort(camera, np.column_stack([slopes, np.ones(len(slopes))]))
         slopes += (pixels - reached) / (camera.fx, camera.fy)
     return slopes
@@ -102,8 +116,10 @@ def rms(misses: np.ndarray) -> float:
 
 
 def _refined(grid: np.ndarray, grey: np.ndarray) -> np.ndarray:
-    """Each corner from as wide a window as its squares allow. Those around the edge are often cut short."""
-    across, down = np.gradient(grid, axis=1), np.gradient(grid, axis=0)
+    """Each corner from as wide a window as its squares allow. Those around the edge are often cut
+    short."""
+    across = np.gradient(grid, axis=1)
+    down = np.gradient(grid, axis=0)
     areas = np.abs(across[..., 0] * down[..., 1] - across[..., 1] * down[..., 0])
     widths = areas / np.linalg.norm([across, down], axis=-1).max(axis=0)
     shares = np.pad(np.full(np.subtract(widths.shape, 2), 0.55), 1, constant_values=0.35)
@@ -111,7 +127,9 @@ def _refined(grid: np.ndarray, grey: np.ndarray) -> np.ndarray:
     corners = [
         cv2.cornerSubPix(smooth, corner.astype(np.float32), (window, window), (-1, -1), REFINEMENT)
         for corner, window in zip(
-            grid.reshape(-1, 1, 1, 2), np.rint(shares * widths).clip(2).astype(int).ravel().tolist(), strict=True
+            grid.reshape(-1, 1, 1, 2),
+            np.rint(shares * widths).clip(2).astype(int).ravel().tolist(),
+            strict=True,
         )
     ]
     return np.array(corners, float).reshape(grid.shape)
@@ -119,9 +137,13 @@ def _refined(grid: np.ndarray, grey: np.ndarray) -> np.ndarray:
 
 def _in_order(grid: np.ndarray, grey: np.ndarray) -> np.ndarray:
     """So that the board faces the camera and its first square is dark, however it is turned."""
-    along, down = grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]
+    along = grid[0, -1] - grid[0, 0]
+    down = grid[-1, 0] - grid[0, 0]
     if along[0] * down[1] < along[1] * down[0]:
         grid = grid[::-1]
     columns, rows = np.rint((grid[:-1, :-1] + grid[1:, 1:]) / 2).astype(int).transpose(2, 0, 1)
-    shades, like_the_first = grey[rows, columns], np.indices(rows.shape).sum(axis=0) % 2 == 0
-    return grid if shades[like_the_first].mean() < shades[~like_the_first].mean() else grid[::-1, ::-1]
+    shades = grey[rows, columns]
+    like_the_first = np.indices(rows.shape).sum(axis=0) % 2 == 0
+    return (
+        grid if shades[like_the_first].mean() < shades[~like_the_first].mean() else grid[::-1, ::-1]
+    )

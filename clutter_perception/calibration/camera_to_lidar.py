@@ -1,4 +1,5 @@
-"""The camera's pose on the head: the one that puts each board, as the camera sees it, on the plane that was scanned."""
+"""The camera's pose on the head: the one that puts each board, as the camera sees it, on the plane
+that was scanned."""
 
 from dataclasses import dataclass
 from math import radians
@@ -18,7 +19,8 @@ FEWEST_POINTS = 60
 LEAST_TILT = radians(5)
 """The RMS spread of the boards' normals in the direction in which they differ least."""
 PLANE_SIGMA = 0.001
-"""What averaging does not remove from a scanned plane, in metres of distance and in radians of tilt, at 1 m."""
+"""What averaging does not remove from a scanned plane, in metres of distance and in radians of
+tilt, at 1 m."""
 WORST_GAP = 0.012
 WORST_SCALE = 0.03
 
@@ -73,7 +75,8 @@ def _check_poses(views: list[View]) -> None:
 
 
 def _pick(board: Board, view: View, pose: np.ndarray, inset: float, gate: float) -> Scanned | None:
-    """The rays that cross the inner part of the pattern. None unless most of them end on one plane near it."""
+    """The rays that cross the inner part of the pattern. None unless most of them end on one plane
+    near it."""
     transform_cloud_to_board = inverse(pose @ view.transform_board_to_camera)
     origin = np.mean([cloud.origin for cloud in view.clouds], axis=0)
     points = np.concatenate([cloud.points.reshape(-1, 3) for cloud in view.clouds])
@@ -89,7 +92,8 @@ def _pick(board: Board, view: View, pose: np.ndarray, inset: float, gate: float)
 
 
 def _plane(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Fitted in range, where the noise is: a fit across the plane would turn it away from the scanner."""
+    """Fitted in range, where the noise is: a fit across the plane would turn it away from the
+    scanner."""
     ranges = np.linalg.norm(points, axis=1)
     directions = points / ranges[:, None]
     pole = np.linalg.lstsq(directions, 1 / ranges, rcond=None)[0]
@@ -103,7 +107,9 @@ def _plane(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return pole, np.linalg.inv(np.linalg.cholesky(covariance))
 
 
-def _fit_without_strays(board: Board, camera: Camera, boards: list[Scanned], pose: np.ndarray) -> LidarFit:
+def _fit_without_strays(
+    board: Board, camera: Camera, boards: list[Scanned], pose: np.ndarray
+) -> LidarFit:
     fewest = max(FEWEST_POSES, 2 * len(boards) // 3)
     while True:
         _check_poses([one.view for one in boards])
@@ -136,25 +142,39 @@ def _fit(board: Board, camera: Camera, boards: list[Scanned], pose: np.ndarray) 
         scanned = np.einsum("vij,vj->vi", whitening, expected - poles)
         return np.append(board.misses(in_camera, slopes, camera) / CORNER_SIGMA, scanned)
 
-    found = pose @ nudges(least_squares(misses, np.zeros(6 + 6 * len(boards)), method="lm", ftol=1e-6).x)[0]
-    corners = [transform_points(found @ one.view.transform_board_to_camera, board.corners) for one in boards]
+    found = (
+        pose
+        @ nudges(least_squares(misses, np.zeros(6 + 6 * len(boards)), method="lm", ftol=1e-6).x)[0]
+    )
+    corners = [
+        transform_points(found @ one.view.transform_board_to_camera, board.corners)
+        for one in boards
+    ]
     heights = [
-        ((at - one.origin) @ one.pole - 1) / np.linalg.norm(one.pole) for at, one in zip(corners, boards, strict=True)
+        ((at - one.origin) @ one.pole - 1) / np.linalg.norm(one.pole)
+        for at, one in zip(corners, boards, strict=True)
     ]
     return LidarFit(found, boards, np.array([rms(height[:, None]) for height in heights]))
 
 
 def _check_scale(board: Board, fit: LidarFit) -> None:
-    """A wrong square size moves every board along its line of sight, which a shifted camera can partly mimic."""
+    """A wrong square size moves every board along its line of sight, which a shifted camera can
+    partly mimic."""
     if len(fit.boards) < 6:
         return
     seen = np.array([one.view.transform_board_to_camera for one in fit.boards])
     centers = seen[:, :3, 3] @ fit.transform_camera_to_cloud[:3, :3].T
-    poles, origins = np.array([one.pole for one in fit.boards]), np.array([one.origin for one in fit.boards])
-    terms, wanted = np.column_stack([np.sum(poles * centers, axis=1), poles]), 1 + np.sum(poles * origins, axis=1)
+    poles = np.array([one.pole for one in fit.boards])
+    origins = np.array([one.origin for one in fit.boards])
+    terms = np.column_stack([np.sum(poles * centers, axis=1), poles])
+    wanted = 1 + np.sum(poles * origins, axis=1)
     inverse_terms = np.linalg.pinv(terms)
     solution = inverse_terms @ wanted
-    sigma = np.linalg.norm(inverse_terms[0]) * np.linalg.norm(terms @ solution - wanted) / np.sqrt(len(wanted) - 4)
+    sigma = (
+        np.linalg.norm(inverse_terms[0])
+        * np.linalg.norm(terms @ solution - wanted)
+        / np.sqrt(len(wanted) - 4)
+    )
     if abs(solution[0] - 1) > max(WORST_SCALE, 4 * sigma):
         raise InputError(
             f"by the LIDAR the squares are {board.square * solution[0]:.4f} m, but --square is {board.square:g}"

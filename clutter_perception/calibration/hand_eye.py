@@ -1,7 +1,8 @@
 """The camera's pose on or beside the arm.
 
-Both cases are one equation. With the board in the gripper, the camera is fixed to the base and the board to the
-tool; with the camera on the wrist it is the other way round. Call those frames the stand and the holder.
+Both cases are one equation. With the board in the gripper, the camera is fixed to the base and the
+board to the tool; with the camera on the wrist it is the other way round. Call those frames the
+stand and the holder.
 """
 
 from dataclasses import dataclass, replace
@@ -31,7 +32,8 @@ class ArmView:
     pixels: np.ndarray
     transform_holder_to_stand: np.ndarray
     transform_camera_to_anchor: np.ndarray
-    """The anchor is what is to be placed: the camera itself, or the mount of a head whose camera tilts."""
+    """The anchor is what is to be placed: the camera itself, or the mount of a head whose camera
+    tilts."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class ArmFit:
     views: list[ArmView]
     rms_px: float
     misses: np.ndarray
-    """For each pose that was used, the metres between where the arm and the camera put the board."""
+    """For each pose that was used, the metres between where the arm and the camera put the
+    board."""
 
 
 def find_camera_on_arm(board: Board, camera: Camera, views: list[ArmView]) -> ArmFit:
@@ -92,15 +95,20 @@ def _fit(board: Board, camera: Camera, views: list[ArmView]) -> ArmFit:
     steps = least_squares(lambda steps: pixel_misses(steps).ravel(), np.zeros(12), loss="soft_l1").x
     anchor, grip = start @ nudges(steps)
     apart = board.corners_at(anchor @ boards) - board.corners_at(holders @ grip)
-    return ArmFit(anchor, grip, camera, views, rms(pixel_misses(steps)), np.array([rms(one) for one in apart]))
+    return ArmFit(
+        anchor, grip, camera, views, rms(pixel_misses(steps)), np.array([rms(one) for one in apart])
+    )
 
 
 def refine_with_lens(board: Board, fit: ArmFit) -> ArmFit:
-    """For a plumb_bob lens that was found from these same views, which leave its centre a little loose.
+    """For a plumb_bob lens that was found from these same views, which leave its centre a little
+    loose.
 
-    The arm says where the board was in each, give or take its own error, and that pins the lens down.
+    The arm says where the board was in each, give or take its own error, and that pins the lens
+    down.
     """
-    camera, views = fit.camera, fit.views
+    camera = fit.camera
+    views = fit.views
     holders = np.array([view.transform_holder_to_stand for view in views])
     cameras = np.array([view.transform_camera_to_anchor for view in views])
     pixels = np.array([view.pixels for view in views])
@@ -110,24 +118,42 @@ def refine_with_lens(board: Board, fit: ArmFit) -> ArmFit:
 
     def lens(steps: np.ndarray) -> Camera:
         fx, fy, cx, cy, *bends = (first_lens + steps).tolist()
-        return replace(camera, fx=fx, fy=fy, cx=cx, cy=cy, distortion=(*bends, *camera.distortion[4:]))
+        return replace(
+            camera, fx=fx, fy=fy, cx=cx, cy=cy, distortion=(*bends, *camera.distortion[4:])
+        )
 
     def misses(steps: np.ndarray) -> np.ndarray:
         anchor, grip = start @ nudges(steps[8:20])
-        corners = board.corners_at(np.linalg.inv(anchor @ cameras) @ holders @ grip @ nudges(steps[20:]))
-        return np.append((distort(lens(steps[:8]), corners) - pixels) / CORNER_SIGMA, steps[20:] / arm_sigma)
+        corners = board.corners_at(
+            np.linalg.inv(anchor @ cameras) @ holders @ grip @ nudges(steps[20:])
+        )
+        return np.append(
+            (distort(lens(steps[:8]), corners) - pixels) / CORNER_SIGMA, steps[20:] / arm_sigma
+        )
 
     steps = least_squares(misses, np.zeros(20 + 6 * len(views)), method="lm", ftol=1e-4).x
     anchor, grip = start @ nudges(steps[8:20])
-    return replace(fit, transform_anchor_to_stand=anchor, transform_board_to_holder=grip, camera=lens(steps[:8]))
+    return replace(
+        fit,
+        transform_anchor_to_stand=anchor,
+        transform_board_to_holder=grip,
+        camera=lens(steps[:8]),
+    )
 
 
 def _closed_form(holders: np.ndarray, boards: np.ndarray) -> np.ndarray:
-    """The anchor in the stand and the board in the holder, such that anchor @ board = holder @ grip in each view."""
-    turning = sum(np.kron(holder[:3, :3], board[:3, :3]) for holder, board in zip(holders, boards, strict=True))
+    """The anchor in the stand and the board in the holder, such that anchor @ board = holder @ grip
+    in each view."""
+    turning = sum(
+        np.kron(holder[:3, :3], board[:3, :3])
+        for holder, board in zip(holders, boards, strict=True)
+    )
     left, _, right = np.linalg.svd(turning)
-    anchor, grip = left[:, 0].reshape(3, 3), right[0].reshape(3, 3)
+    anchor = left[:, 0].reshape(3, 3)
+    grip = right[0].reshape(3, 3)
     anchor, grip = (nearest_rotation(one * np.sign(np.linalg.det(one))) for one in (anchor, grip))
     terms = np.concatenate([np.hstack([np.eye(3), -holder[:3, :3]]) for holder in holders])
-    shifts = np.linalg.lstsq(terms, (holders[:, :3, 3] - boards[:, :3, 3] @ anchor.T).ravel(), rcond=None)[0]
+    shifts = np.linalg.lstsq(
+        terms, (holders[:, :3, 3] - boards[:, :3, 3] @ anchor.T).ravel(), rcond=None
+    )[0]
     return np.array([rigid(anchor, shifts[:3]), rigid(grip, shifts[3:])])

@@ -1,4 +1,5 @@
-"""From a recording to everything that it can fix: the lens, the clocks, and the camera on the head and on the arm."""
+"""From a recording to everything that it can fix: the lens, the clocks, and the camera on the head
+and on the arm."""
 
 from dataclasses import dataclass
 
@@ -15,10 +16,16 @@ from clutter_perception.calibration.recording import Recording, moved
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
 from clutter_perception.files.calibration import Calibration, Link
-from clutter_perception.head.assembler import Assembled, AssemblerSettings, AxisSettings, SweepAssembler
+from clutter_perception.head.assembler import (
+    Assembled,
+    AssemblerSettings,
+    AxisSettings,
+    SweepAssembler,
+)
 from clutter_perception.settings import setting
 
-MOST_VIEWS, MOST_ARM_VIEWS = 20, 30
+MOST_VIEWS = 20
+MOST_ARM_VIEWS = 30
 MOST_SWEEPS_A_VIEW = 6
 
 
@@ -29,8 +36,12 @@ class RigSettings(AxisSettings):
         "what holds the camera: something still, the tilting scanner, or the arm's wrist",
         choices=("mount", "laser", "wrist"),
     )
-    tool_frame: str = setting("", "the arm's frame that carries the board or the camera; asks for camera-to-arm")
-    base_frame: str = setting("base_link", "the arm's frame that the head or camera, or else the board, is fixed to")
+    tool_frame: str = setting(
+        "", "the arm's frame that carries the board or the camera; asks for camera-to-arm"
+    )
+    base_frame: str = setting(
+        "base_link", "the arm's frame that the head or camera, or else the board, is fixed to"
+    )
 
 
 @dataclass(frozen=True)
@@ -43,38 +54,56 @@ class CalibrationResult:
 
 class Procedure:
     def __init__(self, recording: Recording, rig: RigSettings, mount_frame: str) -> None:
-        self._recording, self._rig, self._mount_frame = recording, rig, mount_frame
-        self._assembly = AssemblerSettings(fixed_frames=(mount_frame,), tilt_axis=rig.tilt_axis, tf_wait=0.0)
+        self._recording = recording
+        self._rig = rig
+        self._mount_frame = mount_frame
+        self._assembly = AssemblerSettings(
+            fixed_frames=(mount_frame,), tilt_axis=rig.tilt_axis, tf_wait=0.0
+        )
         self._lookup = recording.transforms.lookup
         self._residuals: dict[str, float] = {}
 
     def run(self, given_camera: Camera | None = None) -> CalibrationResult:
-        """`given_camera` comes before camera_info. Raises an `InputError` if any part cannot be fixed."""
-        recording, rig = self._recording, self._rig
+        """`given_camera` comes before camera_info. Raises an `InputError` if any part cannot be
+        fixed."""
+        recording = self._recording
+        rig = self._rig
         if rig.camera_on == "wrist" and not rig.tool_frame:
             raise InputError("a camera on the wrist needs --tool-frame")
         camera = self._lens(given_camera or recording.camera)
         offset = self._clock_offset() if recording.scans else None
-        lidar, on_head, on_arm = None, None, None
+        lidar = None
+        on_head = None
+        on_arm = None
         # The arm comes first if it can, as it improves the lens.
         if rig.tool_frame and rig.camera_on != "laser":
             on_arm, camera = self._arm(camera, None)
         if offset is not None and rig.camera_on != "wrist":
             parent = recording.scans[0].frame_id if rig.camera_on == "laser" else self._mount_frame
-            lidar = find_camera_on_head(recording.board, camera, self._views(camera, parent, offset))
+            lidar = find_camera_on_head(
+                recording.board, camera, self._views(camera, parent, offset)
+            )
             on_head = Link(parent, recording.camera_frame, lidar.transform_camera_to_cloud)
-            self._residuals |= {"lidar_poses": len(lidar.boards), "lidar_gap_mm": 1000 * rms(lidar.gaps[:, None])}
+            self._residuals |= {
+                "lidar_poses": len(lidar.boards),
+                "lidar_gap_mm": 1000 * rms(lidar.gaps[:, None]),
+            }
         if rig.tool_frame and rig.camera_on == "laser":
             if on_head is None:
-                raise InputError("a camera that tilts with the scanner needs the scans in the same bag")
+                raise InputError(
+                    "a camera that tilts with the scanner needs the scans in the same bag"
+                )
             on_arm, _ = self._arm(camera, on_head)
         residuals = {name: round(value, 3) for name, value in self._residuals.items()}
         own_lens = None if camera is recording.camera else camera
-        found = Calibration(own_lens, offset, on_head, on_arm, self._bracket(on_head or on_arm), residuals)
+        found = Calibration(
+            own_lens, offset, on_head, on_arm, self._bracket(on_head or on_arm), residuals
+        )
         return CalibrationResult(found, camera, lidar)
 
     def _lens(self, known: Camera | None) -> Camera:
-        recording, board = self._recording, self._recording.board
+        recording = self._recording
+        board = self._recording.board
         seen = [one.pixels for one in recording.sightings if one.pixels is not None]
         if not seen or recording.size is None:
             raise InputError(
@@ -91,18 +120,29 @@ class Procedure:
             return lens.camera
         if (known.width, known.height) != recording.size:
             sizes = (*recording.size, known.width, known.height)
-            raise InputError("the images are {}x{}, but the camera is calibrated for {}x{}".format(*sizes))
+            raise InputError(
+                "the images are {}x{}, but the camera is calibrated for {}x{}".format(*sizes)
+            )
         seen = evenly(seen, MOST_VIEWS)
-        poses, slopes = [board.pose(one, known) for one in seen], [undistort(known, one) for one in seen]
-        error = float(np.median([rms(one) for one in board.misses(np.array(poses), np.array(slopes), known)]))
+        poses = [board.pose(one, known) for one in seen]
+        slopes = [undistort(known, one) for one in seen]
+        error = float(
+            np.median([rms(one) for one in board.misses(np.array(poses), np.array(slopes), known)])
+        )
         if error > WORST_FIT * known.width:
-            raise InputError(f"the camera's intrinsics miss the board's corners by {error:.1f} px: give --new-lens")
+            raise InputError(
+                f"the camera's intrinsics miss the board's corners by {error:.1f} px: give --new-lens"
+            )
         self._residuals["lens_rms_px"] = error
         return known
 
     def _sweeps(self, offset: float) -> tuple[SweepAssembler, list[Assembled]]:
         assembler = SweepAssembler(self._assembly, self._lookup, offset)
-        sweeps = [sweep for index, scan in enumerate(self._recording.scans) for sweep in assembler.add(scan, index)]
+        sweeps = [
+            sweep
+            for index, scan in enumerate(self._recording.scans)
+            for sweep in assembler.add(scan, index)
+        ]
         sweeps += assembler.flush(len(self._recording.scans))
         if not sweeps:
             cause = assembler.problem or "the scanner does not tilt"
@@ -117,7 +157,8 @@ class Procedure:
         return offset.seconds
 
     def _views(self, camera: Camera, parent: str, offset: float) -> list[View]:
-        recording, camera_tilts = self._recording, self._rig.camera_on == "laser"
+        recording = self._recording
+        camera_tilts = self._rig.camera_on == "laser"
         assembler, sweeps = self._sweeps(offset)
         groups: list[tuple[int, list[Assembled]]] = []
         for one in sweeps:
@@ -128,18 +169,25 @@ class Procedure:
             groups[-1][1].append(one)
         views = []
         for index, group in evenly(groups, MOST_VIEWS):
-            pixels, stamp_ns = recording.sightings[index].pixels, recording.sightings[index].stamp_ns
+            pixels = recording.sightings[index].pixels
+            stamp_ns = recording.sightings[index].stamp_ns
             assert pixels is not None
             transform_mount_to_parent = self._lookup(parent, self._mount_frame, stamp_ns)
-            clouds = [moved(assembler.cloud(one), transform_mount_to_parent) for one in group[:MOST_SWEEPS_A_VIEW]]
+            clouds = [
+                moved(assembler.cloud(one), transform_mount_to_parent)
+                for one in group[:MOST_SWEEPS_A_VIEW]
+            ]
             views.append(View(pixels, recording.board.pose(pixels, camera), clouds, index))
         return views
 
     def _arm(self, camera: Camera, tilting: Link | None) -> tuple[Link, Camera]:
         """`tilting` is the camera on the scanner, if that is where it is."""
-        recording, rig = self._recording, self._rig
+        recording = self._recording
+        rig = self._rig
         stand, holder = (
-            (rig.tool_frame, rig.base_frame) if rig.camera_on == "wrist" else (rig.base_frame, rig.tool_frame)
+            (rig.tool_frame, rig.base_frame)
+            if rig.camera_on == "wrist"
+            else (rig.base_frame, rig.tool_frame)
         )
         views = []
         for sighting, holder_pose in evenly(recording.arm_rests(stand, holder), MOST_ARM_VIEWS):
@@ -158,10 +206,13 @@ class Procedure:
         return Link(stand, anchor, fit.transform_anchor_to_stand), fit.camera
 
     def _bracket(self, link: Link | None) -> Link | None:
-        """The top of the camera's own branch of TF, which is the frame that a new link has to hold."""
+        """The top of the camera's own branch of TF, which is the frame that a new link has to
+        hold."""
         if link is None:
             return None
         tree = self._recording.transforms
         shared = tree.ancestry(link.parent)
         own = [frame for frame in tree.ancestry(link.child) if frame not in shared]
-        return Link(own[-1], link.child, self._lookup(own[-1], link.child)) if len(own) > 1 else None
+        return (
+            Link(own[-1], link.child, self._lookup(own[-1], link.child)) if len(own) > 1 else None
+        )

@@ -19,7 +19,8 @@ from clutter_perception.messages.transforms import MissingTransform, TransformTr
 STILL = 0.003
 """Of the image's width: how far the corners of a board that is held still may stray."""
 ARM_REST_NS = SECOND // 5
-"""The arm must be still for this long before and after an image, so that the camera's delay does not matter."""
+"""The arm must be still for this long before and after an image, so that the camera's delay does
+not matter."""
 ARM_STILL, ARM_MOVED = 0.001, 0.01
 """In metres and radians."""
 
@@ -52,32 +53,50 @@ class Recording:
     def add_image(self, image: np.ndarray, stamp_ns: int) -> None:
         size = (image.shape[1], image.shape[0])
         if self.size and self.size != size:
-            raise InputError("the images are not of one size: {}x{} and {}x{}".format(*self.size, *size))
-        self.size, pixels = size, self.board.find(image)
-        self.sightings.append(Sighting(stamp_ns, pixels, None if pixels is None else cv2.imencode(".jpg", image)[1]))
+            raise InputError(
+                "the images are not of one size: {}x{} and {}x{}".format(*self.size, *size)
+            )
+        self.size = size
+        pixels = self.board.find(image)
+        self.sightings.append(
+            Sighting(stamp_ns, pixels, None if pixels is None else cv2.imencode(".jpg", image)[1])
+        )
 
     def is_same_view(self, first: int, second: int) -> bool:
-        one, other = self.sightings[first].pixels, self.sightings[second].pixels
-        return one is not None and other is not None and rms(one - other) < STILL * (self.size or (0,))[0]
+        one = self.sightings[first].pixels
+        other = self.sightings[second].pixels
+        return (
+            one is not None
+            and other is not None
+            and rms(one - other) < STILL * (self.size or (0,))[0]
+        )
 
     def sighting_of(self, sweep: Sweep, camera_tilts: bool) -> int | None:
-        """The one nearest to the sweep's middle, unless the board was seen to move or to be missing meanwhile."""
+        """The one nearest to the sweep's middle, unless the board was seen to move or to be missing
+        meanwhile."""
         apart = np.abs([one.stamp_ns - sweep.stamp_ns for one in self.sightings])
         during = np.flatnonzero(apart <= sweep.lines[-1].stamp_ns - sweep.stamp_ns).tolist()
         seen = [index for index in during if self.sightings[index].pixels is not None]
         if not seen:
             return None
         nearest = min(seen, key=lambda index: apart[index])
-        return nearest if camera_tilts or all(self.is_same_view(nearest, index) for index in during) else None
+        return (
+            nearest
+            if camera_tilts or all(self.is_same_view(nearest, index) for index in during)
+            else None
+        )
 
     def arm_rests(self, stand_frame: str, holder_frame: str) -> list[tuple[Sighting, np.ndarray]]:
-        """For each pose in which the arm rested, its middle sighting and the transform from holder to stand."""
+        """For each pose in which the arm rested, its middle sighting and the transform from holder
+        to stand."""
         self.transforms.lookup(stand_frame, holder_frame)
         rests: list[list[tuple[Sighting, np.ndarray]]] = []
         for sighting in self.sightings:
             with suppress(MissingTransform):
                 stamps = (sighting.stamp_ns + way * ARM_REST_NS for way in (-1, 0, 1))
-                poses = np.array([self.transforms.lookup(stand_frame, holder_frame, stamp) for stamp in stamps])
+                poses = np.array(
+                    [self.transforms.lookup(stand_frame, holder_frame, stamp) for stamp in stamps]
+                )
                 if sighting.pixels is None or np.ptp(poses, axis=0).max() > ARM_STILL:
                     continue
                 if not rests or np.abs(rests[-1][0][1] - poses[1]).max() > ARM_MOVED:

@@ -14,17 +14,20 @@ PATTERNED, PAPERED, RELIT, GLARED = 0.08, 0.25, 0.8, 0.17
 
 
 def vary(training_sample: Sample, rng: np.random.Generator, is_fine_tuning: bool) -> Sample:
-    """A network first learns to see faint sheets, and is then polished not to see them where there are none."""
+    """A network first learns to see faint sheets, and is then polished not to see them where there
+    are none."""
     training_sample = _reframed(training_sample, rng)
     if not training_sample.inputs.color.any():
         return training_sample
     if rng.random() < PATTERNED:
         training_sample = replace(
-            training_sample, inputs=_patterned(training_sample.inputs, training_sample.wanted[..., 0], rng)
+            training_sample,
+            inputs=_patterned(training_sample.inputs, training_sample.wanted[..., 0], rng),
         )
     if rng.random() < (PAPERED / 3 if is_fine_tuning else PAPERED):
         training_sample = _papered(training_sample, rng)
-    inputs, bare = training_sample.inputs, training_sample.wanted[..., 0]
+    inputs = training_sample.inputs
+    bare = training_sample.wanted[..., 0]
     if rng.random() < RELIT:
         inputs = _relit(inputs, bare, rng)
     return (
@@ -35,9 +38,13 @@ def vary(training_sample: Sample, rng: np.random.Generator, is_fine_tuning: bool
 
 
 def _excused(training_sample: Sample, inputs: InputWindow) -> Sample:
-    """Flat things that the new light blew out together with the table do not count: nothing shows them any more."""
-    before, after = ((each.color > 250).sum(axis=2) >= 2 for each in (training_sample.inputs, inputs))
-    bare, weights = training_sample.wanted[..., 0] > 0.5, training_sample.weights.copy()
+    """Flat things that the new light blew out together with the table do not count: nothing shows
+    them any more."""
+    before, after = (
+        (each.color > 250).sum(axis=2) >= 2 for each in (training_sample.inputs, inputs)
+    )
+    bare = training_sample.wanted[..., 0] > 0.5
+    weights = training_sample.weights.copy()
     if np.count_nonzero(bare & after & ~before) > 0.15 * np.count_nonzero(bare):
         weights[after & ~bare & (np.abs(inputs.height) < 0.002 + inputs.noise), 0] = 0
     return Sample(inputs, training_sample.wanted, weights)
@@ -51,28 +58,40 @@ def _reframed(training_sample: Sample, rng: np.random.Generator) -> Sample:
     window = np.s_[upper : upper + size[0], left : left + size[1]]
     if core[window].sum() < core.sum() / 3:
         window = np.s_[:, :]
-    (down, across), turned = rng.choice([-1, 1], 2), rng.integers(2)
-    return training_sample.changed(lambda image: image[window][::down, ::across].swapaxes(0, turned).copy())
+    (down, across) = rng.choice([-1, 1], 2)
+    turned = rng.integers(2)
+    return training_sample.changed(
+        lambda image: image[window][::down, ::across].swapaxes(0, turned).copy()
+    )
 
 
 def _on_table(inputs: InputWindow, middle: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each cell's place (2, rows, columns) along two random axes."""
     heading = np.exp(1j * rng.uniform(0, np.pi))
-    turned = (inputs.places[..., 0] - middle[0] + 1j * (inputs.places[..., 1] - middle[1])) * heading
+    turned = (
+        inputs.places[..., 0] - middle[0] + 1j * (inputs.places[..., 1] - middle[1])
+    ) * heading
     return np.array([turned.real, turned.imag], np.float32)
 
 
 def _patterned(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -> InputWindow:
     """A motif that repeats all over the table, as on a cloth or tiles."""
     side = rng.integers(3, 12)
-    motif = cv2.resize(rng.standard_normal((side, side), np.float32), (32, 32), interpolation=cv2.INTER_CUBIC)
-    motif = np.clip((motif + motif.T) * rng.uniform(1, 4) - rng.uniform(0, 3), 0, 1).astype(np.float32)
+    motif = cv2.resize(
+        rng.standard_normal((side, side), np.float32), (32, 32), interpolation=cv2.INTER_CUBIC
+    )
+    motif = np.clip((motif + motif.T) * rng.uniform(1, 4) - rng.uniform(0, 3), 0, 1).astype(
+        np.float32
+    )
     if rng.random() < 0.5:
         motif[: rng.integers(1, 4)] = motif[:, : rng.integers(1, 4)] = 1
     places = _on_table(inputs, np.zeros(2), rng) * np.float32(32 / rng.uniform(0.03, 0.16))
     x, y = (cv2.resize(axis, None, fx=2, fy=2) for axis in places)
     fine = cv2.remap(motif, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-    ink, square = (cv2.resize(image, bare.shape[::-1], interpolation=cv2.INTER_AREA) for image in (fine, fine * fine))
+    ink, square = (
+        cv2.resize(image, bare.shape[::-1], interpolation=cv2.INTER_AREA)
+        for image in (fine, fine * fine)
+    )
     depth = (rng.uniform(0.1, 0.7) * rng.uniform(0.3, 1, 3)).astype(np.float32)
     speckle = np.sqrt(np.abs(square - ink * ink)) * bare * (inputs.color @ depth) / 3
     color = inputs.color * (1 - (ink * bare)[..., None] * depth)
@@ -80,40 +99,53 @@ def _patterned(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) 
 
 
 def _papered(training_sample: Sample, rng: np.random.Generator) -> Sample:
-    """A blank sheet of nearly the table's colour, up to a poster's size. It hides the texture but not the shade."""
-    inputs, bare = training_sample.inputs, training_sample.wanted[..., 0] * training_sample.inputs.zone
+    """A blank sheet of nearly the table's colour, up to a poster's size. It hides the texture but
+    not the shade."""
+    inputs = training_sample.inputs
+    bare = training_sample.wanted[..., 0] * training_sample.inputs.zone
     spots = inputs.places[bare > 0.9]
     if len(spots) < 300 or np.mean(inputs.color[bare > 0.9] > 245) > 0.3:
         return training_sample
     is_poster = rng.random() < 0.3
     middle = spots.mean(axis=0) if is_poster else spots[rng.integers(len(spots))]
-    halves = rng.uniform(0.15, 0.4, 2) if is_poster else np.array([0.105, 0.15]) * rng.uniform(0.4, 1.3)
-    within = np.minimum(*(halves.astype(np.float32)[:, None, None] - np.abs(_on_table(inputs, middle, rng))))
+    halves = (
+        rng.uniform(0.15, 0.4, 2) if is_poster else np.array([0.105, 0.15]) * rng.uniform(0.4, 1.3)
+    )
+    within = np.minimum(
+        *(halves.astype(np.float32)[:, None, None] - np.abs(_on_table(inputs, middle, rng)))
+    )
     cover = np.clip(0.5 + within / (1.3 * inputs.angle * inputs.ranges + 1e-6), 0, 1) * bare
     if cover.sum() > 0.75 * bare.sum():
         return training_sample
     contrast = rng.choice([-1, 1], p=[0.3, 0.7]) * np.exp(rng.uniform(-4, -1.5))
     gain = np.exp(contrast + rng.normal(0, 0.008 + abs(contrast) / 5, 3)).astype(np.float32)
     grain = min(np.median(inputs.grain[bare > 0.9]), rng.uniform(1, 4))
-    shade = cv2.blur(inputs.color * bare[..., None], (9, 9)) / (cv2.blur(bare, (9, 9))[..., None] + 1e-6)
+    shade = cv2.blur(inputs.color * bare[..., None], (9, 9)) / (
+        cv2.blur(bare, (9, 9))[..., None] + 1e-6
+    )
     texture = inputs.color - shade
     kept = min(1, grain / 2 / (np.median(np.abs(texture[bare > 0.9])) + 1e-3))
-    color = inputs.color + cover[..., None] * (np.minimum((shade + kept * texture) * gain, 255) - inputs.color)
-    wanted, weights = training_sample.wanted.copy(), training_sample.weights.copy()
+    color = inputs.color + cover[..., None] * (
+        np.minimum((shade + kept * texture) * gain, 255) - inputs.color
+    )
+    wanted = training_sample.wanted.copy()
+    weights = training_sample.weights.copy()
     wanted[..., 0] *= np.clip(1.2 - 2 * cover, 0, 1)
     weights[cover > 0.5, 0] *= CAUTION
     even = cover * (cover > 0.95)
     inputs = replace(
         inputs,
         color=color,
-        grain=inputs.grain + even * np.minimum(kept * (inputs.grain - grain) + grain - inputs.grain, 0),
+        grain=inputs.grain
+        + even * np.minimum(kept * (inputs.grain - grain) + grain - inputs.grain, 0),
         intensity=inputs.intensity * (1 + cover * (gain.max() ** 0.66 - 1)),
     )
     return Sample(inputs, wanted, weights)
 
 
 def _relit(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -> InputWindow:
-    """Another camera in other light. White stays white, since what was blown out cannot come back."""
+    """Another camera in other light. White stays white, since what was blown out cannot come
+    back."""
     color = inputs.color / 255
     if rng.random() < 0.08:
         color = color[..., rng.permutation(3)]
@@ -122,7 +154,9 @@ def _relit(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -> I
     saturation = rng.uniform(0.65, 1.3)
     color = np.maximum(cv2.transform(color, saturation * np.eye(3) + (1 - saturation) / 3), 1e-3)
     power = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.05, 3)).astype(np.float32)
-    color = np.exp(np.log(color) * power + np.float32(rng.exponential(0.06) + np.abs(rng.normal(0, 0.02, 3))))
+    color = np.exp(
+        np.log(color) * power + np.float32(rng.exponential(0.06) + np.abs(rng.normal(0, 0.02, 3)))
+    )
     grain = inputs.grain * power.mean() * (color @ thirds) / (grey + np.float32(0.01))
     if rng.random() < GLARED:
         down, across = (_bump(size, rng) for size in bare.shape)
@@ -134,4 +168,6 @@ def _relit(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -> I
 
 
 def _bump(size: int, rng: np.random.Generator) -> np.ndarray:
-    return np.exp(-(((np.linspace(0, 1, size) - rng.random()) / rng.uniform(0.1, 0.5)) ** 2)).astype(np.float32)
+    return np.exp(
+        -(((np.linspace(0, 1, size) - rng.random()) / rng.uniform(0.1, 0.5)) ** 2)
+    ).astype(np.float32)

@@ -1,7 +1,7 @@
 """The network's input: each cell's measurements, brought to a common scale.
 
-Most are relative to this scan: to its noise, its commonest colour, its usual texture. That is what lets weights
-learned on simulated tables carry over to real ones.
+Most are relative to this scan: to its noise, its commonest colour, its usual texture. That is what
+lets weights learned on simulated tables carry over to real ones.
 """
 
 import cv2
@@ -16,7 +16,8 @@ from clutter_perception.compiled import in_halves, kernel
 
 def input_features(inputs: InputWindow) -> np.ndarray:
     """A map, as the network takes it. The sheet lies in its first rows and columns."""
-    zone, core = inputs.zone.astype(np.float32), np.flatnonzero(inputs.core)
+    zone = inputs.zone.astype(np.float32)
+    core = np.flatnonzero(inputs.core)
     sample = core[:: 1 + len(core) // 1000]
     look = log_colors(inputs.color)
     near = [
@@ -34,11 +35,14 @@ def input_features(inputs: InputWindow) -> np.ndarray:
 def _pack(rows: np.ndarray, planes: np.ndarray, zoned: int, features: np.ndarray) -> None:
     """The first plane is the zone, and the first `zoned` are 0 outside it."""
     for row in rows:
-        zone, packed = planes[0, row], features[row + 1, 1:]
+        zone = planes[0, row]
+        packed = features[row + 1, 1:]
         for cue in range(FEATURES):
             values = planes[cue, row]
             for column in range(len(zone)):
-                packed[column, cue] = values[column] if (zone[column] != 0) | (cue >= zoned) else np.float32(0)
+                packed[column, cue] = (
+                    values[column] if (zone[column] != 0) | (cue >= zoned) else np.float32(0)
+                )
 
 
 def _squash(values: np.ndarray, scale: float | np.ndarray) -> np.ndarray:
@@ -48,11 +52,16 @@ def _squash(values: np.ndarray, scale: float | np.ndarray) -> np.ndarray:
 
 def _sharp(image: np.ndarray, zone: np.ndarray, side: int) -> np.ndarray:
     """What is left without the mean of the zone around each cell: edges, but not shade or glare."""
-    return image - cv2.blur(image * zone, (side, side)) / (cv2.blur(zone, (side, side)) + np.float32(1e-6))
+    return image - cv2.blur(image * zone, (side, side)) / (
+        cv2.blur(zone, (side, side)) + np.float32(1e-6)
+    )
 
 
-def _look(inputs: InputWindow, look: np.ndarray, zone: np.ndarray, sample: np.ndarray) -> list[np.ndarray]:
-    """Of log brightness and two log chromaticities. Paper is bright and colourless, wood is warm, and glare clips."""
+def _look(
+    inputs: InputWindow, look: np.ndarray, zone: np.ndarray, sample: np.ndarray
+) -> list[np.ndarray]:
+    """Of log brightness and two log chromaticities. Paper is bright and colourless, wood is warm,
+    and glare clips."""
     middle = median(look.reshape(3, -1)[:, sample])
     sharp = np.array([_sharp(plane, zone, 5) for plane in look])
     usual = median(np.abs(sharp.reshape(3, -1)[:, sample])) + np.float32(0.002)
@@ -73,17 +82,23 @@ def _look(inputs: InputWindow, look: np.ndarray, zone: np.ndarray, sample: np.nd
 
 
 def _palette(inputs: InputWindow, look: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """A table's colour is common, is found along its rim, and is spread wide (the paper's slice histograms and
-    eigenvalues)."""
+    """A table's colour is common, is found along its rim, and is spread wide (the paper's slice
+    histograms and eigenvalues)."""
     bins = Palette.of(look, median(look.reshape(3, -1)[:, cells])).bins
     palette = Palette(bins.take(cells))
     rim = (inputs.inside.take(cells) < RIM_WIDTH).astype(np.float32)
     places = inputs.places.reshape(-1, 3).take(cells, axis=0).T[:2]
     x, y = np.clip(places - median(places)[:, None], -3, 3)
-    likes, on_rim, sum_x, sum_y, squares = palette.alike(np.array([np.ones_like(x), rim, x, y, x * x + y * y]))
+    likes, on_rim, sum_x, sum_y, squares = palette.alike(
+        np.array([np.ones_like(x), rim, x, y, x * x + y * y])
+    )
     likes += np.float32(1e-9)
-    spread = (squares - (sum_x * sum_x + sum_y * sum_y) / likes) / (likes * (x.var() + y.var() + np.float32(1e-4)))
-    table = np.sqrt(np.clip([4 * likes / len(cells), 4 * on_rim / (rim.sum() + 1), spread], 0, 4)) - 1
+    spread = (squares - (sum_x * sum_x + sum_y * sum_y) / likes) / (
+        likes * (x.var() + y.var() + np.float32(1e-4))
+    )
+    table = (
+        np.sqrt(np.clip([4 * likes / len(cells), 4 * on_rim / (rim.sum() + 1), spread], 0, 4)) - 1
+    )
     return table.take(bins, axis=1)
 
 
@@ -98,7 +113,8 @@ def _relief(inputs: InputWindow, zone: np.ndarray) -> list[np.ndarray]:
 
 
 def _surroundings(inputs: InputWindow) -> list[np.ndarray]:
-    """Things that stand, the drop past an edge, holes in the depth, and how far and how slanted the view is."""
+    """Things that stand, the drop past an edge, holes in the depth, and how far and how slanted the
+    view is."""
     seen = inputs.ranges > 0
     ranges = np.where(seen, inputs.ranges, np.float32(0.005 / inputs.angle))
     nearest = cv2.erode(np.where(seen, ranges, np.float32(np.inf)), np.ones((3, 3), np.uint8))

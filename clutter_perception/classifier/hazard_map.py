@@ -1,7 +1,8 @@
 """A slower and warier look at a scan, for just before an arm moves.
 
-It is the segmenter's network with other weights, which also say where glass is, averaged over the scan's eight mirror
-images. Its doubts about the surface only rank spots, so it can afford to doubt faint things more readily.
+It is the segmenter's network with other weights, which also say where glass is, averaged over the
+scan's eight mirror images. Its doubts about the surface only rank spots, so it can afford to doubt
+faint things more readily.
 """
 
 from dataclasses import dataclass
@@ -28,7 +29,8 @@ SHIPPED = Path(__file__).with_name("second_look.npz")
 class HazardMap:
     range_image: RangeImage
     chances: np.ndarray
-    """For each of its cells, (2, rows, columns): that something lies on the surface, and that glass is in view."""
+    """For each of its cells, (2, rows, columns): that something lies on the surface, and that glass
+    is in view."""
 
     @classmethod
     def at(cls, frame: Frame, labels: np.ndarray) -> "HazardMap | None":
@@ -36,18 +38,26 @@ class HazardMap:
         top = None if frame.colors is None else labelled_tabletop(frame, labels)
         if top is None or not top.zone.any():
             return None
-        window, chances = find_window(top), np.zeros((2, *top.range_image.shape), np.float32)
-        features, views = input_features(InputWindow.of(top, window)), list(product((0, 1), (1, -1), (1, -1)))
+        window = find_window(top)
+        chances = np.zeros((2, *top.range_image.shape), np.float32)
+        features = input_features(InputWindow.of(top, window))
+        views = list(product((0, 1), (1, -1), (1, -1)))
         for turned, down, across in views:
-            odds = Pass(_layers()).forward(np.ascontiguousarray(features[::down, ::across].swapaxes(0, turned)))
-            chances[:, *window] += answers(odds.swapaxes(0, turned)[::down, ::across], top.zone[window].shape)
+            odds = Pass(_layers()).forward(
+                np.ascontiguousarray(features[::down, ::across].swapaxes(0, turned))
+            )
+            chances[:, *window] += answers(
+                odds.swapaxes(0, turned)[::down, ::across], top.zone[window].shape
+            )
         bare, glass = chances / len(views)
         return cls(top.range_image, np.array([(1 - bare) * top.could_be_bare, glass]))
 
     def toward(self, points: np.ndarray) -> np.ndarray:
         """Both chances (2, ...) along the rays to cloud points (..., 3); 0 out of view."""
         cells = self.range_image.locate(np.ascontiguousarray(points, np.float32).reshape(-1, 3))
-        return (self.chances.reshape(2, -1).take(cells, axis=1) * (cells >= 0)).reshape(2, *points.shape[:-1])
+        return (self.chances.reshape(2, -1).take(cells, axis=1) * (cells >= 0)).reshape(
+            2, *points.shape[:-1]
+        )
 
 
 @cache

@@ -1,4 +1,5 @@
-"""What was measured in each cell on and around a surface: all that the network is told of a scan."""
+"""What was measured in each cell on and around a surface: all that the network is told of a
+scan."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -43,7 +44,8 @@ class InputWindow:
 
     @classmethod
     def of(cls, top: Tabletop, window: Window) -> "InputWindow":
-        counts, core = top.range_image.counts[window], top.zone[window]
+        counts = top.range_image.counts[window]
+        core = top.zone[window]
         return cls(
             zone=top.could_be_bare[window],
             core=core,
@@ -79,4 +81,7 @@ def find_window(top: Tabletop) -> Window:
 
 def window_around(mask: np.ndarray) -> Window:
     left, upper, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return np.s_[max(upper - MARGIN, 0) : upper + height + MARGIN, max(left - MARGIN, 0) : left + width + MARGIN]
+    return np.s_[
+        max(upper - MARGIN, 0) : upper + height + MARGIN,
+        max(left - MARGIN, 0) : left + width + MARGIN,
+    ]

@@ -13,15 +13,19 @@ SLOTS = 16
 """For the nine cells around one, as a whole number of vector registers."""
 
 
-def label_points(top: Tabletop, bare: np.ndarray, standing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def label_points(
+    top: Tabletop, bare: np.ndarray, standing: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Each point's label and probability of being bare, from each cell's.
 
-    Where neighbouring cells disagree, a point sides with those that it resembles in colour and height, which puts
-    the border on the pixel where it belongs and keeps a cable thinner than a cell.
+    Where neighbouring cells disagree, a point sides with those that it resembles in colour and
+    height, which puts the border on the pixel where it belongs and keeps a cable thinner than a
+    cell.
     """
     spread = np.float32(0.001 + 2 * top.noise)
     cells = cv2.merge([bare, top.near, top.height / spread, top.color / np.float32(COLOR_SPREAD)])
-    labels, probability = np.zeros(len(top.point_heights), np.uint8), np.zeros_like(top.point_heights)
+    labels = np.zeros(len(top.point_heights), np.uint8)
+    probability = np.zeros_like(top.point_heights)
     of_points = (
         top.range_image.cell_of_point,
         top.point_heights,
@@ -36,14 +40,18 @@ def label_points(top: Tabletop, bare: np.ndarray, standing: np.ndarray) -> tuple
 
 @kernel
 def _borders(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's probability, or where a neighbour is on the other side of one half, -1 less its row in the second
-    array. That has, of the cells around it, the probabilities, weights, heights, reds, greens and blues."""
+    """Each cell's probability, or where a neighbour is on the other side of one half, -1 less its
+    row in the second array. That has, of the cells around it, the probabilities, weights, heights,
+    reds, greens and blues."""
     rows, columns = cells.shape[:2]
     sides = np.zeros((rows + 2, columns + 2), np.uint8)
     for row in range(rows):
         for column in range(columns):
-            sides[row + 1, column + 1] = (cells[row, column, 1] > 0) * (1 + (cells[row, column, 0] >= 0.5))
-    agreed, count = np.empty((rows, columns), np.float32), 0
+            sides[row + 1, column + 1] = (cells[row, column, 1] > 0) * (
+                1 + (cells[row, column, 0] >= 0.5)
+            )
+    agreed = np.empty((rows, columns), np.float32)
+    count = 0
     for row in range(rows):
         for column in range(columns):
             around = 0
@@ -57,7 +65,8 @@ def _borders(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for row, column in zip(*np.nonzero(agreed < 0)):  # noqa: B905
         border = int(-1 - agreed[row, column])
         for slot in range(9):
-            i, j = row + slot // 3 - 1, column + slot % 3 - 1
+            i = row + slot // 3 - 1
+            j = column + slot % 3 - 1
             if sides[i + 1, j + 1]:
                 for measure in range(6):
                     borders[border, measure, slot] = cells[i, j, measure]
@@ -81,7 +90,8 @@ def _label(
 ) -> None:
     red = green = blue = np.float32(0)
     for index in range(len(heights)):
-        cell, height = np.uint32(cell_of_point[index]), heights[index]
+        cell = np.uint32(cell_of_point[index])
+        height = heights[index]
         if cell_of_point[index] < 0 or height < -gates[cell]:
             continue
         bare = np.float32(0)
@@ -93,12 +103,17 @@ def _label(
             if bare < 0:
                 if len(colors):
                     scale = np.float32(1 / COLOR_SPREAD)
-                    red, green, blue = scale * colors[index, 0], scale * colors[index, 1], scale * colors[index, 2]
-                border, rise = np.uint32(np.float32(-1) - bare), height / height_spread
+                    red = scale * colors[index, 0]
+                    green = scale * colors[index, 1]
+                    blue = scale * colors[index, 2]
+                border = np.uint32(np.float32(-1) - bare)
+                rise = height / height_spread
                 bare = total = np.float32(0)
                 for slot in range(borders.shape[2]):
                     unlike = np.float32(1) + (rise - borders[border, 2, slot]) ** 2
-                    unlike += (red - borders[border, 3, slot]) ** 2 + (green - borders[border, 4, slot]) ** 2
+                    unlike += (red - borders[border, 3, slot]) ** 2 + (
+                        green - borders[border, 4, slot]
+                    ) ** 2
                     unlike += (blue - borders[border, 5, slot]) ** 2
                     weight = borders[border, 1, slot] / (unlike * unlike)
                     bare += weight * borders[border, 0, slot]

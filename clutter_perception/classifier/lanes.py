@@ -58,7 +58,9 @@ def add_scaled(_: Any, array: Any, index: Any, lanes: Any, total: Any) -> Any:
     """`array[index] * lanes + total`."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        factor = builder.bitcast(_address(context, builder, signature, args), ir.FloatType().as_pointer())
+        factor = builder.bitcast(
+            _address(context, builder, signature, args), ir.FloatType().as_pointer()
+        )
         product = builder.fmul(_repeat(builder, builder.load(factor)), args[2], flags=["contract"])
         return builder.fadd(product, args[3], flags=["contract"])
 

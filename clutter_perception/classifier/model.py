@@ -22,8 +22,8 @@ class Model:
     layers: Layers
 
     def predict(self, top: Tabletop) -> tuple[np.ndarray, np.ndarray]:
-        """For each of the range image's cells, the probability that it is bare surface, and whether what is not bare there
-        is on the surface."""
+        """For each of the range image's cells, the probability that it is bare surface, and whether
+        what is not bare there is on the surface."""
         bare, standing = np.zeros((2, *top.range_image.shape), np.float32)
         if top.zone.any():
             window = find_window(top)

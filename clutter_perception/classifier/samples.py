@@ -11,9 +11,11 @@ from clutter_perception.classifier.tabletop import Tabletop, labelled_tabletop
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Label
 
-CLEAR, UNLABELLED = 4, 255
+CLEAR = 4
+UNLABELLED = 255
 CAUTION, RARE_WEIGHT = 1.25, 4.0
-"""How much more than a cell of surface one of clutter weighs, and one of a thin or clear thing, which are faint."""
+"""How much more than a cell of surface one of clutter weighs, and one of a thin or clear thing,
+which are faint."""
 STANDING_WEIGHT = 0.3
 """Of the second answer. Clutter taken for background is still not bare."""
 GLASS_WEIGHT = 2.0
@@ -38,8 +40,8 @@ def prepare_training_sample(frame: Frame, truth: np.ndarray) -> Sample | None:
 
 
 def prepare_glass_training_sample(frame: Frame, truth: np.ndarray) -> Sample | None:
-    """For the second look, whose second answer is the share of a cell in which glass is in view. A depth camera's
-    holes count too: some are glass, and the rest are shadows and dark things."""
+    """For the second look, whose second answer is the share of a cell in which glass is in view. A
+    depth camera's holes count too: some are glass, and the rest are shadows and dark things."""
     top = labelled_tabletop(frame, truth)
     if top is None or (training_sample := _training_sample(top, truth)) is None:
         return None
@@ -47,7 +49,9 @@ def prepare_glass_training_sample(frame: Frame, truth: np.ndarray) -> Sample | N
     if frame.photo is not None and frame.pixels is None:
         cells = top.range_image.locate(frame.photo.camera.rays().astype(np.float32).reshape(-1, 3))
     seen, clear = (
-        np.bincount(cells[chosen], minlength=top.near.size).reshape(top.near.shape)[find_window(top)]
+        np.bincount(cells[chosen], minlength=top.near.size).reshape(top.near.shape)[
+            find_window(top)
+        ]
         for chosen in (cells >= 0, (cells >= 0) & (truth.ravel() == CLEAR))
     )
     training_sample.wanted[..., 1] = np.minimum(1.5 * clear / np.maximum(seen, 1), 1)
@@ -56,28 +60,45 @@ def prepare_glass_training_sample(frame: Frame, truth: np.ndarray) -> Sample | N
 
 
 def _training_sample(top: Tabletop, truth: np.ndarray) -> Sample | None:
-    cells, truth = top.range_image.cell_of_point, truth.ravel()
+    cells = top.range_image.cell_of_point
+    truth = truth.ravel()
     gates = top.gates.ravel()[cells]
     labelled = (cells >= 0) & (truth != UNLABELLED) & (top.point_heights >= -gates)
 
     def count(chosen: np.ndarray) -> np.ndarray:
         return np.bincount(cells[chosen], minlength=top.near.size).reshape(top.near.shape)
 
-    near, other = labelled & (top.point_heights <= gates), labelled & (truth != Label.SURFACE)
-    near_count, other_count = np.maximum(count(near), 0.1), np.maximum(count(other), 0.1)
+    near = labelled & (top.point_heights <= gates)
+    other = labelled & (truth != Label.SURFACE)
+    near_count = np.maximum(count(near), 0.1)
+    other_count = np.maximum(count(other), 0.1)
     share = count(near & (truth == Label.SURFACE)) / near_count
-    thin = cv2.morphologyEx((share < 0.85).view(np.uint8), cv2.MORPH_TOPHAT, np.ones((3, 3), np.uint8)) > 0
+    thin = (
+        cv2.morphologyEx((share < 0.85).view(np.uint8), cv2.MORPH_TOPHAT, np.ones((3, 3), np.uint8))
+        > 0
+    )
     thin &= count(near & other & (truth != Label.BACKGROUND)) > 0
     bare = np.clip(np.where(thin, 4 * share - 2.7, 2 * share - 0.8), 0, 1)
     rare = thin | (count(near & (truth == CLEAR)) > near_count / 2)
-    weights = top.could_be_bare * (near_count >= 1) * np.select([rare, bare < 0.5], [RARE_WEIGHT, CAUTION], 1.0)
-    if not len(top.point_colors):  # with no colour, paper cannot be seen: to learn it would be to doubt every cell
+    weights = (
+        top.could_be_bare
+        * (near_count >= 1)
+        * np.select([rare, bare < 0.5], [RARE_WEIGHT, CAUTION], 1.0)
+    )
+    if not len(
+        top.point_colors
+    ):  # with no colour, paper cannot be seen: to learn it would be to doubt every cell
         weights[(bare < 0.5) & (np.abs(top.height) < 0.003 + top.noise / 2) & (top.inside > 0)] = 0
     if not (weights * top.zone).any():
         return None
     on_surface = count(other & (truth != Label.BACKGROUND)) / other_count
     on_surface[other_count < 1] = 1
-    judged = top.could_stand * np.where(other_count >= 1, STANDING_WEIGHT, 0.1 * STANDING_WEIGHT * (near_count >= 1))
+    judged = top.could_stand * np.where(
+        other_count >= 1, STANDING_WEIGHT, 0.1 * STANDING_WEIGHT * (near_count >= 1)
+    )
     window = find_window(top)
-    wanted, weights = (np.dstack(pair).astype(np.float32)[window] for pair in ((bare, on_surface), (weights, judged)))
+    wanted, weights = (
+        np.dstack(pair).astype(np.float32)[window]
+        for pair in ((bare, on_surface), (weights, judged))
+    )
     return Sample(InputWindow.of(top, window), wanted, weights).changed(np.copy)

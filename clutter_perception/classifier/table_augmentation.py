@@ -1,4 +1,5 @@
-"""What real tables and sensors add that is no clutter. A network that has not met it takes it for faint paper."""
+"""What real tables and sensors add that is no clutter. A network that has not met it takes it for
+faint paper."""
 
 from dataclasses import replace
 
@@ -22,9 +23,17 @@ def blemished(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -
     if rng.random() < BOARDED:
         gain += _boards(inputs, rng) * bare[..., None]
     if rng.random() < CAST:
-        gain += np.float32(rng.normal(0.05, 0.2) * np.array([0.6, 0.2, -1]) + rng.normal(0, 0.04, 3))
         gain += np.float32(
-            max(np.log(rng.uniform(150, 290) / (np.median(inputs.color[inputs.core].max(axis=1)) + 60)) + 0.25, 0)
+            rng.normal(0.05, 0.2) * np.array([0.6, 0.2, -1]) + rng.normal(0, 0.04, 3)
+        )
+        gain += np.float32(
+            max(
+                np.log(
+                    rng.uniform(150, 290) / (np.median(inputs.color[inputs.core].max(axis=1)) + 60)
+                )
+                + 0.25,
+                0,
+            )
         )
     color = inputs.color * np.exp(gain)
     unclipped = np.clip((262 - color) / 12, 0, 1)
@@ -36,23 +45,33 @@ def blemished(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -
     height = inputs.height
     if rng.random() < RIPPLED:
         lines = _swell(shape, rng.permutation([rng.uniform(1, 3), rng.uniform(15, 80)]), rng)
-        height = height + np.float32(0.0003 + 0.3 * inputs.noise) * (lines + _swell(shape, 25, rng)) * np.float32(
-            rng.random()
-        )
-    return replace(inputs, color=np.minimum(color, 255), grain=grain, intensity=intensity, height=height)
+        height = height + np.float32(0.0003 + 0.3 * inputs.noise) * (
+            lines + _swell(shape, 25, rng)
+        ) * np.float32(rng.random())
+    return replace(
+        inputs, color=np.minimum(color, 255), grain=grain, intensity=intensity, height=height
+    )
 
 
-def _swell(shape: tuple[int, ...], cells: float | np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _swell(
+    shape: tuple[int, ...], cells: float | np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     """Smooth noise that changes over about so many cells."""
     knots = rng.standard_normal((np.array(shape) / cells).astype(int) + 2, np.float32)
     return cv2.resize(knots, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def _boards(inputs: InputWindow, rng: np.random.Generator) -> np.ndarray:
-    """Log gains for planks, or tables side by side. Unlike a sheet's, their edges cross the whole top."""
-    heading, width = rng.uniform(0, np.pi), np.exp(rng.uniform(-2.4, 0))
-    across = (inputs.places[..., 0] * np.cos(heading) + inputs.places[..., 1] * np.sin(heading)) / width + rng.random()
+    """Log gains for planks, or tables side by side. Unlike a sheet's, their edges cross the whole
+    top."""
+    heading = rng.uniform(0, np.pi)
+    width = np.exp(rng.uniform(-2.4, 0))
+    across = (
+        inputs.places[..., 0] * np.cos(heading) + inputs.places[..., 1] * np.sin(heading)
+    ) / width + rng.random()
     shades = rng.uniform(0.01, 0.07) * (rng.normal(0, 1, (16, 1)) + rng.normal(0, 0.25, (16, 3)))
     gain = shades.astype(np.float32)[np.floor(across).astype(int) % 16]
-    joint = np.clip(1 - np.abs(across - np.rint(across)) * width / (inputs.angle * inputs.ranges + 1e-6), 0, 1)
+    joint = np.clip(
+        1 - np.abs(across - np.rint(across)) * width / (inputs.angle * inputs.ranges + 1e-6), 0, 1
+    )
     return gain - (joint * rng.uniform(0, 0.4))[..., None].astype(np.float32)

@@ -1,4 +1,5 @@
-"""A scan sorted by its height over one surface: what is near that height, and what lies above or below."""
+"""A scan sorted by its height over one surface: what is near that height, and what lies above or
+below."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,12 +20,14 @@ from clutter_perception.surfaces.surfels import plane_tolerance
 RIM = 0.03
 """Metres past the surface's outline in which a point may still belong to it."""
 TALLEST, OVERHANG = 0.9, 0.7
-"""Metres. Clutter ends this high. It and the surface end this far outside the flat part that geometry alone found."""
+"""Metres. Clutter ends this high. It and the surface end this far outside the flat part that
+geometry alone found."""
 
 
 @dataclass(frozen=True)
 class Tabletop:
-    """Every image has the range image's shape. A point is near if it may be bare surface, judging by its height alone."""
+    """Every image has the range image's shape. A point is near if it may be bare surface, judging
+    by its height alone."""
 
     range_image: RangeImage
     point_heights: np.ndarray
@@ -32,7 +35,8 @@ class Tabletop:
     point_colors: np.ndarray
     """uint8 (n, 3), or (0, 3) for a scan with no colour."""
     photographed: np.ndarray
-    """bool (n,), or (0,) if all were. What the camera did not see may be paper, so it is never bare."""
+    """bool (n,), or (0,) if all were. What the camera did not see may be paper, so it is never
+    bare."""
     noise: float
     """Metres of height, for one reading."""
     eye_height: float
@@ -47,8 +51,8 @@ class Tabletop:
     color: np.ndarray
     grain: np.ndarray
     intensity: np.ndarray | None
-    """Of the near points: the mean and deviation of their heights, their mean RGB, the deviation of their
-    brightness, and their mean intensity."""
+    """Of the near points: the mean and deviation of their heights, their mean RGB, the deviation of
+    their brightness, and their mean intensity."""
     places: np.ndarray
     """The mean of all the cell's points, as x, y and height in the surface's frame."""
     support: np.ndarray
@@ -59,7 +63,9 @@ class Tabletop:
     @cached_property
     def zone(self) -> np.ndarray:
         """The near cells within the outline of the support, or at its rim."""
-        return (self.near > 0) & ((self.inside > -RIM) | (self.near < self.range_image.counts) & _grow(self.support, 3))
+        return (self.near > 0) & (
+            (self.inside > -RIM) | (self.near < self.range_image.counts) & _grow(self.support, 3)
+        )
 
     @cached_property
     def could_be_bare(self) -> np.ndarray:
@@ -67,15 +73,22 @@ class Tabletop:
 
     @cached_property
     def could_stand(self) -> np.ndarray:
-        return (self.near + self.above > 0) & (self.inside > -OVERHANG) & (self.places[..., 2] < TALLEST)
+        return (
+            (self.near + self.above > 0)
+            & (self.inside > -OVERHANG)
+            & (self.places[..., 2] < TALLEST)
+        )
 
 
 def labelled_tabletop(frame: Frame, labels: np.ndarray) -> Tabletop | None:
-    """Of the level on which most of the points that are labelled as surface lie, if there is one."""
+    """Of the level on which most of the points that are labelled as surface lie, if there is
+    one."""
     detection = detect_planes(frame)
     table = frame.points[labels == Label.SURFACE]
     table = table[np.isfinite(table[:, 0])]
-    shares = [np.count_nonzero(np.abs(level.plane.heights(table)) < 0.02) for level in detection.levels]
+    shares = [
+        np.count_nonzero(np.abs(level.plane.heights(table)) < 0.02) for level in detection.levels
+    ]
     if max(shares, default=0) <= len(table) / 2:
         return None
     return view_tabletop(frame, detection.range_image, detection.levels[int(np.argmax(shares))])
@@ -98,7 +111,9 @@ def view_tabletop(frame: Frame, range_image: RangeImage, level: SupportPlane) ->
     has_color = frame.colors is not None and frame.colors.max() > 0
     colors = np.require(frame.colors if has_color else (), np.uint8, ["C", "W"]).reshape(-1, 3)
     photographed = (
-        np.isfinite(frame.pixels[..., 0]).ravel() if has_color and frame.pixels is not None else np.ones(0, bool)
+        np.isfinite(frame.pixels[..., 0]).ravel()
+        if has_color and frame.pixels is not None
+        else np.ones(0, bool)
     )
     intensity = np.nan_to_num(
         np.array(() if frame.intensity is None else frame.intensity, np.float32), posinf=0
@@ -123,7 +138,9 @@ def view_tabletop(frame: Frame, range_image: RangeImage, level: SupportPlane) ->
         color=cv2.merge([red, green, blue]),
         grain=np.sqrt(np.maximum(shine - (red + green + blue) ** 2, 0)) / 3,
         intensity=strength if strength.max() > 0 else None,
-        places=cv2.merge([x.reshape(range_image.shape), y.reshape(range_image.shape), cell_heights]),
+        places=cv2.merge(
+            [x.reshape(range_image.shape), y.reshape(range_image.shape), cell_heights]
+        ),
         support=support,
         inside=inside,
     )
@@ -137,10 +154,15 @@ def _shrink(mask: np.ndarray) -> np.ndarray:
     return cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=(0,)).view(bool)
 
 
-def _support(range_image: RangeImage, level: SupportPlane, heights: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
-    """A wall also crosses the surface's height, but only in a thin line, which the opening removes."""
+def _support(
+    range_image: RangeImage, level: SupportPlane, heights: np.ndarray, tolerance: np.ndarray
+) -> np.ndarray:
+    """A wall also crosses the surface's height, but only in a thin line, which the opening
+    removes."""
     seen = (range_image.counts > 0).astype(np.float32)
-    smooth = cv2.blur(cv2.patchNaNs(heights.clip(-0.1, 0.1)), (3, 3)) / np.maximum(cv2.blur(seen, (3, 3)), 0.01)
+    smooth = cv2.blur(cv2.patchNaNs(heights.clip(-0.1, 0.1)), (3, 3)) / np.maximum(
+        cv2.blur(seen, (3, 3)), 0.01
+    )
     rise = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     level_enough = (np.abs(heights) < tolerance) & (
         rise < max(0.002, 0.8 * range_image.noise) + 0.8 * range_image.angle * range_image.ranges
@@ -153,12 +175,16 @@ def _support(range_image: RangeImage, level: SupportPlane, heights: np.ndarray, 
     return _grow(found.take(np.asarray(patches, np.intp)) & flat, 3) & (np.abs(heights) < tolerance)
 
 
-def _noise(range_image: RangeImage, heights: np.ndarray, cell_heights: np.ndarray, support: np.ndarray) -> float:
+def _noise(
+    range_image: RangeImage, heights: np.ndarray, cell_heights: np.ndarray, support: np.ndarray
+) -> float:
     sample = slice(None, None, 1 + 2 * (len(heights) // 10_000))
     cells = range_image.cell_of_point[sample]
     around = cv2.blur(cv2.patchNaNs(cell_heights.copy()), (3, 3)).ravel()
     errors = (heights[sample] - around[cells])[(cells >= 0) & _shrink(support).ravel()[cells]]
-    return max(1.48 * float(np.sort(np.abs(errors))[len(errors) // 2]), 3e-4) if len(errors) else 0.003
+    return (
+        max(1.48 * float(np.sort(np.abs(errors))[len(errors) // 2]), 3e-4) if len(errors) else 0.003
+    )
 
 
 @kernel
@@ -174,7 +200,8 @@ def _sum_cells(
     for index in range(len(cells)):
         if cells[index] < 0:
             continue
-        cell, height = np.uint32(cells[index]), heights[index]
+        cell = np.uint32(cells[index])
+        height = heights[index]
         if abs(height) > gates[cell]:
             sums[cell, 1 if height > 0 else 2] += np.float32(1)
         elif len(photographed) == 0 or photographed[index]:
@@ -182,11 +209,9 @@ def _sum_cells(
             sums[cell, 3] += height
             sums[cell, 4] += height * height
             if len(colors):
-                red, green, blue = (
-                    np.float32(colors[index, 0]),
-                    np.float32(colors[index, 1]),
-                    np.float32(colors[index, 2]),
-                )
+                red = np.float32(colors[index, 0])
+                green = np.float32(colors[index, 1])
+                blue = np.float32(colors[index, 2])
                 sums[cell, 5] += red
                 sums[cell, 6] += green
                 sums[cell, 7] += blue

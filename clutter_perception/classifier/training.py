@@ -11,12 +11,18 @@ from clutter_perception.classifier.augmentation import vary
 from clutter_perception.classifier.features import input_features
 from clutter_perception.classifier.model import Model, answers
 from clutter_perception.classifier.network import Layers, Pass, fresh_layers
-from clutter_perception.classifier.samples import Sample, prepare_glass_training_sample, prepare_training_sample
+from clutter_perception.classifier.samples import (
+    Sample,
+    prepare_glass_training_sample,
+    prepare_training_sample,
+)
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 
-BATCH, FEWEST_STEPS = 6, 40
-MOMENTUM, DECAY = 0.9, 0.05
+BATCH = 6
+FEWEST_STEPS = 40
+MOMENTUM = 0.9
+DECAY = 0.05
 
 
 class Schedule(NamedTuple):
@@ -26,12 +32,17 @@ class Schedule(NamedTuple):
     """Steps in every ten whose samples have the faults of real tables."""
 
 
-FROM_SCRATCH, FINE_TUNING, HAZARD_MAP = Schedule(27, 3e-3, 0), Schedule(4, 1e-3, 10), Schedule(12, 2e-3, 3)
+FROM_SCRATCH = Schedule(27, 3e-3, 0)
+FINE_TUNING = Schedule(4, 1e-3, 10)
+HAZARD_MAP = Schedule(12, 2e-3, 3)
 
 
-def train_model(examples: Iterable[tuple[Frame, np.ndarray]], seed: int = 0, start: Model | None = None) -> Model:
-    """Each truth has its frame's shape: 0 background, 1 bare surface, 255 unlabelled, and any other value clutter.
-    Learning from nothing takes many hundreds of tables; a few scans are enough to adapt a model to `start` from."""
+def train_model(
+    examples: Iterable[tuple[Frame, np.ndarray]], seed: int = 0, start: Model | None = None
+) -> Model:
+    """Each truth has its frame's shape: 0 background, 1 bare surface, 255 unlabelled, and any other
+    value clutter. Learning from nothing takes many hundreds of tables; a few scans are enough to
+    adapt a model to `start` from."""
     training_samples = [
         training_sample
         for frame, truth in examples
@@ -42,7 +53,8 @@ def train_model(examples: Iterable[tuple[Frame, np.ndarray]], seed: int = 0, sta
 
 
 def train_hazard_map(examples: Iterable[tuple[Frame, np.ndarray]]) -> Layers:
-    """The truths must tell clear things from other clutter. The second answer is learned from nothing."""
+    """The truths must tell clear things from other clutter. The second answer is learned from
+    nothing."""
     training_samples = [
         training_sample
         for frame, truth in examples
@@ -54,16 +66,27 @@ def train_hazard_map(examples: Iterable[tuple[Frame, np.ndarray]]) -> Layers:
 
 
 @threadpool_limits.wrap(1)
-def fit_layers(training_samples: Sequence[Sample], schedule: Schedule, seed: int, start: Layers = ()) -> Layers:
-    kinds = {kind for each in training_samples for kind in np.unique(each.wanted[each.weights[..., 0] > 0, 0] > 0.5)}
+def fit_layers(
+    training_samples: Sequence[Sample], schedule: Schedule, seed: int, start: Layers = ()
+) -> Layers:
+    kinds = {
+        kind
+        for each in training_samples
+        for kind in np.unique(each.wanted[each.weights[..., 0] > 0, 0] > 0.5)
+    }
     if len(kinds) < 2:
-        raise InputError("the labels must mark both bare surface and clutter, on a level surface that can be found")
+        raise InputError(
+            "the labels must mark both bare surface and clutter, on a level surface that can be found"
+        )
     rng = np.random.default_rng(seed)
     steps = max(schedule.passes * len(training_samples) // BATCH, FEWEST_STEPS)
     layers = [layer.copy() for layer in start] or fresh_layers(rng)
     momenta = [np.zeros_like(layer) for layer in layers]
     order = np.concatenate(
-        [rng.permutation(len(training_samples)) for _ in range(steps * BATCH // len(training_samples) + 1)]
+        [
+            rng.permutation(len(training_samples))
+            for _ in range(steps * BATCH // len(training_samples) + 1)
+        ]
     )
     for step in trange(steps, desc="learning", disable=None, leave=False):
         gradients = [np.zeros_like(layer) for layer in layers]

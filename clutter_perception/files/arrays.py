@@ -30,14 +30,17 @@ class ArrayFormat:
 
     @contextmanager
     def reading(self, path: Path) -> Iterator[dict[str, np.ndarray]]:
-        """The file's arrays. If the block finds one missing or misshapen, the file is refused as damaged."""
+        """The file's arrays. If the block finds one missing or misshapen, the file is refused as
+        damaged."""
         try:
             with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
                 arrays = dict(file)
             if str(arrays.get("format")) != self.name:
                 raise InputError(f"{path} is not {self.description}")
             if (version := arrays["version"]) != self.version:
-                raise InputError(f"{path} has format version {version}, but this Setdown reads {self.version}")
+                raise InputError(
+                    f"{path} has format version {version}, but this Setdown reads {self.version}"
+                )
             yield arrays
         except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:
             raise InputError(f"{path} is damaged, or is not {self.description}: {error}") from error

@@ -9,7 +9,8 @@ from typing import BinaryIO
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A stream whose bytes become `path` only if the block ends well. Makes the folder if need be."""
+    """A stream whose bytes become `path` only if the block ends well. Makes the folder if need
+    be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:

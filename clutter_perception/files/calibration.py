@@ -1,4 +1,5 @@
-"""A calibration as it is kept in a folder: calibration.yaml, and camera.yaml in ROS's own format."""
+"""A calibration as it is kept in a folder: calibration.yaml, and camera.yaml in ROS's own
+format."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,7 +18,8 @@ from clutter_perception.geometry import inverse, rigid
 from clutter_perception.settings import Settings, setting
 
 FORMAT = 1
-MAIN_FILE, CAMERA_FILE = "calibration.yaml", "camera.yaml"
+MAIN_FILE = "calibration.yaml"
+CAMERA_FILE = "camera.yaml"
 LINKS = ("camera_to_lidar", "camera_to_arm", "camera_to_bracket")
 LARGEST_OFFSET = 1.0
 
@@ -46,22 +48,35 @@ class Calibration:
     residuals: dict[str, float] = field(default_factory=dict)
 
     def updated(self, newer: "Calibration") -> "Calibration":
-        """What the newer one measured, and the rest as it was. A transform holds only with the lens that found it."""
+        """What the newer one measured, and the rest as it was. A transform holds only with the lens
+        that found it."""
         for name in ("camera_to_lidar", "camera_to_arm"):
             if newer.camera != self.camera and getattr(self, name) and not getattr(newer, name):
-                raise InputError(f"the earlier calibration's {name} was found with another lens; choose another --out")
+                raise InputError(
+                    f"the earlier calibration's {name} was found with another lens; choose another --out"
+                )
         measured = {name: value for name, value in vars(newer).items() if value is not None}
         if newer.camera_to_lidar or newer.camera_to_arm:
             measured["camera_to_bracket"] = newer.camera_to_bracket
-        kept = {name: value for name, value in self.residuals.items() if not name.startswith(("lens", "focal"))}
-        return replace(replace(self, **measured), camera=newer.camera, residuals=kept | newer.residuals)
+        kept = {
+            name: value
+            for name, value in self.residuals.items()
+            if not name.startswith(("lens", "focal"))
+        }
+        return replace(
+            replace(self, **measured), camera=newer.camera, residuals=kept | newer.residuals
+        )
 
     def links(self) -> dict[tuple[str, str], np.ndarray]:
         """What TF needs: {(parent, child): transform}, with one parent for each frame."""
-        lidar, arm, bracket = self.camera_to_lidar, self.camera_to_arm, self.camera_to_bracket
+        lidar = self.camera_to_lidar
+        arm = self.camera_to_arm
+        bracket = self.camera_to_bracket
         links = [_lifted(arm, lidar), lidar] if lidar else [arm]
         return {
-            (one.parent, one.child): one.transform_child_to_parent for link in links if (one := _lifted(link, bracket))
+            (one.parent, one.child): one.transform_child_to_parent
+            for link in links
+            if (one := _lifted(link, bracket))
         }
 
 
@@ -69,7 +84,11 @@ def _lifted(link: Link | None, other: Link | None) -> Link | None:
     """If the link's child has another parent already, the link that holds that parent instead."""
     if link is None or other is None or link.child != other.child:
         return link
-    return Link(link.parent, other.parent, link.transform_child_to_parent @ inverse(other.transform_child_to_parent))
+    return Link(
+        link.parent,
+        other.parent,
+        link.transform_child_to_parent @ inverse(other.transform_child_to_parent),
+    )
 
 
 @dataclass(frozen=True)
@@ -77,7 +96,11 @@ class CalibrationSettings(Settings):
     calibration: str = setting("", "the folder that 'setdown calibrate' wrote")
 
     def load(self) -> Calibration:
-        return read_calibration(Path(self.calibration).expanduser()) if self.calibration else Calibration()
+        return (
+            read_calibration(Path(self.calibration).expanduser())
+            if self.calibration
+            else Calibration()
+        )
 
 
 def read_calibration(folder: Path) -> Calibration:
@@ -86,12 +109,26 @@ def read_calibration(folder: Path) -> Calibration:
         raise InputError(f"{folder} is not a folder with a {MAIN_FILE} from 'setdown calibrate'")
     entries = read_yaml(path)
     if str(entries.get("format")) != str(FORMAT):
-        raise InputError(f"{path} has the format {entries.get('format')!r}, but this version reads format {FORMAT}")
-    if unknown := entries.keys() - {"format", "camera_file", "scan_time_offset", "residuals", *LINKS}:
+        raise InputError(
+            f"{path} has the format {entries.get('format')!r}, but this version reads format {FORMAT}"
+        )
+    if unknown := entries.keys() - {
+        "format",
+        "camera_file",
+        "scan_time_offset",
+        "residuals",
+        *LINKS,
+    }:
         raise InputError(f"{path} has the unknown entry {unknown.pop()!r}")
-    camera = read_camera(folder / str(entries["camera_file"])) if entries.get("camera_file") else None
+    camera = (
+        read_camera(folder / str(entries["camera_file"])) if entries.get("camera_file") else None
+    )
     calibration = Calibration(camera)
-    readers: dict[str, Any] = {"scan_time_offset": _read_offset, "residuals": dict, **dict.fromkeys(LINKS, _read_link)}
+    readers: dict[str, Any] = {
+        "scan_time_offset": _read_offset,
+        "residuals": dict,
+        **dict.fromkeys(LINKS, _read_link),
+    }
     for name, read in readers.items():
         try:
             if name in entries:
@@ -110,14 +147,19 @@ def _read_offset(value: Any) -> float:
 
 
 def _read_link(entries: dict[str, Any]) -> Link:
-    translation, xyzw = np.array(entries["translation"], float), np.array(entries["rotation_xyzw"], float)
+    translation = np.array(entries["translation"], float)
+    xyzw = np.array(entries["rotation_xyzw"], float)
     if translation.shape != (3,) or not np.linalg.norm(translation) < 10:
         raise ValueError("translation must be x, y and z in metres")
     if xyzw.shape != (4,) or not abs(np.linalg.norm(xyzw) - 1) < 0.01:
         raise ValueError("rotation_xyzw must be four numbers of length 1")
     if not (entries["parent"] and entries["child"]):
         raise ValueError("parent and child must each name a frame")
-    return Link(str(entries["parent"]), str(entries["child"]), rigid(Rotation.from_quat(xyzw).as_matrix(), translation))
+    return Link(
+        str(entries["parent"]),
+        str(entries["child"]),
+        rigid(Rotation.from_quat(xyzw).as_matrix(), translation),
+    )
 
 
 def write_calibration(folder: Path, calibration: Calibration) -> None:
@@ -133,9 +175,13 @@ def write_calibration(folder: Path, calibration: Calibration) -> None:
                 "parent": link.parent,
                 "child": link.child,
                 "translation": transform[:3, 3].round(6).tolist(),
-                "rotation_xyzw": Rotation.from_matrix(transform[:3, :3]).as_quat().round(8).tolist(),
+                "rotation_xyzw": Rotation.from_matrix(transform[:3, :3])
+                .as_quat()
+                .round(8)
+                .tolist(),
             }
-    # Both are on the disk before either takes its place, so a full disk cannot part a lens from its transforms.
+    # Both are on the disk before either takes its place, so a full disk cannot part a lens from its
+    # transforms.
     with replacing(folder / MAIN_FILE) as stream:
         _dump(entries | {"residuals": calibration.residuals}, stream)
         sync(stream)
@@ -161,4 +207,6 @@ def _camera_entries(camera: Camera) -> dict[str, Any]:
 
 
 def _dump(entries: dict[str, Any], stream: BinaryIO) -> None:
-    yaml.safe_dump(entries, stream, encoding="utf-8", sort_keys=False, default_flow_style=None, width=120)
+    yaml.safe_dump(
+        entries, stream, encoding="utf-8", sort_keys=False, default_flow_style=None, width=120
+    )

@@ -1,4 +1,5 @@
-"""Image files. The pixels are taken as stored: a rotation noted in EXIF would part them from their depth."""
+"""Image files. The pixels are taken as stored: a rotation noted in EXIF would part them from their
+depth."""
 
 from pathlib import Path
 
@@ -18,7 +19,8 @@ def read_color(path: Path) -> np.ndarray:
 
 
 def read_grey(path: Path) -> np.ndarray:
-    """One number a pixel, as stored: 8 or 16 bits, or a palette's indices. Grey saved as RGB is grey."""
+    """One number a pixel, as stored: 8 or 16 bits, or a palette's indices. Grey saved as RGB is
+    grey."""
     image = _load(path)
     if image.mode == "1" or len(image.getbands()) > 1:
         channels = np.array(image.convert("RGB"))
@@ -35,6 +37,10 @@ def _load(path: Path) -> Image.Image:
             check_point_count(image.width * image.height, path)
             image.load()
         except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-            cause = "its format is unknown" if isinstance(error, Image.UnidentifiedImageError) else error
+            cause = (
+                "its format is unknown"
+                if isinstance(error, Image.UnidentifiedImageError)
+                else error
+            )
             raise InputError(f"{path} is not a readable image: {cause}") from error
     return image

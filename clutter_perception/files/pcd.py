@@ -38,7 +38,9 @@ def read_pcd(path: Path) -> Frame:
     with path.open("rb") as stream:
         header = _read_header(stream, path)
         if header.encoding not in readers:
-            raise InputError(f"{path} has DATA {header.encoding}, which is none of {', '.join(readers)}")
+            raise InputError(
+                f"{path} has DATA {header.encoding}, which is none of {', '.join(readers)}"
+            )
         try:
             columns = readers[header.encoding](stream.read(), header)
         except (ValueError, struct.error) as error:
@@ -59,13 +61,24 @@ def _read_header(stream: BinaryIO, path: Path) -> Header:
         raise InputError(f"{path} is not a PCD file: its header has no {', '.join(missing)}")
     try:
         names = entries["FIELDS"]
-        layout = zip(names, entries["TYPE"], entries["SIZE"], entries.get("COUNT", ["1"] * len(names)), strict=True)
-        record = np.dtype([("", f"<{kind.lower()}{size}", (int(count),)) for _, kind, size, count in layout])
-        width, height = int(entries["WIDTH"][0]), int(entries.get("HEIGHT", ["1"])[0])
+        layout = zip(
+            names,
+            entries["TYPE"],
+            entries["SIZE"],
+            entries.get("COUNT", ["1"] * len(names)),
+            strict=True,
+        )
+        record = np.dtype(
+            [("", f"<{kind.lower()}{size}", (int(count),)) for _, kind, size, count in layout]
+        )
+        width = int(entries["WIDTH"][0])
+        height = int(entries.get("HEIGHT", ["1"])[0])
         claimed = int(entries.get("POINTS", [str(width * height)])[0])
         viewpoint = np.array(entries.get("VIEWPOINT", ["0"] * 3)[:3], dtype=float).reshape(3)
     except (ValueError, TypeError, IndexError) as error:
-        raise InputError(f"{path} has a header whose fields, types and sizes do not agree: {error}") from error
+        raise InputError(
+            f"{path} has a header whose fields, types and sizes do not agree: {error}"
+        ) from error
     check_point_count(claimed, path)
     if claimed != width * height or width < 0:
         raise InputError(f"{path} says POINTS {claimed}, but WIDTH x HEIGHT is {width} x {height}")
@@ -91,7 +104,9 @@ def _read_compressed(body: bytes, header: Header) -> list[np.ndarray]:
     unpacked = lzf.decompress(body[8 : 8 + stored], size) or b""
     _check_whole(len(unpacked) // header.record.itemsize, header)
     fields = (header.record.fields or {}).values()
-    return [np.frombuffer(unpacked, field[0], header.count, field[1] * header.count) for field in fields]
+    return [
+        np.frombuffer(unpacked, field[0], header.count, field[1] * header.count) for field in fields
+    ]
 
 
 def _read_ascii(body: bytes, header: Header) -> list[np.ndarray]:
@@ -102,7 +117,9 @@ def _read_ascii(body: bytes, header: Header) -> list[np.ndarray]:
         raise ValueError(f"it holds {len(table)} points, but its header says {header.count}")
     ends = np.cumsum([header.record[index].shape[0] for index in range(len(header.names))])
     if table.shape[1] != ends[-1]:
-        raise ValueError(f"its lines hold {table.shape[1]} numbers, but its header lists {ends[-1]}")
+        raise ValueError(
+            f"its lines hold {table.shape[1]} numbers, but its header lists {ends[-1]}"
+        )
     columns = np.split(table, ends[:-1], axis=1)
     return [
         _packed_color(column) if name.lower() in ("rgb", "rgba") else column
@@ -111,7 +128,8 @@ def _read_ascii(body: bytes, header: Header) -> list[np.ndarray]:
 
 
 def _packed_color(column: np.ndarray) -> np.ndarray:
-    """Whatever the declared type, PCL prints the four bytes as an integer, and other tools as a float."""
+    """Whatever the declared type, PCL prints the four bytes as an integer, and other tools as a
+    float."""
     is_integer = (column == np.round(column)) & (np.abs(column) < 2**32)
     return column.astype(np.int64) if is_integer.all() else column
 

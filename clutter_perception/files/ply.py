@@ -22,10 +22,14 @@ def read_ply(path: Path) -> Frame:
         check_point_count(count, path)
         stream.seek(0)
         try:
-            vertices = load_ply(stream, fix_texture=False, skip_materials=True)["metadata"]["_ply_raw"]["vertex"]
+            vertices = load_ply(stream, fix_texture=False, skip_materials=True)["metadata"][
+                "_ply_raw"
+            ]["vertex"]
             columns = {name: np.asarray(vertices["data"][name]) for name in vertices["properties"]}
         except (ValueError, KeyError, IndexError, TypeError) as error:
             raise InputError(f"{path} is damaged or cut off: {error}") from error
     if any(len(column) != count or column.dtype == object for column in columns.values()):
-        raise InputError(f"{path} is cut off: it does not hold the {count} points that its header lists")
+        raise InputError(
+            f"{path} is cut off: it does not hold the {count} points that its header lists"
+        )
     return frame_from_columns(columns, (count,), path)

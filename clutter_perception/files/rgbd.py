@@ -20,12 +20,16 @@ def read_rgbd(folder: Path) -> Frame:
         for name in names:
             if name in files:
                 return files[name]
-        raise InputError(f"{folder} has no {names[0]}; an RGB-D folder holds rgb.png, depth.png and camera.yaml")
+        raise InputError(
+            f"{folder} has no {names[0]}; an RGB-D folder holds rgb.png, depth.png and camera.yaml"
+        )
 
     depth_path = find("depth.png")
     depth = read_grey(depth_path)
     if depth.dtype != np.uint16:
-        raise InputError(f"{depth_path} must hold 16-bit millimetres, but its pixels are {depth.dtype}")
+        raise InputError(
+            f"{depth_path} must hold 16-bit millimetres, but its pixels are {depth.dtype}"
+        )
     image = read_color(find("rgb.png", "rgb.jpg", "rgb.jpeg"))
     if image.shape[:2] != depth.shape:
         raise InputError(

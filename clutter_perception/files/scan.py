@@ -14,10 +14,15 @@ from clutter_perception.frame import Frame
 
 
 def read_frame(path: Path, origin: np.ndarray | None = None) -> Frame:
-    """A `.pcd` or `.ply` cloud, or an RGB-D folder. `origin` is where the sensor was, if the file has it wrong."""
+    """A `.pcd` or `.ply` cloud, or an RGB-D folder. `origin` is where the sensor was, if the file
+    has it wrong."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    reader = read_rgbd if path.is_dir() else {".pcd": read_pcd, ".ply": read_ply}.get(path.suffix.lower())
+    reader = (
+        read_rgbd
+        if path.is_dir()
+        else {".pcd": read_pcd, ".ply": read_ply}.get(path.suffix.lower())
+    )
     if reader is None:
         raise InputError(f"{path} is not a .pcd file, a .ply file or an RGB-D folder")
     if path.is_file() and path.stat().st_size == 0:

@@ -19,16 +19,21 @@ MOST_WAITING = 2000
 
 @dataclass(frozen=True)
 class AxisSettings(Settings):
-    tilt_axis: str = setting("y", "the scanner's own axis that it turns about: y nods, x rolls", choices=("x", "y"))
+    tilt_axis: str = setting(
+        "y", "the scanner's own axis that it turns about: y nods, x rolls", choices=("x", "y")
+    )
 
 
 @dataclass(frozen=True)
 class AssemblerSettings(AxisSettings):
     fixed_frames: tuple[str, ...] = setting(
-        ("odom", "base_link", "tilt_mount"), "sweeps are gathered in the first of these that TF links to the scanner"
+        ("odom", "base_link", "tilt_mount"),
+        "sweeps are gathered in the first of these that TF links to the scanner",
     )
     tf_wait: float = setting(0.5, "seconds that a scan waits for its TF", 0.0, 30.0)
-    rest_time: float = setting(1.0, "seconds without tilting, or without scans, that end a sweep", 0.1, 30.0)
+    rest_time: float = setting(
+        1.0, "seconds without tilting, or without scans, that end a sweep", 0.1, 30.0
+    )
     min_sweep: float = setting(0.15, "radians that the scanner must tilt for a cloud", 0.02, 6.3)
     remove_veiling: bool = setting(True, "drop the false points that hang behind edges")
 
@@ -40,9 +45,12 @@ class Assembled:
 
 
 class SweepAssembler:
-    """`time_offset` is the seconds to add to a scan's stamp to get TF's time. `problem` says why scans are lost."""
+    """`time_offset` is the seconds to add to a scan's stamp to get TF's time. `problem` says why
+    scans are lost."""
 
-    def __init__(self, settings: AssemblerSettings, lookup: Lookup, time_offset: float = 0.0) -> None:
+    def __init__(
+        self, settings: AssemblerSettings, lookup: Lookup, time_offset: float = 0.0
+    ) -> None:
         self.settings = settings
         self.placed = 0
         self.lost = 0
@@ -86,14 +94,17 @@ class SweepAssembler:
                 self._outage = self._flowing
                 continue
             if self._outage:
-                # TF is back, and would place the waiting scans by a straight line across its own gap.
+                # TF is back, and would place the waiting scans by a straight line across its own
+                # gap.
                 self._lose(len(self._waiting), self.problem)
                 self._waiting.clear()
                 self._outage = self._flowing = False
                 break
             self._waiting.popleft()
             self._placed_ns = now_ns
-            self.placed, self.problem, self._flowing = self.placed + 1, "", True
+            self.placed = self.placed + 1
+            self.problem = ""
+            self._flowing = True
             sweeps += self._accept(self._splitter.add(line))
         return sweeps
 
@@ -109,7 +120,8 @@ class SweepAssembler:
         self._flowing = self._outage = False
 
     def _lose(self, count: int, problem: str) -> None:
-        self.lost, self.problem = self.lost + count, problem
+        self.lost = self.lost + count
+        self.problem = problem
 
     def _place(self, scan: PlanarScan) -> Line:
         self._fixed_frame = self._fixed_frame or self._best_frame(scan.frame_id)
@@ -124,7 +136,9 @@ class SweepAssembler:
                 reason = str(missing)
             else:
                 return name
-        raise MissingTransform(f"none of fixed_frames ({', '.join(self.settings.fixed_frames)}) will do: {reason}")
+        raise MissingTransform(
+            f"none of fixed_frames ({', '.join(self.settings.fixed_frames)}) will do: {reason}"
+        )
 
     def _accept(self, sweep: Sweep | None) -> list[Assembled]:
         if sweep is None:
@@ -140,7 +154,8 @@ class SweepAssembler:
         return [done]
 
     def cloud(self, assembled: Assembled) -> Frame:
-        """Organised, with a row for each line, from the smallest tilt to the largest, and a column for each ray."""
+        """Organised, with a row for each line, from the smallest tilt to the largest, and a column
+        for each ray."""
         sweep = assembled.sweep
         order = np.argsort(sweep.tilts, kind="stable")
         lines = [sweep.lines[index] for index in order]

@@ -28,14 +28,18 @@ HEAD_SETTINGS = (
 
 
 class HeadChain:
-    """Takes messages in their recorded order, and any of `HEAD_SETTINGS`. `skipped` says why sweeps were."""
+    """Takes messages in their recorded order, and any of `HEAD_SETTINGS`. `skipped` says why sweeps
+    were."""
 
     def __init__(self, transforms: TransformTree, settings: Choices) -> None:
         self.skipped: list[str] = []
-        self._transforms, self._settings = transforms, settings
+        self._transforms = transforms
+        self._settings = settings
         calibration = self._settings[CalibrationSettings].load()
         offset = calibration.scan_time_offset or 0.0
-        self._assembler = SweepAssembler(self._settings[AssemblerSettings], transforms.lookup, offset)
+        self._assembler = SweepAssembler(
+            self._settings[AssemblerSettings], transforms.lookup, offset
+        )
         self._chooser = PhotoChooser(transforms.lookup, calibration)
         self._clouds: deque[Frame] = deque()
         self._now_ns = self._count = 0
@@ -67,18 +71,26 @@ class HeadChain:
         if not self._assembler.placed:
             hint = "if the tilt is only in joint states, give --tilt-from-joint-states and --laser-offset"
             raise InputError(f"{self._assembler.problem or 'there are no scans'}; {hint}")
-        raise InputError(f"the scans make no sweep: {self._assembler.problem or 'the scanner does not tilt'}")
+        raise InputError(
+            f"the scans make no sweep: {self._assembler.problem or 'the scanner does not tilt'}"
+        )
 
     def _complete(self, sweeps: list[Assembled], is_last: bool) -> list[Frame]:
         self._clouds += map(self._assembler.cloud, sweeps)
-        frames, photo_settings = [], self._settings[PhotoSettings]
+        frames = []
+        photo_settings = self._settings[PhotoSettings]
         while self._clouds:
             cloud = self._clouds[0]
-            may_wait = not is_last and 0 <= self._now_ns - cloud.stamp_ns <= photo_settings.max_image_gap * SECOND
+            may_wait = (
+                not is_last
+                and 0 <= self._now_ns - cloud.stamp_ns <= photo_settings.max_image_gap * SECOND
+            )
             try:
                 if self._has_images or may_wait:
                     cloud = register(cloud, self._chooser.photo_for(cloud, photo_settings))
-                frames.append(level(cloud, self._settings[LevellingSettings], self._transforms.lookup))
+                frames.append(
+                    level(cloud, self._settings[LevellingSettings], self._transforms.lookup)
+                )
             except InputError as error:
                 if may_wait:
                     break

@@ -1,4 +1,5 @@
-"""What differs between the families of Dynamixel servos. The figures are from the ROBOTIS e-Manual."""
+"""What differs between the families of Dynamixel servos. The figures are from the ROBOTIS
+e-Manual."""
 
 from math import radians, tau
 from typing import NamedTuple
@@ -50,7 +51,8 @@ class Family(NamedTuple):
         return (position - self.center) * self.step
 
     def speed_units(self, speed: float) -> int:
-        """The nearest setting to a speed in radians a second. Never 0, which means "as fast as you can"."""
+        """The nearest setting to a speed in radians a second. Never 0, which means "as fast as you
+        can"."""
         return max(1, round(speed / self.speed_unit))
 
 
@@ -115,4 +117,7 @@ def family_of(model_number: int) -> Family:
 
 def describe_faults(family: Family, bits: int) -> str:
     names = FAULT_BITS_XL320 if family is XL_320 else FAULT_BITS[family.protocol]
-    return " and ".join(name for bit, name in names.items() if bits & bit) or f"hardware error {bits:#04x}"
+    return (
+        " and ".join(name for bit, name in names.items() if bits & bit)
+        or f"hardware error {bits:#04x}"
+    )

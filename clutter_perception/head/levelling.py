@@ -31,7 +31,9 @@ class LevellingSettings(Settings):
         "where up comes from: the z axis of upright_frame, the floor in the sweep, or floor_points",
         choices=("tf", "floor", "points"),
     )
-    upright_frame: str = setting("base_link", "a frame whose z axis points up; if TF has none, the floor is used")
+    upright_frame: str = setting(
+        "base_link", "a frame whose z axis points up; if TF has none, the floor is used"
+    )
     floor_points: tuple[float, ...] = setting(
         (0.0,) * 9, "x, y and z of three points on the floor, in the frame of the cloud"
     )
@@ -47,11 +49,14 @@ class LevellingSettings(Settings):
             np.linalg.norm(np.cross(b - a, c - a))
             <= NARROWEST_TRIANGLE * np.linalg.norm([b - a, c - b, a - c], axis=1).max()
         ):
-            raise InputError(f"floor_points must be three points that are {NARROWEST_TRIANGLE} m or more off one line")
+            raise InputError(
+                f"floor_points must be three points that are {NARROWEST_TRIANGLE} m or more off one line"
+            )
 
 
 def level(frame: Frame, settings: LevellingSettings, lookup: Lookup) -> Frame:
-    """The frame with its `up`, and its `floor_level` if that comes with it. With no floor in sight, as it was."""
+    """The frame with its `up`, and its `floor_level` if that comes with it. With no floor in sight,
+    as it was."""
     if settings.level_by == "points":
         a, b, c = np.reshape(settings.floor_points, (3, 3))
         normal = unit(np.cross(b - a, c - a))
@@ -59,14 +64,21 @@ def level(frame: Frame, settings: LevellingSettings, lookup: Lookup) -> Frame:
         return replace(frame, up=up, floor_level=float(up @ a))
     if settings.level_by == "tf":
         with suppress(MissingTransform):
-            return replace(frame, up=lookup(frame.frame_id, settings.upright_frame, frame.stamp_ns)[:3, 2])
+            return replace(
+                frame, up=lookup(frame.frame_id, settings.upright_frame, frame.stamp_ns)[:3, 2]
+            )
     return _level_by_floor(frame)
 
 
 def _level_by_floor(frame: Frame) -> Frame:
-    """Of the large planes that face up, the floor is the lowest of those parallel to the most upright one."""
+    """Of the large planes that face up, the floor is the lowest of those parallel to the most
+    upright one."""
     planes = find_planes(find_surfels(to_range_image(frame)), most=8)
-    planes = [plane for plane in planes if plane.normal[2] > cos(STEEPEST_LEAN) and plane.area > SMALLEST_FLOOR]
+    planes = [
+        plane
+        for plane in planes
+        if plane.normal[2] > cos(STEEPEST_LEAN) and plane.area > SMALLEST_FLOOR
+    ]
     if not planes:
         return frame
     upmost = max(planes, key=lambda plane: plane.normal[2])

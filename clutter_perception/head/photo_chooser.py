@@ -19,11 +19,14 @@ from clutter_perception.settings import Settings, setting
 
 @dataclass(frozen=True)
 class PhotoSettings(Settings):
-    max_image_gap: float = setting(5.0, "seconds between a sweep's middle and the image that may colour it", 0.0, 600.0)
+    max_image_gap: float = setting(
+        5.0, "seconds between a sweep's middle and the image that may colour it", 0.0, 600.0
+    )
 
 
 class PhotoChooser:
-    """`camera` is what camera_info last said. A calibration's own lens and pose come before that and before TF."""
+    """`camera` is what camera_info last said. A calibration's own lens and pose come before that
+    and before TF."""
 
     def __init__(self, lookup: Lookup, calibration: Calibration) -> None:
         self.camera: Camera | None = None
@@ -39,10 +42,14 @@ class PhotoChooser:
         stamp_ns = read_stamp(message.header.stamp)
         gap = abs(stamp_ns - cloud.stamp_ns) / SECOND
         if gap > settings.max_image_gap:
-            raise InputError(f"the image nearest to the sweep is {gap:.1f} s from it, which is over max_image_gap")
+            raise InputError(
+                f"the image nearest to the sweep is {gap:.1f} s from it, which is over max_image_gap"
+            )
         camera = self._calibration.camera or self.camera
         if camera is None:
-            raise InputError("the camera has sent no calibrated camera_info: run 'setdown calibrate'")
+            raise InputError(
+                "the camera has sent no calibrated camera_info: run 'setdown calibrate'"
+            )
         transform_cloud_to_camera = inverse(self._camera_pose(cloud.frame_id, message, stamp_ns))
         return Photo(read_color(message), camera, transform_cloud_to_camera, stamp_ns)
 
@@ -52,5 +59,7 @@ class PhotoChooser:
         if link is not None and link.child == camera_frame:
             return self._lookup(cloud_frame, link.parent, stamp_ns) @ link.transform_child_to_parent
         if link is not None:
-            raise InputError(f"the images are in the frame {camera_frame!r}, but the calibration is of {link.child!r}")
+            raise InputError(
+                f"the images are in the frame {camera_frame!r}, but the calibration is of {link.child!r}"
+            )
         return self._lookup(cloud_frame, camera_frame, stamp_ns)

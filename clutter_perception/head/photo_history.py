@@ -1,4 +1,5 @@
-"""Keeps recent images, undecoded, so that the one nearest to a sweep's time can be had when the sweep is over."""
+"""Keeps recent images, undecoded, so that the one nearest to a sweep's time can be had when the
+sweep is over."""
 
 from typing import Any
 
@@ -13,7 +14,8 @@ OLDEST_NS = 300 * SECOND
 
 
 class PhotoHistory:
-    """Holds `Image` or `CompressedImage` messages. When it is full it thins them out, the old ones most."""
+    """Holds `Image` or `CompressedImage` messages. When it is full it thins them out, the old ones
+    most."""
 
     def __init__(self) -> None:
         self._messages: dict[int, Any] = {}
@@ -35,5 +37,7 @@ class PhotoHistory:
         if not self._messages:
             return None
         chosen = min(self._messages, key=lambda stamp: abs(stamp - stamp_ns))
-        self._messages = {stamp: message for stamp, message in self._messages.items() if stamp >= chosen}
+        self._messages = {
+            stamp: message for stamp, message in self._messages.items() if stamp >= chosen
+        }
         return self._messages[chosen]

@@ -12,14 +12,16 @@ from clutter_perception.messages.basics import Fields, frame_name, header_fields
 from clutter_perception.messages.transforms import Lookup
 
 KNOT_SECONDS = 0.01
-"""The scanner's pose is looked up this often along a line, and is taken to move evenly in between."""
+"""The scanner's pose is looked up this often along a line, and is taken to move evenly in
+between."""
 LONGEST_SCAN = 1.0
 MOST_RAYS = 20_000
 
 
 @dataclass(frozen=True)
 class PlanarScan:
-    """As `sensor_msgs/LaserScan`: ray i leaves at `stamp_ns` + i `time_increment`, in the frame's xy plane."""
+    """As `sensor_msgs/LaserScan`: ray i leaves at `stamp_ns` + i `time_increment`, in the frame's
+    xy plane."""
 
     stamp_ns: int
     frame_id: str
@@ -39,11 +41,17 @@ class PlanarScan:
         if len(self.intensities) not in (0, count):
             raise InputError(f"a scan has {count} ranges but {len(self.intensities)} intensities")
         if not (isfinite(self.angle_min) and 0 < abs(self.angle_increment) * (count - 1) < 6.5):
-            raise InputError(f"a scan's {count} rays of {self.angle_increment} radians do not fit into one turn")
+            raise InputError(
+                f"a scan's {count} rays of {self.angle_increment} radians do not fit into one turn"
+            )
         if not abs(self.seconds) <= LONGEST_SCAN:
-            raise InputError(f"a scan's time_increment of {self.time_increment} makes it last over {LONGEST_SCAN} s")
+            raise InputError(
+                f"a scan's time_increment of {self.time_increment} makes it last over {LONGEST_SCAN} s"
+            )
         if not self.range_min < self.range_max:
-            raise InputError(f"a scan's range_min {self.range_min} is not under its range_max {self.range_max}")
+            raise InputError(
+                f"a scan's range_min {self.range_min} is not under its range_max {self.range_max}"
+            )
 
     @property
     def seconds(self) -> float:
@@ -94,12 +102,15 @@ def scan_fields(scan: PlanarScan, period: float) -> Fields:
 
 
 def place(scan: PlanarScan, lookup: Lookup, fixed_frame: str, time_offset: float) -> Line:
-    """Puts each ray where the scanner was at the ray's own time. Raises `MissingTransform` if TF does not reach."""
+    """Puts each ray where the scanner was at the ray's own time. Raises `MissingTransform` if TF
+    does not reach."""
     knots = 1 + 2 * ceil(abs(scan.seconds) / KNOT_SECONDS / 2)
     times = time_offset + np.linspace(0, scan.seconds, knots)
     stamps_ns = [scan.stamp_ns + round(1e9 * seconds) for seconds in times]
     # The last knot is the one that late TF lacks, so it is asked for first.
-    poses = np.array([lookup(fixed_frame, scan.frame_id, stamp_ns) for stamp_ns in stamps_ns[::-1]])[::-1]
+    poses = np.array(
+        [lookup(fixed_frame, scan.frame_id, stamp_ns) for stamp_ns in stamps_ns[::-1]]
+    )[::-1]
     directions, weights = _rays(scan.angle_min, scan.angle_increment, len(scan.ranges), knots)
     # REP 117: NaN and both infinities fail a test for being inside the limits.
     valid = (scan.ranges >= scan.range_min) & (scan.ranges <= scan.range_max) & (scan.ranges > 0)
@@ -110,9 +121,14 @@ def place(scan: PlanarScan, lookup: Lookup, fixed_frame: str, time_offset: float
 
 
 @lru_cache(maxsize=4)
-def _rays(angle_min: float, angle_increment: float, count: int, knots: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each ray's (cosine, sine) times its share of each knot, (count, 2 knots), and those shares, (count, knots)."""
+def _rays(
+    angle_min: float, angle_increment: float, count: int, knots: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each ray's (cosine, sine) times its share of each knot, (count, 2 knots), and those shares,
+    (count, knots)."""
     angles = angle_min + angle_increment * np.arange(count)
-    weights = np.maximum(0, 1 - np.abs(np.linspace(0, knots - 1, count)[:, None] - np.arange(knots)))
+    weights = np.maximum(
+        0, 1 - np.abs(np.linspace(0, knots - 1, count)[:, None] - np.arange(knots))
+    )
     planar = np.column_stack([np.cos(angles), np.sin(angles)])
     return (weights[:, :, None] * planar[:, None, :]).reshape(count, -1), weights

@@ -22,7 +22,8 @@ class BadReply(ServoError):
 
 
 class _Port(PortHandler):
-    """The SDK's port, made to sleep instead of spin while it waits, and to count the bytes of a reply."""
+    """The SDK's port, made to sleep instead of spin while it waits, and to count the bytes of a
+    reply."""
 
     def __init__(self, name: str, patience: float) -> None:
         super().__init__(name)
@@ -43,9 +44,12 @@ class _Port(PortHandler):
 
 
 class ServoBus:
-    """An open serial port with one servo on it. `alert` holds the hardware-fault bits of its last reply."""
+    """An open serial port with one servo on it. `alert` holds the hardware-fault bits of its last
+    reply."""
 
-    def __init__(self, device: str, baud_rate: int, protocol: int, servo_id: int, patience: float) -> None:
+    def __init__(
+        self, device: str, baud_rate: int, protocol: int, servo_id: int, patience: float
+    ) -> None:
         self.protocol = protocol
         self.servo_id = servo_id
         self.alert = 0
@@ -68,7 +72,8 @@ class ServoBus:
     def read_fresh(self, register: Register) -> int:
         """A read that cannot take the late reply to an earlier one for its own.
 
-        Packets carry no sequence number, so the length asked for stands in: it changes after every failure.
+        Packets carry no sequence number, so the length asked for stands in: it changes after every
+        failure.
         """
         return self._read(register, TAG_LENGTHS[self._failures % len(TAG_LENGTHS)])
 
@@ -91,11 +96,16 @@ class ServoBus:
             *data, result, error_bits = call(self._port, self.servo_id, *arguments)
         except (OSError, termios.error) as error:
             raise ServoError(f"the servo's port {self._port.port_name} is gone: {error}") from error
-        if result != COMM_SUCCESS or self._port.received != REPLY_OVERHEAD[self.protocol] + reply_length:
+        if (
+            result != COMM_SUCCESS
+            or self._port.received != REPLY_OVERHEAD[self.protocol] + reply_length
+        ):
             self._failures += 1
             what = "a damaged or late reply" if self._port.received else "no reply"
             raise BadReply(f"{what} from servo {self.servo_id} on {self._port.port_name}")
         self.alert = error_bits & ALERT_BITS[self.protocol]
         if refusal := error_bits & REFUSAL_BITS[self.protocol]:
-            raise BadReply(f"servo {self.servo_id} refused a command: {self._packets.getRxPacketError(refusal)}")
+            raise BadReply(
+                f"servo {self.servo_id} refused a command: {self._packets.getRxPacketError(refusal)}"
+            )
         return data

@@ -16,7 +16,8 @@ MOST_AT_ONE_TILT = 4
 
 @dataclass(frozen=True)
 class Sweep:
-    """Lines in the order of time. A tilt is in radians about the scanner's axis, from an arbitrary zero."""
+    """Lines in the order of time. A tilt is in radians about the scanner's axis, from an arbitrary
+    zero."""
 
     lines: list[Line] = field(default_factory=list)
     tilts: list[float] = field(default_factory=list)
@@ -52,7 +53,8 @@ def as_grid(rows: list[np.ndarray]) -> np.ndarray:
 
 
 class SweepSplitter:
-    """The tilt is the scanner's turn about its own x or y axis, so a base that drives or turns does not count."""
+    """The tilt is the scanner's turn about its own x or y axis, so a base that drives or turns does
+    not count."""
 
     def __init__(self, axis: str, rest_seconds: float) -> None:
         self._across = (1, 2) if axis == "x" else (2, 0)
@@ -63,11 +65,15 @@ class SweepSplitter:
 
     def add(self, line: Line) -> Sweep | None:
         """The sweep that this line shows to be over, if any."""
-        interrupted = self._previous is not None and line.stamp_ns - self._previous.stamp_ns > self._rest_ns
+        interrupted = (
+            self._previous is not None and line.stamp_ns - self._previous.stamp_ns > self._rest_ns
+        )
         self._follow(line)
         ended = self.flush() if interrupted else None
         recent = self._sweep.tilts[-MOST_AT_ONE_TILT:]
-        if len(recent) < MOST_AT_ONE_TILT or any(abs(tilt - self._tilt) > SAME_TILT for tilt in recent):
+        if len(recent) < MOST_AT_ONE_TILT or any(
+            abs(tilt - self._tilt) > SAME_TILT for tilt in recent
+        ):
             self._sweep.lines.append(line)
             self._sweep.tilts.append(self._tilt)
         if self._direction:
@@ -90,7 +96,10 @@ class SweepSplitter:
 
     def _follow(self, line: Line) -> None:
         if self._previous is not None:
-            turn = self._previous.transform_laser_to_fixed[:3, :3].T @ line.transform_laser_to_fixed[:3, :3]
+            turn = (
+                self._previous.transform_laser_to_fixed[:3, :3].T
+                @ line.transform_laser_to_fixed[:3, :3]
+            )
             a, b = self._across
             self._tilt += atan2(turn[b, a] - turn[a, b], turn[a, a] + turn[b, b])
         self._previous = line
@@ -102,17 +111,21 @@ class SweepSplitter:
             self._sweep = self._sweep.part(1, None)
 
     def _set_off(self, direction: int, stamp_ns: int) -> None:
-        self._direction, self._furthest, self._moved_ns = direction, self._tilt, stamp_ns
+        self._direction = direction
+        self._furthest = self._tilt
+        self._moved_ns = stamp_ns
         self._end = len(self._sweep.lines)
 
     def _advance(self, stamp_ns: int) -> Sweep | None:
         ahead = self._direction * (self._tilt - self._furthest)
         if ahead > PROGRESS:
-            self._furthest, self._moved_ns = self._tilt, stamp_ns
+            self._furthest = self._tilt
+            self._moved_ns = stamp_ns
         if ahead > -PROGRESS:
             self._end = len(self._sweep.lines)
         if ahead < -TURN:
-            ended, self._sweep = self._sweep.part(0, self._end), self._sweep.part(self._end, None)
+            ended = self._sweep.part(0, self._end)
+            self._sweep = self._sweep.part(self._end, None)
             self._set_off(-self._direction, stamp_ns)
             return ended
         return self.flush() if stamp_ns - self._moved_ns > self._rest_ns else None

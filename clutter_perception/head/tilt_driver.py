@@ -23,13 +23,23 @@ NEARLY_ARRIVED = radians(2.5)
 
 @dataclass(frozen=True)
 class SweepSettings(Settings):
-    mode: str = setting("continuous", "sweep without end, or once for each request", choices=("continuous", "once"))
-    min_tilt: float = setting(0.15, "the upper end of the sweep, in radians; positive is down", -3.1, 3.1)
+    mode: str = setting(
+        "continuous", "sweep without end, or once for each request", choices=("continuous", "once")
+    )
+    min_tilt: float = setting(
+        0.15, "the upper end of the sweep, in radians; positive is down", -3.1, 3.1
+    )
     max_tilt: float = setting(1.3, "the lower end of the sweep, in radians", -3.1, 3.1)
-    speed: float = setting(0.2, "radians a second; at 40 Hz this default puts the lines 0.29 degrees apart", 0.001, 3.0)
-    level_angle: float = setting(0.0, "the servo's angle from mid-travel, in radians, at which tilt is 0", -3.15, 3.15)
+    speed: float = setting(
+        0.2, "radians a second; at 40 Hz this default puts the lines 0.29 degrees apart", 0.001, 3.0
+    )
+    level_angle: float = setting(
+        0.0, "the servo's angle from mid-travel, in radians, at which tilt is 0", -3.15, 3.15
+    )
     reverse: bool = setting(False, "whether the scanner tilts up as the servo's position rises")
-    cool_down: float = setting(10.0, "seconds of rest after an overload or a jam, doubled each time", 0.0, 3600.0)
+    cool_down: float = setting(
+        10.0, "seconds of rest after an overload or a jam, doubled each time", 0.0, 3600.0
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -46,9 +56,12 @@ class SweepSettings(Settings):
 
 
 class TiltDriver:
-    """Call `step` at the rate at which the angle is wanted. `problem` says what is wrong, or is empty."""
+    """Call `step` at the rate at which the angle is wanted. `problem` says what is wrong, or is
+    empty."""
 
-    def __init__(self, servo_settings: ServoSettings, settings: SweepSettings, clock: Clock) -> None:
+    def __init__(
+        self, servo_settings: ServoSettings, settings: SweepSettings, clock: Clock
+    ) -> None:
         self.problem = "the servo is not connected yet"
         self.bad_replies = 0
         self._servo_settings = servo_settings
@@ -71,7 +84,8 @@ class TiltDriver:
         self._requested = True
 
     def configure(self, settings: SweepSettings) -> None:
-        self._settings, self._goal = settings, None
+        self._settings = settings
+        self._goal = None
 
     def step(self) -> Reading | None:
         """The tilt that was measured just now, if one was."""
@@ -130,13 +144,18 @@ class TiltDriver:
             self._requested = False
 
     def _go(self, servo: Servo, tilt: float, reading: Reading) -> None:
-        self._moving, self._goal = True, None
+        self._moving = True
+        self._goal = None
         servo.move(self._settings.servo_angle(tilt), self._settings.speed)
-        self._goal, self._progress = tilt, reading
+        self._goal = tilt
+        self._progress = reading
 
     def _watch(self, servo: Servo, goal: float, reading: Reading) -> None:
         remaining = abs(goal - reading.angle)
-        if remaining < abs(goal - self._progress.angle) or reading.stamp_ns < self._progress.stamp_ns:
+        if (
+            remaining < abs(goal - self._progress.angle)
+            or reading.stamp_ns < self._progress.stamp_ns
+        ):
             self._progress = reading
         still_ns = reading.stamp_ns - self._progress.stamp_ns
         if remaining <= ARRIVED or (remaining <= NEARLY_ARRIVED and still_ns > SETTLE_NS):
@@ -148,19 +167,28 @@ class TiltDriver:
             self._goal = None
         elif still_ns > STALL_NS:
             self._halt(
-                servo, f"the servo is jammed at a tilt of {degrees(reading.angle):.1f} degrees", reading.stamp_ns
+                servo,
+                f"the servo is jammed at a tilt of {degrees(reading.angle):.1f} degrees",
+                reading.stamp_ns,
             )
 
     def _halt(self, servo: Servo, problem: str, now_ns: int) -> None:
-        self.problem, self._halted_ns = problem, now_ns
-        self._halts, self._arrivals = self._halts + 1, 0
+        self.problem = problem
+        self._halted_ns = now_ns
+        self._halts = self._halts + 1
+        self._arrivals = 0
         if self._moving:
             servo.stop()
-        self._moving, self._goal = False, None
+        self._moving = False
+        self._goal = None
 
     def _rest(self, servo: Servo, fault: str, now_ns: int) -> None:
         assert self._halted_ns is not None
-        if 0 <= now_ns - self._halted_ns < SECOND * self._settings.cool_down * 2 ** (self._halts - 1):
+        if (
+            0
+            <= now_ns - self._halted_ns
+            < SECOND * self._settings.cool_down * 2 ** (self._halts - 1)
+        ):
             return
         self._halted_ns = None
         if fault:

@@ -1,7 +1,8 @@
-"""Finds veiling points: readings from a beam that fell on an edge and what is behind it, and lie in the air between.
+"""Finds veiling points: readings from a beam that fell on an edge and what is behind it, and lie in
+the air between.
 
-A veiling point is well behind its neighbour on one side and well in front of the one on the other. A thin object
-is in front of both, and stays.
+A veiling point is well behind its neighbour on one side and well in front of the one on the other.
+A thin object is in front of both, and stays.
 """
 
 from math import radians, tan
@@ -11,7 +12,8 @@ import numpy as np
 GRAZING = radians(8.0)
 """A true surface that is seen more nearly edge-on than this looks like a veil."""
 SMALLEST_STEP = 0.012
-"""Metres, however little noise there seems to be: a scanner smooths along its line, which hides some."""
+"""Metres, however little noise there seems to be: a scanner smooths along its line, which hides
+some."""
 
 
 def range_noise(ranges: np.ndarray) -> float:
@@ -33,14 +35,16 @@ def find_veiling(ranges: np.ndarray, ray_step: float, tilts: np.ndarray) -> np.n
 
 
 def _between(ranges: np.ndarray, angles: np.ndarray, reach: float, floor: float) -> np.ndarray:
-    """Tests each row against the nearest rows that are at least `reach` radians to either side of it."""
+    """Tests each row against the nearest rows that are at least `reach` radians to either side of
+    it."""
     order = np.argsort(angles, kind="stable")
     before = order[np.maximum(np.searchsorted(angles[order], angles - reach, side="right") - 1, 0)]
     after = order[np.minimum(np.searchsorted(angles[order], angles + reach), len(angles) - 1)]
 
     def steps(neighbours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         slack = (np.abs(angles[neighbours] - angles) / tan(GRAZING)).astype(np.float32)
-        rise, limit = ranges[neighbours] - ranges, np.hypot(np.float32(floor), ranges * slack[:, None])
+        rise = ranges[neighbours] - ranges
+        limit = np.hypot(np.float32(floor), ranges * slack[:, None])
         return rise > limit, rise < -limit
 
     before_is_behind, before_is_ahead = steps(before)

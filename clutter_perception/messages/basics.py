@@ -45,14 +45,30 @@ def vector_fields(vector: ArrayLike) -> Fields:
 
 
 def pose_matrix(position: Sequence[float], xyzw: Sequence[float]) -> np.ndarray:
-    """The 4x4 transform. Written out, as a sweep needs thousands and SciPy's Rotation is ten times slower for one."""
+    """The 4x4 transform. Written out, as a sweep needs thousands and SciPy's Rotation is ten times
+    slower for one."""
     x, y, z, w = xyzw
     scale = 2 / (x * x + y * y + z * z + w * w)
     return np.array(
         [
-            [1 - scale * (y * y + z * z), scale * (x * y - z * w), scale * (x * z + y * w), position[0]],
-            [scale * (x * y + z * w), 1 - scale * (x * x + z * z), scale * (y * z - x * w), position[1]],
-            [scale * (x * z - y * w), scale * (y * z + x * w), 1 - scale * (x * x + y * y), position[2]],
+            [
+                1 - scale * (y * y + z * z),
+                scale * (x * y - z * w),
+                scale * (x * z + y * w),
+                position[0],
+            ],
+            [
+                scale * (x * y + z * w),
+                1 - scale * (x * x + z * z),
+                scale * (y * z - x * w),
+                position[1],
+            ],
+            [
+                scale * (x * z - y * w),
+                scale * (y * z + x * w),
+                1 - scale * (x * x + y * y),
+                position[2],
+            ],
             [0.0, 0.0, 0.0, 1.0],
         ]
     )
@@ -61,7 +77,8 @@ def pose_matrix(position: Sequence[float], xyzw: Sequence[float]) -> np.ndarray:
 def quaternion_of(transform: np.ndarray) -> tuple[float, ...]:
     """(x, y, z, w) of the transform's rotation."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = transform[:3, :3].tolist()
-    # Each row is the quaternion times one of its components. That with the largest is the most exact.
+    # Each row is the quaternion times one of its components. That with the largest is the most
+    # exact.
     rows = (
         (1 + xx - yy - zz, xy + yx, xz + zx, zy - yz),
         (xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx),
@@ -104,7 +121,11 @@ def tf_fields(stamp_ns: int, links: Mapping[tuple[str, str], np.ndarray]) -> Fie
     """A TFMessage of `{(parent, child): transform_child_to_parent}`."""
     return {
         "transforms": [
-            {"header": header_fields(stamp_ns, parent), "child_frame_id": child, "transform": transform_fields(link)}
+            {
+                "header": header_fields(stamp_ns, parent),
+                "child_frame_id": child,
+                "transform": transform_fields(link),
+            }
             for (parent, child), link in links.items()
         ]
     }

@@ -15,11 +15,17 @@ def read_camera_info(info: Any, rectified: bool = False) -> Camera:
     Raw images have the intrinsics of `k` and `d`; `rectified` ones have those of `p`.
     """
     # ROS 1 spells these fields in capitals.
-    k, d, p = (np.asarray(getattr(info, name if hasattr(info, name) else name.upper()), float) for name in "kdp")
+    k, d, p = (
+        np.asarray(getattr(info, name if hasattr(info, name) else name.upper()), float)
+        for name in "kdp"
+    )
     if k[0] == 0 or info.width == 0 or info.height == 0:
-        raise InputError("the camera is not calibrated: its camera_info has no focal length or no image size")
+        raise InputError(
+            "the camera is not calibrated: its camera_info has no focal length or no image size"
+        )
     fx, fy, cx, cy = (p[[0, 5, 2, 6]] if rectified and p[0] else k[[0, 4, 2, 5]]).tolist()
-    across, down = max(int(info.binning_x), 1), max(int(info.binning_y), 1)
+    across = max(int(info.binning_x), 1)
+    down = max(int(info.binning_y), 1)
     # Binning scales as in image_geometry, so that clouds agree with those of depth_image_proc.
     return Camera(
         width=int(info.roi.width or info.width) // across,

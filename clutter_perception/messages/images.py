@@ -32,16 +32,20 @@ COLOR_ENCODINGS = {
 """Each encoding's channels, and what turns it into RGB."""
 DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 DEPTH_HEADER = struct.Struct("<iff")
-"""What compressedDepth puts before the picture: a format number, then A and B of metres = A / (value - B)."""
+"""What compressedDepth puts before the picture: a format number, then A and B of metres = A /
+(value - B)."""
 
 
 def encoding_of(image: Any) -> str:
-    """The encoding of the pixels; for a compressed image, that before compression, if its format gives it."""
+    """The encoding of the pixels; for a compressed image, that before compression, if its format
+    gives it."""
     return image.encoding if hasattr(image, "encoding") else image.format.split(";")[0].strip()
 
 
 def is_depth(image: Any) -> bool:
-    return encoding_of(image) in DEPTH_ENCODINGS or "compressedDepth" in getattr(image, "format", "")
+    return encoding_of(image) in DEPTH_ENCODINGS or "compressedDepth" in getattr(
+        image, "format", ""
+    )
 
 
 def read_color(image: Any) -> np.ndarray:
@@ -49,35 +53,48 @@ def read_color(image: Any) -> np.ndarray:
     encoding = encoding_of(image)
     if hasattr(image, "format") and not is_depth(image):
         if not encoding.startswith("bayer"):
-            return cv2.cvtColor(_decode(image.data, cv2.IMREAD_COLOR, image.format), cv2.COLOR_BGR2RGB)
+            return cv2.cvtColor(
+                _decode(image.data, cv2.IMREAD_COLOR, image.format), cv2.COLOR_BGR2RGB
+            )
         pixels = _decode(image.data, cv2.IMREAD_GRAYSCALE, image.format)
     elif encoding in COLOR_ENCODINGS:
         pixels = _view(image, "u1", COLOR_ENCODINGS[encoding][0])
     if encoding not in COLOR_ENCODINGS:
-        raise InputError(f"the colour image's encoding is {encoding!r}, which is none of {', '.join(COLOR_ENCODINGS)}")
+        raise InputError(
+            f"the colour image's encoding is {encoding!r}, which is none of {', '.join(COLOR_ENCODINGS)}"
+        )
     conversion = COLOR_ENCODINGS[encoding][1]
     return np.ascontiguousarray(pixels) if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
 def read_depth(image: Any) -> np.ndarray:
-    """float32 metres along the camera's z, (height, width). A value that is not positive and finite is no reading."""
+    """float32 metres along the camera's z, (height, width). A value that is not positive and finite
+    is no reading."""
     encoding = encoding_of(image)
     if hasattr(image, "format"):
         values = _decode_depth(image)
     elif encoding in DEPTH_ENCODINGS:
         values = _view(image, DEPTH_ENCODINGS[encoding], 1)[..., 0]
     else:
-        raise InputError(f"the depth image's encoding is {encoding!r}, which is none of {', '.join(DEPTH_ENCODINGS)}")
+        raise InputError(
+            f"the depth image's encoding is {encoding!r}, which is none of {', '.join(DEPTH_ENCODINGS)}"
+        )
     return values.astype(np.float32) if values.dtype.kind == "f" else values / np.float32(1000)
 
 
 def _view(image: Any, kind: str, channels: int) -> np.ndarray:
     value = np.dtype((">" if image.is_bigendian else "<") + kind)
-    rows, columns, pixel_step = int(image.height), int(image.width), channels * value.itemsize
+    rows = int(image.height)
+    columns = int(image.width)
+    pixel_step = channels * value.itemsize
     step = max(int(image.step), columns * pixel_step)
     if rows * columns == 0 or len(image.data) < rows * step:
-        raise InputError(f"the {columns}x{rows} {image.encoding} image has {len(image.data):,} bytes of data")
-    return np.ndarray((rows, columns, channels), value, image.data, strides=(step, pixel_step, value.itemsize))
+        raise InputError(
+            f"the {columns}x{rows} {image.encoding} image has {len(image.data):,} bytes of data"
+        )
+    return np.ndarray(
+        (rows, columns, channels), value, image.data, strides=(step, pixel_step, value.itemsize)
+    )
 
 
 def _decode(data: Any, flags: int, format_name: str) -> np.ndarray:
@@ -86,7 +103,9 @@ def _decode(data: Any, flags: int, format_name: str) -> np.ndarray:
     except cv2.error:
         pixels = None
     if pixels is None:
-        raise InputError(f"the compressed image ({format_name!r}, {len(data):,} bytes) cannot be decoded")
+        raise InputError(
+            f"the compressed image ({format_name!r}, {len(data):,} bytes) cannot be decoded"
+        )
     return pixels
 
 
@@ -97,7 +116,9 @@ def _decode_depth(image: Any) -> np.ndarray:
     is_rvl = "compressedDepth rvl" in image.format
     values = decode_rvl(payload) if is_rvl else _decode(payload, cv2.IMREAD_UNCHANGED, image.format)
     if values.dtype != np.uint16 or values.ndim != 2:
-        raise InputError(f"the depth image, compressed as {image.format!r}, is not 16-bit grey: use compressedDepth")
+        raise InputError(
+            f"the depth image, compressed as {image.format!r}, is not 16-bit grey: use compressedDepth"
+        )
     if not has_header or encoding_of(image) != "32FC1":
         return values
     _, scale, offset = DEPTH_HEADER.unpack_from(data.data)
@@ -120,5 +141,7 @@ def image_fields(pixels: np.ndarray, header: Fields) -> Fields:
 
 def jpeg_fields(image: np.ndarray, header: Fields) -> Fields:
     """A CompressedImage of RGB."""
-    data = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 95])[1]
+    data = cv2.imencode(
+        ".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 95]
+    )[1]
     return {"header": header, "format": "rgb8; jpeg compressed bgr8", "data": data.reshape(-1)}

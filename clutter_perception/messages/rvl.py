@@ -1,4 +1,5 @@
-"""RVL, the run-length and variable-length depth coding that compressedDepth offers beside PNG (Wilson, 2017)."""
+"""RVL, the run-length and variable-length depth coding that compressedDepth offers beside PNG
+(Wilson, 2017)."""
 
 import numpy as np
 
@@ -7,11 +8,13 @@ from clutter_perception.files.limits import MOST_POINTS
 
 
 def decode_rvl(data: np.ndarray) -> np.ndarray:
-    """The uint16 image of these bytes: columns, rows, then runs of (zeros, readings, each reading's change)."""
+    """The uint16 image of these bytes: columns, rows, then runs of (zeros, readings, each reading's
+    change)."""
     words = data[: len(data) // 4 * 4].view("<u4")
     if len(words) < 3 or not 0 < int(words[0]) * int(words[1]) <= MOST_POINTS:
         raise InputError("the RVL depth image is empty, or its size is damaged")
-    columns, rows = int(words[0]), int(words[1])
+    columns = int(words[0])
+    rows = int(words[1])
     numbers = _read_numbers(words[2:])
     is_reading = np.zeros(rows * columns, bool)
     is_change = np.zeros(len(numbers), bool)
@@ -20,9 +23,12 @@ def decode_rvl(data: np.ndarray) -> np.ndarray:
         zeros, readings = numbers[index : index + 2].tolist()
         is_reading[pixel + zeros : pixel + zeros + readings] = True
         is_change[index + 2 : index + 2 + readings] = True
-        pixel, index = pixel + zeros + readings, index + 2 + readings
+        pixel = pixel + zeros + readings
+        index = index + 2 + readings
     if pixel != is_reading.size or index > len(numbers):
-        raise InputError(f"the RVL depth image does not hold the {columns}x{rows} pixels that it claims")
+        raise InputError(
+            f"the RVL depth image does not hold the {columns}x{rows} pixels that it claims"
+        )
     changes = numbers[is_change]
     values = np.zeros(rows * columns, np.uint16)
     values[is_reading] = np.cumsum((changes >> 1) ^ -(changes & 1))

@@ -1,4 +1,5 @@
-"""A segmented frame as two messages with one header: the labelled cloud, and setdown_interfaces/Scene."""
+"""A segmented frame as two messages with one header: the labelled cloud, and
+setdown_interfaces/Scene."""
 
 from dataclasses import replace
 from typing import Any
@@ -55,7 +56,8 @@ def with_photo(frame: Frame, photo: Any) -> Frame:
     image = read_color(photo.image) if photo.image.width else frame.colors
     if image is None:
         return frame
-    camera, stamp_ns = read_camera_info(photo.camera_info), read_stamp(photo.image.header.stamp)
+    camera = read_camera_info(photo.camera_info)
+    stamp_ns = read_stamp(photo.image.header.stamp)
     return replace(frame, photo=Photo(image, camera, inverse(read_pose(photo.pose)), stamp_ns))
 
 
@@ -81,7 +83,9 @@ def read_scene(cloud: Any, scene: Any, with_color: bool = True) -> tuple[Frame, 
     """What the segmenter had and said, from its two messages."""
     frame = _with_level(read_cloud(cloud, with_color), scene)
     has_color = frame.colors is not None and frame.colors.max() > 0
-    frame = replace(frame, colors=frame.colors if has_color else None, origin=read_vector(scene.origin))
+    frame = replace(
+        frame, colors=frame.colors if has_color else None, origin=read_vector(scene.origin)
+    )
     for photo in scene.photo if with_color else ():
         frame = with_photo(frame, photo)
     surfaces = tuple(Surface(read_pose(one.pose), one.area, one.is_floor) for one in scene.surfaces)

@@ -9,7 +9,13 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import inverse
-from clutter_perception.messages.basics import SECOND, frame_name, pose_matrix, quaternion_of, read_stamp
+from clutter_perception.messages.basics import (
+    SECOND,
+    frame_name,
+    pose_matrix,
+    quaternion_of,
+    read_stamp,
+)
 
 JUMP_NS = SECOND // 2
 """A stamp further back than this means that time has started again, as in a looped bag."""
@@ -28,14 +34,16 @@ class OutOfTime(MissingTransform):
 
 
 class Lookup(Protocol):
-    """Gives `transform_source_to_target` at a stamp, or the newest with None. Raises `MissingTransform`."""
+    """Gives `transform_source_to_target` at a stamp, or the newest with None. Raises
+    `MissingTransform`."""
 
     def __call__(self, target: str, source: str, stamp_ns: int | None = None) -> np.ndarray: ...
 
 
 @dataclass
 class _Link:
-    """A frame's poses in its parent, each (x, y, z, qx, qy, qz, qw). A static link has one pose and no stamps."""
+    """A frame's poses in its parent, each (x, y, z, qx, qy, qz, qw). A static link has one pose and
+    no stamps."""
 
     parent: str
     poses: list[tuple[float, ...]] = field(default_factory=list)
@@ -45,22 +53,30 @@ class _Link:
         index = bisect_left(self.stamps, stamp_ns)
         pose = self.poses[index]
         if self.stamps and self.stamps[index] != stamp_ns:
-            share = (stamp_ns - self.stamps[index - 1]) / (self.stamps[index] - self.stamps[index - 1])
+            share = (stamp_ns - self.stamps[index - 1]) / (
+                self.stamps[index] - self.stamps[index - 1]
+            )
             pose = _between(self.poses[index - 1], pose, share)
         return pose_matrix(pose[:3], pose[3:])
 
 
 def _between(start: tuple[float, ...], end: tuple[float, ...], share: float) -> tuple[float, ...]:
-    """Straight in position, and along the shorter arc in rotation. The quaternion's length is left as it comes."""
+    """Straight in position, and along the shorter arc in rotation. The quaternion's length is left
+    as it comes."""
     cosine = sum(a * b for a, b in zip(start[3:], end[3:], strict=True))
     angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
-    of_start, of_end = math.sin((1 - share) * angle), math.copysign(math.sin(share * angle), cosine)
+    of_start = math.sin((1 - share) * angle)
+    of_end = math.copysign(math.sin(share * angle), cosine)
     position = (a + share * (b - a) for a, b in zip(start[:3], end[:3], strict=True))
-    return (*position, *(of_start * a + of_end * b for a, b in zip(start[3:], end[3:], strict=True)))
+    return (
+        *position,
+        *(of_start * a + of_end * b for a, b in zip(start[3:], end[3:], strict=True)),
+    )
 
 
 class TransformTree:
-    """Interpolates between stamps and never beyond them. A leading slash in a frame's name is ignored."""
+    """Interpolates between stamps and never beyond them. A leading slash in a frame's name is
+    ignored."""
 
     def __init__(self, keep_seconds: float = 60.0) -> None:
         self._keep_ns = keep_seconds * SECOND
@@ -77,14 +93,24 @@ class TransformTree:
     def root_of(self, frame: str) -> str:
         return self.ancestry(frame)[-1]
 
-    def add(self, parent: str, child: str, transform_child_to_parent: np.ndarray, stamp_ns: int | None = None) -> None:
+    def add(
+        self,
+        parent: str,
+        child: str,
+        transform_child_to_parent: np.ndarray,
+        stamp_ns: int | None = None,
+    ) -> None:
         """With no stamp the link is static."""
-        pose = (*transform_child_to_parent[:3, 3].tolist(), *quaternion_of(transform_child_to_parent))
+        pose = (
+            *transform_child_to_parent[:3, 3].tolist(),
+            *quaternion_of(transform_child_to_parent),
+        )
         self._insert(parent, child, pose, stamp_ns)
 
     def add_stamped(self, stamped: Any, static: bool) -> None:
         """A TransformStamped. One that is no rigid transform is dropped, as tf2 drops it."""
-        shift, turn = stamped.transform.translation, stamped.transform.rotation
+        shift = stamped.transform.translation
+        turn = stamped.transform.rotation
         pose = (shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w)
         if math.isfinite(sum(pose)) and abs(math.hypot(*pose[3:]) - 1) < 0.01:
             stamp_ns = None if static else read_stamp(stamped.header.stamp)
@@ -99,14 +125,22 @@ class TransformTree:
         """Keeps only the static links."""
         self._links = {child: link for child, link in self._links.items() if not link.stamps}
 
-    def _insert(self, parent: str, child: str, pose: tuple[float, ...], stamp_ns: int | None) -> None:
-        parent, child = frame_name(parent), frame_name(child)
+    def _insert(
+        self, parent: str, child: str, pose: tuple[float, ...], stamp_ns: int | None
+    ) -> None:
+        parent = frame_name(parent)
+        child = frame_name(child)
         if not parent or not child or parent == child:
             return
         link = self._links.get(child)
         if stamp_ns is None:
             self._links[child] = _Link(parent, [pose])
-        elif link is None or link.parent != parent or not link.stamps or stamp_ns < link.stamps[-1] - JUMP_NS:
+        elif (
+            link is None
+            or link.parent != parent
+            or not link.stamps
+            or stamp_ns < link.stamps[-1] - JUMP_NS
+        ):
             self._links[child] = _Link(parent, [pose], [stamp_ns])
         else:
             index = bisect_left(link.stamps, stamp_ns)
@@ -140,14 +174,17 @@ class TransformTree:
         return transform
 
     def _route(self, target: str, source: str) -> tuple[list[str], list[str]]:
-        """The frames whose links lead from each of the two up to the nearest frame that they share."""
+        """The frames whose links lead from each of the two up to the nearest frame that they
+        share."""
         lines = self.ancestry(target), self.ancestry(source)
         for frame in lines[0]:
             if frame in lines[1]:
                 return lines[0][: lines[0].index(frame)], lines[1][: lines[1].index(frame)]
         for name, *_ in lines:
             if name not in self.frames:
-                raise UnknownFrame(f"TF has no frame {name!r}; it has {', '.join(self.frames) or 'no frames at all'}")
+                raise UnknownFrame(
+                    f"TF has no frame {name!r}; it has {', '.join(self.frames) or 'no frames at all'}"
+                )
         raise MissingTransform(
             f"TF does not join {target!r} (under {lines[0][-1]!r}) to {source!r} (under {lines[1][-1]!r}); "
             "is /tf_static missing?"

@@ -35,15 +35,36 @@ class CameraRegistration(SetdownNode):
         self._chooser = PhotoChooser(self.transforms.lookup, calibration)
         self._waiting: Frame | None = None
         self._worker = self.newest_only(self._register)
-        self._clouds = self.publisher(PointCloud2, "cloud", "the whole sweep; black where the camera does not see it")
-        self._photos = self.publisher(PhotoMessage, "photo", "the full image, the camera's pose, and which way is up")
-        self._views = self.publisher(PointCloud2, "cloud_in_view", "only the points that the camera sees")
-        self.listen(PointCloud2, "sweep_cloud", self._on_cloud, "the assembler's clouds", patience=None)
+        self._clouds = self.publisher(
+            PointCloud2, "cloud", "the whole sweep; black where the camera does not see it"
+        )
+        self._photos = self.publisher(
+            PhotoMessage, "photo", "the full image, the camera's pose, and which way is up"
+        )
+        self._views = self.publisher(
+            PointCloud2, "cloud_in_view", "only the points that the camera sees"
+        )
+        self.listen(
+            PointCloud2, "sweep_cloud", self._on_cloud, "the assembler's clouds", patience=None
+        )
         self._raw = self.listen(Image, "image", self._on_raw, "the camera's images", depth=2)
         compressed = self.resolve_topic_name("image") + "/compressed"
-        self.listen(CompressedImage, compressed, self._on_compressed, "or the same, compressed", 2, required=False)
+        self.listen(
+            CompressedImage,
+            compressed,
+            self._on_compressed,
+            "or the same, compressed",
+            2,
+            required=False,
+        )
         if calibration.camera is None:
-            self.listen(CameraInfo, "camera_info", self._on_info, "unless the calibration has the lens", patience=None)
+            self.listen(
+                CameraInfo,
+                "camera_info",
+                self._on_info,
+                "unless the calibration has the lens",
+                patience=None,
+            )
         self.create_timer(RETRY, self._match)
 
     def _on_raw(self, message: Image) -> None:
@@ -55,7 +76,9 @@ class CameraRegistration(SetdownNode):
             self._chooser.images.add(message)
 
     def _on_info(self, message: CameraInfo) -> None:
-        self._chooser.camera = read_camera_info(message, self.settings(LensSettings).is_rectified(self._raw.topic))
+        self._chooser.camera = read_camera_info(
+            message, self.settings(LensSettings).is_rectified(self._raw.topic)
+        )
 
     def _on_cloud(self, message: PointCloud2) -> None:
         self._waiting = read_cloud(message)
@@ -77,15 +100,22 @@ class CameraRegistration(SetdownNode):
         if seen.any():
             self.status.clear("view")
         else:
-            self.status.warn("view", "the camera sees no point of the sweep; is its frame an optical one, z forward?")
+            self.status.warn(
+                "view",
+                "the camera sees no point of the sweep; is its frame an optical one, z forward?",
+            )
         if frame.up is None and self.settings(LevellingSettings).level_by == "floor":
-            self.status.warn("level", "the sweep shows no floor, so the segmenter has to find which way is up")
+            self.status.warn(
+                "level", "the sweep shows no floor, so the segmenter has to find which way is up"
+            )
         else:
             self.status.clear("level")
         self._photos.publish(to_message(PhotoMessage, photo_fields(frame)))
         self._clouds.publish(cloud_message(frame))
         if self._views.get_subscription_count():
-            arrays = {name: getattr(frame, name) for name in ("points", "colors", "pixels", "intensity")}
+            arrays = {
+                name: getattr(frame, name) for name in ("points", "colors", "pixels", "intensity")
+            }
             cut = {name: array[seen] for name, array in arrays.items() if array is not None}
             self._views.publish(cloud_message(replace(frame, **cut)))
 

@@ -35,7 +35,8 @@ from clutter_perception.settings import Settings, setting
 TF_WAIT = 0.3
 """Seconds that a frame waits, in all, for TF to catch up with its stamp."""
 NICENESS = 4
-"""A frame that is further along, being sent or planned on, goes before the one that is being labelled."""
+"""A frame that is further along, being sent or planned on, goes before the one that is being
+labelled."""
 
 Reading = Callable[[Lookup], Frame]
 """Messages that are not decoded yet, since a newer frame may replace them."""
@@ -43,12 +44,15 @@ Reading = Callable[[Lookup], Frame]
 
 @dataclass(frozen=True)
 class TransportSettings(Settings):
-    depth_transport: str = setting("raw", "how depth images arrive", choices=("raw", "compressedDepth"))
+    depth_transport: str = setting(
+        "raw", "how depth images arrive", choices=("raw", "compressedDepth")
+    )
     color_transport: str = setting("raw", "how colour images arrive", choices=("raw", "compressed"))
 
 
 class ClutterSegmenter(SetdownNode):
-    """Labels each point as bare work surface, clutter or background. Give it either a cloud or depth and colour."""
+    """Labels each point as bare work surface, clutter or background. Give it either a cloud or
+    depth and colour."""
 
     NAME = "clutter_segmenter"
     SETTINGS = (SegmenterSettings, SensorSettings, TransportSettings)
@@ -61,7 +65,8 @@ class ClutterSegmenter(SetdownNode):
         self._robot: Robot | None = None
         self._infos: dict[str, CameraInfo] = {}
         self._last_stamp_ns = 0
-        self._cloud_and_photo, self._depth_and_color = Pairing(2, depth=2), Pairing(2)
+        self._cloud_and_photo = Pairing(2, depth=2)
+        self._depth_and_color = Pairing(2)
         self._worker = self.newest_only(self._process, NICENESS)
         self._sender = ThreadPoolExecutor(1)
         self._sending = self._sender.submit(lambda: None)
@@ -71,28 +76,55 @@ class ClutterSegmenter(SetdownNode):
             "labelled_cloud",
             "`label` is 0 background, 1 bare surface, 2 clutter; `probability` is that of bare surface.",
         )
-        self._scene_out = self.publisher(Scene, "scene", "The surfaces, the sensor's origin and the photo.", depth=3)
-        self._image_out = self.publisher(Image, "labelled_image", "The labels over an organised cloud's colours.")
-        self._cloud = self.listen(PointCloud2, "cloud", self._on_cloud, "A cloud in metres.", patience=SCAN_PATIENCE)
+        self._scene_out = self.publisher(
+            Scene, "scene", "The surfaces, the sensor's origin and the photo.", depth=3
+        )
+        self._image_out = self.publisher(
+            Image, "labelled_image", "The labels over an organised cloud's colours."
+        )
+        self._cloud = self.listen(
+            PointCloud2, "cloud", self._on_cloud, "A cloud in metres.", patience=SCAN_PATIENCE
+        )
         self._photo = self.listen(
-            Photo, "photo", partial(self._pair_cloud, 1), "The image that coloured `cloud`, if any.", required=False
+            Photo,
+            "photo",
+            partial(self._pair_cloud, 1),
+            "The image that coloured `cloud`, if any.",
+            required=False,
         )
         transports = self.settings(TransportSettings)
-        self._depth, self._depth_info = self._listen_to_camera(0, "depth", transports.depth_transport)
+        self._depth, self._depth_info = self._listen_to_camera(
+            0, "depth", transports.depth_transport
+        )
         self._color, _ = self._listen_to_camera(1, "color", transports.color_transport)
         self._depth.required = True
         self.listen(
-            String, "robot_description", self._on_robot, "The URDF, to cut the robot out.", latched=True, required=False
+            String,
+            "robot_description",
+            self._on_robot,
+            "The URDF, to cut the robot out.",
+            latched=True,
+            required=False,
         )
 
     def _listen_to_camera(self, stream: int, name: str, transport: str) -> tuple[Input, Input]:
-        topic, kind = f"{name}/image", Image
+        topic = f"{name}/image"
+        kind = Image
         if transport != "raw":
-            topic, kind = f"{self.resolve_topic_name(topic)}/{transport}", CompressedImage
-        receive, remember = partial(self._on_image, stream), partial(self._infos.__setitem__, name)
+            topic = f"{self.resolve_topic_name(topic)}/{transport}"
+            kind = CompressedImage
+        receive = partial(self._on_image, stream)
+        remember = partial(self._infos.__setitem__, name)
         return (
             self.listen(kind, topic, receive, "In place of `cloud`.", depth=2, required=False),
-            self.listen(CameraInfo, f"{name}/camera_info", remember, "Its calibration.", required=False, patience=None),
+            self.listen(
+                CameraInfo,
+                f"{name}/camera_info",
+                remember,
+                "Its calibration.",
+                required=False,
+                patience=None,
+            ),
         )
 
     def reconfigure(self, settings: Settings) -> None:
@@ -104,11 +136,13 @@ class ClutterSegmenter(SetdownNode):
 
     def _on_robot(self, description: String) -> None:
         robot = Robot(description.data)
-        # Asking reads the meshes, so that a missing one is reported once and does not fail every frame.
+        # Asking reads the meshes, so that a missing one is reported once and does not fail every
+        # frame.
         self._robot = robot if robot.shaped_links else None
 
     def _on_cloud(self, cloud: PointCloud2) -> None:
-        self._cloud.required, self._depth.required = True, False
+        self._cloud.required = True
+        self._depth.required = False
         if self._photo.has_publisher and any(field.name == "u" for field in cloud.fields):
             self._pair_cloud(0, cloud)
         else:
@@ -121,7 +155,9 @@ class ClutterSegmenter(SetdownNode):
     def _on_image(self, stream: int, image: Any) -> None:
         settings = self.settings(SensorSettings)
         if stream == 0:
-            self._cloud.required, self._depth.required, self._color.required = False, True, settings.use_color
+            self._cloud.required = False
+            self._depth.required = True
+            self._color.required = settings.use_color
             self._depth_info.required = not self._infos
         if not settings.use_color:
             if stream == 0:
@@ -133,34 +169,47 @@ class ClutterSegmenter(SetdownNode):
             self._submit_images(*pair)
         elif self._depth_and_color.is_stuck:
             gap = self._depth_and_color.gap_ns / SECOND
-            self.status.warn("stamps", f"depth and colour do not pair: their stamps are {gap:.2g} s apart")
+            self.status.warn(
+                "stamps", f"depth and colour do not pair: their stamps are {gap:.2g} s apart"
+            )
 
     def _submit_images(self, depth: Any, color: Any) -> None:
         if self._infos:
             depth_shot = Shot(depth, self._depth.topic, self._infos.get("depth"))
-            color_shot = None if color is None else Shot(color, self._color.topic, self._infos.get("color"))
-            self._worker.submit(partial(read_rgbd, depth_shot, color_shot, self.settings(SensorSettings)))
+            color_shot = (
+                None if color is None else Shot(color, self._color.topic, self._infos.get("color"))
+            )
+            self._worker.submit(
+                partial(read_rgbd, depth_shot, color_shot, self.settings(SensorSettings))
+            )
 
     def _process(self, read: Reading) -> None:
-        settings, segmenter = self.settings(SensorSettings), self._segmenter
+        settings = self.settings(SensorSettings)
+        segmenter = self._segmenter
         lookup = partial(self._lookup_by, time.monotonic() + TF_WAIT)
         frame = locate(read(lookup), settings, lookup)
         check_readings(frame, "the scan")
         if self._robot is not None:
             frame, lost = without_robot(frame, self._robot, settings, lookup)
             self._warn_if(
-                lost, "robot", f"TF does not place {', '.join(lost)} in {frame.frame_id!r}: taken for clutter"
+                lost,
+                "robot",
+                f"TF does not place {', '.join(lost)} in {frame.frame_id!r}: taken for clutter",
             )
         if frame.stamp_ns < self._last_stamp_ns:
             segmenter.reset()
         self._last_stamp_ns = frame.stamp_ns
         segmentation = segmenter.segment_next(frame)
         self._warn_if(segmentation.refusal, "surface", segmentation.refusal)
-        # One frame is sent while the next is segmented. Waiting for the one before keeps a queue from growing.
-        before, self._sending = self._sending, self._sender.submit(self._publish, frame, segmentation)
+        # One frame is sent while the next is segmented. Waiting for the one before keeps a queue
+        # from growing.
+        before = self._sending
+        self._sending = self._sender.submit(self._publish, frame, segmentation)
         before.result()
 
-    def _lookup_by(self, deadline: float, target: str, source: str, stamp_ns: int | None = None) -> np.ndarray:
+    def _lookup_by(
+        self, deadline: float, target: str, source: str, stamp_ns: int | None = None
+    ) -> np.ndarray:
         """Waits for a transform that is late, but not for one that TF has never had."""
         try:
             return self._tf.lookup(target, source, stamp_ns)
@@ -176,7 +225,11 @@ class ClutterSegmenter(SetdownNode):
     def _publish(self, frame: Frame, segmentation: Segmentation) -> None:
         self._scene_out.publish(to_message(Scene, scene_fields(frame, segmentation)))
         send_cloud(self._cloud_out, frame, segmentation)
-        if frame.is_organised and frame.colors is not None and self._image_out.get_subscription_count():
+        if (
+            frame.is_organised
+            and frame.colors is not None
+            and self._image_out.get_subscription_count()
+        ):
             tinted = cv2.addWeighted(frame.colors, 0.6, LABEL_COLORS[segmentation.labels], 0.4, 0)
             self._image_out.publish(picture_message(tinted, frame))
 

@@ -30,7 +30,9 @@ class ScanAssembler(SetdownNode):
         self._time_offset = self.settings(CalibrationSettings).load().scan_time_offset or 0.0
         self.reconfigure(self.settings(AssemblerSettings))
         self._running_ns = self._heard_ns = 0
-        self._clouds = self.publisher(PointCloud2, "sweep_cloud", "a sweep: a row for each line, stamped at its middle")
+        self._clouds = self.publisher(
+            PointCloud2, "sweep_cloud", "a sweep: a row for each line, stamped at its middle"
+        )
         self.listen(LaserScan, "scan", self._on_scan, "the scanner's lines", depth=QUEUE)
         if self.settings(TiltSourceSettings).tilt_from_joint_states:
             self.listen(JointState, "joint_states", self._on_joint_state, "the tilt", depth=QUEUE)
@@ -50,11 +52,14 @@ class ScanAssembler(SetdownNode):
         self._publish(self.assembler.add(read_scan(message), self._running_ns))
 
     def _tick(self) -> None:
-        """Waits are counted in ticks: after a stall, the clock would give up on messages that are still queued."""
+        """Waits are counted in ticks: after a stall, the clock would give up on messages that are
+        still queued."""
         self._running_ns += TICK_NS
         is_silent = self._running_ns - self._heard_ns > self.assembler.settings.rest_time * SECOND
         with self.status.reporting("sweep"):
-            self._publish((self.assembler.flush if is_silent else self.assembler.retry)(self._running_ns))
+            self._publish(
+                (self.assembler.flush if is_silent else self.assembler.retry)(self._running_ns)
+            )
         self.status.value("scans placed", self.assembler.placed)
         self.status.value("scans lost", self.assembler.lost)
         if self.assembler.problem:

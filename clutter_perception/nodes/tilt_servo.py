@@ -20,7 +20,9 @@ from clutter_perception.settings import Settings, setting
 @dataclass(frozen=True)
 class ReportSettings(Settings):
     rate: float = setting(50.0, "readings of the angle a second", 5.0, 500.0)
-    publish_tf: bool = setting(True, "send TF from mount_frame to laser_frame; off if robot_state_publisher does")
+    publish_tf: bool = setting(
+        True, "send TF from mount_frame to laser_frame; off if robot_state_publisher does"
+    )
 
 
 class TiltServo(SetdownNode):
@@ -34,14 +36,22 @@ class TiltServo(SetdownNode):
         super().__init__(**options)
         clock = self.get_clock()
         self._driver = TiltDriver(
-            self.settings(ServoSettings), self.settings(SweepSettings), lambda: clock.now().nanoseconds
+            self.settings(ServoSettings),
+            self.settings(SweepSettings),
+            lambda: clock.now().nanoseconds,
         )
         self._lock = Lock()
         self._is_closed = False
-        self._joint_states = self.publisher(JointState, "joint_states", "the measured tilt", depth=100)
-        self._tf = self.publisher(TFMessage, "/tf", "the scanner on its mount, with publish_tf", depth=100)
+        self._joint_states = self.publisher(
+            JointState, "joint_states", "the measured tilt", depth=100
+        )
+        self._tf = self.publisher(
+            TFMessage, "/tf", "the scanner on its mount, with publish_tf", depth=100
+        )
         self.create_service(Trigger, "sweep", self._on_request)
-        self.document("service", Trigger, "sweep", "asks for one sweep, from one limit to the other")
+        self.document(
+            "service", Trigger, "sweep", "asks for one sweep, from one limit to the other"
+        )
         self.create_timer(1 / self.settings(ReportSettings).rate, self._step)
 
     def reconfigure(self, settings: Settings) -> None:
@@ -54,7 +64,8 @@ class TiltServo(SetdownNode):
             self._driver.close()
 
     def _on_request(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        response.success, response.message = not self._driver.problem, self._driver.problem
+        response.success = not self._driver.problem
+        response.message = self._driver.problem
         if response.success:
             self._driver.request_sweep()
         return response
@@ -70,10 +81,16 @@ class TiltServo(SetdownNode):
         if reading is None:
             return
         mount = self.settings(MountSettings)
-        state = {"header": header_fields(reading.stamp_ns, ""), "name": [mount.joint], "position": [reading.angle]}
+        state = {
+            "header": header_fields(reading.stamp_ns, ""),
+            "name": [mount.joint],
+            "position": [reading.angle],
+        }
         self._joint_states.publish(to_message(JointState, state))
         if self.settings(ReportSettings).publish_tf:
-            self._tf.publish(to_message(TFMessage, tf_fields(reading.stamp_ns, mount.link(reading.angle))))
+            self._tf.publish(
+                to_message(TFMessage, tf_fields(reading.stamp_ns, mount.link(reading.angle)))
+            )
 
 
 def main() -> None:

@@ -1,4 +1,5 @@
-"""The robot EL-E's segmentation, which is the paper's baseline: a height histogram, then connected components."""
+"""The robot EL-E's segmentation, which is the paper's baseline: a height histogram, then connected
+components."""
 
 import numpy as np
 from scipy import ndimage
@@ -9,15 +10,20 @@ from clutter_perception.segmentation import Label
 COLUMN, LAYER = 0.1, 0.0025
 """Metres. The histogram counts the occupied columns of each layer, not its points."""
 LAYERS_TO_CLIMB, CLIMB_SHARE = 4, 0.2
-"""The table's top is the highest of these layers over the peak that has this share of the peak's count."""
-LAYERS_BELOW, LAYERS_ABOVE = 10, 2
-VOXEL, FEWEST_VOXELS = 0.02, 4
+"""The table's top is the highest of these layers over the peak that has this share of the peak's
+count."""
+LAYERS_BELOW = 10
+LAYERS_ABOVE = 2
+VOXEL = 0.02
+FEWEST_VOXELS = 4
 REACH = 2.0
-"""Metres from the middle of the volume of interest, along each axis, within which points are labelled."""
+"""Metres from the middle of the volume of interest, along each axis, within which points are
+labelled."""
 
 
 def label_by_height(scan: LevelledScan) -> np.ndarray:
-    """The table is the largest connected part of the fullest height band. Objects are the components over it."""
+    """The table is the largest connected part of the fullest height band. Objects are the
+    components over it."""
     labels = np.full(len(scan.points), Label.BACKGROUND, np.uint8)
     if not scan.in_volume.any():
         return labels
@@ -41,11 +47,14 @@ def _top_layer(points: np.ndarray) -> int:
     occupied[layers, columns[:, 0], columns[:, 1]] = True
     counts = occupied.sum(axis=(1, 2))
     peak = int(np.argmax(counts))
-    return peak + int(np.flatnonzero(counts[peak : peak + LAYERS_TO_CLIMB + 1] > CLIMB_SHARE * counts[peak])[-1])
+    return peak + int(
+        np.flatnonzero(counts[peak : peak + LAYERS_TO_CLIMB + 1] > CLIMB_SHARE * counts[peak])[-1]
+    )
 
 
 def _components(points: np.ndarray, cell: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's component, and each component's number of cells. Cells that share a corner are connected."""
+    """Each point's component, and each component's number of cells. Cells that share a corner are
+    connected."""
     cells = ((points - points.min(axis=0)) / cell).astype(int)
     occupied = np.zeros(cells.max(axis=0) + 1, bool)
     occupied[tuple(cells.T)] = True

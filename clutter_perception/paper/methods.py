@@ -24,7 +24,8 @@ ROBOT_POINTS = 1000
 COMPANIONS = 4
 """A clutter point is isolated if none of this many nearest samples is clutter."""
 BELOW, ABOVE, AROUND = 0.06, 1.0, 1.5
-"""Metres from the surface's middle. The paper's background was drawn by hand; here it is what lies beyond these."""
+"""Metres from the surface's middle. The paper's background was drawn by hand; here it is what lies
+beyond these."""
 
 
 def label_scan(
@@ -33,8 +34,13 @@ def label_scan(
     """Each point's `Label`, and the share of the votes that it is surface, in the frame's shape."""
     cloud = frame.points.reshape(-1, 3)
     local = surface.local(cloud)
-    region = (local[:, 2] > -BELOW) & (local[:, 2] < ABOVE) & (np.hypot(local[:, 0], local[:, 1]) < AROUND)
-    labels, votes = np.zeros(len(cloud), np.uint8), np.zeros(len(cloud), np.float32)
+    region = (
+        (local[:, 2] > -BELOW)
+        & (local[:, 2] < ABOVE)
+        & (np.hypot(local[:, 0], local[:, 1]) < AROUND)
+    )
+    labels = np.zeros(len(cloud), np.uint8)
+    votes = np.zeros(len(cloud), np.float32)
     scan = level_scan(frame, surface)
     chosen = np.flatnonzero(region[scan.indices])
     if method == "schuster-robot":
@@ -45,7 +51,8 @@ def label_scan(
         region[known] = False
         if region.any():
             nearest = known[nearest_of(cloud[known], cloud[region])]
-            labels[region], votes[region] = labels[nearest], votes[nearest]
+            labels[region] = labels[nearest]
+            votes[region] = votes[nearest]
     return labels.reshape(frame.shape), votes.reshape(frame.shape)
 
 
@@ -57,11 +64,16 @@ def robot_sample(indices: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).permutation(indices)[:ROBOT_POINTS]
 
 
-def classify(points: np.ndarray, features: np.ndarray, method: str, model: PaperModel) -> np.ndarray:
-    """The share of the votes for surface, after the method's post-processing. Above one half is surface."""
+def classify(
+    points: np.ndarray, features: np.ndarray, method: str, model: PaperModel
+) -> np.ndarray:
+    """The share of the votes for surface, after the method's post-processing. Above one half is
+    surface."""
     trees = model.classifiers.get(CLASSIFIER_OF[method])
     if trees is None:
-        raise InputError(f"the model was trained on scans with no colour, so it serves schuster-range but not {method}")
+        raise InputError(
+            f"the model was trained on scans with no colour, so it serves schuster-range but not {method}"
+        )
     votes = np.clip(trees.vote(features), 0, 1)
     if method == "schuster":
         claimed = np.flatnonzero(votes > 0.5)
@@ -88,7 +100,11 @@ def _label_chosen(
         labels = label_by_height(scan)[chosen]
         return labels, labels == Label.SURFACE
     if needs_color(method) and not scan.has_color:
-        raise InputError(f"the scan has no colour, which {method} needs; schuster-range and baseline do not")
+        raise InputError(
+            f"the scan has no colour, which {method} needs; schuster-range and baseline do not"
+        )
     model = model or PaperModel.shipped()
-    votes = classify(scan.points[chosen], compute_features(scan, chosen, model.most_neighbours), method, model)
+    votes = classify(
+        scan.points[chosen], compute_features(scan, chosen, model.most_neighbours), method, model
+    )
     return labels_of(votes), votes

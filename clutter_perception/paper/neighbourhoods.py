@@ -13,9 +13,11 @@ CELL_BITS = 20
 def describe_neighbourhoods(
     points: np.ndarray, bins: np.ndarray, chosen: np.ndarray, most_neighbours: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each chosen point, the unit normal (of either sign) and the normalised histogram of each column of `bins`.
+    """For each chosen point, the unit normal (of either sign) and the normalised histogram of each
+    column of `bins`.
 
-    Only the nearest `most_neighbours` in the ball count, the point itself among them; 0 means all of them.
+    Only the nearest `most_neighbours` in the ball count, the point itself among them; 0 means all
+    of them.
     """
     cells = ((points - points.min(axis=0)) / RADIUS).astype(np.int64) + 1
     keys = (cells[:, 0] << 2 * CELL_BITS) + (cells[:, 1] << CELL_BITS) + cells[:, 2]
@@ -23,9 +25,14 @@ def describe_neighbourhoods(
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     visits = np.argsort(places[chosen])
-    scatter, histograms = np.empty((len(chosen), 3, 3)), np.empty((len(chosen), bins.shape[1] * BINS), np.float32)
+    scatter = np.empty((len(chosen), 3, 3))
+    histograms = np.empty((len(chosen), bins.shape[1] * BINS), np.float32)
     scatter[visits], histograms[visits] = _sum_up(
-        points[order], keys[order], bins[order], places[chosen][visits], most_neighbours or len(points)
+        points[order],
+        keys[order],
+        bins[order],
+        places[chosen][visits],
+        most_neighbours or len(points),
     )
     return np.linalg.eigh(scatter)[1][..., 0], histograms
 
@@ -36,8 +43,11 @@ def _sum_up(
 ) -> tuple[np.ndarray, np.ndarray]:
     scatter = np.zeros((len(chosen), 3, 3))
     histograms = np.zeros((len(chosen), bins.shape[1] * BINS), np.float32)
-    members, squares, mean = np.empty(len(points), np.int64), np.empty(len(points)), np.empty(3)
-    spans, spans_key = np.empty((9, 2), np.int64), -1
+    members = np.empty(len(points), np.int64)
+    squares = np.empty(len(points))
+    mean = np.empty(3)
+    spans = np.empty((9, 2), np.int64)
+    spans_key = -1
     for row, center in enumerate(chosen):
         if keys[center] != spans_key:
             spans_key = keys[center]
@@ -55,7 +65,9 @@ def _sum_up(
         for member in members[:count]:
             for i in range(3):
                 for j in range(i + 1):
-                    scatter[row, i, j] += (points[member, i] - mean[i]) * (points[member, j] - mean[j])
+                    scatter[row, i, j] += (points[member, i] - mean[i]) * (
+                        points[member, j] - mean[j]
+                    )
     return scatter, histograms
 
 
@@ -64,27 +76,37 @@ def _find_spans(keys: np.ndarray, key: int, spans: np.ndarray) -> None:
     """The 27 cells around one are nine runs of the sorted points."""
     for index in range(9):
         column = key + (index // 3 - 1) * (1 << 2 * CELL_BITS) + (index % 3 - 1) * (1 << CELL_BITS)
-        spans[index, 0], spans[index, 1] = np.searchsorted(keys, column - 1), np.searchsorted(keys, column + 2)
+        spans[index, 0] = np.searchsorted(keys, column - 1)
+        spans[index, 1] = np.searchsorted(keys, column + 2)
 
 
 @kernel
-def _ball(points: np.ndarray, center: int, spans: np.ndarray, members: np.ndarray, squares: np.ndarray) -> int:
+def _ball(
+    points: np.ndarray, center: int, spans: np.ndarray, members: np.ndarray, squares: np.ndarray
+) -> int:
     x, y, z = points[center]
     count = 0
     for span in range(9):
         for other in range(spans[span, 0], spans[span, 1]):
             members[count] = other
-            squares[count] = (points[other, 0] - x) ** 2 + (points[other, 1] - y) ** 2 + (points[other, 2] - z) ** 2
+            squares[count] = (
+                (points[other, 0] - x) ** 2
+                + (points[other, 1] - y) ** 2
+                + (points[other, 2] - z) ** 2
+            )
             count += squares[count] <= RADIUS**2
     return count
 
 
 @kernel
 def _keep_nearest(members: np.ndarray, squares: np.ndarray, count: int, most: int) -> int:
-    """Moves the nearest to the front. Their radius is found by bisection, so points that tie on it all stay."""
-    low, high = 0.0, RADIUS**2
+    """Moves the nearest to the front. Their radius is found by bisection, so points that tie on it
+    all stay."""
+    low = 0.0
+    high = RADIUS**2
     for _ in range(40):
-        middle, within = (low + high) / 2, 0
+        middle = (low + high) / 2
+        within = 0
         for index in range(count):
             within += squares[index] <= middle
         low, high = (middle, high) if within < most else (low, middle)

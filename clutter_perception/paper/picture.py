@@ -13,7 +13,8 @@ LARGEST_ZOOM = 4
 
 
 def picture_of(frame: Frame, colors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An RGB image, and each point's int (column, row) in it: (n, 2), with -1 for a point that it does not show."""
+    """An RGB image, and each point's int (column, row) in it: (n, 2), with -1 for a point that it
+    does not show."""
     if frame.photo is not None and frame.pixels is not None:
         pixels = np.rint(np.nan_to_num(frame.pixels.reshape(-1, 2), nan=-1)).astype(int)
         return frame.photo.image, np.minimum(pixels, np.array(frame.photo.image.shape[1::-1]) - 1)
@@ -29,11 +30,20 @@ def _drawn(frame: Frame, colors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     cells = range_image.cell_of_point[seen]
     colors = colors.reshape(-1, 3)[seen].T
     sums = np.dstack(
-        [np.bincount(cells, channel, range_image.counts.size).reshape(range_image.shape) for channel in colors]
+        [
+            np.bincount(cells, channel, range_image.counts.size).reshape(range_image.shape)
+            for channel in colors
+        ]
     )
     gaps, nearest = distance_transform_edt(range_image.counts == 0, return_indices=True)
-    image = sums[tuple(nearest)] / np.maximum(range_image.counts[tuple(nearest)], 1)[..., None] * (gaps < 2)[..., None]
+    image = (
+        sums[tuple(nearest)]
+        / np.maximum(range_image.counts[tuple(nearest)], 1)[..., None]
+        * (gaps < 2)[..., None]
+    )
     zoom = int(np.clip(round(range_image.angle / PIXEL_ANGLE), 1, LARGEST_ZOOM))
     pixels = np.full((len(seen), 2), -1)
-    pixels[seen] = np.column_stack(np.unravel_index(cells, range_image.shape)[::-1]) * zoom + zoom // 2
+    pixels[seen] = (
+        np.column_stack(np.unravel_index(cells, range_image.shape)[::-1]) * zoom + zoom // 2
+    )
     return cv2.resize(np.rint(image).astype(np.uint8), None, fx=zoom, fy=zoom), pixels

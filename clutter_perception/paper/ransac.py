@@ -13,7 +13,8 @@ JUDGES = 2000
 
 
 def on_level_plane(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The consensus set of the best near-level plane. If none has enough support, no point is ruled out."""
+    """The consensus set of the best near-level plane. If none has enough support, no point is ruled
+    out."""
     everything = np.ones(len(points), bool)
     if len(points) < 3:
         return everything

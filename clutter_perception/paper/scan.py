@@ -1,4 +1,5 @@
-"""A frame as the paper has it: levelled, with x away from the scanner, y to its left and z up from the floor."""
+"""A frame as the paper has it: levelled, with x away from the scanner, y to its left and z up from
+the floor."""
 
 from dataclasses import dataclass
 
@@ -18,8 +19,10 @@ VOLUME_WIDTH = 1.4
 """The volume of interest is a cube of this many metres, over the middle of the table."""
 TABLE_HEIGHTS = (0.33, 1.5)
 USUAL_HEIGHT = 0.7625
-"""Metres. It is assumed when the floor is unknown, or when the table would lie outside the volume of interest."""
-TEXTURE_BLOCK, TEXTURE_APERTURE = 8, 3
+"""Metres. It is assumed when the floor is unknown, or when the table would lie outside the volume
+of interest."""
+TEXTURE_BLOCK = 8
+TEXTURE_APERTURE = 3
 INTENSITY_SPAN = 3.0
 """Full intensity is this many times the scan's median, so that a sensor's units do not matter."""
 
@@ -33,7 +36,8 @@ class LevelledScan:
     appearance: np.ndarray
     """(n, 4): hue, saturation, value and intensity, from 0 to 1."""
     texture: np.ndarray
-    """(n, 2): the eigenvalues of the image's gradients around each point's pixel, the larger first."""
+    """(n, 2): the eigenvalues of the image's gradients around each point's pixel, the larger
+    first."""
     has_color: bool
 
     @property
@@ -45,10 +49,17 @@ def level_scan(frame: Frame, surface: Surface) -> LevelledScan:
     """`surface` places the volume of interest, and gives the up direction if the frame does not."""
     indices = scanned_points(frame)
     transform_cloud_to_level = inverse(_transform_level_to_cloud(frame, surface))
-    points = transform_points(transform_cloud_to_level, frame.points.reshape(-1, 3)[indices].astype(float))
+    points = transform_points(
+        transform_cloud_to_level, frame.points.reshape(-1, 3)[indices].astype(float)
+    )
     origin = transform_points(transform_cloud_to_level, np.asarray(frame.origin, float))
     return LevelledScan(
-        indices, points, origin, _appearance(frame, indices), _texture(frame, indices), frame.colors is not None
+        indices,
+        points,
+        origin,
+        _appearance(frame, indices),
+        _texture(frame, indices),
+        frame.colors is not None,
     )
 
 
@@ -61,7 +72,8 @@ def scanned_points(frame: Frame) -> np.ndarray:
 
 
 def _transform_level_to_cloud(frame: Frame, surface: Surface) -> np.ndarray:
-    up, height = surface.normal if frame.up is None else frame.up, USUAL_HEIGHT
+    up = surface.normal if frame.up is None else frame.up
+    height = USUAL_HEIGHT
     if frame.up is not None and frame.floor_level is not None:
         known = float(surface.center @ up - frame.floor_level)
         height = known if TABLE_HEIGHTS[0] < known < TABLE_HEIGHTS[1] else height
@@ -69,11 +81,20 @@ def _transform_level_to_cloud(frame: Frame, surface: Surface) -> np.ndarray:
 
 
 def _appearance(frame: Frame, indices: np.ndarray) -> np.ndarray:
-    colors = np.zeros((len(indices), 3)) if frame.colors is None else frame.colors.reshape(-1, 3)[indices]
+    colors = (
+        np.zeros((len(indices), 3))
+        if frame.colors is None
+        else frame.colors.reshape(-1, 3)[indices]
+    )
     rgb = (colors[None] / 255).astype(np.float32)
     hsv = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)[0] / (360, 1, 1)
-    # A camera's brightness stands in for the laser's intensity: both follow the surface's reflectance.
-    raw = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[0] if frame.intensity is None else frame.intensity.ravel()[indices]
+    # A camera's brightness stands in for the laser's intensity: both follow the surface's
+    # reflectance.
+    raw = (
+        cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[0]
+        if frame.intensity is None
+        else frame.intensity.ravel()[indices]
+    )
     raw = np.nan_to_num(raw, posinf=0, neginf=0)
     return np.column_stack([hsv, np.clip(raw / max(INTENSITY_SPAN * np.median(raw), 1e-9), 0, 1)])
 
@@ -82,6 +103,8 @@ def _texture(frame: Frame, indices: np.ndarray) -> np.ndarray:
     if frame.colors is None:
         return np.zeros((len(indices), 2))
     image, pixels = picture_of(frame, frame.colors)
-    eigen = cv2.cornerEigenValsAndVecs(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), TEXTURE_BLOCK, TEXTURE_APERTURE)
+    eigen = cv2.cornerEigenValsAndVecs(
+        cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), TEXTURE_BLOCK, TEXTURE_APERTURE
+    )
     columns, rows = pixels[indices].T
     return np.where(columns[:, None] >= 0, eigen[rows, columns, :2], 0.0)

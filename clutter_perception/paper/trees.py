@@ -8,8 +8,11 @@ import numpy as np
 
 from clutter_perception.compiled import kernel
 
-NODE = np.dtype([("feature", "<i4"), ("threshold", "<f8"), ("left", "<i4"), ("right", "<i4"), ("vote", "<f8")])
-"""A leaf has feature -1 and a vote. Any other node goes left at or below its threshold. Children come later."""
+NODE = np.dtype(
+    [("feature", "<i4"), ("threshold", "<f8"), ("left", "<i4"), ("right", "<i4"), ("vote", "<f8")]
+)
+"""A leaf has feature -1 and a vote. Any other node goes left at or below its threshold. Children
+come later."""
 
 
 @dataclass(frozen=True)
@@ -20,21 +23,34 @@ class Trees:
     roots: np.ndarray
 
     @classmethod
-    def from_fitted(cls, fitted: Sequence[Any], votes: Sequence[np.ndarray], first_feature: int = 0) -> "Trees":
+    def from_fitted(
+        cls, fitted: Sequence[Any], votes: Sequence[np.ndarray], first_feature: int = 0
+    ) -> "Trees":
         """From scikit-learn's trees, and the vote of each of their nodes."""
-        parts, roots = [], np.cumsum([0] + [each.tree_.node_count for each in fitted[:-1]])
+        parts = []
+        roots = np.cumsum([0] + [each.tree_.node_count for each in fitted[:-1]])
         for each, vote, root in zip(fitted, votes, roots, strict=True):
-            tree, nodes = each.tree_, np.zeros(each.tree_.node_count, NODE)
+            tree = each.tree_
+            nodes = np.zeros(each.tree_.node_count, NODE)
             nodes["feature"] = np.where(tree.children_left < 0, -1, tree.feature + first_feature)
-            nodes["left"], nodes["right"] = tree.children_left + root, tree.children_right + root
-            nodes["threshold"], nodes["vote"] = tree.threshold, vote
+            nodes["left"] = tree.children_left + root
+            nodes["right"] = tree.children_right + root
+            nodes["threshold"] = tree.threshold
+            nodes["vote"] = vote
             parts.append(nodes)
         return cls(np.concatenate(parts), roots.astype(np.int64))
 
     def is_sound(self, feature_count: int) -> bool:
         """Whether every walk stays within the arrays and ends."""
-        nodes, roots = self.nodes, self.roots
-        if nodes.dtype != NODE or roots.dtype != np.int64 or nodes.ndim != 1 or roots.ndim != 1 or not len(roots):
+        nodes = self.nodes
+        roots = self.roots
+        if (
+            nodes.dtype != NODE
+            or roots.dtype != np.int64
+            or nodes.ndim != 1
+            or roots.ndim != 1
+            or not len(roots)
+        ):
             return False
         forks = np.flatnonzero(nodes["feature"] >= 0)
         children = np.array([nodes["left"][forks], nodes["right"][forks]])
@@ -46,7 +62,10 @@ class Trees:
         )
 
     def vote(self, features: np.ndarray) -> np.ndarray:
-        columns = (np.ascontiguousarray(self.nodes[name]) for name in ("feature", "threshold", "left", "right", "vote"))
+        columns = (
+            np.ascontiguousarray(self.nodes[name])
+            for name in ("feature", "threshold", "left", "right", "vote")
+        )
         return _walk(np.ascontiguousarray(features, np.float32), self.roots, *columns)
 
 

@@ -1,4 +1,5 @@
-"""The collision library that Pinocchio was built with: Coal, or hpp-fcl, as it was called with Pinocchio 2."""
+"""The collision library that Pinocchio was built with: Coal, or hpp-fcl, as it was called with
+Pinocchio 2."""
 
 import pinocchio
 

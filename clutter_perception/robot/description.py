@@ -29,17 +29,26 @@ class Robot:
         except (ValueError, RuntimeError) as error:
             raise InputError("the URDF does not describe one tree of links and joints") from error
         self.data = self.model.createData()
-        self.links = {frame.name: index for index, frame in enumerate(self.model.frames) if frame.type == pin.BODY}
+        self.links = {
+            frame.name: index
+            for index, frame in enumerate(self.model.frames)
+            if frame.type == pin.BODY
+        }
         self.root = next(iter(self.links))
         self.mimics = {
-            joint.attrib["name"]: (rule.attrib["joint"], float(rule.get("multiplier", 1)), float(rule.get("offset", 0)))
+            joint.attrib["name"]: (
+                rule.attrib["joint"],
+                float(rule.get("multiplier", 1)),
+                float(rule.get("offset", 0)),
+            )
             for joint in self.tree.findall("joint")
             if (rule := joint.find("mimic")) is not None
         }
         rules = _parse(srdf, "SRDF").findall("disable_collisions") if srdf else []
         self.allowed_pairs = {frozenset((rule.get("link1"), rule.get("link2"))) for rule in rules}
         self._slots = [
-            (name, joint.idx_q, joint.nq) for name, joint in zip(self.model.names, self.model.joints, strict=True)
+            (name, joint.idx_q, joint.nq)
+            for name, joint in zip(self.model.names, self.model.joints, strict=True)
         ][1:]
         self._neutral = pin.neutral(self.model)
 
@@ -50,18 +59,25 @@ class Robot:
         for mesh in tree.findall("link/collision/geometry/mesh"):
             mesh.set("filename", str(_find_mesh(mesh.get("filename", ""))))
         try:
-            return pin.buildGeomFromUrdfString(self.model, ElementTree.tostring(tree, "unicode"), pin.COLLISION)
+            return pin.buildGeomFromUrdfString(
+                self.model, ElementTree.tostring(tree, "unicode"), pin.COLLISION
+            )
         except (ValueError, RuntimeError) as error:
-            raise InputError(f"a collision mesh of the URDF cannot be read: {' '.join(str(error).split())}") from error
+            raise InputError(
+                f"a collision mesh of the URDF cannot be read: {' '.join(str(error).split())}"
+            ) from error
 
     @cached_property
     def spheres(self) -> dict[str, np.ndarray]:
-        """For each link that has a shape, the (x, y, z, radius) of spheres that cover it, in the link's frame."""
+        """For each link that has a shape, the (x, y, z, radius) of spheres that cover it, in the
+        link's frame."""
         found: dict[str, list[np.ndarray]] = {}
         for shape in self.shapes.geometryObjects:
             frame = self.model.frames[shape.parentFrame]
             transform_shape_to_link = frame.placement.actInv(shape.placement).homogeneous
-            found.setdefault(frame.name, []).append(move_spheres(transform_shape_to_link, cover_shape(shape.geometry)))
+            found.setdefault(frame.name, []).append(
+                move_spheres(transform_shape_to_link, cover_shape(shape.geometry))
+            )
         return {link: np.concatenate(parts) for link, parts in found.items()}
 
     @property
@@ -76,7 +92,9 @@ class Robot:
     def joint_of(self, link: str) -> int:
         """The joint that carries a link, in the model."""
         frame = self.frame_of(link)
-        return frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent  # Pinocchio 2's name.
+        return (
+            frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent
+        )  # Pinocchio 2's name.
 
     def configuration(self, positions: Positions) -> np.ndarray:
         """Pinocchio's vector. A joint that is not named follows the one it mimics, or is at 0."""
@@ -109,8 +127,12 @@ def read_urdf(path: Path) -> str:
         raise InputError(f"{path} is not a file")
     try:
         return xacro.process_file(str(path)).toxml()
-    except Exception as error:  # xacro lets through whatever its XML parser and its expressions raise
-        raise InputError(f"{path} cannot be read as URDF or xacro: {' '.join(str(error).split())}") from error
+    except (
+        Exception
+    ) as error:  # xacro lets through whatever its XML parser and its expressions raise
+        raise InputError(
+            f"{path} cannot be read as URDF or xacro: {' '.join(str(error).split())}"
+        ) from error
 
 
 def _parse(text: str | bytes, kind: str) -> ElementTree.Element:
@@ -133,16 +155,24 @@ def _check_joints(tree: ElementTree.Element) -> None:
             raise InputError(f"joint {joint.get('name')!r} of the URDF has no <limit>")
         for end in (*joint.findall("parent"), *joint.findall("child")):
             if end.get("link") not in links:
-                raise InputError(f"joint {joint.get('name')!r} names link {end.get('link')!r}, which the URDF lacks")
+                raise InputError(
+                    f"joint {joint.get('name')!r} names link {end.get('link')!r}, which the URDF lacks"
+                )
 
 
 def _find_mesh(address: str) -> Path:
     if address.startswith("package://"):
         prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
-        paths = [Path(prefix, "share", address.removeprefix("package://")) for prefix in prefixes if prefix]
+        paths = [
+            Path(prefix, "share", address.removeprefix("package://"))
+            for prefix in prefixes
+            if prefix
+        ]
     else:
         paths = [Path(address.removeprefix("file://")).absolute()]
     for path in paths:
         if path.is_file():
             return path
-    raise InputError(f"the URDF's collision mesh {address} is not there; is its package's workspace sourced?")
+    raise InputError(
+        f"the URDF's collision mesh {address} is not there; is its package's workspace sourced?"
+    )

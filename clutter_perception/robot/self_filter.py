@@ -10,9 +10,11 @@ from clutter_perception.frame import Frame
 from clutter_perception.robot.description import Robot, move_spheres
 
 PADDING = 0.025
-"""Metres around the robot within which a reading is taken for the robot: range noise plus calibration error."""
+"""Metres around the robot within which a reading is taken for the robot: range noise plus
+calibration error."""
 HOUSING = 0.06
-"""A sphere within this many metres of the sensor is its own housing, which the sensor looks out of."""
+"""A sphere within this many metres of the sensor is its own housing, which the sensor looks out
+of."""
 BINS = 64
 """Along each axis of the grid in which unit directions are sorted."""
 
@@ -24,18 +26,22 @@ def robot_spheres(robot: Robot, transforms_link_to_cloud: Mapping[str, np.ndarra
     return np.concatenate([np.empty((0, 4)), *moved])
 
 
-def on_robot(points: np.ndarray, origin: np.ndarray, spheres: np.ndarray, padding: float = PADDING) -> np.ndarray:
+def on_robot(
+    points: np.ndarray, origin: np.ndarray, spheres: np.ndarray, padding: float = PADDING
+) -> np.ndarray:
     """Which points (..., 3) are readings of the spheres.
 
-    Range errors run along the ray, so those are the points around the spheres, those a little before them, and all
-    behind them: the veil that a beam leaves at an edge.
+    Range errors run along the ray, so those are the points around the spheres, those a little
+    before them, and all behind them: the veil that a beam leaves at an edge.
     """
     relative = np.column_stack([spheres[:, :3] - origin, spheres[:, 3]]).astype(float)
     rays = np.ascontiguousarray(points.reshape(-1, 3), dtype=np.float32)
     eye = np.asarray(origin, np.float32)
     bins, directions = _sort_directions(rays, eye)
     starts, listed = _list_cones(directions, _cones(relative, padding))
-    return _on_spheres(rays, eye, bins, starts, listed, relative, padding).reshape(points.shape[:-1])
+    return _on_spheres(rays, eye, bins, starts, listed, relative, padding).reshape(
+        points.shape[:-1]
+    )
 
 
 def cut_out(frame: Frame, spheres: np.ndarray, padding: float = PADDING) -> Frame:
@@ -45,7 +51,8 @@ def cut_out(frame: Frame, spheres: np.ndarray, padding: float = PADDING) -> Fram
 
 
 def _cones(spheres: np.ndarray, padding: float) -> np.ndarray:
-    """Each sphere's direction, and how far from it a bin's middle can be if one of its rays comes within `padding`."""
+    """Each sphere's direction, and how far from it a bin's middle can be if one of its rays comes
+    within `padding`."""
     distances = np.linalg.norm(spheres[:, :3], axis=1) + 1e-9
     sines = (spheres[:, 3] + padding) / distances
     chords = np.where(sines < 1, 2 * np.sin(np.arcsin(np.minimum(sines, 1)) / 2), 2.0)
@@ -55,11 +62,14 @@ def _cones(spheres: np.ndarray, padding: float) -> np.ndarray:
 @kernel
 def _list_cones(middles: np.ndarray, cones: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each bin's list starts, and the lists of the cones that each bin meets."""
-    starts, listed = np.zeros(len(middles) + 1, np.int64), []
+    starts = np.zeros(len(middles) + 1, np.int64)
+    listed = []
     for index in range(len(middles)):
         x, y, z = middles[index]
         for one in range(len(cones)):
-            if (x - cones[one, 0]) ** 2 + (y - cones[one, 1]) ** 2 + (z - cones[one, 2]) ** 2 < cones[one, 3] ** 2:
+            if (x - cones[one, 0]) ** 2 + (y - cones[one, 1]) ** 2 + (
+                z - cones[one, 2]
+            ) ** 2 < cones[one, 3] ** 2:
                 listed.append(one)
         starts[index + 1] = len(listed)
     return starts, np.array(listed)
@@ -68,15 +78,22 @@ def _list_cones(middles: np.ndarray, cones: np.ndarray) -> tuple[np.ndarray, np.
 @kernel
 def _sort_directions(points: np.ndarray, eye: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each point's bin, or -1 for no reading; and the middles of the bins that are in use."""
-    side, half = BINS + 1, np.float32(BINS / 2)
-    numbers, bins = np.full((side, side, side), -1, np.int32), np.full(len(points), -1, np.int32)
-    middles, count = np.empty((6 * side * side, 3)), 0
+    side = BINS + 1
+    half = np.float32(BINS / 2)
+    numbers = np.full((side, side, side), -1, np.int32)
+    bins = np.full(len(points), -1, np.int32)
+    middles = np.empty((6 * side * side, 3))
+    count = 0
     for index in range(len(points)):
-        x, y, z = points[index, 0] - eye[0], points[index, 1] - eye[1], points[index, 2] - eye[2]
+        x = points[index, 0] - eye[0]
+        y = points[index, 1] - eye[1]
+        z = points[index, 2] - eye[2]
         length = np.sqrt(x * x + y * y + z * z)
         if 1e-6 < length < np.inf:
             scale = half / length
-            i, j, k = int(x * scale + half), int(y * scale + half), int(z * scale + half)
+            i = int(x * scale + half)
+            j = int(y * scale + half)
+            k = int(z * scale + half)
             if numbers[i, j, k] < 0:
                 numbers[i, j, k] = count
                 middles[count] = (i + 0.5) / half - 1, (j + 0.5) / half - 1, (k + 0.5) / half - 1
@@ -95,19 +112,29 @@ def _on_spheres(
     spheres: np.ndarray,
     padding: float,
 ) -> np.ndarray:
-    """The spheres are relative to the eye. Each ray is tried only against those that are listed for its bin."""
+    """The spheres are relative to the eye. Each ray is tried only against those that are listed for
+    its bin."""
     found = np.zeros(len(points), np.bool_)
     for index in range(len(points)):
         if bins[index] < 0 or starts[bins[index]] == starts[bins[index] + 1]:
             continue
-        x, y, z = points[index, 0] - eye[0], points[index, 1] - eye[1], points[index, 2] - eye[2]
+        x = points[index, 0] - eye[0]
+        y = points[index, 1] - eye[1]
+        z = points[index, 2] - eye[2]
         length = np.sqrt(x * x + y * y + z * z)
-        x, y, z = x / length, y / length, z / length
+        x = x / length
+        y = y / length
+        z = z / length
         for one in listed[starts[bins[index]] : starts[bins[index] + 1]]:
             along = x * spheres[one, 0] + y * spheres[one, 1] + z * spheres[one, 2]
             squared = spheres[one, 0] ** 2 + spheres[one, 1] ** 2 + spheres[one, 2] ** 2
-            aside, radius = squared - along**2, spheres[one, 3]
-            aimed = along > 0 and aside < (radius + padding / 2) ** 2 and squared > (radius + HOUSING) ** 2
+            aside = squared - along**2
+            radius = spheres[one, 3]
+            aimed = (
+                along > 0
+                and aside < (radius + padding / 2) ** 2
+                and squared > (radius + HOUSING) ** 2
+            )
             reaches = length > along - radius - 2 * padding
             if (aimed and reaches) or aside + (length - along) ** 2 < (radius + padding) ** 2:
                 found[index] = True

@@ -41,7 +41,11 @@ def detect_planes_in(frame: Frame, range_image: RangeImage) -> PlaneDetection:
     if floor is not None:  # the top of a box on the floor comes after it
         furniture = [level for level in tables if is_furniture(level, floor)]
         ranked = [*furniture, floor, *(level for level in tables if not is_furniture(level, floor))]
-    return PlaneDetection(range_image, tuple(ranked), tuple(level.surface(is_floor=level is floor) for level in ranked))
+    return PlaneDetection(
+        range_image,
+        tuple(ranked),
+        tuple(level.surface(is_floor=level is floor) for level in ranked),
+    )
 
 
 def find_surfaces(frame: Frame) -> tuple[Surface, ...]:

@@ -1,4 +1,5 @@
-"""Noticing a glass table. The sensor sees through it, so what gives it away is that things seem to float."""
+"""Noticing a glass table. The sensor sees through it, so what gives it away is that things seem to
+float."""
 
 import cv2
 import numpy as np
@@ -16,13 +17,15 @@ GAP = 11
 LARGEST_SHEET = 0.4
 """Square metres. A level with more in view is a table, and not paper that lies on glass."""
 LARGEST_SEAT, SEAT_SHARE = 0.2, 0.15
-"""Square metres, and a share of the view. So little may be a chair, taken for want of the table beside it."""
+"""Square metres, and a share of the view. So little may be a chair, taken for want of the table
+beside it."""
 SEEN_THROUGH = 0.13
 """The share of those things and gaps that the sensor must have seen through."""
 
 
 def sees_through_glass(range_image: RangeImage, level: SupportPlane, is_floor: bool) -> bool:
-    """Whether the level is something that lies on a pane of glass, or may be a seat or the floor beneath one."""
+    """Whether the level is something that lies on a pane of glass, or may be a seat or the floor
+    beneath one."""
     places = level.local(range_image.readings)
     heights = places[2]
     if is_floor or np.count_nonzero(heights < -0.2) < 0.005 * len(heights):
@@ -49,10 +52,13 @@ def _is_pane(places: np.ndarray, eye: np.ndarray, pane: float) -> bool:
     layer = _tiles(places.compress(np.abs(heights) < LAYER, axis=1))
     # A wall or a chair goes on below the layer, or far above it if its foot is hidden.
     beyond = ((heights < -0.08) & (heights > -0.25)) | ((heights > 0.11) & (heights < 0.3))
-    floating = layer * (cv2.dilate(_tiles(places.compress(beyond, axis=1)), np.ones((3, 3), np.uint8)) == 0)
+    floating = layer * (
+        cv2.dilate(_tiles(places.compress(beyond, axis=1)), np.ones((3, 3), np.uint8)) == 0
+    )
     span = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (GAP, GAP))
     between = cv2.morphologyEx(np.pad(floating, GAP), cv2.MORPH_CLOSE, span)[GAP:-GAP, GAP:-GAP]
-    open_tiles, solid_tiles = np.count_nonzero(between & through & ~layer), np.count_nonzero(between & layer)
+    open_tiles = np.count_nonzero(between & through & ~layer)
+    solid_tiles = np.count_nonzero(between & layer)
     return bool(open_tiles > max(SEEN_THROUGH * (open_tiles + solid_tiles), 2 * GAP))
 
 

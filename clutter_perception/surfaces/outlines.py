@@ -1,4 +1,5 @@
-"""Outlines, and points as seen from above a plane. Those are float32 with a row for each axis, which vectorises."""
+"""Outlines, and points as seen from above a plane. Those are float32 with a row for each axis,
+which vectorises."""
 
 import cv2
 import numpy as np
@@ -18,21 +19,27 @@ def outline(places: np.ndarray) -> np.ndarray:
 
 def convex_outline(mask: np.ndarray) -> np.ndarray:
     """The mask's convex hull, filled."""
-    hull, ends = np.zeros(mask.shape, np.uint8), _row_ends(mask)
+    hull = np.zeros(mask.shape, np.uint8)
+    ends = _row_ends(mask)
     return (cv2.fillConvexPoly(hull, cv2.convexHull(ends), 1) if len(ends) else hull).view(bool)
 
 
 @kernel
 def _row_ends(mask: np.ndarray) -> np.ndarray:
     """The column and row of the first and the last true cell in each row that has one."""
-    ends, count = np.empty((2 * len(mask), 2), np.int32), 0
+    ends = np.empty((2 * len(mask), 2), np.int32)
+    count = 0
     for row in range(len(mask)):
-        first, last = np.int32(mask.shape[1]), np.int32(-1)
+        first = np.int32(mask.shape[1])
+        last = np.int32(-1)
         for column in range(mask.shape[1]):
             first = min(first, np.int32(column if mask[row, column] else mask.shape[1]))
             last = max(last, np.int32(column if mask[row, column] else -1))
         if last >= 0:
-            ends[count, 0], ends[count, 1], ends[count + 1, 0], ends[count + 1, 1] = first, row, last, row
+            ends[count, 0] = first
+            ends[count, 1] = row
+            ends[count + 1, 0] = last
+            ends[count + 1, 1] = row
             count += 2
     return ends[:count]
 
@@ -43,19 +50,25 @@ def depth_inside(corners: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarra
     depths = np.full(len(x), np.inf, np.float32)
     for corner in range(len(corners)):
         from_x, from_y = corners[corner - 1]
-        along_x, along_y = corners[corner, 0] - from_x, corners[corner, 1] - from_y
+        along_x = corners[corner, 0] - from_x
+        along_y = corners[corner, 1] - from_y
         scale = np.float32(1 / (np.hypot(along_x, along_y) + 1e-9))
-        along_x, along_y = along_x * scale, along_y * scale
+        along_x = along_x * scale
+        along_y = along_y * scale
         for index in range(len(x)):
             depth = (y[index] - from_y) * along_x - (x[index] - from_x) * along_y
-            depths[index] = depths[index] if depths[index] < depth else depth  # unlike min, this keeps NaN
+            depths[index] = (
+                depths[index] if depths[index] < depth else depth
+            )  # unlike min, this keeps NaN
     return depths
 
 
 @kernel
 def crossings(places: np.ndarray, eye: np.ndarray, level: float, clearance: float) -> np.ndarray:
-    """Where (2, k) the rays from the eye pass a height, of those that end more than `clearance` below it."""
-    found, count = np.empty((2, places.shape[1]), np.float32), 0
+    """Where (2, k) the rays from the eye pass a height, of those that end more than `clearance`
+    below it."""
+    found = np.empty((2, places.shape[1]), np.float32)
+    count = 0
     for index in range(places.shape[1]):
         if places[2, index] < level - clearance:
             share = (eye[2] - level) / (eye[2] - places[2, index])
@@ -66,11 +79,14 @@ def crossings(places: np.ndarray, eye: np.ndarray, level: float, clearance: floa
 
 
 @kernel
-def mark_tiles(places: np.ndarray, corner: tuple[float, float], tile: float, shape: tuple[int, int]) -> np.ndarray:
+def mark_tiles(
+    places: np.ndarray, corner: tuple[float, float], tile: float, shape: tuple[int, int]
+) -> np.ndarray:
     """uint8: 1 for each square tile with a place in it. Rows run along x."""
     tiles = np.zeros(shape, np.uint8)
     for index in range(places.shape[1]):
-        row, column = (places[0, index] - corner[0]) / tile, (places[1, index] - corner[1]) / tile
+        row = (places[0, index] - corner[0]) / tile
+        column = (places[1, index] - corner[1]) / tile
         if 0 <= row < shape[0] and 0 <= column < shape[1]:
             tiles[int(row), int(column)] = 1
     return tiles
@@ -81,7 +97,12 @@ def _in_frame(transform: np.ndarray, flat: np.ndarray) -> np.ndarray:
     places = np.empty((3, len(flat) // 3), np.float32)
     ox, oy, oz = transform[:3, 3].astype(np.float32)
     for axis in range(3):
-        (x, y, z), along = transform[:3, axis].astype(np.float32), places[axis]
+        (x, y, z) = transform[:3, axis].astype(np.float32)
+        along = places[axis]
         for index in range(len(along)):
-            along[index] = (flat[3 * index] - ox) * x + (flat[3 * index + 1] - oy) * y + (flat[3 * index + 2] - oz) * z
+            along[index] = (
+                (flat[3 * index] - ox) * x
+                + (flat[3 * index + 1] - oy) * y
+                + (flat[3 * index + 2] - oz) * z
+            )
     return places

@@ -25,7 +25,9 @@ class Plane:
 
     @classmethod
     def through(cls, surfels: Surfels) -> "Plane":
-        normal, center = _fit(surfels.points, surfels.normals, surfels.tolerances, np.arange(len(surfels)))
+        normal, center = _fit(
+            surfels.points, surfels.normals, surfels.tolerances, np.arange(len(surfels))
+        )
         return cls(normal, center, surfels)
 
     @cached_property
@@ -43,14 +45,21 @@ class Plane:
 def find_planes(surfels: Surfels, most: int) -> list[Plane]:
     """Those that fill most of the view first. No surfel is in two of them."""
     owners = _assign(surfels.points, surfels.normals, surfels.tolerances, most)
-    return [Plane.through(surfels[np.flatnonzero(owners == index)]) for index in range(owners.max(initial=-1) + 1)]
+    return [
+        Plane.through(surfels[np.flatnonzero(owners == index)])
+        for index in range(owners.max(initial=-1) + 1)
+    ]
 
 
 @kernel
-def _assign(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, most: int) -> np.ndarray:
-    """Each surfel's plane, or -1. Proposals are spread evenly over the surfels, so the result is repeatable."""
+def _assign(
+    points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, most: int
+) -> np.ndarray:
+    """Each surfel's plane, or -1. Proposals are spread evenly over the surfels, so the result is
+    repeatable."""
     owners = np.full(len(points), -1)
-    free, found = np.arange(len(points)), 0
+    free = np.arange(len(points))
+    found = 0
     for _ in range(most):
         if len(free) < FEWEST_SURFELS:
             break
@@ -69,25 +78,30 @@ def _assign(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, mos
 
 
 @kernel
-def _best_proposal(points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, among: np.ndarray) -> int:
-    """The surfel whose plane holds most of a scoring subset. That is copied into rows, so that the count vectorises."""
+def _best_proposal(
+    points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, among: np.ndarray
+) -> int:
+    """The surfel whose plane holds most of a scoring subset. That is copied into rows, so that the
+    count vectorises."""
     scorers = among[:: 1 + len(among) // SCORING_SUBSET]
     subset = np.empty((7, len(scorers)))
     for seat, index in enumerate(scorers):
         for axis in range(3):
-            subset[axis, seat], subset[3 + axis, seat] = points[index, axis], normals[index, axis]
+            subset[axis, seat] = points[index, axis]
+            subset[3 + axis, seat] = normals[index, axis]
         subset[6, seat] = tolerances[index]
-    best, best_votes = among[0], -1
+    best = among[0]
+    best_votes = -1
     for proposal in among[:: 1 + len(among) // PROPOSALS]:
-        plane, votes = _equation(normals[proposal], points[proposal]), 0
+        plane = _equation(normals[proposal], points[proposal])
+        votes = 0
         for seat in range(len(scorers)):
-            point, normal = (
-                (subset[0, seat], subset[1, seat], subset[2, seat]),
-                (subset[3, seat], subset[4, seat], subset[5, seat]),
-            )
+            point = (subset[0, seat], subset[1, seat], subset[2, seat])
+            normal = (subset[3, seat], subset[4, seat], subset[5, seat])
             votes += _is_in(plane, point, normal, subset[6, seat])
         if votes > best_votes:
-            best, best_votes = proposal, votes
+            best = proposal
+            best_votes = votes
     return best
 
 
@@ -100,7 +114,9 @@ def _members(
     normal: np.ndarray,
     point: np.ndarray,
 ) -> np.ndarray:
-    members, count, plane = np.empty(len(among), np.int64), 0, _equation(normal, point)
+    members = np.empty(len(among), np.int64)
+    count = 0
+    plane = _equation(normal, point)
     for index in among:
         place = points[index, 0], points[index, 1], points[index, 2]
         facing = normals[index, 0], normals[index, 1], normals[index, 2]
@@ -129,8 +145,12 @@ def _is_in(plane: tuple[Vector, float], point: Vector, normal: Vector, tolerance
 def _fit(
     points: np.ndarray, normals: np.ndarray, tolerances: np.ndarray, members: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weighted least squares. The surfels' own normals settle what a thin strip of points leaves open."""
-    center, facing, scatter, total = np.zeros(3), np.zeros(3), np.zeros((3, 3)), 0.0
+    """Weighted least squares. The surfels' own normals settle what a thin strip of points leaves
+    open."""
+    center = np.zeros(3)
+    facing = np.zeros(3)
+    scatter = np.zeros((3, 3))
+    total = 0.0
     for index in members:
         weight = 1 / tolerances[index] ** 2
         total += weight
@@ -138,7 +158,10 @@ def _fit(
             center[i] += weight * points[index, i]
             facing[i] += weight * normals[index, i]
             for j in range(3):
-                spread = points[index, i] * points[index, j] - 1e-4 * normals[index, i] * normals[index, j]
+                spread = (
+                    points[index, i] * points[index, j]
+                    - 1e-4 * normals[index, i] * normals[index, j]
+                )
                 scatter[i, j] += weight * spread
     for i in range(3):
         for j in range(3):

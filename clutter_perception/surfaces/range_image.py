@@ -1,8 +1,9 @@
-"""The scan as the sensor saw it: a coarse image whose cells each gather the points of a narrow cone.
+"""The scan as the sensor saw it: a coarse image whose cells each gather the points of a narrow
+cone.
 
-Every cloud gets one, organised or not, so that one code path serves cameras and LIDARs, neighbours are found
-without a tree, and a stray far point costs nothing. The projection is Lambert's equal-area one, about the mean
-direction of view, which holds for any field of view.
+Every cloud gets one, organised or not, so that one code path serves cameras and LIDARs, neighbours
+are found without a tree, and a stray far point costs nothing. The projection is Lambert's
+equal-area one, about the mean direction of view, which holds for any field of view.
 """
 
 from dataclasses import dataclass
@@ -15,8 +16,10 @@ from clutter_perception.frame import Frame
 from clutter_perception.geometry import basis_about
 
 CELL_ANGLE = np.radians(0.42)
-"""About four pixels of a VGA depth camera. Narrow views get finer cells, and sparse scans coarser ones."""
-FEWEST_CELLS, MOST_CELLS = 12_000, 80_000
+"""About four pixels of a VGA depth camera. Narrow views get finer cells, and sparse scans coarser
+ones."""
+FEWEST_CELLS = 12_000
+MOST_CELLS = 80_000
 POINTS_PER_CELL = 2.5
 NEAREST, FARTHEST = 0.02, 30.0
 """Metres from the sensor. A point outside these is no reading."""
@@ -56,10 +59,13 @@ class RangeImage:
     @cached_property
     def sample(self) -> np.ndarray:
         """Those of every other row and column."""
-        return self.points[::2, ::2].reshape(-1, 3).compress(self.counts[::2, ::2].ravel() > 0, axis=0)
+        return (
+            self.points[::2, ::2].reshape(-1, 3).compress(self.counts[::2, ::2].ravel() > 0, axis=0)
+        )
 
     def locate(self, points: np.ndarray) -> np.ndarray:
-        """The flat index of the cell in which each of some other float32 points (n, 3) would lie, or -1."""
+        """The flat index of the cell in which each of some other float32 points (n, 3) would lie,
+        or -1."""
         places = np.empty((2, len(points)), np.float32)
         _project(points, places[0], places[1], self.origin, _axes(self.forward))
         rows, columns = np.floor((places - self.corner[:, None]) / self.angle)
@@ -73,38 +79,57 @@ def flat_points(frame: Frame) -> np.ndarray:
 
 
 def to_range_image(frame: Frame) -> RangeImage:
-    points, origin = flat_points(frame), np.asarray(frame.origin, dtype=np.float32)
+    points = flat_points(frame)
+    origin = np.asarray(frame.origin, dtype=np.float32)
     forward = _mean_direction(points, origin)
-    cells, (down, across) = np.empty(len(points), np.int32), np.empty((2, len(points)), np.float32)
+    cells = np.empty(len(points), np.int32)
+    (down, across) = np.empty((2, len(points)), np.float32)
     first, second = in_halves(_project, (points, down, across), origin, _axes(forward))
-    low, count = np.minimum(first[0], second[0]), first[2] + second[2]
+    low = np.minimum(first[0], second[0])
+    count = first[2] + second[2]
     size = np.maximum(np.maximum(first[1], second[1]) - low, 0)
     view = float(size[0] * size[1])
     angle = max(min(CELL_ANGLE, np.sqrt(view / FEWEST_CELLS)), np.sqrt(view / MOST_CELLS), 1e-4)
     while True:
         rows, columns = (size / angle).astype(int) + 1
-        sums = np.add(*in_halves(_gather, (points, down, across, cells), low, np.float32(1 / angle), rows, columns))
+        sums = np.add(
+            *in_halves(
+                _gather, (points, down, across, cells), low, np.float32(1 / angle), rows, columns
+            )
+        )
         counts = np.ascontiguousarray(sums[..., 3])
         if rows * columns < 100 or _is_dense(counts > 0, int(count)):
             break
         angle *= 1.2
     means, ranges = _means(sums, origin)
-    return RangeImage(cells, counts, means, ranges, float(angle), origin, forward, low, _range_noise(ranges))
+    return RangeImage(
+        cells, counts, means, ranges, float(angle), origin, forward, low, _range_noise(ranges)
+    )
 
 
 def _range_noise(ranges: np.ndarray) -> float:
     bends = np.abs(ranges[1:-1:2, 1:-1:2] * 2 - ranges[1:-1:2, :-2:2] - ranges[1:-1:2, 2::2])
     ranked = np.sort(bends[np.isfinite(bends)])
-    return float(ranked[int(0.35 * len(ranked))] / (0.454 * np.sqrt(6))) if len(ranked) else 0.0  # as for normal noise
+    return (
+        float(ranked[int(0.35 * len(ranked))] / (0.454 * np.sqrt(6))) if len(ranked) else 0.0
+    )  # as for normal noise
 
 
 def _axes(forward: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(basis_about(forward, np.eye(3)[0 if abs(forward[0]) < 0.5 else 1]).T, dtype=np.float32)
+    return np.ascontiguousarray(
+        basis_about(forward, np.eye(3)[0 if abs(forward[0]) < 0.5 else 1]).T, dtype=np.float32
+    )
 
 
 def _is_dense(filled: np.ndarray, point_count: int) -> bool:
     """Whether the cells are large enough to close the gaps between a scan's lines."""
-    inner = filled[1:-1, 1:-1] & filled[:-2, 1:-1] & filled[2:, 1:-1] & filled[1:-1, :-2] & filled[1:-1, 2:]
+    inner = (
+        filled[1:-1, 1:-1]
+        & filled[:-2, 1:-1]
+        & filled[2:, 1:-1]
+        & filled[1:-1, :-2]
+        & filled[1:-1, 2:]
+    )
     cells = np.count_nonzero(filled)
     return bool(point_count >= POINTS_PER_CELL * cells and np.count_nonzero(inner) >= 0.75 * cells)
 
@@ -113,7 +138,9 @@ def _is_dense(filled: np.ndarray, point_count: int) -> bool:
 def _mean_direction(points: np.ndarray, origin: np.ndarray) -> np.ndarray:
     total = np.array([0.0, 0.0, 1e-9])
     for index in range(0, len(points), 1 + 2 * (len(points) // 20_000)):
-        x, y, z = points[index, 0] - origin[0], points[index, 1] - origin[1], points[index, 2] - origin[2]
+        x = points[index, 0] - origin[0]
+        y = points[index, 1] - origin[1]
+        z = points[index, 2] - origin[2]
         distance = np.sqrt(x * x + y * y + z * z)
         if NEAREST < distance < FARTHEST:
             total[0] += x / distance
@@ -126,31 +153,46 @@ def _mean_direction(points: np.ndarray, origin: np.ndarray) -> np.ndarray:
 def _project(
     points: np.ndarray, rows: np.ndarray, columns: np.ndarray, origin: np.ndarray, axes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.int32]:
-    """Fills in each point's row and column in radians. Returns two corners of their bounding box, and their number."""
-    (ax, ay, az), (bx, by, bz), (cx, cy, cz) = axes[0], axes[1], axes[2]
+    """Fills in each point's row and column in radians. Returns two corners of their bounding box,
+    and their number."""
+    (ax, ay, az) = axes[0]
+    (bx, by, bz) = axes[1]
+    (cx, cy, cz) = axes[2]
     ox, oy, oz = origin
     flat = points.ravel()
     for index in range(len(points)):
-        x, y, z = flat[3 * index] - ox, flat[3 * index + 1] - oy, flat[3 * index + 2] - oz
+        x = flat[3 * index] - ox
+        y = flat[3 * index + 1] - oy
+        z = flat[3 * index + 2] - oz
         distance = np.sqrt(x * x + y * y + z * z)
         reach = max(distance + x * cx + y * cy + z * cz, np.float32(1e-3) * distance)
         scale = np.sqrt(np.float32(2) / (distance * reach))
-        scale = scale if (distance > np.float32(NEAREST)) & (distance < np.float32(FARTHEST)) else np.float32(np.nan)
+        scale = (
+            scale
+            if (distance > np.float32(NEAREST)) & (distance < np.float32(FARTHEST))
+            else np.float32(np.nan)
+        )
         rows[index] = scale * (x * bx + y * by + z * bz)
         columns[index] = scale * (x * ax + y * ay + z * az)
-    (top, bottom, count), (left, right, _) = _span(rows), _span(columns)
+    (top, bottom, count) = _span(rows)
+    (left, right, _) = _span(columns)
     return np.array([top, left], np.float32), np.array([bottom, right], np.float32), count
 
 
 @kernel
 def _span(angles: np.ndarray) -> tuple[float, float, np.int32]:
-    """Bounds of those that are not NaN, and their number. In whole steps, since the least of floats does not
-    vectorise."""
-    least, most, count = np.int32(4 * STEPS), np.int32(0), np.int32(0)
+    """Bounds of those that are not NaN, and their number. In whole steps, since the least of floats
+    does not vectorise."""
+    least = np.int32(4 * STEPS)
+    most = np.int32(0)
+    count = np.int32(0)
     for index in range(len(angles)):
         is_reading = not np.isnan(angles[index])
-        steps = np.int32((angles[index] + np.float32(2)) * np.float32(STEPS) if is_reading else np.float32(0))
-        least, most = min(least, steps if is_reading else np.int32(4 * STEPS)), max(most, steps)
+        steps = np.int32(
+            (angles[index] + np.float32(2)) * np.float32(STEPS) if is_reading else np.float32(0)
+        )
+        least = min(least, steps if is_reading else np.int32(4 * STEPS))
+        most = max(most, steps)
         count = np.int32(count + is_reading)
     return (least - 1) / STEPS - 2, (most + 1) / STEPS - 2, count
 
@@ -167,12 +209,16 @@ def _gather(
     columns: int,
 ) -> np.ndarray:
     """Fills in each point's cell. Returns the sums of each cell's points, and their count."""
-    (top, left), last_row, last_column = low, np.float32(rows - 1), np.float32(columns - 1)
+    (top, left) = low
+    last_row = np.float32(rows - 1)
+    last_column = np.float32(columns - 1)
     for index in range(len(points)):
-        row, column = np.floor((down[index] - top) * scale), np.floor((across[index] - left) * scale)
+        row = np.floor((down[index] - top) * scale)
+        column = np.floor((across[index] - left) * scale)
         place = min(row, last_row) * np.float32(columns) + min(column, last_column)
         cells[index] = np.int32(np.float32(-1) if np.isnan(down[index]) else place)
-    sums, xyz = np.zeros((rows * columns, 4), np.float32), points.ravel()
+    sums = np.zeros((rows * columns, 4), np.float32)
+    xyz = points.ravel()
     for index in range(len(points)):
         if cells[index] >= 0:
             cell = np.uint32(cells[index])
@@ -185,7 +231,8 @@ def _gather(
 @kernel
 def _means(sums: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows, columns, _ = sums.shape
-    means, ranges = np.empty((rows, columns, 3), np.float32), np.empty((rows, columns), np.float32)
+    means = np.empty((rows, columns, 3), np.float32)
+    ranges = np.empty((rows, columns), np.float32)
     for row in range(rows):
         for column in range(columns):
             square = np.float32(0)

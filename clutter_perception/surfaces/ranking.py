@@ -15,25 +15,35 @@ HIGHEST_VIEW = 1.1
 """Metres. A sensor is seldom this far above a table and yet sees nothing lower."""
 
 
-def is_floor(level: SupportPlane, levels: list[SupportPlane], frame: Frame, range_image: RangeImage) -> bool:
+def is_floor(
+    level: SupportPlane, levels: list[SupportPlane], frame: Frame, range_image: RangeImage
+) -> bool:
     if frame.up is not None and frame.floor_level is not None:
         return bool(level.plane.center @ frame.up - frame.floor_level < LOWEST_TABLE / 2)
     offsets = range_image.sample - range_image.origin
     ranges = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-    if np.count_nonzero(level.local(range_image.sample)[2] < -0.12 - 0.06 * ranges) > 0.005 * len(ranges):
+    if np.count_nonzero(level.local(range_image.sample)[2] < -0.12 - 0.06 * ranges) > 0.005 * len(
+        ranges
+    ):
         return False
     eye = level.plane.heights(range_image.origin)
-    return bool(eye > HIGHEST_VIEW or (eye > 0.7 and any(_is_table_over(other, level) for other in levels)))
+    return bool(
+        eye > HIGHEST_VIEW or (eye > 0.7 and any(_is_table_over(other, level) for other in levels))
+    )
 
 
 def is_furniture(level: SupportPlane, floor: SupportPlane) -> bool:
     """Whether it is too wide or too high to be the top of something left on the floor."""
     rise = floor.plane.heights(level.plane.center)
-    return bool(rise > LOWEST_TABLE / 2 and level.extent > (SMALLEST_TABLE if rise < 0.4 else SMALLEST_TABLE / 2))
+    return bool(
+        rise > LOWEST_TABLE / 2
+        and level.extent > (SMALLEST_TABLE if rise < 0.4 else SMALLEST_TABLE / 2)
+    )
 
 
 def _is_table_over(upper: SupportPlane, lower: SupportPlane) -> bool:
-    """A table, and not the top of a box that stands on one: wider than any box, or with air beneath it."""
+    """A table, and not the top of a box that stands on one: wider than any box, or with air beneath
+    it."""
     rise = lower.plane.heights(upper.plane.center)
     if rise < LOWEST_TABLE or upper.extent < SMALLEST_TABLE:
         return False
@@ -42,11 +52,14 @@ def _is_table_over(upper: SupportPlane, lower: SupportPlane) -> bool:
 
 
 def merit(level: SupportPlane, tables: list[SupportPlane], range_image: RangeImage) -> float:
-    """A work surface fills the view, with what is on it, is roomy, and does not itself lie on a larger one."""
+    """A work surface fills the view, with what is on it, is roomy, and does not itself lie on a
+    larger one."""
     x, y, heights = level.local(range_image.sample)
     over = (heights > -0.02) & (heights < 0.3) & (depth_inside(level.hull, x, y) > -0.02)
     view = np.count_nonzero(over) * np.sqrt(min(level.extent, 1.0))
-    return float(view) * (0.1 if any(_lies_on(level, other) for other in tables if other is not level) else 1.0)
+    return float(view) * (
+        0.1 if any(_lies_on(level, other) for other in tables if other is not level) else 1.0
+    )
 
 
 def _lies_on(upper: SupportPlane, lower: SupportPlane) -> bool:

@@ -22,10 +22,13 @@ class Relief:
 
     @classmethod
     def fit(cls, level: SupportPlane) -> "Relief":
-        """A quadratic that sinks to the lowest wide layer, since flat things lie on a table and never in it."""
+        """A quadratic that sinks to the lowest wide layer, since flat things lie on a table and
+        never in it."""
         transform = inverse(level.transform_level_to_cloud)
-        surfels, stride = level.plane.surfels, 1 + len(level.plane.surfels) // 1500
-        places, tolerances = level.local(surfels.points[::stride]), surfels.tolerances[::stride].copy()
+        surfels = level.plane.surfels
+        stride = 1 + len(level.plane.surfels) // 1500
+        places = level.local(surfels.points[::stride])
+        tolerances = surfels.tolerances[::stride].copy()
         coefficients = np.zeros(6)
         for spread in (1.0, 0.5, 0.3, 0.25, 0.25, 0.25):
             system = _normal_equations(places, tolerances, coefficients, spread)
@@ -35,7 +38,12 @@ class Relief:
     def heights(self, points: np.ndarray) -> np.ndarray:
         """Of contiguous float32 points (n, 3)."""
         heights = np.empty(points.size // 3, np.float32)
-        in_halves(_heights, (points.reshape(-1, 3), heights), self.transform_cloud_to_level, self.coefficients)
+        in_halves(
+            _heights,
+            (points.reshape(-1, 3), heights),
+            self.transform_cloud_to_level,
+            self.coefficients,
+        )
         return heights
 
 
@@ -43,11 +51,18 @@ class Relief:
 def _normal_equations(
     places: np.ndarray, tolerances: np.ndarray, coefficients: np.ndarray, spread: float
 ) -> np.ndarray:
-    """(6, 7), weighted against what lies off the present fit, and more so against what lies above it."""
-    sums, terms = np.zeros((6, 7)), np.ones(7)
+    """(6, 7), weighted against what lies off the present fit, and more so against what lies above
+    it."""
+    sums = np.zeros((6, 7))
+    terms = np.ones(7)
     for index in range(len(tolerances)):
         x, y, z = places[0, index], places[1, index], places[2, index]
-        terms[1], terms[2], terms[3], terms[4], terms[5], terms[6] = x, y, x * x, x * y, y * y, z
+        terms[1] = x
+        terms[2] = y
+        terms[3] = x * x
+        terms[4] = x * y
+        terms[5] = y * y
+        terms[6] = z
         misfit = terms[6]
         for i in range(6):
             misfit -= coefficients[i] * terms[i]
@@ -60,14 +75,23 @@ def _normal_equations(
 
 
 @kernel
-def _heights(points: np.ndarray, heights: np.ndarray, transform: np.ndarray, coefficients: np.ndarray) -> None:
+def _heights(
+    points: np.ndarray, heights: np.ndarray, transform: np.ndarray, coefficients: np.ndarray
+) -> None:
     flat = points.ravel()
-    (xx, xy, xz, x0), (yx, yy, yz, y0), (zx, zy, zz, z0) = transform[0], transform[1], transform[2]
+    (xx, xy, xz, x0) = transform[0]
+    (yx, yy, yz, y0) = transform[1]
+    (zx, zy, zz, z0) = transform[2]
     k, kx, ky, kxx, kxy, kyy = coefficients
     for index in range(len(heights)):
         a, b, c = flat[3 * index], flat[3 * index + 1], flat[3 * index + 2]
-        x, y = xx * a + xy * b + xz * c + x0, yx * a + yy * b + yz * c + y0
+        x = xx * a + xy * b + xz * c + x0
+        y = yx * a + yy * b + yz * c + y0
         bow = k + x * (kx + kxx * x + kxy * y) + y * (ky + kyy * y)
         heights[index] = (
-            zx * a + zy * b + zz * c + z0 - min(max(bow, np.float32(-LARGEST_BOW)), np.float32(LARGEST_BOW))
+            zx * a
+            + zy * b
+            + zz * c
+            + z0
+            - min(max(bow, np.float32(-LARGEST_BOW)), np.float32(LARGEST_BOW))
         )

@@ -51,15 +51,24 @@ class SupportPlane:
         return cv2.contourArea(self.hull)
 
 
-def find_support_planes(range_image: RangeImage, surfels: Surfels, up: np.ndarray) -> list[SupportPlane]:
-    planes = find_planes(surfels[np.flatnonzero(surfels.normals @ up > np.cos(np.radians(25)))], most=10)
+def find_support_planes(
+    range_image: RangeImage, surfels: Surfels, up: np.ndarray
+) -> list[SupportPlane]:
+    planes = find_planes(
+        surfels[np.flatnonzero(surfels.normals @ up > np.cos(np.radians(25)))], most=10
+    )
     pieces = [piece for plane in _merge_bent(planes, up) for piece in _pieces(plane, range_image)]
-    levels = [SupportPlane.of(piece, range_image.origin) for piece in pieces if piece.areas.sum() >= SMALLEST_AREA]
+    levels = [
+        SupportPlane.of(piece, range_image.origin)
+        for piece in pieces
+        if piece.areas.sum() >= SMALLEST_AREA
+    ]
     return [level for level in levels if level.plane.normal @ up > LEVEL]
 
 
 def _merge_bent(planes: list[Plane], up: np.ndarray) -> list[Plane]:
-    """Real depth bends a table, so that its corners come out as planes of their own. This gives them back."""
+    """Real depth bends a table, so that its corners come out as planes of their own. This gives
+    them back."""
     merged: list[Plane] = []
     for plane in planes:
         for index, larger in enumerate(merged):
@@ -89,9 +98,15 @@ def _pieces(plane: Plane, range_image: RangeImage) -> list[Surfels]:
     seen[tiles] = level
 
     readings, eye = (
-        in_frame(plane.transform_plane_to_cloud, points) for points in (range_image.readings, range_image.origin)
+        in_frame(plane.transform_plane_to_cloud, points)
+        for points in (range_image.readings, range_image.origin)
     )
-    holes = mark_tiles(crossings(readings, eye.ravel(), 0.0, 0.08), tuple(corner.ravel().tolist()), TILE, seen.shape)
+    holes = mark_tiles(
+        crossings(readings, eye.ravel(), 0.0, 0.08),
+        tuple(corner.ravel().tolist()),
+        TILE,
+        seen.shape,
+    )
     joined = cv2.dilate(seen, np.ones((int(WIDEST_GAP / TILE) + 1,) * 2, np.uint8)) & ~holes
     joined = np.maximum(joined, cv2.dilate(seen, np.ones((3, 3), np.uint8)))
     owners = cv2.connectedComponents(joined, connectivity=4)[1][tiles]

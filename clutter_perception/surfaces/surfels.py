@@ -31,7 +31,12 @@ class Surfels:
         return Surfels(*(values.take(chosen, axis=0) for values in vars(self).values()))
 
     def __add__(self, other: "Surfels") -> "Surfels":
-        return Surfels(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Surfels(
+            *(
+                np.concatenate(pair)
+                for pair in zip(vars(self).values(), vars(other).values(), strict=True)
+            )
+        )
 
 
 def plane_tolerance(ranges: np.ndarray, noise: float) -> np.ndarray:
@@ -40,18 +45,32 @@ def plane_tolerance(ranges: np.ndarray, noise: float) -> np.ndarray:
 
 
 def find_surfels(range_image: RangeImage) -> Surfels:
-    table = _fit(range_image.points, range_image.ranges, range_image.origin, range_image.angle, range_image.noise)
+    table = _fit(
+        range_image.points,
+        range_image.ranges,
+        range_image.origin,
+        range_image.angle,
+        range_image.noise,
+    )
     return Surfels(
-        table[:, :3].copy(), table[:, 3:6].copy(), table[:, 6].copy(), plane_tolerance(table[:, 7], range_image.noise)
+        table[:, :3].copy(),
+        table[:, 3:6].copy(),
+        table[:, 6].copy(),
+        plane_tolerance(table[:, 7], range_image.noise),
     )
 
 
 @kernel
-def _fit(points: np.ndarray, ranges: np.ndarray, origin: np.ndarray, angle: float, noise: float) -> np.ndarray:
-    """A row for each surfel: point, normal, area, range. It is fitted to 3 x 3 cells spaced to span its size."""
+def _fit(
+    points: np.ndarray, ranges: np.ndarray, origin: np.ndarray, angle: float, noise: float
+) -> np.ndarray:
+    """A row for each surfel: point, normal, area, range. It is fitted to 3 x 3 cells spaced to span
+    its size."""
     rows, columns = ranges.shape
     table = np.empty(((rows // STRIDE + 1) * (columns // STRIDE + 1), 8))
-    mean, down, across = np.empty(3), np.empty(3), np.empty(3)
+    mean = np.empty(3)
+    down = np.empty(3)
+    across = np.empty(3)
     count = 0
     for row in range(1, rows, STRIDE):
         for column in range(1, columns, STRIDE):
@@ -61,7 +80,9 @@ def _fit(points: np.ndarray, ranges: np.ndarray, origin: np.ndarray, angle: floa
             step = min(max(int(max(HALF_SIDE, 3 * noise) / (distance * angle) + 0.5), 2), 6)
             if not (step <= row < rows - step and step <= column < columns - step):
                 continue
-            mean[:], down[:], across[:] = 0.0, 0.0, 0.0
+            mean[:] = 0.0
+            down[:] = 0.0
+            across[:] = 0.0
             for i in range(-1, 2):
                 for j in range(-1, 2):
                     for axis in range(3):
@@ -73,15 +94,26 @@ def _fit(points: np.ndarray, ranges: np.ndarray, origin: np.ndarray, angle: floa
             y = down[2] * across[0] - down[0] * across[2]
             z = down[0] * across[1] - down[1] * across[0]
             area = np.sqrt(x * x + y * y + z * z)
-            facing = (x * (origin[0] - mean[0]) + y * (origin[1] - mean[1]) + z * (origin[2] - mean[2])) / area
-            if not abs(facing) > 0.1 * distance:  # a hole, or a jump in depth, which looks like a slope seen edge-on
+            facing = (
+                x * (origin[0] - mean[0]) + y * (origin[1] - mean[1]) + z * (origin[2] - mean[2])
+            ) / area
+            if (
+                not abs(facing) > 0.1 * distance
+            ):  # a hole, or a jump in depth, which looks like a slope seen edge-on
                 continue
             sign = np.sign(facing) / area
-            x, y, z, roughness = x * sign, y * sign, z * sign, 0.0
+            x = x * sign
+            y = y * sign
+            z = z * sign
+            roughness = 0.0
             for i in range(-1, 2):
                 for j in range(-1, 2):
                     point = points[row + i * step, column + j * step]
-                    roughness += (x * (point[0] - mean[0]) + y * (point[1] - mean[1]) + z * (point[2] - mean[2])) ** 2
+                    roughness += (
+                        x * (point[0] - mean[0])
+                        + y * (point[1] - mean[1])
+                        + z * (point[2] - mean[2])
+                    ) ** 2
             if np.sqrt(roughness / 9) < max(0.002, 0.7 * noise) + 0.12 * step * distance * angle:
                 for axis, value in enumerate(
                     (mean[0], mean[1], mean[2], x, y, z, area * STRIDE**2, np.float64(distance))

@@ -25,34 +25,48 @@ class PlaneTracker:
         self._trust = self._since_ns = 0
 
     def detection(self, frame: Frame) -> PlaneDetection:
-        range_image, is_recent = to_range_image(frame), 0 <= frame.stamp_ns - self._since_ns < TRUSTED_NS
+        range_image = to_range_image(frame)
+        is_recent = 0 <= frame.stamp_ns - self._since_ns < TRUSTED_NS
         if self._last and self._trust and is_recent:
             self._trust -= 1
-            if detection := self._stayed(self._last, range_image) or self._moved(self._last, frame, range_image):
+            if detection := self._stayed(self._last, range_image) or self._moved(
+                self._last, frame, range_image
+            ):
                 return detection
         detection = detect_planes_in(frame, range_image)
         self._last = detection if self._chosen < len(detection.levels) else None
-        self._trust, self._since_ns = TRUSTED_FRAMES, frame.stamp_ns
+        self._trust = TRUSTED_FRAMES
+        self._since_ns = frame.stamp_ns
         return detection
 
     def _stayed(self, last: PlaneDetection, range_image: RangeImage) -> PlaneDetection | None:
         """The same surfaces, with the chosen one measured anew, if the sensor has kept still."""
-        levels, surfaces, plane = list(last.levels), list(last.surfaces), last.levels[self._chosen].plane
+        levels = list(last.levels)
+        surfaces = list(last.surfaces)
+        plane = last.levels[self._chosen].plane
         cells = range_image.locate(plane.surfels.points.astype(np.float32))
         points = range_image.points.reshape(-1, 3).take(cells, axis=0).astype(float)
         rises = (points - plane.surfels.points) @ plane.normal
         kept = np.flatnonzero((cells >= 0) & (np.abs(rises) < plane.surfels.tolerances / 2))
         if len(kept) < STILL * len(cells):
             return None
-        surfels = replace(plane.surfels, points=plane.surfels.points + np.outer(rises, plane.normal))[kept]
+        surfels = replace(
+            plane.surfels, points=plane.surfels.points + np.outer(rises, plane.normal)
+        )[kept]
         levels[self._chosen] = level = SupportPlane.of(surfels, range_image.origin)
         surfaces[self._chosen] = level.surface(surfaces[self._chosen].is_floor)
         return PlaneDetection(range_image, tuple(levels), tuple(surfaces))
 
-    def _moved(self, last: PlaneDetection, frame: Frame, range_image: RangeImage) -> PlaneDetection | None:
-        """With no TF, the search for up is spared while the last table's normal leads to the same table."""
+    def _moved(
+        self, last: PlaneDetection, frame: Frame, range_image: RangeImage
+    ) -> PlaneDetection | None:
+        """With no TF, the search for up is spared while the last table's normal leads to the same
+        table."""
         if frame.up is not None:
             return None
         detection = detect_planes_in(replace(frame, up=last.surfaces[0].normal), range_image)
-        is_same = detection.surfaces and abs(last.surfaces[0].local(detection.surfaces[0].center)[2]) < SHIFT
+        is_same = (
+            detection.surfaces
+            and abs(last.surfaces[0].local(detection.surfaces[0].center)[2]) < SHIFT
+        )
         return detection if is_same else None

@@ -14,12 +14,14 @@ PARALLEL = np.cos(np.radians(10))
 ODD_MOUNTING = 0.06
 """How likely a sensor is to be on its side or upside down, against upright."""
 HIGHEST_SENSOR = 2.6
-"""Metres above the floor. A plane farther off than this is a wall, unless a laden table stands before it."""
+"""Metres above the floor. A plane farther off than this is a wall, unless a laden table stands
+before it."""
 
 
 def find_up(range_image: RangeImage, surfels: Surfels) -> np.ndarray | None:
-    """The normal that best fits three things: how sensors are mounted, how much of the view faces that way,
-    and whether its planes look like tables: small things stand on them, or another lies a table's height lower."""
+    """The normal that best fits three things: how sensors are mounted, how much of the view faces
+    that way, and whether its planes look like tables: small things stand on them, or another lies a
+    table's height lower."""
     planes = find_planes(surfels, most=8)
     if not planes:
         return None
@@ -36,8 +38,12 @@ def find_up(range_image: RangeImage, surfels: Surfels) -> np.ndarray | None:
     lofty = (parallel * (eye > HIGHEST_SENSOR)) @ shares / (parallel @ shares)
     evidence = 0.002 + parallel @ (standing + 0.2 * raised)
     odds = mounting * np.sqrt(parallel @ shares) * evidence
-    odds[(mounting < 2 * ODD_MOUNTING) & (evidence < 0.004)] = 0  # a bare plane that faces an odd way is a wall
-    odds[(lofty > 0.1) & (parallel @ (standing * (eye < HIGHEST_SENSOR) * (raised > 0)) < 0.004)] = 0
+    odds[(mounting < 2 * ODD_MOUNTING) & (evidence < 0.004)] = (
+        0  # a bare plane that faces an odd way is a wall
+    )
+    odds[
+        (lofty > 0.1) & (parallel @ (standing * (eye < HIGHEST_SENSOR) * (raised > 0)) < 0.004)
+    ] = 0
     if not odds.any():
         return None
     return normals[np.argmax(odds)]  # of parallel planes, the first is the largest
@@ -46,10 +52,14 @@ def find_up(range_image: RangeImage, surfels: Surfels) -> np.ndarray | None:
 def _mounting_odds(up: np.ndarray, forward: np.ndarray) -> float:
     """Sensors are mostly upright, and look between level and straight down."""
     if forward[2] > 0.7:  # an optical frame: z forward, y down
-        roll, pitch = math.atan2(up[0], math.hypot(up[1], up[2])), math.atan2(-up[2], -up[1])
+        roll = math.atan2(up[0], math.hypot(up[1], up[2]))
+        pitch = math.atan2(-up[2], -up[1])
     else:  # a body frame, or a levelled one: z up
-        roll, pitch = math.atan2(up[1], math.hypot(up[0], up[2])), math.atan2(-up[0], up[2])
-    upright = np.interp(np.degrees(pitch), [-35, -10, 75, 95, 115], [0, 1, 1, 0.3, 0]) * np.exp(-((roll / 0.45) ** 2))
+        roll = math.atan2(up[1], math.hypot(up[0], up[2]))
+        pitch = math.atan2(-up[0], up[2])
+    upright = np.interp(np.degrees(pitch), [-35, -10, 75, 95, 115], [0, 1, 1, 0.3, 0]) * np.exp(
+        -((roll / 0.45) ** 2)
+    )
     level_frame = forward[2] <= 0.7 and up[2] > PARALLEL
     return ODD_MOUNTING + float(upright) * (3 if level_frame else 1)
 
@@ -60,17 +70,21 @@ def _loose_points(range_image: RangeImage, planes: list[Plane]) -> np.ndarray:
     for plane in planes:
         if plane.area > 0.15:
             tolerance = np.sort(plane.surfels.tolerances)[len(plane.surfels) // 2]
-            loose &= np.abs(in_frame(plane.transform_plane_to_cloud, range_image.sample)[2]) > tolerance
+            loose &= (
+                np.abs(in_frame(plane.transform_plane_to_cloud, range_image.sample)[2]) > tolerance
+            )
     return range_image.sample.compress(loose, axis=0)
 
 
 def _standing_share(plane: Plane, loose: np.ndarray, range_image: RangeImage) -> float:
-    """The share of the view taken by loose things just above the plane, and well inside its outline."""
+    """The share of the view taken by loose things just above the plane, and well inside its
+    outline."""
     x, y, heights = in_frame(plane.transform_plane_to_cloud, loose)
     near = (heights > 0.02) & (heights < 0.12)
     if not near.any():
         return 0.0
     hull = outline(in_frame(plane.transform_plane_to_cloud, plane.surfels.points))
     inside = np.count_nonzero(depth_inside(hull, x[near], y[near]) > 0.02)
-    # A wall has its foot hidden or runs out of view, and a box's side is small: weigh by the room to stand in.
+    # A wall has its foot hidden or runs out of view, and a box's side is small: weigh by the room
+    # to stand in.
     return inside / len(range_image.sample) * min(1.0, cv2.contourArea(hull) / 0.15)

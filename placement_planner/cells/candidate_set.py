@@ -7,7 +7,8 @@ import numpy as np
 from placement_planner.plan import CELL
 
 YAWS = np.arange(12) * np.pi / 12
-"""Of the object in the grid's frame. A footprint and a gripper both look the same after a half turn."""
+"""Of the object in the grid's frame. A footprint and a gripper both look the same after a half
+turn."""
 
 
 @dataclass
@@ -26,7 +27,12 @@ class CandidateSet:
     @classmethod
     def of(cls, mask: np.ndarray, reason_if_none: str) -> "CandidateSet":
         cells = np.flatnonzero(mask)
-        return cls(cells, mask.shape[1], np.ones((len(cells), 1), bool), reason="" if len(cells) else reason_if_none)
+        return cls(
+            cells,
+            mask.shape[1],
+            np.ones((len(cells), 1), bool),
+            reason="" if len(cells) else reason_if_none,
+        )
 
     @property
     def places(self) -> np.ndarray:
@@ -45,10 +51,12 @@ class CandidateSet:
             return
         if len(kept) == 0:
             self.reason = f"{rule} (this ruled out the last {len(self.cells)} cells)"
-        self.cells, self.allowed = _rows(self.cells, kept), _rows(self.allowed, kept)
+        self.cells = _rows(self.cells, kept)
+        self.allowed = _rows(self.allowed, kept)
         self.measures = {name: _rows(values, kept) for name, values in self.measures.items()}
 
 
 def _rows(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """With each yaw's values together in memory, where NumPy is ten times quicker to compare the yaws."""
+    """With each yaw's values together in memory, where NumPy is ten times quicker to compare the
+    yaws."""
     return values.T.take(kept, axis=-1).T

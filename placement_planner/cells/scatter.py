@@ -1,4 +1,5 @@
-"""Range noise, such as a LIDAR's, moves readings along their rays and so opens gaps between them."""
+"""Range noise, such as a LIDAR's, moves readings along their rays and so opens gaps between
+them."""
 
 import numpy as np
 
@@ -13,19 +14,32 @@ SCATTER = 0.008
 def is_scattered(statistics: CellStatistics) -> bool:
     """In most of a sample of the cells."""
     cells = np.flatnonzero(statistics.readings.ravel()[::7] > 2) * 7
-    return bool(2 * np.count_nonzero(statistics.top.take(cells) - statistics.bottom.take(cells) > SCATTER) > len(cells))
+    return bool(
+        2 * np.count_nonzero(statistics.top.take(cells) - statistics.bottom.take(cells) > SCATTER)
+        > len(cells)
+    )
 
 
 @kernel
 def slide_to_level(
-    points: np.ndarray, labels: np.ndarray, to_cells: np.ndarray, origin: np.ndarray, level: np.ndarray
+    points: np.ndarray,
+    labels: np.ndarray,
+    to_cells: np.ndarray,
+    origin: np.ndarray,
+    level: np.ndarray,
 ) -> np.ndarray:
-    """The points, with each reading of the surface moved along its ray to the level, where that ray really ended."""
-    (xx, xy, xz, x0), (yx, yy, yz, y0), (zx, zy, zz, z0) = to_cells[0], to_cells[1], to_cells[2]
-    slid, eye_height = points.copy(), zx * origin[0] + zy * origin[1] + zz * origin[2] + z0
+    """The points, with each reading of the surface moved along its ray to the level, where that ray
+    really ended."""
+    (xx, xy, xz, x0) = to_cells[0]
+    (yx, yy, yz, y0) = to_cells[1]
+    (zx, zy, zz, z0) = to_cells[2]
+    slid = points.copy()
+    eye_height = zx * origin[0] + zy * origin[1] + zz * origin[2] + z0
     for index in range(len(points)):
         a, b, c = points[index, 0], points[index, 1], points[index, 2]
-        x, y, z = xx * a + xy * b + xz * c + x0, yx * a + yy * b + yz * c + y0, zx * a + zy * b + zz * c + z0
+        x = xx * a + xy * b + xz * c + x0
+        y = yx * a + yy * b + yz * c + y0
+        z = zx * a + zy * b + zz * c + z0
         if labels[index] == Label.SURFACE and 0 <= x < level.shape[0] and 0 <= y < level.shape[1]:
             stretch = (level[int(x), int(y)] - eye_height) / (z - eye_height)
             for axis in range(3):

@@ -27,7 +27,8 @@ class Outline:
 
     @classmethod
     def of(cls, discs: list[tuple[float, ...]], yaws: np.ndarray) -> "Outline":
-        """Each disc is x, y and radius in metres. It moves to a cell's middle, and grows to hold the true one."""
+        """Each disc is x, y and radius in metres. It moves to a cell's middle, and grows to hold
+        the true one."""
         x, y, radius = np.array(discs).T
         centers = np.exp(1j * yaws)[:, None] * (x + 1j * y) / CELL
         steps = np.round(centers)
@@ -43,22 +44,35 @@ def footprint_outline(footprint: Footprint) -> Outline:
     discs: list[tuple[float, ...]] = [(0.0, 0.0, inner)]
     if not footprint.is_round:
         spine = np.array([half_x - inner, half_y - inner])
-        discs += [(*(share * spine), inner) for share in np.linspace(-1, 1, 2 + int(2 * spine.max() / CELL))]
+        discs += [
+            (*(share * spine), inner)
+            for share in np.linspace(-1, 1, 2 + int(2 * spine.max() / CELL))
+        ]
         for radius in np.linspace(0, inner, 1 + int(inner / CELL), endpoint=False):
-            discs += [(i * (half_x - radius), j * (half_y - radius), radius) for i in (-1, 1) for j in (-1, 1)]
+            discs += [
+                (i * (half_x - radius), j * (half_y - radius), radius)
+                for i in (-1, 1)
+                for j in (-1, 1)
+            ]
     return Outline.of(discs, YAWS[:1] if footprint.is_round else YAWS)
 
 
 @lru_cache(maxsize=8)
 def fingers_outline(grasp_width: float, finger_width: float, finger_room: float) -> Outline:
     """The space that two fingers sweep as they open along y."""
-    inner, radius = grasp_width / 2, finger_width / 2
-    reaches = np.linspace(inner, max(inner + finger_room - radius, inner), 2 + int(finger_room / radius / 2))
+    inner = grasp_width / 2
+    radius = finger_width / 2
+    reaches = np.linspace(
+        inner, max(inner + finger_room - radius, inner), 2 + int(finger_room / radius / 2)
+    )
     return Outline.of([(0.0, side * reach, radius) for reach in reaches for side in (-1, 1)], YAWS)
 
 
-def clearances(blocked: np.ndarray, cells: np.ndarray, outline: Outline, ample: float = np.inf) -> np.ndarray:
-    """Metres from the outline to anything blocked, (cells, yaws), exact up to `ample`. Negative where they overlap."""
+def clearances(
+    blocked: np.ndarray, cells: np.ndarray, outline: Outline, ample: float = np.inf
+) -> np.ndarray:
+    """Metres from the outline to anything blocked, (cells, yaws), exact up to `ample`. Negative
+    where they overlap."""
     distance = distance_to(blocked, ample + outline.radii.max())
     return _least_gaps(distance, cells, outline.down, outline.across, outline.radii).T
 
@@ -68,19 +82,22 @@ def _least_gaps(
     distance: np.ndarray, cells: np.ndarray, down: np.ndarray, across: np.ndarray, radii: np.ndarray
 ) -> np.ndarray:
     """A border of blocked cells around the map saves checking each disc's place."""
-    (rows, columns), border = distance.shape, max(np.abs(down).max(), np.abs(across).max())
+    (rows, columns) = distance.shape
+    border = max(np.abs(down).max(), np.abs(across).max())
     width = columns + 2 * border
     padded = np.full((rows + 2 * border) * width, -1, np.float32)
     for row in range(rows):
         inside = padded[(row + border) * width + border :]
         for column in range(columns):
             inside[column] = distance[row, column]
-    starts, gaps = np.empty(len(cells), np.uint32), np.full((len(radii), len(cells)), np.inf, np.float32)
+    starts = np.empty(len(cells), np.uint32)
+    gaps = np.full((len(radii), len(cells)), np.inf, np.float32)
     for index in range(len(cells)):
         starts[index] = cells[index] + 2 * border * int((cells[index] + 0.5) / columns)
     for yaw in range(radii.shape[0]):
         for disc in range(radii.shape[1]):
-            least, radius = gaps[yaw], radii[yaw, disc]
+            least = gaps[yaw]
+            radius = radii[yaw, disc]
             shifted = padded[(border + down[yaw, disc]) * width + border + across[yaw, disc] :]
             for index in range(len(cells)):
                 least[index] = min(least[index], shifted[starts[index]] - radius)
@@ -88,28 +105,46 @@ def _least_gaps(
 
 
 def corridor_widths(
-    blocked: np.ndarray, cells: np.ndarray, goal: np.ndarray, length: float, short: float, cap: float
+    blocked: np.ndarray,
+    cells: np.ndarray,
+    goal: np.ndarray,
+    length: float,
+    short: float,
+    cap: float,
 ) -> np.ndarray:
-    """The radius, up to `cap`, of the largest disc that can slide from each cell toward `goal`, for `length`
-    metres or until it is `short` of it."""
-    return _slide(cells, distance_to(blocked, cap + STRIDE), goal / CELL, length / CELL, short / CELL, cap)
+    """The radius, up to `cap`, of the largest disc that can slide from each cell toward `goal`, for
+    `length` metres or until it is `short` of it."""
+    return _slide(
+        cells, distance_to(blocked, cap + STRIDE), goal / CELL, length / CELL, short / CELL, cap
+    )
 
 
 @kernel
 def _slide(
-    cells: np.ndarray, distance: np.ndarray, goal: np.ndarray, length: float, short: float, cap: float
+    cells: np.ndarray,
+    distance: np.ndarray,
+    goal: np.ndarray,
+    length: float,
+    short: float,
+    cap: float,
 ) -> np.ndarray:
     """`goal`, `length` and `short` are in cells."""
     widths = np.empty(len(cells), np.float32)
     rows, columns = distance.shape
     for index in range(len(cells)):
-        x, y = cells[index] // columns + 0.5, cells[index] % columns + 0.5
-        dx, dy = goal[0] - x, goal[1] - y
+        x = cells[index] // columns + 0.5
+        y = cells[index] % columns + 0.5
+        dx = goal[0] - x
+        dy = goal[1] - y
         span = np.sqrt(dx * dx + dy * dy) + 1e-9
-        dx, dy, end = dx / span, dy / span, min(span - short, length)
-        travelled, width = 0.0, cap
+        dx = dx / span
+        dy = dy / span
+        end = min(span - short, length)
+        travelled = 0.0
+        width = cap
         while travelled <= end and width > 0:
-            row, column = x + dx * travelled, y + dy * travelled
+            row = x + dx * travelled
+            column = y + dy * travelled
             if not (0 <= row < rows and 0 <= column < columns):
                 break
             room = distance[np.uint32(row), np.uint32(column)]

@@ -10,22 +10,32 @@ from placement_planner.cells.statistics import CellStatistics
 def wide_level(statistics: CellStatistics) -> np.ndarray:
     """The mean height of the surface in 21 x 21 cells; 0 with no reading."""
     count, total = (
-        cv2.boxFilter(one, -1, (21, 21), normalize=False) for one in (statistics.readings, statistics.height_sum)
+        cv2.boxFilter(one, -1, (21, 21), normalize=False)
+        for one in (statistics.readings, statistics.height_sum)
     )
     return total * (count > 0.5) / np.maximum(count, 1)
 
 
-def level_and_certainty(statistics: CellStatistics, bare: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def level_and_certainty(
+    statistics: CellStatistics, bare: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """A bare cell's level is the mean of 3 x 3 cells, and any other's is the wide one."""
     level = wide_level(statistics)
-    return level, _near_means(statistics.readings, statistics.height_sum, statistics.probability_sum, bare, level)
+    return level, _near_means(
+        statistics.readings, statistics.height_sum, statistics.probability_sum, bare, level
+    )
 
 
 @kernel
 def _near_means(
-    readings: np.ndarray, height_sum: np.ndarray, probability_sum: np.ndarray, bare: np.ndarray, level: np.ndarray
+    readings: np.ndarray,
+    height_sum: np.ndarray,
+    probability_sum: np.ndarray,
+    bare: np.ndarray,
+    level: np.ndarray,
 ) -> np.ndarray:
-    """Sets the level of the bare cells, and returns the certainty: of a cell with no reading, its neighbours'."""
+    """Sets the level of the bare cells, and returns the certainty: of a cell with no reading, its
+    neighbours'."""
     certainty = np.zeros(readings.shape, np.float32)
     for row in range(readings.shape[0] - 2):
         for column in range(readings.shape[1] - 2):
@@ -36,8 +46,10 @@ def _near_means(
                     count += readings[cell]
                     height += height_sum[cell]
                     probability += probability_sum[cell]
-            cell, count = (row + 1, column + 1), max(count, np.float32(1))
-            own, wide = probability_sum[cell] / readings[cell], level[cell]
+            cell = (row + 1, column + 1)
+            count = max(count, np.float32(1))
+            own = probability_sum[cell] / readings[cell]
+            wide = level[cell]
             level[cell] = height / count if bare[cell] else wide
             certainty[cell] = own if readings[cell] > 0 else probability / count
     return certainty

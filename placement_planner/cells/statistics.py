@@ -12,8 +12,8 @@ BENEATH, CEILING = -0.03, 1.0
 LOW = 0.05
 """Metres. A reading under this height is on the cell; a higher one may only hang over it."""
 NEAREST_READING = 0.65
-"""Cells. Each quarter of a covered cell has a reading of the surface this near its middle. So speckle is
-bridged, but nothing the size of a coin."""
+"""Cells. Each quarter of a covered cell has a reading of the surface this near its middle. So
+speckle is bridged, but nothing the size of a coin."""
 STEPS = 64
 """Across a cell. A sample is a reading's x and y in these, 16 bits each; 0 is none."""
 BLOCK = 1024
@@ -49,7 +49,9 @@ def cell_statistics(
     shape: tuple[int, int],
 ) -> CellStatistics:
     """The transform gives x and y in cells and z in metres, as the `eye` has them."""
-    numbers, marks, samples = _count(points.reshape(-1), labels, probability, transform_cloud_to_cells, eye, shape)
+    numbers, marks, samples = _count(
+        points.reshape(-1), labels, probability, transform_cloud_to_cells, eye, shape
+    )
     return CellStatistics._make([*numbers, *marks, _covered(numbers[0], samples)])
 
 
@@ -62,23 +64,37 @@ def _count(
     eye: np.ndarray,
     shape: tuple[int, int],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The numbers and the marks of a `CellStatistics`, and a sample of the surface in each quarter cell."""
+    """The numbers and the marks of a `CellStatistics`, and a sample of the surface in each quarter
+    cell."""
     rows, columns = shape
-    numbers, marks = np.empty((6, rows * columns), np.float32), np.zeros((3, rows * columns), np.bool_)
-    readings, height_sum, probability_sum = numbers[0], numbers[1], numbers[2]
-    top, bottom, overhead = numbers[3], numbers[4], numbers[5]
+    numbers = np.empty((6, rows * columns), np.float32)
+    marks = np.zeros((3, rows * columns), np.bool_)
+    readings = numbers[0]
+    height_sum = numbers[1]
+    probability_sum = numbers[2]
+    top = numbers[3]
+    bottom = numbers[4]
+    overhead = numbers[5]
     for index in range(rows * columns):
         readings[index] = height_sum[index] = probability_sum[index] = 0
-        top[index], bottom[index], overhead[index] = -np.inf, np.inf, np.inf
-    clutter, low_obstacle, seen_through, samples = marks[0], marks[1], marks[2], np.zeros(4 * rows * columns, np.int32)
-    places, heights = np.empty((3, BLOCK), np.int32), np.empty(BLOCK, np.float32)
+        top[index] = -np.inf
+        bottom[index] = np.inf
+        overhead[index] = np.inf
+    clutter = marks[0]
+    low_obstacle = marks[1]
+    seen_through = marks[2]
+    samples = np.zeros(4 * rows * columns, np.int32)
+    places = np.empty((3, BLOCK), np.int32)
+    heights = np.empty(BLOCK, np.float32)
     for start in range(0, len(labels), BLOCK):
-        kinds, chances = labels[start : start + BLOCK], probability[start : start + BLOCK]
+        kinds = labels[start : start + BLOCK]
+        chances = probability[start : start + BLOCK]
         _place(xyz[3 * start :], kinds, transform, eye, shape, places, heights)
         for point in range(len(kinds)):
             if places[0, point] == OUTSIDE:
                 continue
-            cell, z = np.uint32(places[0, point]), heights[point]
+            cell = np.uint32(places[0, point])
+            z = heights[point]
             if kinds[point] == Label.SURFACE:
                 readings[cell] += np.float32(1)
                 height_sum[cell] += z
@@ -94,8 +110,13 @@ def _count(
                     low_obstacle[cell] = True
                 else:
                     overhead[cell] = min(overhead[cell], z)
-            top[cell], bottom[cell] = max(top[cell], z), min(bottom[cell], z)
-    return numbers.reshape(6, rows, columns), marks.reshape(3, rows, columns), samples.reshape(2 * rows, 2 * columns)
+            top[cell] = max(top[cell], z)
+            bottom[cell] = min(bottom[cell], z)
+    return (
+        numbers.reshape(6, rows, columns),
+        marks.reshape(3, rows, columns),
+        samples.reshape(2 * rows, 2 * columns),
+    )
 
 
 @kernel
@@ -108,29 +129,46 @@ def _place(
     places: np.ndarray,
     heights: np.ndarray,
 ) -> None:
-    """Each point's flat cell, flat quarter cell and sample, and its height. One beneath the surface is placed where
-    its ray crossed the surface's plane."""
-    (xx, xy, xz, x0), (yx, yy, yz, y0), (zx, zy, zz, z0) = transform[0], transform[1], transform[2]
+    """Each point's flat cell, flat quarter cell and sample, and its height. One beneath the surface
+    is placed where its ray crossed the surface's plane."""
+    (xx, xy, xz, x0) = transform[0]
+    (yx, yy, yz, y0) = transform[1]
+    (zx, zy, zz, z0) = transform[2]
     ex, ey, ez = eye
-    zero, steps, rows, columns = np.float32(0), np.float32(STEPS), np.float32(shape[0]), np.float32(shape[1])
-    cells, quarters, samples = places[0], places[1], places[2]
+    zero = np.float32(0)
+    steps = np.float32(STEPS)
+    rows = np.float32(shape[0])
+    columns = np.float32(shape[1])
+    cells = places[0]
+    quarters = places[1]
+    samples = places[2]
     for point in range(len(labels)):
         a, b, c = xyz[3 * point], xyz[3 * point + 1], xyz[3 * point + 2]
-        x, y, z = xx * a + xy * b + xz * c + x0, yx * a + yy * b + yz * c + y0, zx * a + zy * b + zz * c + z0
-        back = z / (z - ez) if (labels[point] != Label.SURFACE) & (z < np.float32(BENEATH)) else zero
-        x, y = x + (ex - x) * back, y + (ey - y) * back
-        is_inside = (x >= zero) & (x < rows) & (y >= zero) & (y < columns) & (z < np.float32(CEILING))
+        x = xx * a + xy * b + xz * c + x0
+        y = yx * a + yy * b + yz * c + y0
+        z = zx * a + zy * b + zz * c + z0
+        back = (
+            z / (z - ez) if (labels[point] != Label.SURFACE) & (z < np.float32(BENEATH)) else zero
+        )
+        x = x + (ex - x) * back
+        y = y + (ey - y) * back
+        is_inside = (
+            (x >= zero) & (x < rows) & (y >= zero) & (y < columns) & (z < np.float32(CEILING))
+        )
         x, y = (x, y) if is_inside else (zero, np.float32(OUTSIDE))
         cells[point] = np.int32(np.floor(x) * columns + np.floor(y))
         quarters[point] = np.int32(np.floor(x + x) * (columns + columns) + np.floor(y + y))
-        samples[point], heights[point] = np.int32(x * steps) << 16 | np.int32(y * steps), z
+        samples[point] = np.int32(x * steps) << 16 | np.int32(y * steps)
+        heights[point] = z
 
 
 @kernel
 def _covered(readings: np.ndarray, samples: np.ndarray) -> np.ndarray:
     covered = np.zeros(readings.shape, np.bool_)
     for row in range(1, readings.shape[0] - 1):
-        above, here, is_covered = readings[row - 1], readings[row], covered[row]
+        above = readings[row - 1]
+        here = readings[row]
+        is_covered = covered[row]
         # Only these four cells can serve the first quarter, and most of a map has no reading.
         for left in range(len(here) - 2):
             is_covered[left + 1] = above[left] + above[left + 1] + here[left] + here[left + 1] > 0
@@ -149,10 +187,12 @@ def _covered(readings: np.ndarray, samples: np.ndarray) -> np.ndarray:
 def _has_reading(samples: np.ndarray, row: int, column: int) -> bool:
     if samples[row, column]:
         return True
-    middle_x, middle_y = (2 * row + 1) * (STEPS // 4), (2 * column + 1) * (STEPS // 4)
+    middle_x = (2 * row + 1) * (STEPS // 4)
+    middle_y = (2 * column + 1) * (STEPS // 4)
     for i in range(row - 1, row + 2):
         for j in range(column - 1, column + 2):
-            x, y = samples[i, j] >> 16 & 0xFFFF, samples[i, j] & 0xFFFF
+            x = samples[i, j] >> 16 & 0xFFFF
+            y = samples[i, j] & 0xFFFF
             if (x - middle_x) ** 2 + (y - middle_y) ** 2 < (NEAREST_READING * STEPS) ** 2:
                 return True
     return False

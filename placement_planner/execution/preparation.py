@@ -19,7 +19,8 @@ from placement_planner.robot.held_object import HeldObject
 
 GRASP_TOLERANCE = 0.008
 """Metres by which the fingers' gap may differ from the width that they are said to hold."""
-EMPTY_GAP, LEAST_OPENING = 0.002, 0.004
+EMPTY_GAP = 0.002
+LEAST_OPENING = 0.004
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Goal:
     held: HeldObject
     spots: tuple[Spot, ...]
     scan: SegmentedScan | None
-    """The evidence. With none, the caller vouches for the way, and only the keep-out boxes bound it."""
+    """The evidence. With none, the caller vouches for the way, and only the keep-out boxes bound
+    it."""
     dry_run: bool = False
     descend_only: bool = False
     refusal: Fault | None = None
@@ -65,23 +67,29 @@ def prepare(
     between: Callable[[], None] = lambda: None,
 ) -> PlannedPlacement:
     """`standing` are the spheres of objects that were set down after the scan was taken."""
-    chain, settings = robot_model.chain, robot_model.settings
-    start, gap = (
-        np.array([positions[name] for name in chain.names]),
-        robot_model.hand.gap(positions[robot_model.hand.joint]),
-    )
+    chain = robot_model.chain
+    settings = robot_model.settings
+    start = np.array([positions[name] for name in chain.names])
+    gap = robot_model.hand.gap(positions[robot_model.hand.joint])
     tool = chain.tool_pose(start)
     held = goal.held.grasped(tool, goal.spots[0].pose[:3, 2])
     open_gap = min(gap + 2 * settings.hand.finger_opening, robot_model.hand.gaps[-1])
     if open_gap < gap + LEAST_OPENING:
-        raise Fault(Code.INVALID_REQUEST, "the gripper cannot open any wider than the object, so it could not let go")
+        raise Fault(
+            Code.INVALID_REQUEST,
+            "the gripper cannot open any wider than the object, so it could not let go",
+        )
     carrying = CollisionModel(robot_model.robot, chain, positions, held)
     opened = CollisionModel(
-        robot_model.robot, chain, {**positions, robot_model.hand.joint: robot_model.hand.position(open_gap)}
+        robot_model.robot,
+        chain,
+        {**positions, robot_model.hand.joint: robot_model.hand.position(open_gap)},
     )
     spheres = carrying.spheres(start)[0]
     if held.distance(tool @ held.grasp, spheres[: carrying.own_count]).min() > 0.02:
-        raise Fault(Code.INVALID_REQUEST, "the object's pose in the tool frame is not where the fingers are")
+        raise Fault(
+            Code.INVALID_REQUEST, "the object's pose in the tool frame is not where the fingers are"
+        )
     spots = _within_reach(robot_model, goal.spots, held)
     around = np.vstack([spheres[:, :3], *(spot.pose[:3, 3] for spot in spots)])
     voxel_map, hazards = _voxel_map(
@@ -91,18 +99,25 @@ def prepare(
         voxel_map.block_spheres(standing)
     voxel_map.finish(spheres[:, 3].max())
     axis = "xyz".index(settings.hand.tool_axis)
-    planner = MotionPlanner(carrying, opened, held, voxel_map, hazards, axis, settings.contact.touch_window)
+    planner = MotionPlanner(
+        carrying, opened, held, voxel_map, hazards, axis, settings.contact.touch_window
+    )
     motion_plan = (
-        planner.straight_down(spots[0], start) if goal.descend_only else planner.to_first_of(spots, start, between)
+        planner.straight_down(spots[0], start)
+        if goal.descend_only
+        else planner.to_first_of(spots, start, between)
     )
     return PlannedPlacement(motion_plan, held, carrying, opened, open_gap, voxel_map)
 
 
 def _within_reach(robot_model: RobotModel, spots: tuple[Spot, ...], held: HeldObject) -> list[Spot]:
-    shoulder, reach = robot_model.chain.offsets[0, :3, 3], robot_model.chain.reach + np.linalg.norm(held.grasp[:3, 3])
+    shoulder = robot_model.chain.offsets[0, :3, 3]
+    reach = robot_model.chain.reach + np.linalg.norm(held.grasp[:3, 3])
     near = [spot for spot in spots if np.linalg.norm(spot.pose[:3, 3] - shoulder) < reach]
     if not near:
-        raise Fault(Code.UNREACHABLE, f"all {len(spots)} spots are beyond the arm's {reach:.2f} m of reach")
+        raise Fault(
+            Code.UNREACHABLE, f"all {len(spots)} spots are beyond the arm's {reach:.2f} m of reach"
+        )
     return near
 
 
@@ -124,7 +139,9 @@ def _voxel_map(
     scan = scan.without(then)
     table = map_table(scan.frame, scan.segmentation)
     voxel_map = VoxelMap(
-        around, scan.transform_cloud_to_base @ table.transform_grid_to_cloud, robot_model.settings.motion
+        around,
+        scan.transform_cloud_to_base @ table.transform_grid_to_cloud,
+        robot_model.settings.motion,
     )
     voxel_map.declare(table)
     voxel_map.see(scan, then, now)

@@ -27,7 +27,8 @@ class PlacementSettings:
 
 class RobotModel:
     def __init__(self, robot: Robot, settings: PlacementSettings) -> None:
-        self.robot, self.settings = robot, settings
+        self.robot = robot
+        self.settings = settings
         self.chain = Chain.between(robot, settings.frames.base_frame, settings.frames.tool_frame)
         check_shapes(robot, self.chain)
         self.hand = Gripper.on(robot, self.chain, settings.hand)
@@ -35,7 +36,8 @@ class RobotModel:
     def spheres(self, positions: Positions, held: HeldObject | None = None) -> np.ndarray:
         """Those of the whole robot and its load, in the base frame."""
         poses = self.robot.link_poses(positions)
-        frames, spheres = self.settings.frames, robot_spheres(self.robot, poses)
+        frames = self.settings.frames
+        spheres = robot_spheres(self.robot, poses)
         if held is not None:
             spheres = np.vstack([spheres, held.spheres(poses[frames.tool_frame] @ held.grasp)])
         return move_spheres(inverse(poses[frames.base_frame]), spheres)

@@ -1,4 +1,5 @@
-"""What new scans say while the arm works: that something has come into its way, or that the object stands."""
+"""What new scans say while the arm works: that something has come into its way, or that the object
+stands."""
 
 import weakref
 
@@ -18,7 +19,8 @@ from placement_planner.motion.voxel_map import SKIN, VoxelMap
 from placement_planner.robot.held_object import HeldObject
 
 NEW_BY = 0.025
-"""Metres from all that was known to be there, beyond which a reading is something new and not noise."""
+"""Metres from all that was known to be there, beyond which a reading is something new and not
+noise."""
 NEAR_THE_WAY = 0.02
 FEWEST_VOXELS = 6
 FLAT_SHARE, FEWEST_READINGS = 0.3, 25
@@ -26,11 +28,15 @@ FLAT_SHARE, FEWEST_READINGS = 0.3, 25
 
 
 class SceneMonitor:
-    """The arm hides the spot as it comes near, so the scan from before stays the evidence, until it is too old.
-    Newer scans can only stop the arm."""
+    """The arm hides the spot as it comes near, so the scan from before stays the evidence, until it
+    is too old. Newer scans can only stop the arm."""
 
-    def __init__(self, safety: SafetyMonitor, robot_model: RobotModel, evidence: SegmentedScan | None) -> None:
-        self.robot_model, self.evidence, self.arm = robot_model, evidence, safety.arm
+    def __init__(
+        self, safety: SafetyMonitor, robot_model: RobotModel, evidence: SegmentedScan | None
+    ) -> None:
+        self.robot_model = robot_model
+        self.evidence = evidence
+        self.arm = safety.arm
         self.safety: SafetyMonitor = weakref.proxy(
             safety
         )  # It refers back, and a cycle would keep every goal's scan and grid.
@@ -40,7 +46,10 @@ class SceneMonitor:
     def check_age(self) -> None:
         limit = self.robot_model.settings.evidence.max_evidence_age
         if self.evidence is not None and (age := self.arm.now() - self.evidence.stamp) > limit:
-            raise Fault(Code.NO_SCAN, f"the scan of the spot is {age:.0f} s old, and max_evidence_age is {limit:g} s")
+            raise Fault(
+                Code.NO_SCAN,
+                f"the scan of the spot is {age:.0f} s old, and max_evidence_age is {limit:g} s",
+            )
 
     def newer_scan(self) -> SegmentedScan | None:
         """One that has not been looked at yet."""
@@ -52,7 +61,8 @@ class SceneMonitor:
 
     def follow(self, job: PlannedPlacement) -> None:
         """From now on the guard looks at each new scan."""
-        self._job, self._body = job, job.carrying
+        self._job = job
+        self._body = job.carrying
         self._ahead = np.vstack(
             [
                 densify(job.motion_plan.approach, job.carrying.levers, 0.06),
@@ -64,7 +74,8 @@ class SceneMonitor:
 
     def leave(self, pose: np.ndarray) -> None:
         """The object now stands at this pose, and the way leads back."""
-        self._standing, self._body = pose, self._job.opened
+        self._standing = pose
+        self._body = self._job.opened
         self._ahead = densify(self._job.motion_plan.back, self._body.levers, 0.06)
 
     def look_again(self) -> Verification:
@@ -75,7 +86,9 @@ class SceneMonitor:
             self.arm.wait()
             self.arm.check_wanted()
             if (scan := self.newer_scan()) is not None:
-                sight = look_at(scan, self._job.held, self._standing, self.robot_model.spheres(scan.positions))
+                sight = look_at(
+                    scan, self._job.held, self._standing, self.robot_model.spheres(scan.positions)
+                )
                 if sight != Verification.UNSEEN:
                     return sight
         return Verification.UNSEEN
@@ -83,19 +96,25 @@ class SceneMonitor:
     def _look(self) -> None:
         if self._standing is None:
             self.check_age()
-        since, scan = self._last, self.newer_scan()
+        since = self._last
+        scan = self.newer_scan()
         if scan is None:
             return
-        # A sweep takes seconds, so the arm may show anywhere that it has been since the scan before.
+        # A sweep takes seconds, so the arm may show anywhere that it has been since the scan
+        # before.
         times, configurations = zip(*self.safety.trail, strict=True)
-        been = np.array([*configurations[max(np.searchsorted(times, since) - 1, 0) :], self.safety.joints])
+        been = np.array(
+            [*configurations[max(np.searchsorted(times, since) - 1, 0) :], self.safety.joints]
+        )
         robot = [self._body.spheres(been).reshape(-1, 4), self.robot_model.spheres(scan.positions)]
         if self._standing is not None:
             robot.append(self._job.held.spheres(self._standing))
         passed = np.abs(self._ahead - self.safety.joints).max(axis=1).argmin()
         ahead = self._body.spheres(self._ahead[passed:]).reshape(-1, 4)
         spot = self._job.motion_plan.pose if self._standing is None else None
-        if found := intrusion(scan, self._job.voxel_map, np.vstack(robot), ahead, self._job.held, spot):
+        if found := intrusion(
+            scan, self._job.voxel_map, np.vstack(robot), ahead, self._job.held, spot
+        ):
             raise Fault(Code.WAY_BLOCKED, found)
 
 
@@ -107,31 +126,45 @@ def intrusion(
     held: HeldObject,
     spot: np.ndarray | None,
 ) -> str:
-    """Says what is new on the spot or among the spheres `ahead`, and is not the spheres `robot`; or ''."""
+    """Says what is new on the spot or among the spheres `ahead`, and is not the spheres `robot`; or
+    ''."""
     points, labels = scan.readings()
     indices, inside = voxel_map.voxels_of(points)
-    points, labels = points[inside], labels[inside]
+    points = points[inside]
+    labels = labels[inside]
     room, height = voxel_map.room(indices)
     new = np.flatnonzero((room >= NEW_BY) & (height > SKIN - 0.01))
-    new = new[np.unique(np.ravel_multi_index(tuple(indices[new].T), voxel_map.free.shape), return_index=True)[1]]
+    new = new[
+        np.unique(
+            np.ravel_multi_index(tuple(indices[new].T), voxel_map.free.shape), return_index=True
+        )[1]
+    ]
     strangers = points[new][~on_robot(points[new], scan.origin, robot)]
     if len(strangers) >= FEWEST_VOXELS:
         near = cKDTree(strangers).query_ball_point(ahead[:, :3], ahead[:, 3] + NEAR_THE_WAY)
         if len(set().union(*near)) >= FEWEST_VOXELS:
             return "something that is not the robot has come into the arm's way"
     if spot is not None:
-        under = np.flatnonzero((height < SKIN) & (held.beside(transform_points(inverse(spot), points)) < 0))
+        under = np.flatnonzero(
+            (height < SKIN) & (held.beside(transform_points(inverse(spot), points)) < 0)
+        )
         under = under[~on_robot(points[under], scan.origin, robot)]
         if len(under) >= FEWEST_READINGS and np.mean(labels[under] == Label.CLUTTER) > FLAT_SHARE:
             return "something has been laid on the spot"
     return ""
 
 
-def look_at(scan: SegmentedScan, held: HeldObject, pose: np.ndarray, robot: np.ndarray) -> Verification:
-    """Standing if the object's top is where it should be; gone if rays pass through where its upper half should be."""
+def look_at(
+    scan: SegmentedScan, held: HeldObject, pose: np.ndarray, robot: np.ndarray
+) -> Verification:
+    """Standing if the object's top is where it should be; gone if rays pass through where its upper
+    half should be."""
     points, _ = scan.readings()
-    local, height = transform_points(inverse(pose), points), held.request.height
-    close = np.flatnonzero((held.beside(local) < 0.02) & (local[:, 2] > 0.25 * height) & (local[:, 2] < height + 0.03))
+    local = transform_points(inverse(pose), points)
+    height = held.request.height
+    close = np.flatnonzero(
+        (held.beside(local) < 0.02) & (local[:, 2] > 0.25 * height) & (local[:, 2] < height + 0.03)
+    )
     heights = local[close[~on_robot(points[close], scan.origin, robot)], 2]
     if np.count_nonzero(heights > height - max(0.012, 0.2 * height)) >= max(4, 0.05 * len(heights)):
         return Verification.STANDING
@@ -139,5 +172,7 @@ def look_at(scan: SegmentedScan, held: HeldObject, pose: np.ndarray, robot: np.n
     core = np.array([[0.0, 0.0, 0.8 * height, 0.5 * min(held.request.footprint.half_sizes)]])
     beyond = np.linalg.norm(local - origin, axis=1) > np.linalg.norm(core[0, :3] - origin) + 0.02
     return (
-        Verification.GONE if np.count_nonzero(on_robot(local[beyond], origin, core, 0.0)) >= 4 else Verification.UNSEEN
+        Verification.GONE
+        if np.count_nonzero(on_robot(local[beyond], origin, core, 0.0)) >= 4
+        else Verification.UNSEEN
     )

@@ -45,7 +45,8 @@ class EscapePath:
     configurations: np.ndarray
     """They end in the clear."""
     opening: tuple[float, float] | None = None
-    """The gap at which the fingers stopped short beside the object, and the gap that they need to leave it."""
+    """The gap at which the fingers stopped short beside the object, and the gap that they need to
+    leave it."""
     force: float = 0.0
     """Newtons with which the arm may be pressing."""
 
@@ -53,26 +54,35 @@ class EscapePath:
 class PlacingSequence:
     """Runs one goal at a time, and remembers what the next must know."""
 
-    def __init__(self, arm: Arm, show: Callable[[PlannedPlacement], None] = lambda job: None) -> None:
+    def __init__(
+        self, arm: Arm, show: Callable[[PlannedPlacement], None] = lambda job: None
+    ) -> None:
         """`show` is given each way before the arm sets out on it."""
-        self.arm, self._show = arm, show
+        self.arm = arm
+        self._show = show
         self._escape: EscapePath | None = None
         self._standing: list[tuple[float, np.ndarray]] = []
         """When each object was set down, and its spheres."""
 
     def place(
-        self, robot_model: RobotModel, goal: Goal, enter: Callable[[Phase], None] = lambda phase: None
+        self,
+        robot_model: RobotModel,
+        goal: Goal,
+        enter: Callable[[Phase], None] = lambda phase: None,
     ) -> PlacementResult:
         """Never raises, and never returns with the arm in motion."""
         outcome = PlacementResult()
         try:
             self._place(robot_model, goal, outcome, enter)
         except Fault as fault:
-            outcome.code, outcome.message = fault.code, str(fault)
+            outcome.code = fault.code
+            outcome.message = str(fault)
         except InputError as error:
-            outcome.code, outcome.message = Code.INVALID_REQUEST, str(error)
+            outcome.code = Code.INVALID_REQUEST
+            outcome.message = str(error)
         except Exception as error:
-            outcome.code, outcome.message = Code.UNKNOWN, f"an error in Setdown: {error!r}"
+            outcome.code = Code.UNKNOWN
+            outcome.message = f"an error in Setdown: {error!r}"
             outcome.trace = traceback.format_exc()
         finally:
             self.arm.stop()
@@ -81,10 +91,18 @@ class PlacingSequence:
         return outcome
 
     def _place(
-        self, robot_model: RobotModel, goal: Goal, outcome: PlacementResult, enter: Callable[[Phase], None]
+        self,
+        robot_model: RobotModel,
+        goal: Goal,
+        outcome: PlacementResult,
+        enter: Callable[[Phase], None],
     ) -> None:
         safety = SafetyMonitor(
-            self.arm, robot_model.chain, robot_model.hand, robot_model.settings.motion, robot_model.settings.contact
+            self.arm,
+            robot_model.chain,
+            robot_model.hand,
+            robot_model.settings.motion,
+            robot_model.settings.contact,
         )
         with suppress(Fault):
             check_grasp(goal.held, safety.gap)
@@ -120,47 +138,81 @@ class PlacingSequence:
         outcome.sight = scene_monitor.look_again()
         if outcome.sight == Verification.GONE:
             outcome.holder = Holder.UNKNOWN
-            raise Fault(Code.NOT_STANDING, "the object was released, but a new scan does not show it standing there")
-        seen = "a new scan shows it standing" if outcome.sight == Verification.STANDING else "no new scan showed it"
+            raise Fault(
+                Code.NOT_STANDING,
+                "the object was released, but a new scan does not show it standing there",
+            )
+        seen = (
+            "a new scan shows it standing"
+            if outcome.sight == Verification.STANDING
+            else "no new scan showed it"
+        )
         outcome.message = f"the object was set down, and {seen}"
 
     def _plan(
-        self, robot_model: RobotModel, goal: Goal, safety: SafetyMonitor, scene_monitor: SceneMonitor
+        self,
+        robot_model: RobotModel,
+        goal: Goal,
+        safety: SafetyMonitor,
+        scene_monitor: SceneMonitor,
     ) -> PlannedPlacement:
         scene_monitor.check_age()
         since = self.arm.now() - robot_model.settings.evidence.max_evidence_age
         self._standing = [entry for entry in self._standing if entry[0] > since]
-        unseen = [spheres for when, spheres in self._standing if goal.scan is None or when > goal.scan.stamp]
+        unseen = [
+            spheres
+            for when, spheres in self._standing
+            if goal.scan is None or when > goal.scan.stamp
+        ]
 
         def between() -> None:
             self.arm.wait()
             self.arm.check_wanted()
 
         standing = np.vstack(unseen) if unseen else None
-        positions = {**self.arm.joints()[1], **dict(zip(robot_model.chain.names, safety.joints, strict=True))}
+        positions = {
+            **self.arm.joints()[1],
+            **dict(zip(robot_model.chain.names, safety.joints, strict=True)),
+        }
         return prepare(robot_model, goal, positions, scene_monitor.newer_scan(), standing, between)
 
     def _back_out(self, safety: SafetyMonitor, enter: Callable[[Phase], None]) -> None:
-        """Leaves the place where a fault stopped the arm, unless somebody has moved it from there since."""
+        """Leaves the place where a fault stopped the arm, unless somebody has moved it from there
+        since."""
         out = self._escape
         if out is not None:
-            misses = np.abs(safety.chain.nearest_turn(out.configurations, safety.joints) - safety.joints).max(axis=1)
+            misses = np.abs(
+                safety.chain.nearest_turn(out.configurations, safety.joints) - safety.joints
+            ).max(axis=1)
             if misses.min() < 2 * ARRIVED and misses.argmin() < len(misses) - 1:
                 enter(Phase.BACK_OUT)
                 safety.limit += out.force
                 safety.tare()
-                if out.opening is not None and safety.gap > out.opening[0] - 0.001:  # Else they have gripped anew.
+                if (
+                    out.opening is not None and safety.gap > out.opening[0] - 0.001
+                ):  # Else they have gripped anew.
                     open_hand(safety, out.opening[1])
-                configurations = safety.chain.nearest_turn(out.configurations[misses.argmin() + 1 :], safety.joints)
+                configurations = safety.chain.nearest_turn(
+                    out.configurations[misses.argmin() + 1 :], safety.joints
+                )
                 safety.run(
-                    smooth(safety.chain, np.vstack([safety.joints, configurations]), safety.motion, RETREAT_SPEED)
+                    smooth(
+                        safety.chain,
+                        np.vstack([safety.joints, configurations]),
+                        safety.motion,
+                        RETREAT_SPEED,
+                    )
                 )
                 safety.limit -= out.force
                 safety.pause(0.1)
         self._escape = None
 
     def _lower(
-        self, safety: SafetyMonitor, job: PlannedPlacement, outcome: PlacementResult, enter: Callable[[Phase], None]
+        self,
+        safety: SafetyMonitor,
+        job: PlannedPlacement,
+        outcome: PlacementResult,
+        enter: Callable[[Phase], None],
     ) -> np.ndarray:
         """Returns the object's pose, at the height where the table turned out to be."""
         self._escape = out = EscapePath(job.motion_plan.descent.configurations[::-1])
@@ -169,32 +221,49 @@ class PlacingSequence:
             descent.run(enter)
         finally:
             outcome.peak_force = out.force = max(descent.peak, float(np.linalg.norm(safety.force)))
-        outcome.pose = job.motion_plan.pose @ rigid(translation=(0.0, 0.0, job.motion_plan.drop - descent.depth))
+        outcome.pose = job.motion_plan.pose @ rigid(
+            translation=(0.0, 0.0, job.motion_plan.drop - descent.depth)
+        )
         return outcome.pose
 
     def _release(
-        self, safety: SafetyMonitor, job: PlannedPlacement, pose: np.ndarray, outcome: PlacementResult
+        self,
+        safety: SafetyMonitor,
+        job: PlannedPlacement,
+        pose: np.ndarray,
+        outcome: PlacementResult,
     ) -> CartesianPath:
         safety.pause(0.05)
         retreat = CartesianPath.solve(safety.chain, safety.joints, job.motion_plan.retreat)
         if retreat is None:
-            raise Fault(Code.UNREACHABLE, "the hand could not withdraw from the height at which the table is")
-        closed, safety.held_gap = safety.gap, None
-        safety.limit = np.inf  # The arm stands still, and the object's whole weight leaves the wrist.
+            raise Fault(
+                Code.UNREACHABLE,
+                "the hand could not withdraw from the height at which the table is",
+            )
+        closed = safety.gap
+        safety.held_gap = None
+        safety.limit = (
+            np.inf
+        )  # The arm stands still, and the object's whole weight leaves the wrist.
         try:
             ease_grip(safety)
             open_hand(safety, job.open_gap)
         finally:
             if safety.gap > closed + SLIP:
-                opening = (safety.gap, job.open_gap) if safety.gap < job.open_gap - OPEN_ENOUGH else None
-                outcome.holder, self._escape = Holder.TABLE, EscapePath(retreat.configurations, opening)
+                opening = (
+                    (safety.gap, job.open_gap) if safety.gap < job.open_gap - OPEN_ENOUGH else None
+                )
+                outcome.holder = Holder.TABLE
+                self._escape = EscapePath(retreat.configurations, opening)
                 self._standing.append((self.arm.now(), job.held.spheres(pose)))
             else:
                 with suppress(Fault):
                     self.arm.grip(safety.hand.position(closed - SQUEEZE))
         return retreat
 
-    def _withdraw(self, safety: SafetyMonitor, job: PlannedPlacement, retreat: CartesianPath) -> None:
+    def _withdraw(
+        self, safety: SafetyMonitor, job: PlannedPlacement, retreat: CartesianPath
+    ) -> None:
         safety.tare()
         safety.limit = safety.contact.force_limit
         safety.run(smooth(safety.chain, retreat.configurations, safety.motion, RETREAT_SPEED))

@@ -9,7 +9,8 @@ from placement_planner.robot.chain import Chain
 LINE_STEP = 0.005
 
 STEEPEST = 20.0
-"""Radians that a joint may turn for each metre of a line. More means a singularity or a flip of the wrist."""
+"""Radians that a joint may turn for each metre of a line. More means a singularity or a flip of the
+wrist."""
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,16 @@ class CartesianPath:
     @classmethod
     def solve(cls, chain: Chain, start: np.ndarray, shift: np.ndarray) -> "CartesianPath | None":
         length = float(np.linalg.norm(shift))
-        pose, configurations, count = chain.tool_pose(start), [start], int(length / LINE_STEP) + 1
+        pose = chain.tool_pose(start)
+        configurations = [start]
+        count = int(length / LINE_STEP) + 1
         for _ in range(count):
             pose[:3, 3] += shift / count
             joints = chain.solve(pose, configurations[-1])
-            if joints is None or np.abs(joints - configurations[-1]).max() > STEEPEST * length / count + 1e-9:
+            if (
+                joints is None
+                or np.abs(joints - configurations[-1]).max() > STEEPEST * length / count + 1e-9
+            ):
                 return None
             configurations.append(joints)
         return cls(np.array(configurations), length)
@@ -37,5 +43,10 @@ class CartesianPath:
 
     def until(self, distance: float) -> np.ndarray:
         return np.vstack(
-            [self.configurations[np.linspace(0, self.length, len(self.configurations)) < distance], self.at(distance)]
+            [
+                self.configurations[
+                    np.linspace(0, self.length, len(self.configurations)) < distance
+                ],
+                self.at(distance),
+            ]
         )

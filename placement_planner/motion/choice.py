@@ -7,27 +7,37 @@ from typing import TypeVar
 T = TypeVar("T")
 
 RANK_SHARE, RANK_RISK = 0.05, 0.0002
-"""For each place by which a spot ranks lower, its risk counts as larger by this share, and by this much."""
+"""For each place by which a spot ranks lower, its risk counts as larger by this share, and by this
+much."""
 SLIGHT, SAFER = 0.008, 0.4
-"""A way with more risk of glass than the first is sought again, with at most the second share of that risk."""
+"""A way with more risk of glass than the first is sought again, with at most the second share of
+that risk."""
 COMPARED = 25
 """The most spots that are tried after the first that can be reached."""
 
 
-def least_risky(covers: Sequence[float], most: float, seek: Callable[[int, float], tuple[T, float] | None]) -> T | None:
-    """`covers` are the risks that something lies on each spot. `seek` is given a spot's rank and a limit on the risk
-    of glass, and finds a way within it, and that way's risk. Unless `most` is 1, the two add up to no more."""
-    best, least, compared, most = None, inf, 0, most if most < 1 else inf
+def least_risky(
+    covers: Sequence[float], most: float, seek: Callable[[int, float], tuple[T, float] | None]
+) -> T | None:
+    """`covers` are the risks that something lies on each spot. `seek` is given a spot's rank and a
+    limit on the risk of glass, and finds a way within it, and that way's risk. Unless `most` is 1,
+    the two add up to no more."""
+    best = None
+    least = inf
+    compared = 0
+    most = most if most < 1 else inf
     ranks = [rank for rank, cover in enumerate(covers) if cover < most]
     for rank in sorted(ranks, key=lambda rank: _cost(covers[rank], rank)):
-        room, compared = least - _cost(covers[rank], rank), compared + (best is not None)
+        room = least - _cost(covers[rank], rank)
+        compared = compared + (best is not None)
         if room <= 0 or compared > COMPARED:
             break
         limit = min(most - covers[rank], max(room, SLIGHT))
         while found := seek(rank, limit):
             motion_plan, glass = found
             if (cost := _cost(covers[rank] + glass, rank)) < least:
-                best, least = motion_plan, cost
+                best = motion_plan
+                least = cost
             if min(glass, limit) <= SLIGHT:
                 break
             limit = SAFER * min(glass, limit)

@@ -12,27 +12,36 @@ DRAWN_IN = (0.3, 0.17)
 LEAST_MOVE = 0.03
 
 
-def detours(rrt: RrtConnect, start: np.ndarray, end: np.ndarray, rises: Sequence[float]) -> Iterator[list[np.ndarray]]:
-    """The stops between two configurations, for a crossing at each of `rises` metres over the end, in that order."""
+def detours(
+    rrt: RrtConnect, start: np.ndarray, end: np.ndarray, rises: Sequence[float]
+) -> Iterator[list[np.ndarray]]:
+    """The stops between two configurations, for a crossing at each of `rises` metres over the end,
+    in that order."""
     first, last = rrt.chain.tool_pose(np.array([start, end]))
     for rise in rises:
         if rise < LEAST_MOVE:
             yield []
             continue
         lift = max(rise - rrt.up @ (first - last)[:3, 3], LEAST_MOVE)
-        above, lifted = _stop(rrt, end, rise), _stop(rrt, start, lift)
+        above = _stop(rrt, end, rise)
+        lifted = _stop(rrt, start, lift)
         choices = [[above], [lifted, above]]
         for radius in DRAWN_IN:
-            before, after = _stop(rrt, start, lift, radius), _stop(rrt, end, rise, radius)
+            before = _stop(rrt, start, lift, radius)
+            after = _stop(rrt, end, rise, radius)
             choices += [[after, above], [before, after, above], [after], [before, after]]
         for stops in sorted(choices, key=lambda stops: stops[-1] is not above):
             if len(found := [stop for stop in stops if stop is not None]) == len(stops):
                 yield found
 
 
-def _stop(rrt: RrtConnect, joints: np.ndarray, rise: float, radius: float | None = None) -> np.ndarray | None:
-    """The configuration with the tool so much higher, and drawn in to a radius; None if that is not free."""
-    pose, shift = rrt.chain.tool_pose(joints), rise * rrt.up
+def _stop(
+    rrt: RrtConnect, joints: np.ndarray, rise: float, radius: float | None = None
+) -> np.ndarray | None:
+    """The configuration with the tool so much higher, and drawn in to a radius; None if that is not
+    free."""
+    pose = rrt.chain.tool_pose(joints)
+    shift = rise * rrt.up
     if radius is not None:
         outward = rrt.outward(pose)
         shift = shift - unit(outward) * max(np.linalg.norm(outward) - radius, LEAST_MOVE)

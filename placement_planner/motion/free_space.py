@@ -10,11 +10,13 @@ BIN = np.radians(0.5)
 SIDE = 2 * int(2 / BIN) + 3
 """Bins across Lambert's equal-area picture of the whole sphere of directions."""
 BRIDGED = np.ones((5, 5), np.uint8)
-"""Gaps of up to four bins, between scan lines or from speckle, take the nearest range around them."""
+"""Gaps of up to four bins, between scan lines or from speckle, take the nearest range around
+them."""
 
 
 def mark_seen(free: np.ndarray, origin: np.ndarray, points: np.ndarray, robot: np.ndarray) -> None:
-    """Sets the voxels in front of the points, and in front of the robot's spheres where those left a hole.
+    """Sets the voxels in front of the points, and in front of the robot's spheres where those left
+    a hole.
 
     All is in voxel units, with voxel [i, j, k] at (i, j, k).
     """
@@ -24,15 +26,26 @@ def mark_seen(free: np.ndarray, origin: np.ndarray, points: np.ndarray, robot: n
     axes = np.ascontiguousarray(basis_about(unit(unit(rays[::50] + 1e-9).sum(axis=0))).T)
     ranges = _nearest_ranges(rays, axes)
     filled = np.isfinite(ranges).astype(np.uint8)
-    ranges = np.where(filled, ranges, _robot_ranges(robot[:, :3] - origin, robot[:, 3], axes, filled))
+    ranges = np.where(
+        filled, ranges, _robot_ranges(robot[:, :3] - origin, robot[:, 3], axes, filled)
+    )
     filled = np.isfinite(ranges).astype(np.uint8)
     bridged = cv2.morphologyEx(filled, cv2.MORPH_CLOSE, BRIDGED) > 0
-    _mark(free, origin.astype(float), axes, np.where(filled, ranges, np.where(bridged, cv2.erode(ranges, BRIDGED), 0)))
+    _mark(
+        free,
+        origin.astype(float),
+        axes,
+        np.where(filled, ranges, np.where(bridged, cv2.erode(ranges, BRIDGED), 0)),
+    )
 
 
-def _robot_ranges(centres: np.ndarray, radii: np.ndarray, axes: np.ndarray, filled: np.ndarray) -> np.ndarray:
-    """How far the rays went that the self-filter took out of the scan; inf elsewhere and outside the view."""
-    ranges, distances = np.full((SIDE, SIDE), np.inf, np.float32), np.linalg.norm(centres, axis=1)
+def _robot_ranges(
+    centres: np.ndarray, radii: np.ndarray, axes: np.ndarray, filled: np.ndarray
+) -> np.ndarray:
+    """How far the rays went that the self-filter took out of the scan; inf elsewhere and outside
+    the view."""
+    ranges = np.full((SIDE, SIDE), np.inf, np.float32)
+    distances = np.linalg.norm(centres, axis=1)
     for index in np.argsort(-distances):
         if distances[index] > 2 * radii[index]:
             x, y, z = axes @ centres[index]
@@ -68,15 +81,16 @@ def _nearest_ranges(rays: np.ndarray, axes: np.ndarray) -> np.ndarray:
 def _mark(free: np.ndarray, origin: np.ndarray, axes: np.ndarray, ranges: np.ndarray) -> None:
     for i in range(free.shape[0]):
         for j in range(free.shape[1]):
-            a, b = i - origin[0], j - origin[1]
-            x0, y0, z0 = (
-                axes[0, 0] * a + axes[0, 1] * b,
-                axes[1, 0] * a + axes[1, 1] * b,
-                axes[2, 0] * a + axes[2, 1] * b,
-            )
+            a = i - origin[0]
+            b = j - origin[1]
+            x0 = axes[0, 0] * a + axes[0, 1] * b
+            y0 = axes[1, 0] * a + axes[1, 1] * b
+            z0 = axes[2, 0] * a + axes[2, 1] * b
             for k in range(free.shape[2]):
                 if not free[i, j, k]:
                     c = k - origin[2]
                     distance = np.sqrt(a * a + b * b + c * c)
-                    row, column = _bin(x0 + axes[0, 2] * c, y0 + axes[1, 2] * c, z0 + axes[2, 2] * c, distance)
+                    row, column = _bin(
+                        x0 + axes[0, 2] * c, y0 + axes[1, 2] * c, z0 + axes[2, 2] * c, distance
+                    )
                     free[i, j, k] = distance + 0.5 < ranges[row, column]

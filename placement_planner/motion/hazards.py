@@ -1,4 +1,5 @@
-"""What may be in space that seems free: glass that the sensor saw through, and things too faint for the segmenter."""
+"""What may be in space that seems free: glass that the sensor saw through, and things too faint for
+the segmenter."""
 
 from dataclasses import dataclass
 
@@ -18,7 +19,8 @@ USUAL_HEIGHT = 0.12
 OVERLOOKED = 0.003
 """The chance of glass along a ray that shows none."""
 COVER_ODDS, GLASS_ODDS = 0.5, 1.5
-"""In simulation, a spot is covered and a way meets glass about this much as often as their worst place says."""
+"""In simulation, a spot is covered and a way meets glass about this much as often as their worst
+place says."""
 FOOT = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 21)] * 2, [0.0]), axis=-1).reshape(-1, 3)
 
 
@@ -35,23 +37,36 @@ class Hazards:
 
     @classmethod
     def of(cls, scan: SegmentedScan, table: TableMap) -> "Hazards | None":
-        """Glass stands on the table, so it reaches a height only if the rays to all the heights below show it too."""
+        """Glass stands on the table, so it reaches a height only if the rays to all the heights
+        below show it too."""
         look = HazardMap.at(scan.frame, scan.segmentation.labels)
         if look is None:
             return None
-        (x, y), heights = (np.array(np.nonzero(table.table))[..., None] + 0.5) * CELL, LAYER * np.arange(LAYERS)
-        columns = np.stack(np.broadcast_arrays(x, y, table.level[table.table][:, None] + heights), axis=-1)
-        _, shown = look.toward(transform_points(table.transform_grid_to_cloud, columns.astype(np.float32)))
-        chances = np.exp(np.log(shown + OVERLOOKED).cumsum(axis=1) / np.arange(1, LAYERS + 1) - heights / USUAL_HEIGHT)
+        (x, y) = (np.array(np.nonzero(table.table))[..., None] + 0.5) * CELL
+        heights = LAYER * np.arange(LAYERS)
+        columns = np.stack(
+            np.broadcast_arrays(x, y, table.level[table.table][:, None] + heights), axis=-1
+        )
+        _, shown = look.toward(
+            transform_points(table.transform_grid_to_cloud, columns.astype(np.float32))
+        )
+        chances = np.exp(
+            np.log(shown + OVERLOOKED).cumsum(axis=1) / np.arange(1, LAYERS + 1)
+            - heights / USUAL_HEIGHT
+        )
         glass = np.zeros((*table.table.shape, LAYERS), np.float32)
         glass[table.table] = np.maximum.accumulate(chances[:, ::-1], axis=1)[:, ::-1]
         to_cloud = inverse(scan.transform_cloud_to_base)
-        return cls(look, to_cloud, inverse(table.transform_grid_to_cloud) @ to_cloud, table.level, glass)
+        return cls(
+            look, to_cloud, inverse(table.transform_grid_to_cloud) @ to_cloud, table.level, glass
+        )
 
     def of_cover(self, held: HeldObject, pose: np.ndarray) -> float:
         """That something lies where the object would stand."""
         foot = FOOT * (held.request.footprint.diameter + CELL)
-        foot = transform_points(self.transform_base_to_cloud @ pose, foot[held.beside(foot) < CELL / 2])
+        foot = transform_points(
+            self.transform_base_to_cloud @ pose, foot[held.beside(foot) < CELL / 2]
+        )
         return COVER_ODDS * float(self.look.toward(foot)[0].max())
 
     def of_glass(self, spheres: np.ndarray, margin: float) -> float:
@@ -65,18 +80,26 @@ class Hazards:
         self.glass.reshape(-1, LAYERS)[cells] *= np.arange(LAYERS) < layers[:, None]
 
     def _lowest_layers(self, spheres: np.ndarray, margin: float) -> tuple[np.ndarray, np.ndarray]:
-        """The flat cells that the spheres pass over within the layers, and the lowest that they reach in each."""
+        """The flat cells that the spheres pass over within the layers, and the lowest that they
+        reach in each."""
         rows = spheres.reshape(-1, 4)
-        lowest = _lowest(self.level, transform_points(self.transform_base_to_grid, rows[:, :3]), rows[:, 3] + margin)
+        lowest = _lowest(
+            self.level,
+            transform_points(self.transform_base_to_grid, rows[:, :3]),
+            rows[:, 3] + margin,
+        )
         cells = np.flatnonzero(lowest < LAYER * LAYERS)
         return cells, (lowest.take(cells) / LAYER).astype(int).clip(0, LAYERS - 1)
 
 
 @kernel
 def _lowest(level: np.ndarray, centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    lowest, ceiling = np.full(level.shape, np.inf, np.float32), level.max() + LAYER * LAYERS
+    lowest = np.full(level.shape, np.inf, np.float32)
+    ceiling = level.max() + LAYER * LAYERS
     for index, radius in enumerate(radii):
-        x, y, z = centres[index, 0] / CELL - 0.5, centres[index, 1] / CELL - 0.5, centres[index, 2]
+        x = centres[index, 0] / CELL - 0.5
+        y = centres[index, 1] / CELL - 0.5
+        z = centres[index, 2]
         reach = radius / CELL
         if z - radius < ceiling:
             for i in range(max(int(x - reach), 0), min(int(x + reach) + 1, len(level))):

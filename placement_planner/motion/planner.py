@@ -26,9 +26,11 @@ CLEAR_OF_OBJECT = 0.015
 """Metres from the standing object at which the hand may leave its straight line."""
 LIMIT_ROOM = 0.03
 """Radians from a joint's limit at the spot."""
-CONFIGURATIONS_PER_SPOT, SEARCHES = 8, 12
+CONFIGURATIONS_PER_SPOT = 8
+SEARCHES = 12
 CARRY_SHARES, CLIMBS = (1.0, 0.75, 0.5, 0.0), (0.1, 0.2)
-"""Crossings are tried at these shares of `carry_height`, and then so many metres higher than all of it."""
+"""Crossings are tried at these shares of `carry_height`, and then so many metres higher than all of
+it."""
 OVER_SPOT, MOST_LEAN = 0.02, 0.1
 """Metres and radians by which an object may miss the spot that it is said to hang over."""
 
@@ -70,21 +72,38 @@ class MotionPlanner:
         tool_axis: int,
         window: float,
     ) -> None:
-        self.carrying, self.opened, self.held, self.voxel_map = carrying, opened, held, voxel_map
-        self.chain, self.settings, self.tool_axis, self.window = carrying.chain, voxel_map.settings, tool_axis, window
+        self.carrying = carrying
+        self.opened = opened
+        self.held = held
+        self.voxel_map = voxel_map
+        self.chain = carrying.chain
+        self.settings = voxel_map.settings
+        self.tool_axis = tool_axis
+        self.window = window
         self._lift = min(LOAD_LIFT, self.settings.hover_height - 0.015)
-        carry, hover = self.settings.carry_height, self.settings.hover_height
+        carry = self.settings.carry_height
+        hover = self.settings.hover_height
         lower = {max(share * carry - hover, 0.0) for share in CARRY_SHARES}
         self._rises = sorted(lower, reverse=True) + [carry + more for more in CLIMBS]
-        self._searches, self._hazards = SEARCHES, hazards
-        self._most_glass, self._met_glass = np.inf, False
+        self._searches = SEARCHES
+        self._hazards = hazards
+        self._most_glass = np.inf
+        self._met_glass = False
         self._refusals: Counter[str] = Counter()
 
-    def to_first_of(self, spots: Sequence[Spot], start: np.ndarray, between: Callable[[], None]) -> MotionPlan:
-        """The way to the first spot that has one, unless a later one's is clearly less risky. `between` is called now
-        and then, and may raise."""
-        up, lead_in = spots[0].pose[:3, 2], self._lead_in(start, spots[0].pose)
-        rrt = RrtConnect(self.chain, self.carrying.levers, up, partial(self._can_carry, up, self._lean(start, up)))
+    def to_first_of(
+        self, spots: Sequence[Spot], start: np.ndarray, between: Callable[[], None]
+    ) -> MotionPlan:
+        """The way to the first spot that has one, unless a later one's is clearly less risky.
+        `between` is called now and then, and may raise."""
+        up = spots[0].pose[:3, 2]
+        lead_in = self._lead_in(start, spots[0].pose)
+        rrt = RrtConnect(
+            self.chain,
+            self.carrying.levers,
+            up,
+            partial(self._can_carry, up, self._lean(start, up)),
+        )
 
         def seek(rank: int, most_glass: float) -> tuple[MotionPlan, float] | None:
             between()
@@ -94,7 +113,9 @@ class MotionPlanner:
             self._searches = 0  # They are slow, and one way is known now.
             return motion_plan, self._glass_on(motion_plan)
 
-        covers = [self._hazards.of_cover(self.held, spot.pose) if self._hazards else 0.0 for spot in spots]
+        covers = [
+            self._hazards.of_cover(self.held, spot.pose) if self._hazards else 0.0 for spot in spots
+        ]
         if (best := least_risky(covers, self.settings.max_risk, seek)) is None:
             self._refusals["something faint may lie on it (see max_risk)"] = sum(
                 cover >= self.settings.max_risk for cover in covers
@@ -104,18 +125,26 @@ class MotionPlanner:
 
     def straight_down(self, spot: Spot, start: np.ndarray) -> MotionPlan:
         """The way of an object that hangs over the spot already."""
-        pose, up = self.chain.tool_pose(start) @ self.held.grasp, spot.pose[:3, 2]
+        pose = self.chain.tool_pose(start) @ self.held.grasp
+        up = spot.pose[:3, 2]
         x, y, drop = (inverse(spot.pose) @ pose)[:3, 3]
-        if np.hypot(x, y) > OVER_SPOT or drop < -self.window / 2 or self._lean(start, up) > MOST_LEAN:
+        if (
+            np.hypot(x, y) > OVER_SPOT
+            or drop < -self.window / 2
+            or self._lean(start, up) > MOST_LEAN
+        ):
             found = f"{np.hypot(x, y):.3f} m to the side, {drop:.3f} m up and leans {self._lean(start, up):.2f} rad"
-            raise Fault(Code.INVALID_REQUEST, f"the object must hang upright over the spot, but is {found}")
+            raise Fault(
+                Code.INVALID_REQUEST, f"the object must hang upright over the spot, but is {found}"
+            )
         motion_plan = self._landing(rigid(pose[:3, :3], pose[:3, 3] - drop * up), start, drop)
         if motion_plan is None:
             raise self._unreachable("the object cannot be lowered from here")
         return motion_plan
 
     def _plan_to(self, spot: Spot, lead_in: np.ndarray, rrt: RrtConnect) -> MotionPlan | None:
-        start, landings = lead_in[-1], {}
+        start = lead_in[-1]
+        landings = {}
         for pose, top in self._configurations(spot, start):
             if (motion_plan := self._landing(pose, top)) is None:
                 continue
@@ -125,32 +154,56 @@ class MotionPlanner:
             landings[top.tobytes()] = motion_plan
         if landings and self._searches:
             self._searches -= 1
-            route = rrt.search(start, [motion_plan.approach[-1] for motion_plan in landings.values()])
-            if route is not None and (whole := self._completed(landings[route[-1].tobytes()], lead_in, route)):
+            route = rrt.search(
+                start, [motion_plan.approach[-1] for motion_plan in landings.values()]
+            )
+            if route is not None and (
+                whole := self._completed(landings[route[-1].tobytes()], lead_in, route)
+            ):
                 return whole
         self._refusals["no free path to it and back"] += len(landings)
         return None
 
     def _glass_on(self, motion_plan: MotionPlan) -> float:
         there = np.vstack(
-            [densify(motion_plan.approach, self.carrying.levers), motion_plan.descent.until(motion_plan.drop)]
+            [
+                densify(motion_plan.approach, self.carrying.levers),
+                motion_plan.descent.until(motion_plan.drop),
+            ]
         )
-        back = densify(np.vstack([motion_plan.descent.at(motion_plan.drop), motion_plan.back]), self.opened.levers)
-        return max(self._glass_at(self.carrying.spheres(there)), self._glass_at(self.opened.spheres(back)))
+        back = densify(
+            np.vstack([motion_plan.descent.at(motion_plan.drop), motion_plan.back]),
+            self.opened.levers,
+        )
+        return max(
+            self._glass_at(self.carrying.spheres(there)), self._glass_at(self.opened.spheres(back))
+        )
 
     def _glass_at(self, spheres: np.ndarray) -> float:
-        return self._hazards.of_glass(spheres, self.settings.arm_clearance) if self._hazards else 0.0
+        return (
+            self._hazards.of_glass(spheres, self.settings.arm_clearance) if self._hazards else 0.0
+        )
 
     def _unreachable(self, what: str) -> Fault:
-        reasons = "; ".join(f"{reason} ({count})" for reason, count in (+self._refusals).most_common())
-        hint = "" if self.settings.workspace else "; no workspace is declared, so only space that was seen is free"
+        reasons = "; ".join(
+            f"{reason} ({count})" for reason, count in (+self._refusals).most_common()
+        )
+        hint = (
+            ""
+            if self.settings.workspace
+            else "; no workspace is declared, so only space that was seen is free"
+        )
         glass = "; glass may stand in the way (see max_risk)" if self._met_glass else ""
         return Fault(Code.UNREACHABLE, f"{what}: {reasons}{glass}{hint}")
 
     def _lead_in(self, start: np.ndarray, spot: np.ndarray) -> np.ndarray:
-        """The start, and if the object is on or near the table, the configuration straight above it."""
+        """The start, and if the object is on or near the table, the configuration straight above
+        it."""
         if parts := self.carrying.touching(start):
-            raise Fault(Code.NOT_READY, f"where the arm stands, {parts}; if it is built so, allow the pair in the SRDF")
+            raise Fault(
+                Code.NOT_READY,
+                f"where the arm stands, {parts}; if it is built so, allow the pair in the SRDF",
+            )
         # The arm hides the table under the object, so the scan cannot tell whether it stands there.
         height = (inverse(spot) @ self.chain.tool_pose(start) @ self.held.grasp)[2, 3]
         if self._clear(self.carrying, start, self._lift) and abs(height) > self._lift:
@@ -159,13 +212,21 @@ class MotionPlanner:
         if line is None or not self._clear(
             self.carrying, line.configurations[len(line.configurations) * 3 // 4 :], self._lift
         ):
-            raise Fault(Code.UNREACHABLE, "the arm starts in a keep-out box, or too near to something in the scan")
+            raise Fault(
+                Code.UNREACHABLE,
+                "the arm starts in a keep-out box, or too near to something in the scan",
+            )
         return line.configurations[[0, -1]]
 
-    def _configurations(self, spot: Spot, start: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The object's poses on the spot with a clear configuration above each, the least travel first."""
-        found, lift = [], rigid(translation=(0.0, 0.0, self.settings.hover_height))
-        guesses, roomy = [start, *self.chain.random_configurations(2, seed=0)], self.chain.narrowed(2 * LIMIT_ROOM)
+    def _configurations(
+        self, spot: Spot, start: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The object's poses on the spot with a clear configuration above each, the least travel
+        first."""
+        found = []
+        lift = rigid(translation=(0.0, 0.0, self.settings.hover_height))
+        guesses = [start, *self.chain.random_configurations(2, seed=0)]
+        roomy = self.chain.narrowed(2 * LIMIT_ROOM)
         for yaw in (*spot.yaws, *np.add(spot.yaws, np.pi)):
             pose = spot.pose @ rigid(Rotation.from_rotvec([0.0, 0.0, yaw]).as_matrix())
             tool = pose @ lift @ inverse(self.held.grasp)
@@ -175,20 +236,28 @@ class MotionPlanner:
                     found.append((pose, self.chain.nearest_turn(joints, start, 0.5)))
         found.sort(key=lambda entry: float(np.abs(entry[1] - start) @ (self.carrying.levers + 0.2)))
         distinct = {np.round(joints, 2).tobytes(): (pose, joints) for pose, joints in found}
-        clear = (entry for entry in distinct.values() if self._clear(self.carrying, entry[1], self._lift))
+        clear = (
+            entry for entry in distinct.values() if self._clear(self.carrying, entry[1], self._lift)
+        )
         if (first := next(clear, None)) is None:
             self._refusals["no room for the arm above it" if found else "out of reach"] += 1
         else:
             yield from chain([first], islice(clear, CONFIGURATIONS_PER_SPOT - 1))
 
-    def _landing(self, pose: np.ndarray, top: np.ndarray, drop: float | None = None) -> MotionPlan | None:
+    def _landing(
+        self, pose: np.ndarray, top: np.ndarray, drop: float | None = None
+    ) -> MotionPlan | None:
         """The descent and the retreat, for any height at which the table may turn out to be."""
         drop = self.settings.hover_height if drop is None else drop
-        descent = CartesianPath.solve(self.chain.narrowed(1.1 * LIMIT_ROOM), top, -pose[:3, 2] * (drop + self.window))
+        descent = CartesianPath.solve(
+            self.chain.narrowed(1.1 * LIMIT_ROOM), top, -pose[:3, 2] * (drop + self.window)
+        )
         low, high = self.chain.limits
         if (
             descent is None
-            or (np.minimum(descent.configurations - low, high - descent.configurations) < LIMIT_ROOM).any()
+            or (
+                np.minimum(descent.configurations - low, high - descent.configurations) < LIMIT_ROOM
+            ).any()
         ):
             self._refusals["a joint limit or a singularity on the way down"] += 1
             return None
@@ -208,32 +277,52 @@ class MotionPlanner:
                 for more in (0, -self.window, self.window)
             ]
             if all(lines) and lines[0] and self._clear(self.opened, lines[0].configurations):
-                return MotionPlan(pose, top[None], descent, drop, shift, lines[0].configurations[-1:])
+                return MotionPlan(
+                    pose, top[None], descent, drop, shift, lines[0].configurations[-1:]
+                )
         self._refusals["no room to open the hand and withdraw"] += 1
         return None
 
-    def _clear_shift(self, pose: np.ndarray, joints: np.ndarray, direction: np.ndarray) -> np.ndarray | None:
-        """How far the open hand must go along a direction to be clear of the object; None if it would brush it."""
+    def _clear_shift(
+        self, pose: np.ndarray, joints: np.ndarray, direction: np.ndarray
+    ) -> np.ndarray | None:
+        """How far the open hand must go along a direction to be clear of the object; None if it
+        would brush it."""
         hand = self.opened.spheres(joints)[0, self.opened.owners == len(joints) - 1]
         travels = np.arange(0.0, 0.5, 0.01)
-        gaps = self.held.distance(pose, hand + travels[:, None, None] * np.append(direction, 0.0)).min(axis=1)
+        gaps = self.held.distance(
+            pose, hand + travels[:, None, None] * np.append(direction, 0.0)
+        ).min(axis=1)
         clear = np.flatnonzero(gaps > CLEAR_OF_OBJECT + self.settings.arm_clearance)
         if not len(clear) or gaps.min() < min(gaps[0], 0.003) - 0.002:
             return None
         return direction * max(travels[clear[0]], 0.02)
 
-    def _completed(self, motion_plan: MotionPlan, lead_in: np.ndarray, route: np.ndarray) -> MotionPlan | None:
+    def _completed(
+        self, motion_plan: MotionPlan, lead_in: np.ndarray, route: np.ndarray
+    ) -> MotionPlan | None:
         """Adds the route there, and finds one back that passes the standing object."""
         rrt = RrtConnect(
-            self.chain, self.opened.levers, motion_plan.pose[:3, 2], partial(self._can_return, motion_plan.pose)
+            self.chain,
+            self.opened.levers,
+            motion_plan.pose[:3, 2],
+            partial(self._can_return, motion_plan.pose),
         )
-        out, home = motion_plan.back[0], route[0]
-        if self.held.distance(motion_plan.pose, self.opened.spheres(home)).min() <= 2 * CLEAR_OF_OBJECT:
+        out = motion_plan.back[0]
+        home = route[0]
+        if (
+            self.held.distance(motion_plan.pose, self.opened.spheres(home)).min()
+            <= 2 * CLEAR_OF_OBJECT
+        ):
             return replace(
                 motion_plan, approach=np.vstack([lead_in[:-1], route])
             )  # The arm starts where the object will be.
         retraced = [list(route[last:0:-1]) for last in (-2, -1)]
-        back = rrt.simple(out, home, chain((stops[::-1] for stops in detours(rrt, home, out, self._rises)), retraced))
+        back = rrt.simple(
+            out,
+            home,
+            chain((stops[::-1] for stops in detours(rrt, home, out, self._rises)), retraced),
+        )
         back = rrt.search(out, [home]) if back is None else back
         if back is None:
             return None
@@ -241,12 +330,16 @@ class MotionPlanner:
 
     def _can_carry(self, up: np.ndarray, first_lean: float, configurations: np.ndarray) -> bool:
         most = max(self.settings.max_tilt, first_lean + 0.05)
-        return self._clear(self.carrying, configurations, self._lift) and self._lean(configurations, up) <= most
+        return (
+            self._clear(self.carrying, configurations, self._lift)
+            and self._lean(configurations, up) <= most
+        )
 
     def _can_return(self, pose: np.ndarray, configurations: np.ndarray) -> bool:
         return (
             self._clear(self.opened, configurations)
-            and self.held.distance(pose, self.opened.spheres(configurations)).min() > CLEAR_OF_OBJECT
+            and self.held.distance(pose, self.opened.spheres(configurations)).min()
+            > CLEAR_OF_OBJECT
         )
 
     def _lean(self, joints: np.ndarray, up: np.ndarray) -> float:
@@ -254,7 +347,9 @@ class MotionPlanner:
         rises = self.chain.tool_pose(joints)[..., :3, :3] @ self.held.grasp[:3, 2] @ up
         return float(np.arccos(np.clip(np.min(rises), -1, 1)))
 
-    def _clear(self, body: CollisionModel, configurations: np.ndarray, load_lift: float = 0.0) -> bool:
+    def _clear(
+        self, body: CollisionModel, configurations: np.ndarray, load_lift: float = 0.0
+    ) -> bool:
         lifts = np.where(np.arange(len(body.owners)) < body.own_count, ARM_LIFT, load_lift)
         rows = np.atleast_2d(configurations)
         for spheres in map(body.spheres, (rows[:0:-6], rows)):  # A glance first.

@@ -48,7 +48,9 @@ class RrtConnect:
         vector = pose[:3, 3] - self.chain.offsets[0, :3, 3]
         return vector - (vector @ self.up) * self.up
 
-    def simple(self, start: np.ndarray, end: np.ndarray, detours: Iterable[Sequence[np.ndarray]]) -> np.ndarray | None:
+    def simple(
+        self, start: np.ndarray, end: np.ndarray, detours: Iterable[Sequence[np.ndarray]]
+    ) -> np.ndarray | None:
         """By the first of the lists of stops that is free."""
         routes = (np.array([start, *stops, end]) for stops in detours)
         return next((route for route in routes if self.passes(route)), None)
@@ -58,7 +60,8 @@ class RrtConnect:
         rng = np.random.default_rng(0)
         trees = [[start[None]], [end[None] for end in ends]]
         for attempt in range(SAMPLES):
-            near, far = trees[attempt % 2], trees[1 - attempt % 2]
+            near = trees[attempt % 2]
+            far = trees[1 - attempt % 2]
             sample = self._sample(start, ends[int(rng.integers(len(ends)))], rng)
             if sample is None or (branch := self._grow(near, sample, STRIDE)) is None:
                 continue
@@ -67,20 +70,32 @@ class RrtConnect:
                 return self._shorten(route[::-1] if attempt % 2 else route)
         return None
 
-    def _sample(self, start: np.ndarray, end: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
-        """A pose of either end, swung about the shoulder toward the other, raised and drawn in. Random configurations
-        would nearly all spill the object."""
+    def _sample(
+        self, start: np.ndarray, end: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray | None:
+        """A pose of either end, swung about the shoulder toward the other, raised and drawn in.
+        Random configurations would nearly all spill the object."""
         share = float(np.clip(rng.uniform(-0.3, 1.3), 0, 1))
         pose, other = self.chain.tool_pose(np.array([start, end] if share < 0.5 else [end, start]))
-        outward, toward = self.outward(pose), self.outward(other)
+        outward = self.outward(pose)
+        toward = self.outward(other)
         angle = np.arctan2(self.up @ np.cross(outward, toward), outward @ toward)
         swing = min(share, 1 - share) * angle + rng.normal(0, 0.25)
-        turns = Rotation.from_rotvec(np.outer([swing, swing + rng.normal(0, 0.35)], self.up)).as_matrix()
-        shift = turns[0] @ outward * rng.uniform(0.3, 1.1) - outward + rng.uniform(-0.03, HIGHEST) * self.up
-        return self.chain.solve(rigid(turns[1] @ pose[:3, :3], pose[:3, 3] + shift), start + share * (end - start))
+        turns = Rotation.from_rotvec(
+            np.outer([swing, swing + rng.normal(0, 0.35)], self.up)
+        ).as_matrix()
+        shift = (
+            turns[0] @ outward * rng.uniform(0.3, 1.1)
+            - outward
+            + rng.uniform(-0.03, HIGHEST) * self.up
+        )
+        return self.chain.solve(
+            rigid(turns[1] @ pose[:3, :3], pose[:3, 3] + shift), start + share * (end - start)
+        )
 
     def _grow(self, tree: list[np.ndarray], target: np.ndarray, stride: float) -> np.ndarray | None:
-        """Adds and returns the route from the tree's root to a new configuration toward the target."""
+        """Adds and returns the route from the tree's root to a new configuration toward the
+        target."""
         distances = np.abs(np.array([route[-1] for route in tree]) - target) @ self.levers
         route = tree[int(distances.argmin())]
         tip = route[-1] + (target - route[-1]) * min(1.0, stride / (distances.min() + 1e-9))
@@ -93,5 +108,10 @@ class RrtConnect:
         kept = [0]
         while kept[-1] < len(route) - 1:
             later = range(len(route) - 1, kept[-1] + 1, -1)
-            kept.append(next((index for index in later if self.passes(route[[kept[-1], index]])), kept[-1] + 1))
+            kept.append(
+                next(
+                    (index for index in later if self.passes(route[[kept[-1], index]])),
+                    kept[-1] + 1,
+                )
+            )
         return route[kept]

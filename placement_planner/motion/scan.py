@@ -43,7 +43,11 @@ class SegmentedScan:
         return moved, self.segmentation.labels.ravel()[seen]
 
 
-def without(frame: Frame, segmentation: Segmentation, spheres: np.ndarray) -> tuple[Frame, Segmentation]:
+def without(
+    frame: Frame, segmentation: Segmentation, spheres: np.ndarray
+) -> tuple[Frame, Segmentation]:
     """With neither readings nor labels on these spheres of the cloud's frame."""
     frame = cut_out(frame, spheres)
-    return frame, replace(segmentation, labels=segmentation.labels * np.isfinite(frame.points[..., 0]))
+    return frame, replace(
+        segmentation, labels=segmentation.labels * np.isfinite(frame.points[..., 0])
+    )

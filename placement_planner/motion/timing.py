@@ -14,15 +14,19 @@ PEAK_SPEED, PEAK_ACCELERATION = 1.875, 5.78
 
 @dataclass(frozen=True)
 class Trajectory:
-    """It ends at rest. With no point at time 0 it starts from where the arm is; with no velocities it is linear."""
+    """It ends at rest. With no point at time 0 it starts from where the arm is; with no velocities
+    it is linear."""
 
     times: np.ndarray
     positions: np.ndarray
     velocities: np.ndarray | None = None
 
 
-def smooth(chain: Chain, configurations: np.ndarray, settings: MotionSettings, tool_speed: float) -> Trajectory:
-    """From rest to rest through evenly spaced configurations: a straight line of the joints, or of the tool."""
+def smooth(
+    chain: Chain, configurations: np.ndarray, settings: MotionSettings, tool_speed: float
+) -> Trajectory:
+    """From rest to rest through evenly spaced configurations: a straight line of the joints, or of
+    the tool."""
     marks = np.linspace(0, 1, len(configurations))
 
     def along(shares: np.ndarray) -> np.ndarray:
@@ -37,21 +41,32 @@ def smooth(chain: Chain, configurations: np.ndarray, settings: MotionSettings, t
         4 * PERIOD,
     )
     time = np.linspace(0, 1, int(duration / PERIOD) + 2)[1:]
-    shares, rates = time**3 * (10 - 15 * time + 6 * time**2), 30 * (time * (1 - time)) ** 2 / duration
-    low, high = (shares - 1e-3).clip(0, 1), (shares + 1e-3).clip(0, 1)
+    shares = time**3 * (10 - 15 * time + 6 * time**2)
+    rates = 30 * (time * (1 - time)) ** 2 / duration
+    low = (shares - 1e-3).clip(0, 1)
+    high = (shares + 1e-3).clip(0, 1)
     velocities = (along(high) - along(low)) * (rates / (high - low))[:, None]
     return Trajectory(time * duration, along(shares), velocities)
 
 
 def segment(
-    chain: Chain, start: np.ndarray, end: np.ndarray, seconds: float, ramp: float, settings: MotionSettings
+    chain: Chain,
+    start: np.ndarray,
+    end: np.ndarray,
+    seconds: float,
+    ramp: float,
+    settings: MotionSettings,
 ) -> Trajectory:
-    """A short move at the even speed that takes `seconds`, which it gains and loses over `ramp` seconds if it is long
-    enough. It names its start: a controller would begin from the measured position, and so jerk an arm that sags
-    under its load."""
-    seconds = max(seconds, (np.abs(end - start) / (settings.speed_share * chain.speeds)).max(), 0.02)
+    """A short move at the even speed that takes `seconds`, which it gains and loses over `ramp`
+    seconds if it is long enough. It names its start: a controller would begin from the measured
+    position, and so jerk an arm that sags under its load."""
+    seconds = max(
+        seconds, (np.abs(end - start) / (settings.speed_share * chain.speeds)).max(), 0.02
+    )
     if not 0 < ramp < seconds - 0.01:
         return Trajectory(np.array([0.0, seconds]), np.array([start, end]))
     velocity = (end - start) / seconds
     positions = np.array([start, start + velocity * ramp / 2, end - velocity * ramp / 2, end])
-    return Trajectory(np.array([0.0, ramp, seconds, seconds + ramp]), positions, np.outer([0, 1, 1, 0], velocity))
+    return Trajectory(
+        np.array([0.0, ramp, seconds, seconds + ramp]), positions, np.outer([0, 1, 1, 0], velocity)
+    )

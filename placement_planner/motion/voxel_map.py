@@ -1,4 +1,5 @@
-"""Where the arm may be: a grid of voxels that are free only if they were seen to be, or declared so."""
+"""Where the arm may be: a grid of voxels that are free only if they were seen to be, or declared
+so."""
 
 import cv2
 import numpy as np
@@ -15,14 +16,16 @@ from placement_planner.plan import CELL, TableMap
 ELBOW_ROOM = 0.3
 """Metres by which the grid reaches past the arm and the spots. Beyond it nothing is free."""
 SKIN = 0.035
-"""Metres above and below bare cells that count as free. Range noise blurs that layer, so there the table's
-own level bounds the arm, and not voxels."""
+"""Metres above and below bare cells that count as free. Range noise blurs that layer, so there the
+table's own level bounds the arm, and not voxels."""
 
 
 class VoxelMap:
     """Mark what is free, then what is not, then `finish`. Arguments are in the base frame."""
 
-    def __init__(self, around: np.ndarray, transform_grid_to_base: np.ndarray, settings: MotionSettings) -> None:
+    def __init__(
+        self, around: np.ndarray, transform_grid_to_base: np.ndarray, settings: MotionSettings
+    ) -> None:
         self.settings = settings
         local = transform_points(inverse(transform_grid_to_base), around)
         self._corner = np.floor((local.min(axis=0) - ELBOW_ROOM) / CELL).astype(int)
@@ -37,31 +40,42 @@ class VoxelMap:
         self._squares = np.zeros((0, 0, 0), np.uint16)
 
     def declare(self, table: TableMap) -> None:
-        """Frees the workspace, but not over or under the table, and the layer in which bare table lies."""
+        """Frees the workspace, but not over or under the table, and the layer in which bare table
+        lies."""
         for box in read_boxes(self.settings.workspace):
             voxels.fill_box(self.free, self.transform_voxel_to_base, box, True)
         top = self._columns(table.table | table.bare, False)
         self.free[cv2.dilate(top.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0] = False
-        self.floor = np.where(top, self._columns(table.level, 0.0) / CELL - 0.5 - self._corner[2], -np.inf)
+        self.floor = np.where(
+            top, self._columns(table.level, 0.0) / CELL - 0.5 - self._corner[2], -np.inf
+        )
         bare = self._columns(table.bare, False)
         inner = cv2.erode(top.astype(np.uint8), np.ones((3, 3), np.uint8))[bare] > 0
         heights = (np.arange(self.free.shape[2]) - self.floor[bare][:, None]) * CELL
         self.free[bare] = (heights < SKIN) & (heights > np.where(inner, -SKIN, 0.0)[:, None])
 
     def see(self, scan: SegmentedScan, hidden_by: np.ndarray, occupied_by: np.ndarray) -> None:
-        """Frees what the scan's rays crossed and the room that the robot takes up, and blocks what the rays hit.
+        """Frees what the scan's rays crossed and the room that the robot takes up, and blocks what
+        the rays hit.
 
-        The robot's spheres are given as they were in the scan, which they are cut out of, and as they are now.
+        The robot's spheres are given as they were in the scan, which they are cut out of, and as
+        they are now.
         """
         points, labels = scan.readings()
-        origin, ends = self.to_voxels(scan.origin), self.to_voxels(points)
+        origin = self.to_voxels(scan.origin)
+        ends = self.to_voxels(points)
         voxels.extend_to_floor(ends, labels == Label.SURFACE, origin, self.floor)
         mark_seen(self.free, origin, ends, self._sized(hidden_by, PADDING))
-        voxels.fill_spheres(self.free, self._sized(occupied_by, PADDING + self.settings.arm_clearance + CELL / 2), True)
+        voxels.fill_spheres(
+            self.free,
+            self._sized(occupied_by, PADDING + self.settings.arm_clearance + CELL / 2),
+            True,
+        )
         self.free[tuple(self.voxels_of(points[labels != Label.SURFACE])[0].T)] = False
 
     def block_newcomers(self, scan: SegmentedScan) -> None:
-        """A later scan frees nothing. It only adds the clutter and the raised things that it shows."""
+        """A later scan frees nothing. It only adds the clutter and the raised things that it
+        shows."""
         points, labels = scan.readings()
         indices, inside = self.voxels_of(points)
         raised = (indices[:, 2] - self.floor[indices[:, 0], indices[:, 1]]) * CELL > SKIN
@@ -71,7 +85,9 @@ class VoxelMap:
         voxels.fill_spheres(self.free, self._sized(spheres, CELL / 2), False)
 
     def finish(self, largest_radius: float) -> None:
-        grown = np.array([[-0.87 * CELL], [0.87 * CELL]])  # Even a box as thin as a sheet takes a layer of voxels.
+        grown = np.array(
+            [[-0.87 * CELL], [0.87 * CELL]]
+        )  # Even a box as thin as a sheet takes a layer of voxels.
         for box in read_boxes(self.settings.keep_out):
             voxels.fill_box(self.free, self.transform_voxel_to_base, box + grown, False)
         farthest = int((largest_radius + self.settings.arm_clearance) / CELL) + 3
@@ -83,7 +99,9 @@ class VoxelMap:
         `lifts` are the metres that each sphere must stay above the table.
         """
         margin = self.settings.arm_clearance / CELL
-        return voxels.is_blocked(self._squares, self.floor, self._to_voxel, spheres, margin, lifts / CELL)
+        return voxels.is_blocked(
+            self._squares, self.floor, self._to_voxel, spheres, margin, lifts / CELL
+        )
 
     def to_voxels(self, points: np.ndarray) -> np.ndarray:
         return transform_points(self._to_voxel, points)
@@ -97,7 +115,8 @@ class VoxelMap:
         return places[inside].astype(int), inside
 
     def room(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For voxels (m, 3): the metres to the nearest that is not free, and the metres above the table."""
+        """For voxels (m, 3): the metres to the nearest that is not free, and the metres above the
+        table."""
         i, j, k = indices.T
         return np.sqrt(self._squares[i, j, k]) * CELL, (k - self.floor[i, j]) * CELL
 
@@ -108,4 +127,6 @@ class VoxelMap:
         """A table map's layer, cut and padded to the grid."""
         i, j = (np.arange(self.free.shape[axis]) + self._corner[axis] for axis in (0, 1))
         padded = np.pad(cells, 1, constant_values=outside)
-        return padded[np.ix_((i + 1).clip(0, cells.shape[0] + 1), (j + 1).clip(0, cells.shape[1] + 1))]
+        return padded[
+            np.ix_((i + 1).clip(0, cells.shape[0] + 1), (j + 1).clip(0, cells.shape[1] + 1))
+        ]

@@ -22,18 +22,24 @@ from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
 
 @dataclass(frozen=True)
 class ControllerSettings(Settings):
-    trajectory_action: str = setting("arm_controller/follow_joint_trajectory", "the arm's FollowJointTrajectory action")
-    gripper_action: str = setting(
-        "gripper_controller/gripper_cmd", "the gripper's GripperCommand or ParallelGripperCommand action"
+    trajectory_action: str = setting(
+        "arm_controller/follow_joint_trajectory", "the arm's FollowJointTrajectory action"
     )
-    gripper_effort: float = setting(25.0, "the effort that is sent with each gripper command", 0.0, 1000.0)
+    gripper_action: str = setting(
+        "gripper_controller/gripper_cmd",
+        "the gripper's GripperCommand or ParallelGripperCommand action",
+    )
+    gripper_effort: float = setting(
+        25.0, "the effort that is sent with each gripper command", 0.0, 1000.0
+    )
 
 
 class Move:
     """One trajectory goal, from its request to its result."""
 
     def __init__(self, accepted: Future, on_news: Callable[[], None]) -> None:
-        self.accepted, self._on_news = accepted, on_news
+        self.accepted = accepted
+        self._on_news = on_news
         self.result: Future | None = None
         self.canceled: Future | None = None
         accepted.add_done_callback(self._on_answer)
@@ -48,22 +54,27 @@ class Move:
             self.result.add_done_callback(lambda _: self._on_news())
 
     def _cancel(self, accepted: Future) -> None:
-        self.canceled = accepted.result().cancel_goal_async() if accepted.result().accepted else accepted
+        self.canceled = (
+            accepted.result().cancel_goal_async() if accepted.result().accepted else accepted
+        )
 
 
 class TrajectoryClient:
     def __init__(self, node: SetdownNode, on_news: Callable[[], None]) -> None:
-        self._name, self._on_news = node.settings(ControllerSettings).trajectory_action, on_news
+        self._name = node.settings(ControllerSettings).trajectory_action
+        self._on_news = on_news
         node.document("action client", FollowJointTrajectory, self._name, "The arm's controller.")
         node.expect_action(self._name)
-        self._node, self._client = node, ActionClient(node, FollowJointTrajectory, self._name)
+        self._node = node
+        self._client = ActionClient(node, FollowJointTrajectory, self._name)
         self._move: Move | None = None
         self._stopped: Move | None = None
 
     @property
     def is_asking(self) -> bool:
         """Whether a trajectory or a stop is on its way to the controller."""
-        move, stopped = self._move, self._stopped
+        move = self._move
+        stopped = self._stopped
         is_open = (move and not move.accepted.done()) or (
             stopped and not (stopped.canceled and stopped.canceled.done())
         )
@@ -83,8 +94,12 @@ class TrajectoryClient:
             points, () if trajectory.velocities is None else trajectory.velocities, strict=False
         ):
             point["velocities"] = velocities
-        goal = to_message(FollowJointTrajectory.Goal, {"trajectory": {"joint_names": names, "points": points}})
-        self._move = on_executor(self._node, lambda: Move(self._client.send_goal_async(goal), self._on_news))
+        goal = to_message(
+            FollowJointTrajectory.Goal, {"trajectory": {"joint_names": names, "points": points}}
+        )
+        self._move = on_executor(
+            self._node, lambda: Move(self._client.send_goal_async(goal), self._on_news)
+        )
 
     def has_arrived(self) -> bool:
         move = self._move
@@ -95,16 +110,20 @@ class TrajectoryClient:
             if not self._client.server_is_ready():
                 raise Fault(Code.CONTROLLER_FAULT, "the arm's controller has disappeared")
             return False
-        self._move, answer = None, move.result.result()
+        self._move = None
+        answer = move.result.result()
         # A canceled goal has error code 0 too.
         if answer.status != GoalStatus.STATUS_SUCCEEDED or answer.result.error_code:
             why = answer.result.error_string or f"error code {answer.result.error_code}"
-            raise Fault(Code.CONTROLLER_FAULT, f"the arm's controller gave up the trajectory: {why}")
+            raise Fault(
+                Code.CONTROLLER_FAULT, f"the arm's controller gave up the trajectory: {why}"
+            )
         return True
 
     def stop(self) -> None:
         if self._move is not None:
-            self._stopped, self._move = self._move, None
+            self._stopped = self._move
+            self._move = None
             on_executor(self._node, self._stopped.cancel)
 
     def close(self) -> None:
@@ -113,21 +132,28 @@ class TrajectoryClient:
 
 
 class GripperClient:
-    """It speaks whichever action the controller serves. The joint states, not the result, tell how far it got."""
+    """It speaks whichever action the controller serves. The joint states, not the result, tell how
+    far it got."""
 
     KINDS = (GripperCommand, ParallelGripperCommand)
 
     def __init__(self, node: SetdownNode) -> None:
-        self._node, self._name = node, node.settings(ControllerSettings).gripper_action
+        self._node = node
+        self._name = node.settings(ControllerSettings).gripper_action
         for kind in self.KINDS:
-            node.document("action client", kind, self._name, "The gripper's controller, of either kind.")
+            node.document(
+                "action client", kind, self._name, "The gripper's controller, of either kind."
+            )
         node.expect_action(self._name)
         self._client: ActionClient | None = None
         self._kind: Any = None
 
     def connect(self) -> None:
         if self._client is None and (kind := wait_until(self._served_kind, DISCOVERY)):
-            self._kind, self._client = kind, on_executor(self._node, lambda: ActionClient(self._node, kind, self._name))
+            self._kind = kind
+            self._client = on_executor(
+                self._node, lambda: ActionClient(self._node, kind, self._name)
+            )
         if self._client is None or not wait_until(self._client.server_is_ready, DISCOVERY):
             raise Fault(Code.GRIPPER_FAULT, f"nobody serves the action {self._name}")
 
@@ -138,9 +164,14 @@ class GripperClient:
         if self._kind is GripperCommand:
             command = {"position": position, "max_effort": effort}
         on_executor(
-            self._node, partial(self._client.send_goal_async, to_message(self._kind.Goal, {"command": command}))
+            self._node,
+            partial(
+                self._client.send_goal_async, to_message(self._kind.Goal, {"command": command})
+            ),
         )
 
     def _served_kind(self) -> type | None:
-        served = dict(get_action_names_and_types(self._node)).get(self._node.resolve_topic_name(self._name), [])
+        served = dict(get_action_names_and_types(self._node)).get(
+            self._node.resolve_topic_name(self._name), []
+        )
         return next((kind for kind in self.KINDS if type_name(kind) in served), None)

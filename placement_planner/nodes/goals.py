@@ -24,7 +24,10 @@ def as_fault(error: Exception) -> Fault:
     if isinstance(error, Fault):
         return error
     if isinstance(error, InputError):
-        return Fault(Code.NO_TRANSFORM if isinstance(error, MissingTransform) else Code.INVALID_REQUEST, str(error))
+        return Fault(
+            Code.NO_TRANSFORM if isinstance(error, MissingTransform) else Code.INVALID_REQUEST,
+            str(error),
+        )
     return Fault(Code.UNKNOWN, f"an error in Setdown: {error!r}")
 
 
@@ -32,16 +35,26 @@ class OneGoalServer:
     """A goal that comes while another runs is rejected."""
 
     def __init__(
-        self, node: SetdownNode, name: str, description: str, work: Callable[[ServerGoalHandle], Place.Result]
+        self,
+        node: SetdownNode,
+        name: str,
+        description: str,
+        work: Callable[[ServerGoalHandle], Place.Result],
     ) -> None:
-        self._node, self._work = node, work
+        self._node = node
+        self._work = work
         self.is_closing = False
         self._idle = Event()
         self._idle.set()
         self._nudge = node.create_guard_condition(lambda: None)
         node.document("action server", Place, name, description)
         self._server = ActionServer(
-            node, Place, name, self._execute, goal_callback=self._admit, cancel_callback=lambda _: CancelResponse.ACCEPT
+            node,
+            Place,
+            name,
+            self._execute,
+            goal_callback=self._admit,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
 
     @property

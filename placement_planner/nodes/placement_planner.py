@@ -24,7 +24,12 @@ from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
 from placement_planner.execution.settings import EvidenceSettings
 from placement_planner.faults import Code, Fault, Holder
-from placement_planner.messages import candidates_fields, read_held_object, scores_fields, spots_fields
+from placement_planner.messages import (
+    candidates_fields,
+    read_held_object,
+    scores_fields,
+    spots_fields,
+)
 from placement_planner.motion.scan import without
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.scans import Scans, StampedObservation
@@ -41,11 +46,14 @@ ANSWER = 10.0
 
 @dataclass(frozen=True)
 class PreviewSettings(Settings):
-    preview_footprint: float = setting(0.06, "the diameter for which spots are shown between goals; 0: none", 0.0, 1.0)
+    preview_footprint: float = setting(
+        0.06, "the diameter for which spots are shown between goals; 0: none", 0.0, 1.0
+    )
 
 
 class PlacementPlanner(SetdownNode):
-    """Scores the table's cells for an object, and has the placement server set it down on the best that it can."""
+    """Scores the table's cells for an object, and has the placement server set it down on the best
+    that it can."""
 
     NAME = "placement_planner"
     SETTINGS = (PlannerSettings, PreviewSettings, ArmFrames, EvidenceSettings)
@@ -55,8 +63,12 @@ class PlacementPlanner(SetdownNode):
         self.scans = Scans(self)
         self._taken: list[tuple[int, Region]] = []
         """When and where objects were set down, in the still frame."""
-        self._scores_out = self.publisher(OccupancyGrid, "placement/scores", "Each cell's score.", latched=True)
-        self._candidates_out = self.publisher(PoseArray, "placement/candidates", "The spots, best first.", latched=True)
+        self._scores_out = self.publisher(
+            OccupancyGrid, "placement/scores", "Each cell's score.", latched=True
+        )
+        self._candidates_out = self.publisher(
+            PoseArray, "placement/candidates", "The spots, best first.", latched=True
+        )
         self.document("action client", Place, "place", "The placement server.")
         self._server = ActionClient(self, Place, "place")
         self.document("service", FindSpots, "find_spots", "The ranked spots alone; nothing moves.")
@@ -71,61 +83,96 @@ class PlacementPlanner(SetdownNode):
 
     def _on_scene(self, frame: Frame, segmentation: Segmentation) -> None:
         self.scans.add(frame, segmentation)
-        observation, diameter = self.scans.newest, self.settings(PreviewSettings).preview_footprint
-        is_watched = self._scores_out.get_subscription_count() or self._candidates_out.get_subscription_count()
+        observation = self.scans.newest
+        diameter = self.settings(PreviewSettings).preview_footprint
+        is_watched = (
+            self._scores_out.get_subscription_count()
+            or self._candidates_out.get_subscription_count()
+        )
         if observation and diameter and is_watched and not self.goals.is_busy:
             self._plan(observation, PlacementRequest(Footprint(diameter)))
 
-    def _on_find_spots(self, request: FindSpots.Request, _: FindSpots.Response) -> FindSpots.Response:
+    def _on_find_spots(
+        self, request: FindSpots.Request, _: FindSpots.Response
+    ) -> FindSpots.Response:
         try:
-            fields = self._spots(self.scans.fresh(), read_held_object(request.request), request.request)
+            fields = self._spots(
+                self.scans.fresh(), read_held_object(request.request), request.request
+            )
         except SetdownError as error:
             fields = {"error_code": as_fault(error).code, "error_msg": str(error)}
         return to_message(FindSpots.Response, fields)
 
     def _put_down(self, handle: ServerGoalHandle) -> Place.Result:
-        goal, observation, fault = handle.request, None, None
+        goal = handle.request
+        observation = None
+        fault = None
         held = read_held_object(goal.request)
         if not goal.spots:
             try:
                 observation = self._evidence()
-                found = to_message(Place.Goal, self._spots(observation, held, goal.request, is_way_checked=True))
-                goal.header, goal.spots = found.header, found.spots
+                found = to_message(
+                    Place.Goal, self._spots(observation, held, goal.request, is_way_checked=True)
+                )
+                goal.header = found.header
+                goal.spots = found.spots
             except SetdownError as error:
-                fault = as_fault(error)  # The server is asked all the same: it backs out, and knows who has the object.
+                fault = as_fault(
+                    error
+                )  # The server is asked all the same: it backs out, and knows who has the object.
         result = self._forward(handle, goal)
         if fault is not None and result.error_code == Code.NO_SPOT:
-            result.error_code, result.error_msg = int(fault.code), str(fault)
+            result.error_code = int(fault.code)
+            result.error_msg = str(fault)
         if not goal.dry_run:
             self._remember(result, observation, held)
         return result
 
     def _evidence(self) -> StampedObservation:
-        """The scan from before a fault left the arm over the table, while enough of its time is left."""
-        newest, kept = self.scans.fresh(), self.scans.kept
-        is_good = kept is not None and self.scans.age(kept) < self.settings(EvidenceSettings).max_evidence_age / 2
+        """The scan from before a fault left the arm over the table, while enough of its time is
+        left."""
+        newest = self.scans.fresh()
+        kept = self.scans.kept
+        is_good = (
+            kept is not None
+            and self.scans.age(kept) < self.settings(EvidenceSettings).max_evidence_age / 2
+        )
         return kept if kept is not None and is_good else newest
 
-    def _remember(self, result: Place.Result, observation: StampedObservation | None, held: HeldObject) -> None:
+    def _remember(
+        self, result: Place.Result, observation: StampedObservation | None, held: HeldObject
+    ) -> None:
         has_moved = bool(result.pose.header.frame_id)
         self.scans.kept = observation if has_moved and result.holder == Holder.GRIPPER else None
         if has_moved and result.holder != Holder.GRIPPER:
             center = (inverse(self.scans.still_to_base()) @ read_pose(result.pose.pose))[:3, 3]
             self._taken.append(
-                (self.get_clock().now().nanoseconds, Region(center, held.request.footprint.diameter / 2))
+                (
+                    self.get_clock().now().nanoseconds,
+                    Region(center, held.request.footprint.diameter / 2),
+                )
             )
 
     def _spots(
-        self, observation: StampedObservation, held: HeldObject, request: Any, is_way_checked: bool = False
+        self,
+        observation: StampedObservation,
+        held: HeldObject,
+        request: Any,
+        is_way_checked: bool = False,
     ) -> Fields:
         """The header and the spots of a goal."""
-        tool, surfaces = observation.transform_tool_to_cloud, observation.segmentation.surfaces
+        tool = observation.transform_tool_to_cloud
+        surfaces = observation.segmentation.surfaces
         if tool is not None and surfaces:
             held = held.grasped(tool, surfaces[0].normal)
-            frame, segmentation = without(observation.frame, observation.segmentation, held.spheres(tool @ held.grasp))
+            frame, segmentation = without(
+                observation.frame, observation.segmentation, held.spheres(tool @ held.grasp)
+            )
             observation = replace(observation, frame=frame, segmentation=segmentation)
         preferred = self._preferred(observation, request)
-        plan = self._plan(observation, replace(held.request, preferred=preferred, is_way_checked=is_way_checked))
+        plan = self._plan(
+            observation, replace(held.request, preferred=preferred, is_way_checked=is_way_checked)
+        )
         if not plan.candidates:
             raise Fault(Code.NO_SPOT, f"no safe spot; {plan.reason}")
         to_object = None if held.transform_object_to_tool is None else inverse(held.grasp)
@@ -135,44 +182,70 @@ class PlacementPlanner(SetdownNode):
         }
 
     def _preferred(self, observation: StampedObservation, request: Any) -> Region | None:
-        frame_id, radius = request.preferred.header.frame_id, request.preferred_radius
+        frame_id = request.preferred.header.frame_id
+        radius = request.preferred_radius
         point = read_vector(request.preferred.point)
         if not (np.isfinite([*point, radius]).all() and radius >= 0 and (frame_id or not radius)):
-            raise InputError("a preferred place needs a frame and finite numbers, and its radius must not be negative")
+            raise InputError(
+                "a preferred place needs a frame and finite numbers, and its radius must not be negative"
+            )
         if not frame_id:
             return None
         if frame_id != observation.frame.frame_id:
             to_base = self.transforms.lookup(self.settings(ArmFrames).base_frame, frame_id)
-            point = transform_points(inverse(self.scans.in_base(observation).transform_cloud_to_base) @ to_base, point)
+            point = transform_points(
+                inverse(self.scans.in_base(observation).transform_cloud_to_base) @ to_base, point
+            )
         return Region(point, radius or None)
 
     def _plan(self, observation: StampedObservation, request: PlacementRequest) -> Plan:
         with suppress(Fault):  # With no arm in TF, it is taken to come from the sensor.
             base = inverse(self.scans.in_base(observation).transform_cloud_to_base)
             request = replace(request, robot=base[:3, 3], taken=self._taken_in(observation, base))
-        plan = plan_placement(observation.frame, observation.segmentation, request, self.settings(PlannerSettings))
+        plan = plan_placement(
+            observation.frame, observation.segmentation, request, self.settings(PlannerSettings)
+        )
         header = header_fields(observation.frame.stamp_ns, observation.frame.frame_id)
         self._scores_out.publish(to_message(OccupancyGrid, scores_fields(plan, header)))
         self._candidates_out.publish(to_message(PoseArray, candidates_fields(plan, header)))
         return plan
 
-    def _taken_in(self, observation: StampedObservation, transform_base_to_cloud: np.ndarray) -> tuple[Region, ...]:
-        """The last object's spot always, since a scan may miss glass; the others' until scans have long shown them."""
-        since_ns = observation.frame.stamp_ns - self.settings(EvidenceSettings).max_evidence_age * 1e9
-        taken = [region for when, region in self._taken[:-1] if when > since_ns] + [one for _, one in self._taken[-1:]]
+    def _taken_in(
+        self, observation: StampedObservation, transform_base_to_cloud: np.ndarray
+    ) -> tuple[Region, ...]:
+        """The last object's spot always, since a scan may miss glass; the others' until scans have
+        long shown them."""
+        since_ns = (
+            observation.frame.stamp_ns - self.settings(EvidenceSettings).max_evidence_age * 1e9
+        )
+        taken = [region for when, region in self._taken[:-1] if when > since_ns] + [
+            one for _, one in self._taken[-1:]
+        ]
         to_cloud = transform_base_to_cloud @ self.scans.still_to_base()
-        return tuple(replace(region, center=transform_points(to_cloud, region.center)) for region in taken)
+        return tuple(
+            replace(region, center=transform_points(to_cloud, region.center)) for region in taken
+        )
 
     def _forward(self, handle: ServerGoalHandle, goal: Place.Goal) -> Place.Result:
         if not wait_until(self._server.server_is_ready, DISCOVERY):
-            raise Fault(Code.NOT_READY, f"nobody serves the action {self.resolve_topic_name('place')}")
+            raise Fault(
+                Code.NOT_READY, f"nobody serves the action {self.resolve_topic_name('place')}"
+            )
         sent = on_executor(
-            self, lambda: self._server.send_goal_async(goal, lambda news: handle.publish_feedback(news.feedback))
+            self,
+            lambda: self._server.send_goal_async(
+                goal, lambda news: handle.publish_feedback(news.feedback)
+            ),
         )
         if not wait_until(sent.done, ANSWER) or not sent.result().accepted:
-            sent.add_done_callback(lambda late: late.result().accepted and late.result().cancel_goal_async())
-            raise Fault(Code.NOT_READY, "the placement server is busy with another goal, or does not answer")
-        answer, is_canceled = on_executor(self, sent.result().get_result_async), False
+            sent.add_done_callback(
+                lambda late: late.result().accepted and late.result().cancel_goal_async()
+            )
+            raise Fault(
+                Code.NOT_READY, "the placement server is busy with another goal, or does not answer"
+            )
+        answer = on_executor(self, sent.result().get_result_async)
+        is_canceled = False
         while not wait_until(answer.done, 0.02):
             if (handle.is_cancel_requested or self.goals.is_closing) and not is_canceled:
                 is_canceled = bool(on_executor(self, sent.result().cancel_goal_async))

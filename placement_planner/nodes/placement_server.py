@@ -12,7 +12,14 @@ from visualization_msgs.msg import MarkerArray
 
 from clutter_perception.errors import InputError, SetdownError
 from clutter_perception.geometry import inverse
-from clutter_perception.messages.basics import Fields, frame_name, header_fields, pose_fields, read_stamp, stamp_fields
+from clutter_perception.messages.basics import (
+    Fields,
+    frame_name,
+    header_fields,
+    pose_fields,
+    read_stamp,
+    stamp_fields,
+)
 from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.scenes import listen_to_scenes
@@ -36,8 +43,8 @@ GHOSTS = 6
 
 
 class PlacementServer(SetdownNode):
-    """Carries the held object to the first spot that the arm can safely reach, lowers it until the table bears it,
-    lets go and withdraws."""
+    """Carries the held object to the first spot that the arm can safely reach, lowers it until the
+    table bears it, lets go and withdraws."""
 
     NAME = "placement_server"
     SETTINGS = (*SETTING_GROUPS, ControllerSettings)
@@ -50,7 +57,13 @@ class PlacementServer(SetdownNode):
         self._sequence = PlacingSequence(self.arm, self._show)
         self._texts: dict[str, Any] = {"urdf": "", "srdf": ""}
         self._robot: tuple[dict[str, str], Robot] | None = None
-        self.listen(String, "robot_description", lambda text: self._describe(urdf=text.data), "The URDF.", latched=True)
+        self.listen(
+            String,
+            "robot_description",
+            lambda text: self._describe(urdf=text.data),
+            "The URDF.",
+            latched=True,
+        )
         self.listen(
             String,
             "robot_description_semantic",
@@ -60,9 +73,15 @@ class PlacementServer(SetdownNode):
             required=False,
         )
         listen_to_scenes(self, self.arm.scans.add)
-        self._goal_out = self.publisher(PoseStamped, "placement/goal", "The object on the chosen spot.", latched=True)
-        self._motion_out = self.publisher(MarkerArray, "placement/motion", "The way that was planned.", latched=True)
-        self.goals = OneGoalServer(self, "place", "Set the object down on one of the goal's spots.", self._place)
+        self._goal_out = self.publisher(
+            PoseStamped, "placement/goal", "The object on the chosen spot.", latched=True
+        )
+        self._motion_out = self.publisher(
+            MarkerArray, "placement/motion", "The way that was planned.", latched=True
+        )
+        self.goals = OneGoalServer(
+            self, "place", "Set the object down on one of the goal's spots.", self._place
+        )
 
     def close(self) -> None:
         self.goals.close()
@@ -74,7 +93,10 @@ class PlacementServer(SetdownNode):
     def _make_robot_model(self) -> RobotModel:
         settings, texts = PlacementSettings(*map(self.settings, SETTING_GROUPS)), self._texts  # type: ignore[arg-type]
         if not texts["urdf"]:
-            raise Fault(Code.NOT_READY, f"no URDF has come on {self.resolve_topic_name('robot_description')}")
+            raise Fault(
+                Code.NOT_READY,
+                f"no URDF has come on {self.resolve_topic_name('robot_description')}",
+            )
         try:
             texts = {**texts, "srdf": settings.motion.read_srdf() or texts["srdf"]}
             if self._robot is None or self._robot[0] != texts:
@@ -84,9 +106,13 @@ class PlacementServer(SetdownNode):
             raise Fault(Code.NOT_READY, str(error)) from error
 
     def _place(self, handle: ServerGoalHandle) -> Place.Result:
-        message, self._handle = handle.request, handle
-        goal = Goal(read_held_object(message.request), (), None, message.dry_run, message.descend_only)
-        self._robot_model, observation = self._make_robot_model(), None
+        message = handle.request
+        self._handle = handle
+        goal = Goal(
+            read_held_object(message.request), (), None, message.dry_run, message.descend_only
+        )
+        self._robot_model = self._make_robot_model()
+        observation = None
         self.arm.begin(self._robot_model)
         self._began = self.arm.now()
         try:
@@ -102,19 +128,21 @@ class PlacementServer(SetdownNode):
             self.arm.scans.kept = observation if outcome.holder == Holder.GRIPPER else None
         return self._result(outcome)
 
-    def _with_spots(self, goal: Goal, message: Place.Goal) -> tuple[Goal, StampedObservation | None]:
-        scans, frame_id, stamp_ns = (
-            self.arm.scans,
-            frame_name(message.header.frame_id),
-            read_stamp(message.header.stamp),
-        )
+    def _with_spots(
+        self, goal: Goal, message: Place.Goal
+    ) -> tuple[Goal, StampedObservation | None]:
+        scans = self.arm.scans
+        frame_id = frame_name(message.header.frame_id)
+        stamp_ns = read_stamp(message.header.stamp)
         if not frame_id:
             raise InputError("the goal's header names no frame for its spots")
         source = scans.stamped(stamp_ns)
         if source is not None and source.frame.frame_id == frame_id:
             to_base = scans.in_base(source).transform_cloud_to_base
         else:
-            to_base = self.transforms.lookup(self.settings(ArmFrames).base_frame, frame_id, stamp_ns)
+            to_base = self.transforms.lookup(
+                self.settings(ArmFrames).base_frame, frame_id, stamp_ns
+            )
         goal = replace(goal, spots=read_spots(message.spots, to_base))
         if message.descend_only:
             return goal, None
@@ -130,27 +158,45 @@ class PlacementServer(SetdownNode):
     def _enter(self, phase: Phase) -> None:
         self.phase = phase
         elapsed = stamp_fields(round((self.arm.now() - self._began) * 1e9))
-        self._handle.publish_feedback(to_message(Place.Feedback, {"phase": phase, "elapsed": elapsed}))
+        self._handle.publish_feedback(
+            to_message(Place.Feedback, {"phase": phase, "elapsed": elapsed})
+        )
 
     def _header(self) -> Fields:
-        return header_fields(round(self.arm.now() * 1e9), self._robot_model.settings.frames.base_frame)
+        return header_fields(
+            round(self.arm.now() * 1e9), self._robot_model.settings.frames.base_frame
+        )
 
     def _show(self, job: PlannedPlacement) -> None:
-        motion_plan, robot_model = job.motion_plan, self._robot_model
+        motion_plan = job.motion_plan
+        robot_model = self._robot_model
         there = np.vstack(
-            [densify(motion_plan.approach, job.carrying.levers), motion_plan.descent.until(motion_plan.drop)]
+            [
+                densify(motion_plan.approach, job.carrying.levers),
+                motion_plan.descent.until(motion_plan.drop),
+            ]
         )
-        path = robot_model.chain.tool_pose(np.vstack([there, densify(motion_plan.back, job.opened.levers)]))[:, :3, 3]
-        skeletons = [self._skeleton(there[index]) for index in np.linspace(0, len(there) - 1, GHOSTS).astype(int)]
-        markers = motion_fields(path, np.array(skeletons), job.held, motion_plan.pose, self._header())
+        path = robot_model.chain.tool_pose(
+            np.vstack([there, densify(motion_plan.back, job.opened.levers)])
+        )[:, :3, 3]
+        skeletons = [
+            self._skeleton(there[index])
+            for index in np.linspace(0, len(there) - 1, GHOSTS).astype(int)
+        ]
+        markers = motion_fields(
+            path, np.array(skeletons), job.held, motion_plan.pose, self._header()
+        )
         self._motion_out.publish(to_message(MarkerArray, markers))
         self._goal_out.publish(
-            to_message(PoseStamped, {"header": self._header(), "pose": pose_fields(motion_plan.pose)})
+            to_message(
+                PoseStamped, {"header": self._header(), "pose": pose_fields(motion_plan.pose)}
+            )
         )
 
     def _skeleton(self, joints: np.ndarray) -> np.ndarray:
         """The places of the arm's joints and of its tool."""
-        robot, chain = self._robot_model.robot, self._robot_model.chain
+        robot = self._robot_model.robot
+        chain = self._robot_model.chain
         poses = robot.link_poses(dict(zip(chain.names, joints, strict=True)))
         to_base = inverse(poses[self._robot_model.settings.frames.base_frame])
         places = [(to_base @ robot.data.oMi[index].homogeneous)[:3, 3] for index in chain.joint_ids]
@@ -160,11 +206,19 @@ class PlacementServer(SetdownNode):
         if outcome.code == Code.NONE:
             self.status.clear("placement")
         else:
-            self.status.warn("placement", f"{outcome.code.name}: {outcome.trace or outcome.message}")
-        fields = {"error_code": outcome.code, "error_msg": outcome.message, "peak_force": outcome.peak_force}
+            self.status.warn(
+                "placement", f"{outcome.code.name}: {outcome.trace or outcome.message}"
+            )
+        fields = {
+            "error_code": outcome.code,
+            "error_msg": outcome.message,
+            "peak_force": outcome.peak_force,
+        }
         if outcome.pose is not None:
             fields["pose"] = {"header": self._header(), "pose": pose_fields(outcome.pose)}
-        return to_message(Place.Result, {**fields, "holder": outcome.holder, "sight": outcome.sight})
+        return to_message(
+            Place.Result, {**fields, "holder": outcome.holder, "sight": outcome.sight}
+        )
 
 
 def main() -> None:

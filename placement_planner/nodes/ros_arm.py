@@ -23,19 +23,24 @@ from placement_planner.nodes.scans import Scans, StampedObservation
 
 DEPTH = 5
 """Of the sensors' queues: a busy node must skip readings, not lag behind them."""
-LONGEST_WAIT, LATE = 0.02, 0.04
-HISTORY_STEP, HISTORY = 0.05, 400
+LONGEST_WAIT = 0.02
+LATE = 0.04
+HISTORY_STEP = 0.05
+HISTORY = 400
 
 
 class RosArm:
     """Callbacks run on the executor's thread, and all else on the goal's."""
 
     def __init__(self, node: SetdownNode, check_wanted: Callable[[], None]) -> None:
-        self._node, self.check_wanted = node, check_wanted
+        self._node = node
+        self.check_wanted = check_wanted
         self.scans = Scans(node, self._positions_at)
-        self._news, self._echo = Event(), Event()
+        self._news = Event()
+        self._echo = Event()
         self._ping = node.create_guard_condition(self._echo.set)
-        self.trajectories, self._gripper = TrajectoryClient(node, self._news.set), GripperClient(node)
+        self.trajectories = TrajectoryClient(node, self._news.set)
+        self._gripper = GripperClient(node)
         self._positions: dict[str, float] = {}
         self._stamps: dict[str, float] = {}
         self._history: deque[tuple[float, Positions]] = deque(maxlen=HISTORY)
@@ -43,12 +48,17 @@ class RosArm:
         self._now = self._wrench_stamp = 0.0
         self._mounts: dict[str, np.ndarray] = {}
         self._scan: tuple[StampedObservation, SegmentedScan] | None = None
-        node.listen(JointState, "joint_states", self._on_joints, "The arm's and the gripper's.", depth=DEPTH)
-        node.listen(WrenchStamped, "wrench", self._on_wrench, "The wrist sensor, in any frame.", depth=DEPTH)
+        node.listen(
+            JointState, "joint_states", self._on_joints, "The arm's and the gripper's.", depth=DEPTH
+        )
+        node.listen(
+            WrenchStamped, "wrench", self._on_wrench, "The wrist sensor, in any frame.", depth=DEPTH
+        )
 
     def begin(self, robot_model: RobotModel) -> None:
         """Before each goal."""
-        self._robot_model, self._mounts = robot_model, {}
+        self._robot_model = robot_model
+        self._mounts = {}
         self._wrenches.clear()
         self.wait()
 
@@ -64,7 +74,8 @@ class RosArm:
         self._news.wait(LONGEST_WAIT)
         self._news.clear()
         self._now = self._node.get_clock().now().nanoseconds / 1e9
-        # After a busy moment, readings may still sit in the executor's queues. That is no fault of the sensor.
+        # After a busy moment, readings may still sit in the executor's queues. That is no fault of
+        # the sensor.
         for _ in range(2 * DEPTH):
             if self._now - min(self._wrench_stamp, self.joints()[0]) < LATE:
                 break
@@ -73,13 +84,16 @@ class RosArm:
             self._echo.wait(1.0)
 
     def joints(self) -> tuple[float, Positions]:
-        return min(self._stamps.get(name, 0.0) for name in self._robot_model.chain.names), self._positions
+        return min(
+            self._stamps.get(name, 0.0) for name in self._robot_model.chain.names
+        ), self._positions
 
     def forces(self) -> list[ForceReading]:
         messages = [self._wrenches.popleft() for _ in range(len(self._wrenches))]
         return [
             ForceReading(
-                read_stamp(one.header.stamp) / 1e9, self._mount(one.header.frame_id) @ read_vector(one.wrench.force)
+                read_stamp(one.header.stamp) / 1e9,
+                self._mount(one.header.frame_id) @ read_vector(one.wrench.force),
             )
             for one in messages
         ]
@@ -104,10 +118,8 @@ class RosArm:
 
     def _on_joints(self, message: JointState) -> None:
         """Arm, gripper and head may each publish their own."""
-        stamp, positions = (
-            read_stamp(message.header.stamp) / 1e9,
-            dict(zip(message.name, message.position, strict=False)),
-        )
+        stamp = read_stamp(message.header.stamp) / 1e9
+        positions = dict(zip(message.name, message.position, strict=False))
         self._positions = {**self._positions, **positions}
         self._stamps = {**self._stamps, **dict.fromkeys(positions, stamp)}
         if not self._history or abs(stamp - self._history[-1][0]) >= HISTORY_STEP:
@@ -119,13 +131,20 @@ class RosArm:
         self._news.set()
 
     def _positions_at(self, stamp: float) -> Positions:
-        return min(list(self._history), key=lambda entry: abs(entry[0] - stamp), default=(stamp, self._positions))[1]
+        return min(
+            list(self._history),
+            key=lambda entry: abs(entry[0] - stamp),
+            default=(stamp, self._positions),
+        )[1]
 
     def _mount(self, frame_id: str) -> np.ndarray:
-        """The rotation from a wrench's frame to the tool's. It is looked up once for a frame on the hand."""
+        """The rotation from a wrench's frame to the tool's. It is looked up once for a frame on the
+        hand."""
         if frame_id in self._mounts:
             return self._mounts[frame_id]
-        robot, tool, link = self._robot_model.robot, self._robot_model.settings.frames.tool_frame, frame_name(frame_id)
+        robot = self._robot_model.robot
+        tool = self._robot_model.settings.frames.tool_frame
+        link = frame_name(frame_id)
         if link in robot.links:
             poses = robot.link_poses(self._positions)
             rotation = (inverse(poses[tool]) @ poses[link])[:3, :3]

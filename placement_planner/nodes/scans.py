@@ -33,24 +33,35 @@ class StampedObservation:
 
 
 class Scans:
-    def __init__(self, node: SetdownNode, positions_at: Callable[[float], Positions] = lambda stamp: {}) -> None:
-        self._node, self._tf, self._positions_at = node, node.transforms, positions_at
+    def __init__(
+        self, node: SetdownNode, positions_at: Callable[[float], Positions] = lambda stamp: {}
+    ) -> None:
+        self._node = node
+        self._tf = node.transforms
+        self._positions_at = positions_at
         self._recent: deque[StampedObservation] = deque(maxlen=RECENT)
         self.kept: StampedObservation | None = None
         """The evidence from before the arm hid the table."""
 
     def add(self, frame: Frame, segmentation: Segmentation) -> None:
-        frames, stamp_ns = self._node.settings(ArmFrames), frame.stamp_ns
+        frames = self._node.settings(ArmFrames)
+        stamp_ns = frame.stamp_ns
         to_base: np.ndarray | MissingTransform
         try:
             to_base = self._lookup(frames.base_frame, frame.frame_id, stamp_ns)
         except MissingTransform as error:
-            to_base = MissingTransform(str(error))  # With its traceback, it would keep the messages alive.
-        to_still = self._if_known(self._node.settings(EvidenceSettings).still_frame, frames.base_frame, stamp_ns)
+            to_base = MissingTransform(
+                str(error)
+            )  # With its traceback, it would keep the messages alive.
+        to_still = self._if_known(
+            self._node.settings(EvidenceSettings).still_frame, frames.base_frame, stamp_ns
+        )
         tool = self._if_known(frame.frame_id, frames.tool_frame, stamp_ns)
         light = replace(frame, photo=None)
         self._recent.append(
-            StampedObservation(light, segmentation, self._positions_at(stamp_ns / 1e9), to_base, to_still, tool)
+            StampedObservation(
+                light, segmentation, self._positions_at(stamp_ns / 1e9), to_base, to_still, tool
+            )
         )
 
     @property
@@ -59,21 +70,37 @@ class Scans:
 
     def fresh(self) -> StampedObservation:
         """The newest, unless it is too old."""
-        observation, limit = self.newest, self._node.settings(EvidenceSettings).max_scan_age
+        observation = self.newest
+        limit = self._node.settings(EvidenceSettings).max_scan_age
         if observation is None:
-            raise Fault(Code.NO_SCAN, f"no scan has come on {self._node.resolve_topic_name('labelled_cloud')}")
+            raise Fault(
+                Code.NO_SCAN,
+                f"no scan has come on {self._node.resolve_topic_name('labelled_cloud')}",
+            )
         age = self.age(observation)
         if age > limit:
-            raise Fault(Code.NO_SCAN, f"the newest scan is {age:.1f} s old, and max_scan_age is {limit:g} s")
+            raise Fault(
+                Code.NO_SCAN, f"the newest scan is {age:.1f} s old, and max_scan_age is {limit:g} s"
+            )
         if age < -limit:
-            raise Fault(Code.NO_SCAN, f"the scan's stamp is {-age:.0f} s ahead; is use_sim_time the same everywhere?")
+            raise Fault(
+                Code.NO_SCAN,
+                f"the scan's stamp is {-age:.0f} s ahead; is use_sim_time the same everywhere?",
+            )
         return observation
 
     def age(self, observation: StampedObservation) -> float:
         return (self._node.get_clock().now().nanoseconds - observation.frame.stamp_ns) / 1e9
 
     def stamped(self, stamp_ns: int) -> StampedObservation | None:
-        return next((one for one in (self.kept, *list(self._recent)) if one and one.frame.stamp_ns == stamp_ns), None)
+        return next(
+            (
+                one
+                for one in (self.kept, *list(self._recent))
+                if one and one.frame.stamp_ns == stamp_ns
+            ),
+            None,
+        )
 
     def in_base(self, observation: StampedObservation) -> SegmentedScan:
         """In the base frame as it is now, even if the robot has driven since."""
@@ -82,10 +109,13 @@ class Scans:
             raise Fault(Code.NO_TRANSFORM, str(to_base))
         if observation.transform_base_to_still is not None:
             to_base = self.still_to_base() @ observation.transform_base_to_still @ to_base
-        return SegmentedScan(observation.frame, observation.segmentation, to_base, observation.positions)
+        return SegmentedScan(
+            observation.frame, observation.segmentation, to_base, observation.positions
+        )
 
     def still_to_base(self) -> np.ndarray:
-        base, still = self._node.settings(ArmFrames).base_frame, self._node.settings(EvidenceSettings).still_frame
+        base = self._node.settings(ArmFrames).base_frame
+        still = self._node.settings(EvidenceSettings).still_frame
         found = self._if_known(base, still, None)
         return np.eye(4) if found is None else found
 

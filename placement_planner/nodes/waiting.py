@@ -25,8 +25,8 @@ def wait_until(condition: Callable[[], Any], seconds: float) -> Any:
 def on_executor(node: Node, call: Callable[[], T]) -> T:
     """The result of a call that is made on the node's executor.
 
-    rclpy's action client notes a request only after sending it. From another thread, a quick answer can come in
-    between, and is then thrown away.
+    rclpy's action client notes a request only after sending it. From another thread, a quick answer
+    can come in between, and is then thrown away.
     """
     outcome: Future[T] = Future()
 

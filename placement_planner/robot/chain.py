@@ -19,7 +19,8 @@ class Chain:
     joint_ids: tuple[int, ...]
     """In the robot's Pinocchio model."""
     offsets: np.ndarray
-    """(n + 1, 4, 4): each joint's frame at position 0 in the frame before it, and last the tool's."""
+    """(n + 1, 4, 4): each joint's frame at position 0 in the frame before it, and last the
+    tool's."""
     twists: np.ndarray
     """(n, 6): each joint's direction of sliding and its axis of turning, one of which is zero."""
     limits: np.ndarray
@@ -28,19 +29,30 @@ class Chain:
 
     @classmethod
     def between(cls, robot: Robot, base: str, tip: str) -> "Chain":
-        model, first, last = robot.model, robot.frame_of(base), robot.frame_of(tip)
+        model = robot.model
+        first = robot.frame_of(base)
+        last = robot.frame_of(tip)
         line = list(model.supports[robot.joint_of(tip)])
         if robot.joint_of(base) not in line[:-1]:
-            raise InputError(f"no chain of movable joints leads out from link {base!r} to link {tip!r}")
+            raise InputError(
+                f"no chain of movable joints leads out from link {base!r} to link {tip!r}"
+            )
         ids = line[line.index(robot.joint_of(base)) + 1 :]
         for index in ids:
             if model.joints[index].nv != 1 or model.names[index] in robot.mimics:
-                raise InputError(f"joint {model.names[index]!r} is not one that turns or slides on its own")
-        offsets = [model.jointPlacements[index].homogeneous for index in ids] + [last.placement.homogeneous]
+                raise InputError(
+                    f"joint {model.names[index]!r} is not one that turns or slides on its own"
+                )
+        offsets = [model.jointPlacements[index].homogeneous for index in ids] + [
+            last.placement.homogeneous
+        ]
         offsets[0] = first.placement.inverse().homogeneous @ offsets[0]
-        joints, neutral = [model.joints[index] for index in ids], pin.neutral(model)
+        joints = [model.joints[index] for index in ids]
+        neutral = pin.neutral(model)
         twists = [
-            pin.computeJointJacobian(model, robot.data, neutral, joint.id).reshape(6, -1)[:, joint.idx_v]
+            pin.computeJointJacobian(model, robot.data, neutral, joint.id).reshape(6, -1)[
+                :, joint.idx_v
+            ]
             for joint in joints
         ]
         limits = [
@@ -52,7 +64,14 @@ class Chain:
         speeds = np.array([model.velocityLimit[joint.idx_v] for joint in joints])
         speeds[~((speeds > 0) & (speeds < np.inf))] = DEFAULT_SPEED
         names = tuple(model.names[index] for index in ids)
-        return cls(names, tuple(ids), np.array(offsets), np.array(twists), np.array(limits).T.copy(), speeds)
+        return cls(
+            names,
+            tuple(ids),
+            np.array(offsets),
+            np.array(twists),
+            np.array(limits).T.copy(),
+            speeds,
+        )
 
     @property
     def ranges(self) -> np.ndarray:
@@ -60,7 +79,8 @@ class Chain:
         return np.nan_to_num(self.limits, neginf=-np.pi, posinf=np.pi)
 
     def narrowed(self, room: float) -> "Chain":
-        """With each limit moved in. An arm with a joint to spare then finds configurations that keep from its limits."""
+        """With each limit moved in. An arm with a joint to spare then finds configurations that
+        keep from its limits."""
         return replace(self, limits=self.limits + np.array([[room], [-room]]))
 
     def random_configurations(self, count: int, seed: int) -> np.ndarray:
@@ -76,16 +96,27 @@ class Chain:
     def tool_pose(self, joints: np.ndarray) -> np.ndarray:
         """(..., 4, 4), for configurations (..., n)."""
         configurations = np.ascontiguousarray(joints).reshape(-1, len(self.names))
-        return kinematics.tool_poses(self.offsets, self.twists, configurations).reshape(*joints.shape[:-1], 4, 4)
+        return kinematics.tool_poses(self.offsets, self.twists, configurations).reshape(
+            *joints.shape[:-1], 4, 4
+        )
 
-    def solve(self, pose: np.ndarray, start: np.ndarray, restarts: int = 0, seed: int = 0) -> np.ndarray | None:
-        """Joints within the limits that put the tool at the pose, or None. With no restarts, they are near `start`."""
-        joints, target = np.array(start, dtype=float), np.ascontiguousarray(pose)
-        solved = kinematics.inverse(self.offsets, self.twists, self.limits, target, joints, restarts, seed)
+    def solve(
+        self, pose: np.ndarray, start: np.ndarray, restarts: int = 0, seed: int = 0
+    ) -> np.ndarray | None:
+        """Joints within the limits that put the tool at the pose, or None. With no restarts, they
+        are near `start`."""
+        joints = np.array(start, dtype=float)
+        target = np.ascontiguousarray(pose)
+        solved = kinematics.inverse(
+            self.offsets, self.twists, self.limits, target, joints, restarts, seed
+        )
         return joints if solved else None
 
-    def nearest_turn(self, joints: np.ndarray, reference: np.ndarray, spare: float = 0.0) -> np.ndarray:
-        """The same configuration, each joint whole turns closer to the reference if it stays `spare` inside its limits."""
+    def nearest_turn(
+        self, joints: np.ndarray, reference: np.ndarray, spare: float = 0.0
+    ) -> np.ndarray:
+        """The same configuration, each joint whole turns closer to the reference if it stays
+        `spare` inside its limits."""
         turned = joints + 2 * np.pi * np.round((reference - joints) / (2 * np.pi))
         allowed = (turned >= self.limits[0] + spare) & (turned <= self.limits[1] - spare)
         return np.where(allowed & self.twists[:, 3:].any(axis=1), turned, joints)

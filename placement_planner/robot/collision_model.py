@@ -20,13 +20,23 @@ HELD = "the held object"
 
 
 class CollisionModel:
-    """Joints outside the chain stay at `positions`. Spheres meet the scene; the exact shapes meet each other."""
+    """Joints outside the chain stay at `positions`. Spheres meet the scene; the exact shapes meet
+    each other."""
 
-    def __init__(self, robot: Robot, chain: Chain, positions: Positions, held: HeldObject | None = None) -> None:
-        self.robot, self.chain, self.held = robot, chain, held
+    def __init__(
+        self, robot: Robot, chain: Chain, positions: Positions, held: HeldObject | None = None
+    ) -> None:
+        self.robot = robot
+        self.chain = chain
+        self.held = held
         self._configuration = robot.configuration(positions)
-        self._slots = [(robot.model.joints[index].idx_q, robot.model.joints[index].nq) for index in chain.joint_ids]
-        poses, parts, owners = robot.link_poses(positions), [], []
+        self._slots = [
+            (robot.model.joints[index].idx_q, robot.model.joints[index].nq)
+            for index in chain.joint_ids
+        ]
+        poses = robot.link_poses(positions)
+        parts = []
+        owners = []
         for link, spheres in robot.spheres.items():
             owner = self._owner(robot.joint_of(link))
             if owner >= 0:
@@ -38,10 +48,13 @@ class CollisionModel:
         if held is not None:
             parts.append(held.spheres(held.grasp))
             owners += [len(chain.names)] * len(parts[-1])
-        self._spheres, self.owners = np.concatenate(parts), np.array(owners)
+        self._spheres = np.concatenate(parts)
+        self.owners = np.array(owners)
         spans = np.linalg.norm(chain.offsets[1:, :3, 3], axis=1)
         outmost = np.linalg.norm(self._spheres[self.owners >= len(spans) - 1, :3], axis=1).max()
-        self.levers = np.where(chain.twists[:, 3:].any(axis=1), np.cumsum(spans[::-1])[::-1] + outmost / 2, 1.0)
+        self.levers = np.where(
+            chain.twists[:, 3:].any(axis=1), np.cumsum(spans[::-1])[::-1] + outmost / 2, 1.0
+        )
         """About the most metres that any part moves for one radian of each joint."""
         self._pair_shapes(np.array([positions.get(name, 0.0) for name in chain.names]))
 
@@ -54,13 +67,19 @@ class CollisionModel:
         """Names two parts of the robot that meet at this configuration, if any do."""
         if not self._collides(joints, True):
             return ""
-        first = next(index for index, result in enumerate(self._state.collisionResults) if result.isCollision())
+        first = next(
+            index
+            for index, result in enumerate(self._state.collisionResults)
+            if result.isCollision()
+        )
         pair = self._shapes.collisionPairs[first]
         return f"{self._names[pair.first]} touches {self._names[pair.second]}"
 
     def _collides(self, joints: np.ndarray, stop_at_first: bool) -> bool:
         for (start, size), value in zip(self._slots, joints, strict=True):
-            self._configuration[start : start + size] = value if size == 1 else (np.cos(value), np.sin(value))
+            self._configuration[start : start + size] = (
+                value if size == 1 else (np.cos(value), np.sin(value))
+            )
         robot = self.robot
         return pin.computeCollisions(
             robot.model, robot.data, self._shapes, self._state, self._configuration, stop_at_first
@@ -71,12 +90,16 @@ class CollisionModel:
         return len(set(self.robot.model.supports[joint]) & set(self.chain.joint_ids)) - 1
 
     def _pair_shapes(self, joints: np.ndarray) -> None:
-        model, shapes = self.robot.model, self.robot.shapes.copy()
+        model = self.robot.model
+        shapes = self.robot.shapes.copy()
         self._names = [model.frames[shape.parentFrame].name for shape in shapes.geometryObjects]
         if self.held is not None:
             placement = pin.SE3(self.chain.offsets[-1] @ self.held.grasp @ self.held.middle)
             # By keyword, since Pinocchio 2 orders them differently.
-            solid = {"parent_joint": self.chain.joint_ids[-1], "collision_geometry": self.held.shape}
+            solid = {
+                "parent_joint": self.chain.joint_ids[-1],
+                "collision_geometry": self.held.shape,
+            }
             shapes.addGeometryObject(pin.GeometryObject(name=HELD, placement=placement, **solid))
             self._names.append(HELD)
         parents = [shape.parentJoint for shape in shapes.geometryObjects]
@@ -84,40 +107,66 @@ class CollisionModel:
         for first, second in combinations(range(len(parents)), 2):
             names = frozenset((self._names[first], self._names[second]))
             hinged = (
-                model.parents[parents[first]] == parents[second] or model.parents[parents[second]] == parents[first]
+                model.parents[parents[first]] == parents[second]
+                or model.parents[parents[second]] == parents[first]
             )
-            if owners[first] != owners[second] and not hinged and names not in self.robot.allowed_pairs:
+            if (
+                owners[first] != owners[second]
+                and not hinged
+                and names not in self.robot.allowed_pairs
+            ):
                 shapes.addCollisionPair(pin.CollisionPair(first, second))
-        self._shapes, self._state = shapes, shapes.createData()
+        self._shapes = shapes
+        self._state = shapes.createData()
         for request in self._state.collisionRequests:
             request.security_margin = SELF_CLEARANCE
-        if self._collides(joints, False):  # Parts that are built closer than that need only not touch.
-            for request, result in zip(self._state.collisionRequests, self._state.collisionResults, strict=True):
+        if self._collides(
+            joints, False
+        ):  # Parts that are built closer than that need only not touch.
+            for request, result in zip(
+                self._state.collisionRequests, self._state.collisionResults, strict=True
+            ):
                 request.security_margin = 0.0 if result.isCollision() else SELF_CLEARANCE
 
 
 def check_shapes(robot: Robot, chain: Chain) -> None:
     """Refuses an arm whose collisions cannot be checked."""
     if len(chain.names) < 6:
-        raise InputError(f"the arm has {len(chain.names)} joints between base and tool, and needs at least 6")
+        raise InputError(
+            f"the arm has {len(chain.names)} joints between base and tool, and needs at least 6"
+        )
     shaped = {shape.parentJoint for shape in robot.shapes.geometryObjects}
     spans = np.linalg.norm(chain.offsets[1:, :3, 3], axis=1)
     for name, index, span in zip(chain.names, chain.joint_ids, spans, strict=True):
         if index not in shaped and (span > LONGEST_BARE_LINK or index == chain.joint_ids[-1]):
-            raise InputError(f"the URDF has no <collision> shape after joint {name!r}, so its motion cannot be checked")
+            raise InputError(
+                f"the URDF has no <collision> shape after joint {name!r}, so its motion cannot be checked"
+            )
 
 
 @kernel
 def _place(
-    offsets: np.ndarray, twists: np.ndarray, configurations: np.ndarray, spheres: np.ndarray, owners: np.ndarray
+    offsets: np.ndarray,
+    twists: np.ndarray,
+    configurations: np.ndarray,
+    spheres: np.ndarray,
+    owners: np.ndarray,
 ) -> np.ndarray:
-    frames, placed = np.empty_like(offsets), np.empty((len(configurations), len(spheres), 4))
+    frames = np.empty_like(offsets)
+    placed = np.empty((len(configurations), len(spheres), 4))
     for step in range(len(configurations)):
         forward(offsets, twists, configurations[step], frames)
         for index in range(len(spheres)):
-            owner, x, y, z = owners[index], spheres[index, 0], spheres[index, 1], spheres[index, 2]
+            owner = owners[index]
+            x = spheres[index, 0]
+            y = spheres[index, 1]
+            z = spheres[index, 2]
             for row in range(3):
-                turned = frames[owner, row, 0] * x + frames[owner, row, 1] * y + frames[owner, row, 2] * z
+                turned = (
+                    frames[owner, row, 0] * x
+                    + frames[owner, row, 1] * y
+                    + frames[owner, row, 2] * z
+                )
                 placed[step, index, row] = turned + frames[owner, row, 3]
             placed[step, index, 3] = spheres[index, 3]
     return placed

@@ -24,14 +24,18 @@ class Gripper:
         if settings.gripper_gaps:
             numbers = read_numbers(settings.gripper_gaps, "gripper_gaps")
             if len(numbers) < 4 or len(numbers) % 2:
-                raise InputError("gripper_gaps must be two or more pairs of a joint position and a gap")
+                raise InputError(
+                    "gripper_gaps must be two or more pairs of a joint position and a gap"
+                )
             positions, gaps = numbers.reshape(-1, 2).T
         else:
             positions, gaps = _measure_gaps(robot, chain, joint, "xyz".index(settings.tool_axis))
         gaps, order = np.unique(gaps, return_index=True)
         steps = np.diff(positions[order])
         if not len(steps) or not ((steps > 0).all() or (steps < 0).all()):
-            raise InputError(f"the gap does not widen steadily with joint {joint!r}; set gripper_gaps")
+            raise InputError(
+                f"the gap does not widen steadily with joint {joint!r}; set gripper_gaps"
+            )
         return cls(joint, positions[order], gaps)
 
     def gap(self, position: float) -> float:
@@ -43,32 +47,48 @@ class Gripper:
 
 
 def _driven_joint(robot: Robot, chain: Chain, named: str) -> str:
-    names = [robot.model.names[index] for index in list(robot.model.subtrees[chain.joint_ids[-1]])[1:]]
+    names = [
+        robot.model.names[index] for index in list(robot.model.subtrees[chain.joint_ids[-1]])[1:]
+    ]
     free = [name for name in names if name not in robot.mimics]
     if named in names:
         return named
     if named or len(free) != 1:
-        raise InputError(f"set gripper_joint to one of the hand's joints, which are: {', '.join(names) or 'none'}")
+        raise InputError(
+            f"set gripper_joint to one of the hand's joints, which are: {', '.join(names) or 'none'}"
+        )
     return free[0]
 
 
-def _measure_gaps(robot: Robot, chain: Chain, joint: str, axis: int) -> tuple[np.ndarray, np.ndarray]:
+def _measure_gaps(
+    robot: Robot, chain: Chain, joint: str, axis: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The distance between the two fingers' outermost shapes, over the joint's range."""
-    model, shapes = robot.model, robot.shapes.copy()
+    model = robot.model
+    shapes = robot.shapes.copy()
     slot = model.joints[model.getJointId(joint)].idx_q
     positions = np.linspace(model.lowerPositionLimit[slot], model.upperPositionLimit[slot], 9)
-    shapes.addCollisionPair(pin.CollisionPair(*_fingertips(robot, chain, {joint: positions[4]}, axis)))
-    placed, gaps = shapes.createData(), []
+    shapes.addCollisionPair(
+        pin.CollisionPair(*_fingertips(robot, chain, {joint: positions[4]}, axis))
+    )
+    placed = shapes.createData()
+    gaps = []
     for position in positions:
-        pin.computeDistances(model, robot.data, shapes, placed, robot.configuration({joint: position}))
+        pin.computeDistances(
+            model, robot.data, shapes, placed, robot.configuration({joint: position})
+        )
         gaps.append(max(placed.distanceResults[0].min_distance, 0.0))
     return positions, np.round(gaps, 5)
 
 
 def _fingertips(robot: Robot, chain: Chain, positions: Positions, axis: int) -> tuple[int, int]:
     """The shapes of two different fingers that reach farthest along the tool's axis."""
-    shapes, placed, wrist = robot.shapes, robot.shapes.createData(), chain.joint_ids[-1]
-    pin.updateGeometryPlacements(robot.model, robot.data, shapes, placed, robot.configuration(positions))
+    shapes = robot.shapes
+    placed = robot.shapes.createData()
+    wrist = chain.joint_ids[-1]
+    pin.updateGeometryPlacements(
+        robot.model, robot.data, shapes, placed, robot.configuration(positions)
+    )
     to_tool = (robot.data.oMi[wrist] * pin.SE3(chain.offsets[-1])).inverse()
     fingers = set(robot.model.subtrees[wrist]) - {wrist}
     centres = {}
@@ -79,5 +99,9 @@ def _fingertips(robot: Robot, chain: Chain, positions: Positions, axis: int) -> 
     tips = sorted(centres, key=lambda index: -centres[index][axis])
     owners = [shapes.geometryObjects[index].parentJoint for index in tips]
     if len(set(owners)) < 2:
-        raise InputError("the URDF does not show two moving fingers with collision shapes; set gripper_gaps")
-    return tips[0], next(index for index, owner in zip(tips, owners, strict=True) if owner != owners[0])
+        raise InputError(
+            "the URDF does not show two moving fingers with collision shapes; set gripper_gaps"
+        )
+    return tips[0], next(
+        index for index, owner in zip(tips, owners, strict=True) if owner != owners[0]
+    )

@@ -25,10 +25,13 @@ class HeldObject:
 
     def __post_init__(self) -> None:
         if self.mass is not None and not 0 < self.mass <= HEAVIEST:
-            raise InputError(f"the mass is {self.mass:g}, but must be in kilograms, above 0 and at most {HEAVIEST:g}")
+            raise InputError(
+                f"the mass is {self.mass:g}, but must be in kilograms, above 0 and at most {HEAVIEST:g}"
+            )
 
     def grasped(self, tool_pose: np.ndarray, up: np.ndarray) -> "HeldObject":
-        """With no pose given, the object is upright now, its middle at the tool's origin and its y along the tool's."""
+        """With no pose given, the object is upright now, its middle at the tool's origin and its y
+        along the tool's."""
         if self.transform_object_to_tool is not None:
             return self
         rotation = basis_about(up, np.cross(tool_pose[:3, 1], up))
@@ -44,7 +47,8 @@ class HeldObject:
     @property
     def shape(self) -> coal.CollisionGeometry:
         """Centred on `middle`."""
-        footprint, height = self.request.footprint, self.request.height
+        footprint = self.request.footprint
+        height = self.request.height
         if footprint.width is None:
             return coal.Cylinder(footprint.length / 2, height)
         return coal.Box(footprint.length, footprint.width, height)
@@ -58,17 +62,25 @@ class HeldObject:
         return move_spheres(pose @ self.middle, cover_shape(self.shape))
 
     def beside(self, local: np.ndarray) -> np.ndarray:
-        """Level metres from the footprint to points (..., 3) in the object's frame; negative inside."""
+        """Level metres from the footprint to points (..., 3) in the object's frame; negative
+        inside."""
         footprint = self.request.footprint
         if footprint.is_round:
             return np.hypot(local[..., 0], local[..., 1]) - footprint.length / 2
-        return _box_distance(*(np.abs(local[..., axis]) - half for axis, half in enumerate(footprint.half_sizes)))
+        return _box_distance(
+            *(np.abs(local[..., axis]) - half for axis, half in enumerate(footprint.half_sizes))
+        )
 
     def distance(self, pose: np.ndarray, spheres: np.ndarray) -> np.ndarray:
         """Metres from the object at a pose to each sphere (..., 4); negative where they overlap."""
-        local, half = transform_points(inverse(pose), spheres[..., :3]), self.request.height / 2
-        return _box_distance(self.beside(local), np.abs(local[..., 2] - half) - half) - spheres[..., 3]
+        local = transform_points(inverse(pose), spheres[..., :3])
+        half = self.request.height / 2
+        return (
+            _box_distance(self.beside(local), np.abs(local[..., 2] - half) - half) - spheres[..., 3]
+        )
 
 
 def _box_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.hypot(np.maximum(first, 0), np.maximum(second, 0)) + np.minimum(np.maximum(first, second), 0)
+    return np.hypot(np.maximum(first, 0), np.maximum(second, 0)) + np.minimum(
+        np.maximum(first, second), 0
+    )

@@ -14,10 +14,13 @@ LONGEST_STEP = 0.7
 
 
 @kernel
-def forward(offsets: np.ndarray, twists: np.ndarray, joints: np.ndarray, frames: np.ndarray) -> None:
+def forward(
+    offsets: np.ndarray, twists: np.ndarray, joints: np.ndarray, frames: np.ndarray
+) -> None:
     """Fills `frames` with each joint's pose and the tool's."""
     for index in range(len(offsets)):
-        frame, offset = frames[index], offsets[index]
+        frame = frames[index]
+        offset = offsets[index]
         for row in range(4):
             for column in range(4):
                 total = offset[row, column] if index == 0 else 0.0
@@ -26,7 +29,8 @@ def forward(offsets: np.ndarray, twists: np.ndarray, joints: np.ndarray, frames:
                 frame[row, column] = total
         if index == len(joints):
             break
-        twist, value = twists[index], joints[index]
+        twist = twists[index]
+        value = joints[index]
         x, y, z = twist[3], twist[4], twist[5]
         sine, cosine = (np.sin(value), np.cos(value)) if x * x + y * y + z * z > 0.5 else (0.0, 1.0)
         for row in range(3):
@@ -40,7 +44,8 @@ def forward(offsets: np.ndarray, twists: np.ndarray, joints: np.ndarray, frames:
 
 @kernel
 def tool_poses(offsets: np.ndarray, twists: np.ndarray, configurations: np.ndarray) -> np.ndarray:
-    frames, poses = np.empty_like(offsets), np.empty((len(configurations), 4, 4))
+    frames = np.empty_like(offsets)
+    poses = np.empty((len(configurations), 4, 4))
     for step in range(len(configurations)):
         forward(offsets, twists, configurations[step], frames)
         for index in range(16):
@@ -58,10 +63,14 @@ def inverse(
     restarts: int,
     seed: int,
 ) -> bool:
-    """Damped least squares from `joints`, which it overwrites, and then from random configurations."""
+    """Damped least squares from `joints`, which it overwrites, and then from random
+    configurations."""
     count = len(joints)
-    frames, jacobian, normal = np.empty_like(offsets), np.empty((count, 6)), np.empty((6, 7))
-    error, step = np.empty(6), np.empty(count)
+    frames = np.empty_like(offsets)
+    jacobian = np.empty((count, 6))
+    normal = np.empty((6, 7))
+    error = np.empty(6)
+    step = np.empty(count)
     state = seed % 2147483646 + 1
     for _ in range(restarts + 1):
         before = np.inf
@@ -86,14 +95,20 @@ def inverse(
 
 @kernel
 def _pose_error(pose: np.ndarray, target: np.ndarray, error: np.ndarray) -> float:
-    """Fills `error` with the shift and the weighted turn from pose to target, and returns its length."""
+    """Fills `error` with the shift and the weighted turn from pose to target, and returns its
+    length."""
     trace = 0.0
     for row in range(3):
-        after, last = (row + 1) % 3, (row + 2) % 3
-        error[row], error[3 + row] = target[row, 3] - pose[row, 3], 0.0
+        after = (row + 1) % 3
+        last = (row + 2) % 3
+        error[row] = target[row, 3] - pose[row, 3]
+        error[3 + row] = 0.0
         for column in range(3):
             trace += pose[row, column] * target[row, column]
-            error[3 + row] += pose[after, column] * target[last, column] - pose[last, column] * target[after, column]
+            error[3 + row] += (
+                pose[after, column] * target[last, column]
+                - pose[last, column] * target[after, column]
+            )
     twice_sine = np.sqrt(error[3] ** 2 + error[4] ** 2 + error[5] ** 2)
     angle = np.arctan2(twice_sine, trace - 1)
     for row in range(3, 6):
@@ -106,12 +121,19 @@ def _jacobian(frames: np.ndarray, twists: np.ndarray, jacobian: np.ndarray) -> N
     """One row for each joint."""
     tool = frames[len(twists)]
     for index in range(len(twists)):
-        frame, twist, line = frames[index], twists[index], jacobian[index]
+        frame = frames[index]
+        twist = twists[index]
+        line = jacobian[index]
         for row in range(3):
-            line[row] = frame[row, 0] * twist[0] + frame[row, 1] * twist[1] + frame[row, 2] * twist[2]
-            line[3 + row] = frame[row, 0] * twist[3] + frame[row, 1] * twist[4] + frame[row, 2] * twist[5]
+            line[row] = (
+                frame[row, 0] * twist[0] + frame[row, 1] * twist[1] + frame[row, 2] * twist[2]
+            )
+            line[3 + row] = (
+                frame[row, 0] * twist[3] + frame[row, 1] * twist[4] + frame[row, 2] * twist[5]
+            )
         for row in range(3):
-            after, last = (row + 1) % 3, (row + 2) % 3
+            after = (row + 1) % 3
+            last = (row + 2) % 3
             line[row] += line[3 + after] * (tool[last, 3] - frame[last, 3])
             line[row] -= line[3 + last] * (tool[after, 3] - frame[after, 3])
         for row in range(3, 6):
@@ -128,14 +150,19 @@ def _limited_step(
     normal: np.ndarray,
     step: np.ndarray,
 ) -> None:
-    """Moves the joints. One that presses against its limit is frozen, and the others make up for it."""
-    frozen, longest = True, 0.0
+    """Moves the joints. One that presses against its limit is frozen, and the others make up for
+    it."""
+    frozen = True
+    longest = 0.0
     while frozen:
         _damped_step(jacobian, error, damping, normal, step)
-        frozen, longest = False, LONGEST_STEP
+        frozen = False
+        longest = LONGEST_STEP
         for index in range(len(joints)):
             value = joints[index]
-            if (value <= limits[0, index] and step[index] < 0) or (value >= limits[1, index] and step[index] > 0):
+            if (value <= limits[0, index] and step[index] < 0) or (
+                value >= limits[1, index] and step[index] > 0
+            ):
                 for row in range(6):
                     jacobian[index, row] = 0.0
                 frozen = True
@@ -146,7 +173,9 @@ def _limited_step(
 
 
 @kernel
-def _damped_step(jacobian: np.ndarray, error: np.ndarray, damping: float, normal: np.ndarray, step: np.ndarray) -> None:
+def _damped_step(
+    jacobian: np.ndarray, error: np.ndarray, damping: float, normal: np.ndarray, step: np.ndarray
+) -> None:
     """The normal equations are positive definite, so elimination needs no pivots."""
     for row in range(6):
         normal[row, 6] = error[row]

@@ -13,17 +13,26 @@ class ArmFrames(Settings):
     base_frame: str = setting(
         "base_link", "the link that the arm starts from; the joints from it to the tool are moved"
     )
-    tool_frame: str = setting("tool", "the link between the fingertips, in which the object's pose is given")
+    tool_frame: str = setting(
+        "tool", "the link between the fingertips, in which the object's pose is given"
+    )
 
 
 @dataclass(frozen=True)
 class HandSettings(Settings):
-    tool_axis: str = setting("z", "the tool's axis that points out of the hand", choices=("x", "y", "z"))
-    gripper_joint: str = setting("", "the joint that the gripper's controller drives; empty: the hand's only free one")
-    gripper_gaps: str = setting(
-        "", "'position gap position gap ...' for that joint, gaps in metres; empty: measured from the URDF's fingertips"
+    tool_axis: str = setting(
+        "z", "the tool's axis that points out of the hand", choices=("x", "y", "z")
     )
-    finger_opening: float = setting(0.01, "metres that each finger moves away from the object", 0.003, 0.05)
+    gripper_joint: str = setting(
+        "", "the joint that the gripper's controller drives; empty: the hand's only free one"
+    )
+    gripper_gaps: str = setting(
+        "",
+        "'position gap position gap ...' for that joint, gaps in metres; empty: measured from the URDF's fingertips",
+    )
+    finger_opening: float = setting(
+        0.01, "metres that each finger moves away from the object", 0.003, 0.05
+    )
 
 
 def read_numbers(text: str, what: str) -> np.ndarray:

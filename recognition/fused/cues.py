@@ -33,12 +33,16 @@ class Sighting:
 
 
 def sightings(network: Dinov2, canonical_crops: Sequence[CanonicalCrop]) -> list[Sighting]:
-    """The network runs beside the other cues, which are mostly Python and would leave a core idle."""
+    """The network runs beside the other cues, which are mostly Python and would leave a core
+    idle."""
     with ThreadPoolExecutor(1) as beside:
-        looks = beside.submit(appearances, network, [(canonical_crop, 0) for canonical_crop in canonical_crops])
+        looks = beside.submit(
+            appearances, network, [(canonical_crop, 0) for canonical_crop in canonical_crops]
+        )
         rest = [(color_histograms(each), tones(each), dimensions(each)) for each in canonical_crops]
         return [
-            Sighting(each, look, *cues) for each, look, cues in zip(canonical_crops, looks.result(), rest, strict=True)
+            Sighting(each, look, *cues)
+            for each, look, cues in zip(canonical_crops, looks.result(), rest, strict=True)
         ]
 
 
@@ -49,7 +53,11 @@ def load_network(weights_folder: str = "") -> Dinov2:
 
 def describe_library(library: Library, network: Dinov2) -> list[Arrays]:
     """The templates of each enrolment."""
-    described = zip(library.described(CACHE_NAME, partial(describe_views, network)), library.enrolments, strict=True)
+    described = zip(
+        library.described(CACHE_NAME, partial(describe_views, network)),
+        library.enrolments,
+        strict=True,
+    )
     return [arrays | {"rendered": np.array(enrolment.rendered)} for arrays, enrolment in described]
 
 
@@ -59,13 +67,19 @@ def describe_enrolment(library: Library, enrolment: Enrolment, network: Dinov2) 
 
 
 def describe_views(network: Dinov2, views: list[View]) -> Arrays:
-    """An object's templates: each view at four turns, since it may lie any way up, and some of them half hidden."""
+    """An object's templates: each view at four turns, since it may lie any way up, and some of them
+    half hidden."""
     wholes = [portray(view) for view in views]
     halves = [half for whole in spread_out(wholes, MOST_HALVED_VIEWS) for half in whole.halves()]
     canonical_crops = wholes + halves
     repeats = [TURNS] * len(wholes) + [1] * len(halves)
     looks = appearances(
-        network, [(p, turn) for p, count in zip(canonical_crops, repeats, strict=True) for turn in range(count)]
+        network,
+        [
+            (p, turn)
+            for p, count in zip(canonical_crops, repeats, strict=True)
+            for turn in range(count)
+        ],
     )
     return {
         "diameter": np.array(max(diameter(whole.points) for whole in wholes)),

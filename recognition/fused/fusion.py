@@ -1,7 +1,7 @@
 """From the cues' features to probabilities.
 
-A small network gives each candidate its log odds against "a stranger", whatever the object is and however many
-there are. So nothing is retrained when the library changes.
+A small network gives each candidate its log odds against "a stranger", whatever the object is and
+however many there are. So nothing is retrained when the library changes.
 """
 
 from dataclasses import dataclass
@@ -13,13 +13,18 @@ from scipy.special import softmax
 from clutter_perception.files.atomic import replacing
 
 SHIPPED = Path(__file__).with_name("fusion.npz")
-MEMBERS, HIDDEN = 4, 32
-STEPS, BATCH = 1600, 192
-RATE, DECAY = 0.008, 0.003
+MEMBERS = 4
+HIDDEN = 32
+STEPS = 1600
+BATCH = 192
+RATE = 0.008
+DECAY = 0.003
 NOISE = 0.15
-"""Added to the features in training, in standard deviations, so that no fine detail of the simulator is relied on."""
+"""Added to the features in training, in standard deviations, so that no fine detail of the
+simulator is relied on."""
 FARTHEST = 3.0
-"""Standard deviations at which a feature is clipped, so that no one of them can overrule the rest."""
+"""Standard deviations at which a feature is clipped, so that no one of them can overrule the
+rest."""
 STRANGER_SHARE = 0.25
 
 
@@ -55,45 +60,71 @@ class Fusion:
 
     def log_odds(self, features: np.ndarray) -> np.ndarray:
         inputs = _inputs(features, self.mean, self.scale)
-        return np.mean([_forward(inputs, *member)[0] for member in zip(self.first, self.second, strict=True)], axis=0)
+        return np.mean(
+            [_forward(inputs, *member)[0] for member in zip(self.first, self.second, strict=True)],
+            axis=0,
+        )
 
     def chances(self, features: np.ndarray) -> np.ndarray:
-        """Of each candidate (..., candidates, features). What is left to 1 is that of a stranger."""
+        """Of each candidate (..., candidates, features). What is left to 1 is that of a
+        stranger."""
         return _chances(self.log_odds(features))
 
 
 def fit(examples: Examples, used: np.ndarray | None = None) -> Fusion:
-    """By maximum likelihood over libraries of all sizes, with and without the object. `used` picks features."""
+    """By maximum likelihood over libraries of all sizes, with and without the object. `used` picks
+    features."""
     flat = examples.features.reshape(-1, examples.features.shape[-1])
-    mean, scale = flat.mean(axis=0), np.float32(1 if used is None else used) / (flat.std(axis=0) + np.float32(1e-6))
+    mean = flat.mean(axis=0)
+    scale = np.float32(1 if used is None else used) / (flat.std(axis=0) + np.float32(1e-6))
     inputs = _inputs(examples.features, mean, scale)
-    members = [_fit_member(inputs, examples.is_right, np.random.default_rng(seed)) for seed in range(MEMBERS)]
+    members = [
+        _fit_member(inputs, examples.is_right, np.random.default_rng(seed))
+        for seed in range(MEMBERS)
+    ]
     return Fusion(mean, scale, *(np.array(each) for each in zip(*members, strict=True)))
 
 
-def _fit_member(inputs: np.ndarray, is_right: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+def _fit_member(
+    inputs: np.ndarray, is_right: np.ndarray, rng: np.random.Generator
+) -> list[np.ndarray]:
     count = inputs.shape[-1]
-    weights = [rng.normal(0, count**-0.5, (count, HIDDEN)).astype(np.float32), np.zeros(HIDDEN + count, np.float32)]
-    momenta, squares = [0 * each for each in weights], [0 * each for each in weights]
+    weights = [
+        rng.normal(0, count**-0.5, (count, HIDDEN)).astype(np.float32),
+        np.zeros(HIDDEN + count, np.float32),
+    ]
+    momenta = [0 * each for each in weights]
+    squares = [0 * each for each in weights]
     varied = (inputs.std(axis=(0, 1)) > 0).astype(np.float32)
     noise = NOISE * varied * rng.standard_normal((8 * BATCH, *inputs.shape[1:]), np.float32)
     for step in range(1, STEPS + 1):
-        rows, start = rng.integers(len(inputs), size=BATCH), rng.integers(7 * BATCH)
-        batch, right = inputs[rows] + noise[start : start + BATCH], is_right[rows]
+        rows = rng.integers(len(inputs), size=BATCH)
+        start = rng.integers(7 * BATCH)
+        batch = inputs[rows] + noise[start : start + BATCH]
+        right = is_right[rows]
         enrolled = rng.random(right.shape) < rng.choice([1.0, 1.0, 0.5, 0.15], (BATCH, 1))
         enrolled = np.where(right, rng.random((BATCH, 1)) > STRANGER_SHARE, enrolled)
         odds, hidden = _forward(batch, *weights)
-        error = ((_chances(np.where(enrolled, odds, -np.inf)) - (right & enrolled)) / BATCH).astype(np.float32).ravel()
-        batch, hidden = batch.reshape(-1, count), hidden.reshape(-1, HIDDEN)
+        error = (
+            ((_chances(np.where(enrolled, odds, -np.inf)) - (right & enrolled)) / BATCH)
+            .astype(np.float32)
+            .ravel()
+        )
+        batch = batch.reshape(-1, count)
+        hidden = hidden.reshape(-1, HIDDEN)
         gradients = (
             batch.T @ (error[:, None] * weights[1][:HIDDEN] * (hidden > 0)),
             np.append(error @ hidden, error @ batch),
         )
-        for weight, gradient, momentum, square in zip(weights, gradients, momenta, squares, strict=True):
+        for weight, gradient, momentum, square in zip(
+            weights, gradients, momenta, squares, strict=True
+        ):
             gradient += DECAY * weight
             momentum += 0.1 * (gradient - momentum)
             square += 0.01 * (gradient**2 - square)
-            weight -= RATE * (1 - step / STEPS) * momentum / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+            weight -= (
+                RATE * (1 - step / STEPS) * momentum / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+            )
     return weights
 
 
@@ -103,11 +134,15 @@ def _inputs(features: np.ndarray, mean: np.ndarray, scale: np.ndarray) -> np.nda
     return np.concatenate([standard, np.abs(standard), np.ones_like(standard[..., :1])], axis=-1)
 
 
-def _forward(inputs: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _forward(
+    inputs: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     flat = inputs.reshape(-1, inputs.shape[-1])
     hidden = np.maximum(flat @ first, 0)
     return (hidden @ second[:HIDDEN] + flat @ second[HIDDEN:]).reshape(inputs.shape[:-1]), hidden
 
 
 def _chances(log_odds: np.ndarray) -> np.ndarray:
-    return softmax(np.concatenate([log_odds, np.zeros_like(log_odds[..., :1])], axis=-1), axis=-1)[..., :-1]
+    return softmax(np.concatenate([log_odds, np.zeros_like(log_odds[..., :1])], axis=-1), axis=-1)[
+        ..., :-1
+    ]

@@ -38,17 +38,24 @@ def find_instances(context: FrameContext, judge: Judge) -> list[Finding]:
     def indices_of(group: Group) -> np.ndarray:
         return np.concatenate([parts[part] for part in sorted(group)])
 
-    near = Neighbourhood([context.points[part] for part in parts], [_colors(context, part) for part in parts])
+    near = Neighbourhood(
+        [context.points[part] for part in parts], [_colors(context, part) for part in parts]
+    )
     singles = [frozenset([part]) for part in np.argsort([-len(part) for part in parts]).tolist()]
     half = MOST_PROPOSALS // 2
     singles = [group for group in singles if group not in judged]
-    proposals = [group for group in singles[:half] + near.proposals() + singles[half:] if group not in judged]
+    proposals = [
+        group for group in singles[:half] + near.proposals() + singles[half:] if group not in judged
+    ]
     proposals = proposals[:MOST_PROPOSALS]
     judged.update(zip(proposals, judge([indices_of(group) for group in proposals]), strict=True))
 
-    left, chosen = set(range(len(parts))), []
+    left = set(range(len(parts)))
+    chosen = []
     # A name is worth more the surer it is, and the more points it explains.
-    for group, finding in sorted(judged.items(), key=lambda item: -(item[1].score ** 3) * len(item[1].indices) ** 0.5):
+    for group, finding in sorted(
+        judged.items(), key=lambda item: -(item[1].score ** 3) * len(item[1].indices) ** 0.5
+    ):
         taken = sum(len(parts[part]) for part in group - left)
         if finding.name is not None and taken <= MOST_DISPUTED * len(finding.indices):
             chosen.append(replace(finding, indices=indices_of(group & left)))
@@ -57,8 +64,11 @@ def find_instances(context: FrameContext, judge: Judge) -> list[Finding]:
     return [whole for whole in wholes if whole.score >= SURE] + chosen + strangers
 
 
-def join_fragments(context: FrameContext, findings: list[Finding], diameters: dict[str, float]) -> list[Finding]:
-    """Pieces with one name that together are no larger than that object are one: something hides its middle."""
+def join_fragments(
+    context: FrameContext, findings: list[Finding], diameters: dict[str, float]
+) -> list[Finding]:
+    """Pieces with one name that together are no larger than that object are one: something hides
+    its middle."""
     joined: list[Finding] = []
     for finding in sorted(findings, key=lambda each: -each.score):
         for number, other in enumerate(joined):
@@ -82,10 +92,14 @@ def canonical_crop_of(context: FrameContext, indices: np.ndarray) -> CanonicalCr
     own[indices] = True
     left, top = context.corner_of(view)
     x, y = (pixels - (left, top)).T
-    beside = (x >= 0) & (y >= 0) & (x < view.camera.width) & (y < view.camera.height) & ~own[standing]
+    beside = (
+        (x >= 0) & (y >= 0) & (x < view.camera.width) & (y < view.camera.height) & ~own[standing]
+    )
     unread = None
     if context.frame.pixels is None:
-        unread = np.isnan(context.frame.points[top : top + view.camera.height, left : left + view.camera.width, 2])
+        unread = np.isnan(
+            context.frame.points[top : top + view.camera.height, left : left + view.camera.width, 2]
+        )
         if context.labels is not None:
             unread &= view.mask
     return portray(view, points[beside], unread)

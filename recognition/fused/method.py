@@ -29,7 +29,11 @@ class FusedMethod:
 
     def __call__(self, context: FrameContext) -> list[Finding]:
         findings = find_instances(context, partial(self._judge, context))
-        return findings if context.labels is not None else join_fragments(context, findings, self.templates.diameters)
+        return (
+            findings
+            if context.labels is not None
+            else join_fragments(context, findings, self.templates.diameters)
+        )
 
     def _judge(self, context: FrameContext, segments: list[np.ndarray]) -> list[Finding]:
         largest = OVERSIZE * max(self.templates.diameters.values())
@@ -43,7 +47,13 @@ class FusedMethod:
         findings = [Finding(indices) for indices in segments]
         compared = self.templates.compare(sightings(self.network, list(canonical_crops.values())))
         for number, features in zip(canonical_crops, compared, strict=True):
-            chances = dict(zip(features, self.fusion.chances(np.array(list(features.values()))).tolist(), strict=True))
+            chances = dict(
+                zip(
+                    features,
+                    self.fusion.chances(np.array(list(features.values()))).tolist(),
+                    strict=True,
+                )
+            )
             best = max(chances, key=chances.__getitem__)
             name = best if chances[best] >= self.min_score else None
             findings[number] = Finding(segments[number], name, chances[best], chances)

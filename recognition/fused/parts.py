@@ -10,7 +10,8 @@ from recognition.proposals.photos import point_spacing
 
 VOXEL = 0.005
 CREASE = 0.12
-"""A point is in a crease when its neighbours' normals lean toward it by this much on average, in radians."""
+"""A point is in a crease when its neighbours' normals lean toward it by this much on average, in
+radians."""
 FEWEST_VOXELS = 24
 MOST_PARTS = 8
 NEAR = 0.03
@@ -23,7 +24,8 @@ Group = frozenset[int]
 
 
 def split(points: np.ndarray) -> list[np.ndarray]:
-    """Indices of the parts that creases and steps in depth divide a blob into. Points are relative to the sensor.
+    """Indices of the parts that creases and steps in depth divide a blob into. Points are relative
+    to the sensor.
 
     Two convex things that touch, lean or are stacked always meet in a crease or a step.
     """
@@ -35,9 +37,13 @@ def split(points: np.ndarray) -> list[np.ndarray]:
     normals, _ = estimate_normals(voxels, pairs)
     offsets = voxels[pairs[:, 0]] - voxels[pairs[:, 1]]
     lengths = np.linalg.norm(offsets, axis=1)
-    leaning = np.maximum(-np.einsum("ij,ij->i", normals[pairs[:, 0]] - normals[pairs[:, 1]], offsets) / lengths, 0)
+    leaning = np.maximum(
+        -np.einsum("ij,ij->i", normals[pairs[:, 0]] - normals[pairs[:, 1]], offsets) / lengths, 0
+    )
     ends = pairs.ravel()
-    smooth = np.bincount(ends, leaning.repeat(2), len(voxels)) <= CREASE * np.bincount(ends, minlength=len(voxels))
+    smooth = np.bincount(ends, leaning.repeat(2), len(voxels)) <= CREASE * np.bincount(
+        ends, minlength=len(voxels)
+    )
     region = components(pairs[smooth[pairs].all(axis=1) & (lengths < 1.5 * step)], len(voxels))
     sizes = np.bincount(region)
     largest = np.argsort(-sizes)[:MOST_PARTS]
@@ -57,7 +63,9 @@ class Neighbourhood:
         self._alike: list[tuple[int, int]] = []
         self._count = len(points)
         for a, b in combinations(range(len(points)), 2):
-            if (trees[a].mins > trees[b].maxes + NEAR).any() or (trees[b].mins > trees[a].maxes + NEAR).any():
+            if (trees[a].mins > trees[b].maxes + NEAR).any() or (
+                trees[b].mins > trees[a].maxes + NEAR
+            ).any():
                 continue
             small, large = sorted((trees[a], trees[b]), key=lambda tree: tree.n)
             gaps = large.query(small.data, distance_upper_bound=NEAR)[0]
@@ -70,7 +78,8 @@ class Neighbourhood:
                     self._alike.append((a, b))
 
     def proposals(self) -> list[Group]:
-        """The groups that arise as the likeliest pairs are joined one by one, then the other pairs."""
+        """The groups that arise as the likeliest pairs are joined one by one, then the other
+        pairs."""
         pairs = sorted(self.affinity, key=lambda pair: -self.affinity[pair])
         group_of = {part: frozenset([part]) for part in range(self._count)}
         joined = []
@@ -81,8 +90,11 @@ class Neighbourhood:
         return list(dict.fromkeys(joined + pairs))
 
     def strangers(self, parts: set[int]) -> list[Group]:
-        """These parts as objects, with no library to go by: those that are close and of one colour go together."""
-        pairs = np.array([pair for pair in self._alike if parts.issuperset(pair)], int).reshape(-1, 2)
+        """These parts as objects, with no library to go by: those that are close and of one colour
+        go together."""
+        pairs = np.array([pair for pair in self._alike if parts.issuperset(pair)], int).reshape(
+            -1, 2
+        )
         found = [frozenset(group.tolist()) for group in groups(components(pairs, self._count))]
         return [group for group in found if group <= parts]
 
@@ -90,8 +102,8 @@ class Neighbourhood:
 def _palette(colors: np.ndarray) -> np.ndarray:
     """The square root of a coarse histogram of chromaticity and brightness."""
     colors = colors + 6.0
-    shares = np.clip((colors[:, :2] / colors.sum(axis=1, keepdims=True) - 1 / 3) * 10 + 2.5, 0, COLOR_BINS - 1).astype(
-        int
-    )
+    shares = np.clip(
+        (colors[:, :2] / colors.sum(axis=1, keepdims=True) - 1 / 3) * 10 + 2.5, 0, COLOR_BINS - 1
+    ).astype(int)
     cells = (shares @ (COLOR_BINS, 1)) * 2 + (colors.max(axis=1, initial=0) > 60)
     return np.sqrt(np.bincount(cells, minlength=2 * COLOR_BINS**2) / max(len(cells), 1))

@@ -16,18 +16,38 @@ LONG_LIST, SHORTLIST = 16, 4
 """So many objects are picked by appearance alone, and of them so many by all cues."""
 TEMPLATES_TRIED = 4
 NEAR_TIE = 0.08
-"""Templates whose merits are about this close count alike. Which of them is the very best is down to noise."""
-BLENDED, RIDGE = 8, 0.5
+"""Templates whose merits are about this close count alike. Which of them is the very best is down
+to noise."""
+BLENDED = 8
+RIDGE = 0.5
 
 _AGAINST_TEMPLATE = (
     *("appearance.likeness", "color.likeness", "color.likeness", "size.distance"),
-    *("appearance.likeness", "appearance.likeness", "appearance.layout", "appearance.scale", "color.distance"),
-    *("color.likeness", "color.saturation", "color.difference", "color.distance", "color.brightness"),
+    *(
+        "appearance.likeness",
+        "appearance.likeness",
+        "appearance.layout",
+        "appearance.scale",
+        "color.distance",
+    ),
+    *(
+        "color.likeness",
+        "color.saturation",
+        "color.difference",
+        "color.distance",
+        "color.brightness",
+    ),
     *["size.difference"] * len(TOLERANCES),
 )
 FEATURES = (
     *_AGAINST_TEMPLATE * 2,
-    *("appearance.likeness", "color.likeness", "size.distance", "appearance.likeness", "appearance.likeness"),
+    *(
+        "appearance.likeness",
+        "color.likeness",
+        "size.distance",
+        "appearance.likeness",
+        "appearance.likeness",
+    ),
     *["appearance.likeness"] * 2,
     *["appearance.plainness"] * 4,
     *("context.hidden", "context.unread", "context.range", "context.zoom", "context.rendered"),
@@ -37,38 +57,67 @@ FEATURE_CUES = np.array([feature.split(".")[0] for feature in FEATURES])
 
 
 class Templates:
-    """Those of a whole library: `described` has the arrays of each enrolment, and `names` its name."""
+    """Those of a whole library: `described` has the arrays of each enrolment, and `names` its
+    name."""
 
     def __init__(self, names: Sequence[str], described: Sequence[Arrays], metric: Metric) -> None:
-        self.names, self._objects, self._metric = names, described, metric
+        self.names = names
+        self._objects = described
+        self._metric = metric
         by_size = sorted(zip((float(each["diameter"]) for each in described), names, strict=True))
         self.diameters = {name: metres for metres, name in by_size}
         self._starts = np.cumsum([0, *(len(each["summaries"]) for each in described)])
-        self._descriptors = np.concatenate([whiten(descriptors_of(each), metric.of_descriptors) for each in described])
+        self._descriptors = np.concatenate(
+            [whiten(descriptors_of(each), metric.of_descriptors) for each in described]
+        )
 
-    def compare(self, sightings: Sequence[Sighting], most: int = SHORTLIST) -> list[dict[str, np.ndarray]]:
+    def compare(
+        self, sightings: Sequence[Sighting], most: int = SHORTLIST
+    ) -> list[dict[str, np.ndarray]]:
         """For each sighting, the features of the likeliest names."""
         if not sightings:
             return []
-        ours = whiten(np.array([seen.appearance.descriptor for seen in sightings]), self._metric.of_descriptors)
-        likeness, commonness = (self._descriptors @ ours.T).T, self._metric.commonness(ours)
-        return [self._compare(*each, most) for each in zip(sightings, likeness, commonness, strict=True)]
+        ours = whiten(
+            np.array([seen.appearance.descriptor for seen in sightings]),
+            self._metric.of_descriptors,
+        )
+        likeness = (self._descriptors @ ours.T).T
+        commonness = self._metric.commonness(ours)
+        return [
+            self._compare(*each, most) for each in zip(sightings, likeness, commonness, strict=True)
+        ]
 
-    def _compare(self, seen: Sighting, likeness: np.ndarray, commonness: float, most: int) -> dict[str, np.ndarray]:
+    def _compare(
+        self, seen: Sighting, likeness: np.ndarray, commonness: float, most: int
+    ) -> dict[str, np.ndarray]:
         candidates: dict[str, list[_Candidate]] = {}
         for number in np.argsort(-np.maximum.reduceat(likeness, self._starts[:-1])):
             if self.names[number] not in candidates and len(candidates) == LONG_LIST:
                 break
-            rows, known = slice(*self._starts[number : number + 2]), self._objects[number]
-            candidate = _Candidate(known, self._descriptors[rows], _rough_cues(seen, known, likeness[rows]))
+            rows = slice(*self._starts[number : number + 2])
+            known = self._objects[number]
+            candidate = _Candidate(
+                known, self._descriptors[rows], _rough_cues(seen, known, likeness[rows])
+            )
             candidates.setdefault(self.names[number], []).append(candidate)
         best = {name: max(rivals, key=_Candidate.promise) for name, rivals in candidates.items()}
         tokens = whiten(seen.appearance.tokens, self._metric.of_tokens)
-        canonical_crop, shortlist = seen.canonical_crop, sorted(best, key=lambda name: -best[name].promise())[:most]
-        own = [np.linalg.norm(tokens.mean(axis=0)), commonness, canonical_crop.hidden, canonical_crop.unread]
+        canonical_crop = seen.canonical_crop
+        shortlist = sorted(best, key=lambda name: -best[name].promise())[:most]
+        own = [
+            np.linalg.norm(tokens.mean(axis=0)),
+            commonness,
+            canonical_crop.hidden,
+            canonical_crop.unread,
+        ]
         own += [np.log(canonical_crop.points[:, 2].mean()), np.log(canonical_crop.focal)]
-        compared = {name: _features(seen, tokens, best[name], self._metric) + own for name in shortlist}
-        return {name: np.array([*row, best[name].known["rendered"]], np.float32) for name, row in compared.items()}
+        compared = {
+            name: _features(seen, tokens, best[name], self._metric) + own for name in shortlist
+        }
+        return {
+            name: np.array([*row, best[name].known["rendered"]], np.float32)
+            for name, row in compared.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -77,7 +126,8 @@ class _Candidate:
     descriptors: np.ndarray
     """Whitened."""
     cues: np.ndarray
-    """For each template: likeness of appearance, of colour in usual light and in any, and mismatch of size."""
+    """For each template: likeness of appearance, of colour in usual light and in any, and mismatch
+    of size."""
 
     @property
     def rough(self) -> np.ndarray:
@@ -87,13 +137,20 @@ class _Candidate:
         return float(self.rough.max())
 
     def blended_likeness(self) -> float:
-        """To the best blend of the nearest templates. A sighting mostly falls between the views of an enrolment."""
+        """To the best blend of the nearest templates. A sighting mostly falls between the views of
+        an enrolment."""
         nearest = np.argsort(-self.cues[:, 0])[:BLENDED]
-        likeness, basis = self.cues[nearest, 0], self.descriptors[nearest]
-        return float(np.sqrt(likeness @ np.linalg.solve(basis @ basis.T + RIDGE * np.eye(len(basis)), likeness)))
+        likeness = self.cues[nearest, 0]
+        basis = self.descriptors[nearest]
+        return float(
+            np.sqrt(
+                likeness @ np.linalg.solve(basis @ basis.T + RIDGE * np.eye(len(basis)), likeness)
+            )
+        )
 
     def overall_likeness(self) -> float:
-        """To the mean of the templates, which holds what the object shows from every side and in every light."""
+        """To the mean of the templates, which holds what the object shows from every side and in
+        every light."""
         return float(self.cues[:, 0].mean() / np.linalg.norm(self.descriptors.mean(axis=0)))
 
 
@@ -115,22 +172,39 @@ def _rough_cues(seen: Sighting, known: Arrays, likeness: np.ndarray) -> np.ndarr
     return np.array([likeness, *(cue[known["portrait"]] for cue in by_canonical_crop)]).T
 
 
-def _features(seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric: Metric) -> list[float]:
-    """Against the best whole templates, then the best halves; then against them all; then how plain the object is."""
-    known, cues, rough = candidate.known, candidate.cues, candidate.rough
+def _features(
+    seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric: Metric
+) -> list[float]:
+    """Against the best whole templates, then the best halves; then against them all; then how plain
+    the object is."""
+    known = candidate.known
+    cues = candidate.cues
+    rough = candidate.rough
     order = np.argsort(-rough)
     is_whole = order < known["whole_count"]
-    features, found = [], []
+    features = []
+    found = []
     for templates in (order[is_whole], order[~is_whole] if not is_whole.all() else order):
         tried = templates[:TEMPLATES_TRIED].tolist()
-        cosines = [tokens @ whiten(known["tokens"][patches_of(known, each)], metric.of_tokens).T for each in tried]
+        cosines = [
+            tokens @ whiten(known["tokens"][patches_of(known, each)], metric.of_tokens).T
+            for each in tried
+        ]
         nearest = np.array([each.max(axis=1) for each in cosines])
         merits = rough[tried] + nearest.mean(axis=1)
         rows = np.hstack([cues[tried], _against(seen, known, tried, cosines)])
-        features += np.average(rows, axis=0, weights=np.exp((merits - merits.max()) / NEAR_TIE)).tolist()
+        features += np.average(
+            rows, axis=0, weights=np.exp((merits - merits.max()) / NEAR_TIE)
+        ).tolist()
         found.append(nearest.max(axis=0))
     anywhere = np.maximum(*found)
-    features += [cues[:, 0].max(), cues[:, 1].max(), cues[:, 3].min(), anywhere.mean(), anywhere.max()]
+    features += [
+        cues[:, 0].max(),
+        cues[:, 1].max(),
+        cues[:, 3].min(),
+        anywhere.mean(),
+        anywhere.max(),
+    ]
     features += [candidate.blended_likeness(), candidate.overall_likeness()]
     turns = candidate.descriptors[order[is_whole][0] // TURNS * TURNS :][:TURNS]
     return [
@@ -140,11 +214,11 @@ def _features(seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric:
     ]
 
 
-def _against(seen: Sighting, known: Arrays, templates: list[int], cosines: list[np.ndarray]) -> np.ndarray:
-    canonical_crops, patches = (
-        known["portrait"][templates],
-        [known["patches"][patches_of(known, each)] for each in templates],
-    )
+def _against(
+    seen: Sighting, known: Arrays, templates: list[int], cosines: list[np.ndarray]
+) -> np.ndarray:
+    canonical_crops = known["portrait"][templates]
+    patches = [known["patches"][patches_of(known, each)] for each in templates]
     tones = [compare_tones(seen.tones, theirs) for theirs in known["tones"][canonical_crops]]
     sizes = np.clip(seen.dimensions - known["dimensions"][canonical_crops], -1, 1)
     return np.hstack([compare_patches(seen.appearance.patches, patches, cosines), tones, sizes])

@@ -21,7 +21,8 @@ class MissingWeights(SetdownError):
 
 
 class Weights:
-    """Tensors by name. Each is read when it is asked for, since all of them at once would stay in a node's memory."""
+    """Tensors by name. Each is read when it is asked for, since all of them at once would stay in a
+    node's memory."""
 
     def __init__(self, path: Path) -> None:
         self._file = safe_open(path, "numpy")
@@ -31,15 +32,20 @@ class Weights:
 
 
 def load_weights(folder: str = "") -> Weights:
-    """From the folder if one is named, else from the hub's cache, into which they are fetched on first use."""
+    """From the folder if one is named, else from the hub's cache, into which they are fetched on
+    first use."""
     path = Path(folder).expanduser() / FILE if folder else _from_hub()
     if not path.is_file():
-        raise InputError(f"the weights folder {folder} has no {FILE}: copy it there from {REPOSITORY}")
+        raise InputError(
+            f"the weights folder {folder} has no {FILE}: copy it there from {REPOSITORY}"
+        )
     with path.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
     # The scores are calibrated for these weights and no others.
     if digest != SHA256:
-        raise InputError(f"{path} is damaged, or is not the {FILE} of {REPOSITORY} at revision {REVISION[:7]}")
+        raise InputError(
+            f"{path} is damaged, or is not the {FILE} of {REPOSITORY} at revision {REVISION[:7]}"
+        )
     return Weights(path)
 
 

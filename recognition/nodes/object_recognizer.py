@@ -27,7 +27,9 @@ NICENESS = 14
 
 @dataclass(frozen=True)
 class TrackingSettings(Settings):
-    fixed_frame: str = setting("", "a frame in which objects stand still while the sensor moves; empty for the cloud's")
+    fixed_frame: str = setting(
+        "", "a frame in which objects stand still while the sensor moves; empty for the cloud's"
+    )
 
 
 class ObjectRecognizer(SetdownNode):
@@ -44,8 +46,12 @@ class ObjectRecognizer(SetdownNode):
         self._tracker = Tracker(settings.min_score)
         self._fixed_frame = self.settings(TrackingSettings).fixed_frame
         self._lookup = self.transforms.lookup if self._fixed_frame else None
-        self._objects = self.publisher(Detection3DArray, "objects", "Each object in view: its id, box and any name.")
-        self._labels = self.publisher(MarkerArray, "object_labels", "The boxes and names, for RViz.")
+        self._objects = self.publisher(
+            Detection3DArray, "objects", "Each object in view: its id, box and any name."
+        )
+        self._labels = self.publisher(
+            MarkerArray, "object_labels", "The boxes and names, for RViz."
+        )
         listen_to_scenes(self, self._process)
 
     def _process(self, frame: Frame, segmentation: Segmentation) -> None:
@@ -54,7 +60,9 @@ class ObjectRecognizer(SetdownNode):
             self._tracker.forget_names()
         transform_cloud_to_fixed = None
         if self._lookup is not None:
-            transform_cloud_to_fixed = self._lookup(self._fixed_frame, frame.frame_id, frame.stamp_ns, TF_PATIENCE)
+            transform_cloud_to_fixed = self._lookup(
+                self._fixed_frame, frame.frame_id, frame.stamp_ns, TF_PATIENCE
+            )
         detections = self._tracker.update(
             self._recognizer.recognize(frame, segmentation), frame, transform_cloud_to_fixed
         )

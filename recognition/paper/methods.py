@@ -1,4 +1,5 @@
-"""The methods of Martinez, Loncomilla and Ruiz-del-Solar's study, put together from their shared stages."""
+"""The methods of Martinez, Loncomilla and Ruiz-del-Solar's study, put together from their shared
+stages."""
 
 from recognition.detection import Finding
 from recognition.library import Library
@@ -24,7 +25,8 @@ PAPER_METHODS = (*KEYPOINT_METHODS, *NEAREST_VIEW_METHODS, "sift-vfh")
 
 
 class PaperMethods:
-    """Builds methods over one library. Those with the same detector share its kd-trees, and so a look's stages."""
+    """Builds methods over one library. Those with the same detector share its kd-trees, and so a
+    look's stages."""
 
     def __init__(self, library: Library) -> None:
         self.library = library
@@ -43,10 +45,13 @@ class PaperMethods:
 
 class SiftThenVfh:
     def __init__(self, sift: Method, vfh: NearestView) -> None:
-        self.sift, self.vfh = sift, vfh
+        self.sift = sift
+        self.vfh = vfh
 
     def __call__(self, context: FrameContext) -> list[Finding]:
         return [
-            finding if finding.name else self.vfh.identify(finding.indices, context.cut_out(finding.indices))
+            finding
+            if finding.name
+            else self.vfh.identify(finding.indices, context.cut_out(finding.indices))
             for finding in self.sift(context)
         ]

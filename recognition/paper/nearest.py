@@ -1,4 +1,5 @@
-"""The methods that give each segment the name of the nearest enrolled view: `vfh`, `our-cvfh` and `histogram`."""
+"""The methods that give each segment the name of the nearest enrolled view: `vfh`, `our-cvfh` and
+`histogram`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +17,8 @@ from recognition.view import View
 
 VOXEL = 0.005
 NORMAL_RADIUS = 0.02
-HUE_BINS, SATURATION_BINS = 30, 32
+HUE_BINS = 30
+SATURATION_BINS = 32
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,17 @@ class NearestView:
         self.descriptor = descriptor
         described = library.described(descriptor.cache_name, self._describe)
         self.rows = np.concatenate([arrays["rows"] for arrays in described])
-        self.names = [e.name for e, arrays in zip(library.enrolments, described, strict=True) for _ in arrays["rows"]]
+        self.names = [
+            e.name
+            for e, arrays in zip(library.enrolments, described, strict=True)
+            for _ in arrays["rows"]
+        ]
 
     def __call__(self, context: FrameContext) -> list[Finding]:
-        return [self.identify(indices, view) for indices, view in zip(context.segments, context.views, strict=True)]
+        return [
+            self.identify(indices, view)
+            for indices, view in zip(context.segments, context.views, strict=True)
+        ]
 
     def identify(self, indices: np.ndarray, view: View | None) -> Finding:
         if view is None:
@@ -50,7 +59,11 @@ class NearestView:
         return Finding(indices, name, float(np.clip(1 - distances[nearest], 0, 1)))
 
     def _describe(self, views: list[View]) -> Arrays:
-        return {"rows": np.concatenate([self.descriptor.describe(view) for view in views]).astype(np.float32)}
+        return {
+            "rows": np.concatenate([self.descriptor.describe(view) for view in views]).astype(
+                np.float32
+            )
+        }
 
 
 def oriented_points(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -62,7 +75,9 @@ def oriented_points(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def hue_saturation(view: View) -> np.ndarray:
     """The share of the object's pixels in each of 30 x 32 bins."""
     hsv = cv2.cvtColor(view.image, cv2.COLOR_RGB2HSV)
-    counts = cv2.calcHist([hsv], [0, 1], view.mask.astype(np.uint8), [HUE_BINS, SATURATION_BINS], [0, 180, 0, 256])
+    counts = cv2.calcHist(
+        [hsv], [0, 1], view.mask.astype(np.uint8), [HUE_BINS, SATURATION_BINS], [0, 180, 0, 256]
+    )
     return counts.reshape(1, -1) / max(counts.sum(), 1)
 
 
@@ -82,6 +97,10 @@ def overlap_distance(row: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return 1 - (1 + shared) / (1 + rows.sum(axis=1) + row.sum() - shared)
 
 
-VFH = Descriptor("vfh-1", lambda view: vfh(*oriented_points(view)[:2])[None], chi_square, farthest=0.1)
-OUR_CVFH = Descriptor("our-cvfh-1", lambda view: our_cvfh(*oriented_points(view)), overlap_distance, farthest=0.45)
+VFH = Descriptor(
+    "vfh-1", lambda view: vfh(*oriented_points(view)[:2])[None], chi_square, farthest=0.1
+)
+OUR_CVFH = Descriptor(
+    "our-cvfh-1", lambda view: our_cvfh(*oriented_points(view)), overlap_distance, farthest=0.45
+)
 HISTOGRAM = Descriptor("histogram-1", hue_saturation, hellinger, farthest=0.5)

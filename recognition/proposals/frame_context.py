@@ -21,9 +21,12 @@ T = TypeVar("T")
 
 
 class FrameContext:
-    """With `labels`, an image of 0 or a number for each object, the segments are given and no surface is needed."""
+    """With `labels`, an image of 0 or a number for each object, the segments are given and no
+    surface is needed."""
 
-    def __init__(self, frame: Frame, segmentation: Segmentation | None, labels: np.ndarray | None = None) -> None:
+    def __init__(
+        self, frame: Frame, segmentation: Segmentation | None, labels: np.ndarray | None = None
+    ) -> None:
         if labels is not None and labels.shape != frame.shape:
             sizes = ["x".join(map(str, shape[::-1])) for shape in (labels.shape, frame.shape)]
             raise InputError(f"the label image is {sizes[0]}, but the depth is {sizes[1]}")
@@ -35,7 +38,12 @@ class FrameContext:
         self.segmentation = segmentation
         self.labels = labels
         self.surface = segmentation.surfaces[0] if segmentation and segmentation.surfaces else None
-        if labels is not None and segmentation and self.surface and not lie_over(frame, labels, segmentation):
+        if (
+            labels is not None
+            and segmentation
+            and self.surface
+            and not lie_over(frame, labels, segmentation)
+        ):
             self.surface = None
         self._stages: dict[Hashable, Any] = {}
 
@@ -51,7 +59,9 @@ class FrameContext:
         """In the cloud's frame. With nothing better to go by, the top of the photo."""
         if self.surface is not None:
             return self.surface.normal
-        return -self.photo.transform_cloud_to_camera[1, :3] if self.frame.up is None else self.frame.up
+        return (
+            -self.photo.transform_cloud_to_camera[1, :3] if self.frame.up is None else self.frame.up
+        )
 
     @property
     def grey(self) -> np.ndarray:
@@ -90,17 +100,22 @@ class FrameContext:
             mask = self.labels[window] == self.labels.flat[indices[0]]
         else:
             spacing = 1.0 if self.frame.pixels is None else point_spacing(pixels)
-            mask = _silhouette(pixels - (window[1].start, window[0].start), (camera.height, camera.width), spacing)
+            mask = _silhouette(
+                pixels - (window[1].start, window[0].start), (camera.height, camera.width), spacing
+            )
         transform = self.photo.transform_cloud_to_camera
         points = transform_points(transform, self.points[indices])
         return View(self.photo.image[window], mask, points, camera, transform[:3, :3] @ self.up)
 
     def corner_of(self, view: View) -> tuple[int, int]:
         """The (column, row) in the photo at which a view that was cut from it starts."""
-        return round(self.photo.camera.cx - view.camera.cx), round(self.photo.camera.cy - view.camera.cy)
+        return round(self.photo.camera.cx - view.camera.cx), round(
+            self.photo.camera.cy - view.camera.cy
+        )
 
     def detections(self, findings: list[Finding]) -> tuple[Detection, ...]:
-        """The findings with their boxes, the surest name first. A box reaches down to what the object stands on."""
+        """The findings with their boxes, the surest name first. A box reaches down to what the
+        object stands on."""
         findings = sorted(findings, key=lambda finding: (finding.name is None, -finding.score))
         found = [self._detection(finding) for finding in findings]
         if self.surface is None:
@@ -109,16 +124,21 @@ class FrameContext:
         for detection in found:
             below = [other.box for other in found if detection.box.is_over(other.box)]
             tops = [self.up @ box.center + box.size[2] / 2 for box in below]
-            standing.append(replace(detection, box=detection.box.reaching(max([self.up @ self.surface.center, *tops]))))
+            standing.append(
+                replace(
+                    detection,
+                    box=detection.box.reaching(max([self.up @ self.surface.center, *tops])),
+                )
+            )
         return tuple(standing)
 
     def _detection(self, finding: Finding) -> Detection:
         left, top, width, height = cv2.boundingRect(self.seen_pixels(finding.indices))
-        box, pixel_box = (
-            fit_box(self.points.take(finding.indices, axis=0), self.up),
-            (left, top, left + width, top + height),
+        box = fit_box(self.points.take(finding.indices, axis=0), self.up)
+        pixel_box = (left, top, left + width, top + height)
+        return Detection(
+            finding.name, finding.score, finding.indices, box, pixel_box, finding.chances
         )
-        return Detection(finding.name, finding.score, finding.indices, box, pixel_box, finding.chances)
 
 
 def _grey(context: FrameContext) -> np.ndarray:

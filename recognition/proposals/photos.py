@@ -18,7 +18,8 @@ GREY = 128
 
 
 def with_photo(frame: Frame) -> Frame:
-    """The frame, with its points painted as a pinhole camera at the sensor would see them if it has no photo."""
+    """The frame, with its points painted as a pinhole camera at the sensor would see them if it has
+    no photo."""
     if frame.photo is not None:
         return frame
     transform_cloud_to_camera = _aim(frame)
@@ -40,7 +41,8 @@ def with_photo(frame: Frame) -> Frame:
 
 
 def point_spacing(positions: np.ndarray) -> float:
-    """The usual distance between neighbours among points that sample a surface, along its sparser direction."""
+    """The usual distance between neighbours among points that sample a surface, along its sparser
+    direction."""
     if len(positions) < 5:
         return 1.0
     sample = positions[:: 1 + len(positions) // 200]
@@ -62,7 +64,8 @@ def _fit_camera(points: np.ndarray) -> Camera:
     if len(ahead) < 5:
         return Camera(2, 2, 1.0, 1.0, 0.5, 0.5)
     slopes = ahead[:, :2] / ahead[:, 2:]
-    low, span = slopes.min(axis=0), np.ptp(slopes, axis=0)
+    low = slopes.min(axis=0)
+    span = np.ptp(slopes, axis=0)
     focal = 1 / max(point_spacing(slopes), float(span.max()) / LONGEST_SIDE, 1e-4)
     width, height = (span * focal + 2).astype(int).tolist()
     return Camera(width, height, focal, focal, float(-low[0] * focal), float(-low[1] * focal))

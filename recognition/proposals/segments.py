@@ -28,26 +28,31 @@ STEEPEST = 3.0
 
 
 def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]:
-    """Each blob's indices into the flattened points, the largest first. Flat clutter is left out."""
+    """Each blob's indices into the flattened points, the largest first. Flat clutter is left
+    out."""
     clutter = np.flatnonzero(segmentation.labels == Label.CLUTTER)
     if not segmentation.surfaces or not len(clutter):
         return []
     points = frame.points.reshape(-1, 3)
     heights, noise = _heights(points, clutter, segmentation)
     is_high = heights > max(LOWEST_OBJECT, 2.5 * noise)
-    high, low = clutter[is_high], clutter[~is_high & (heights > max(0.003, noise))]
+    high = clutter[is_high]
+    low = clutter[~is_high & (heights > max(0.003, noise))]
     if len(high) < FEWEST_POINTS:
         return []
     voxels, owner = thin(points[high], VOXEL)
     spacing = point_spacing(voxels) if len(voxels) >= FEWEST_POINTS else VOXEL
-    blob_of_voxel = components(close_pairs(voxels, float(np.clip(1.8 * spacing, GAP, 2 * GAP))), len(voxels))
+    blob_of_voxel = components(
+        close_pairs(voxels, float(np.clip(1.8 * spacing, GAP, 2 * GAP))), len(voxels)
+    )
     # Noise is coarser far away, and so must be the least thing that is believed.
     large = np.bincount(blob_of_voxel) >= FEWEST_VOXELS * max(noise / 0.003, 1)
     large &= np.bincount(blob_of_voxel[owner], heights[is_high] > 3.5 * noise) >= FEWEST_POINTS
     gaps, nearest = cKDTree(voxels).query(points[low], distance_upper_bound=FOOT)
     indices = np.concatenate([high, low[np.isfinite(gaps)]])
     blob_of = blob_of_voxel[np.concatenate([owner, nearest[np.isfinite(gaps)]])]
-    indices, blob_of = indices[large[blob_of]], blob_of[large[blob_of]]
+    indices = indices[large[blob_of]]
+    blob_of = blob_of[large[blob_of]]
     return sorted((np.sort(indices[members]) for members in groups(blob_of)), key=len, reverse=True)
 
 
@@ -62,25 +67,39 @@ def labelled_segments(frame: Frame, labels: np.ndarray) -> list[np.ndarray]:
 
 
 def lie_over(frame: Frame, labels: np.ndarray, segmentation: Segmentation) -> bool:
-    """Whether the marked things are above the surface. With no table in view, it may be a face of one of them."""
+    """Whether the marked things are above the surface. With no table in view, it may be a face of
+    one of them."""
     marked = (labels > 0) & np.isfinite(frame.points[..., 2])
-    bare, heights = segmentation.labels == Label.SURFACE, segmentation.surfaces[0].local(frame.points[marked])[:, 2]
-    return bool(2 * (bare & marked).sum() < bare.sum() and (heights < -MOST_BEND).sum() <= 0.2 * len(heights))
+    bare = segmentation.labels == Label.SURFACE
+    heights = segmentation.surfaces[0].local(frame.points[marked])[:, 2]
+    return bool(
+        2 * (bare & marked).sum() < bare.sum()
+        and (heights < -MOST_BEND).sum() <= 0.2 * len(heights)
+    )
 
 
 def _strays_at_rim(frame: Frame, labels: np.ndarray, segment: np.ndarray) -> np.ndarray:
-    """A mask never fits the depth exactly. Along its edge it takes in strips of the table behind, which join the
-    object at its foot, but lie far deeper than the nearest reading from well inside the mask."""
+    """A mask never fits the depth exactly. Along its edge it takes in strips of the table behind,
+    which join the object at its foot, but lie far deeper than the nearest reading from well inside
+    the mask."""
     rows, columns = np.divmod(segment, labels.shape[1])
-    mask = labels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1] == labels.flat[segment[0]]
+    mask = (
+        labels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+        == labels.flat[segment[0]]
+    )
     pixels = rows - rows.min(), columns - columns.min()
     inward = ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1][pixels]
     inner = inward >= np.quantile(inward, RIM)
     number = np.full(mask.shape, -1)
     number[pixels] = np.where(inner, np.arange(len(segment)), -1)
-    nearest = number[tuple(ndimage.distance_transform_edt(number < 0, return_distances=False, return_indices=True))]
+    nearest = number[
+        tuple(
+            ndimage.distance_transform_edt(number < 0, return_distances=False, return_indices=True)
+        )
+    ]
     rays = frame.points[rows, columns] - frame.origin
-    ranges, inside = np.linalg.norm(rays, axis=1), nearest[pixels]
+    ranges = np.linalg.norm(rays, axis=1)
+    inside = nearest[pixels]
     across = np.linalg.norm(rays * (ranges[inside] / ranges)[:, None] - rays[inside], axis=1)
     return np.abs(ranges - ranges[inside]) > VOXEL + STEEPEST * across
 
@@ -95,8 +114,11 @@ def _main_pieces(points: np.ndarray) -> np.ndarray:
     return (sizes[piece] >= LEAST_PIECE * sizes.max()) & near | (piece == sizes.argmax())
 
 
-def _heights(points: np.ndarray, wanted: np.ndarray, segmentation: Segmentation) -> tuple[np.ndarray, float]:
-    """The wanted points' heights over the surface as the sensor bends it, and the noise of its readings.
+def _heights(
+    points: np.ndarray, wanted: np.ndarray, segmentation: Segmentation
+) -> tuple[np.ndarray, float]:
+    """The wanted points' heights over the surface as the sensor bends it, and the noise of its
+    readings.
 
     Flat clutter shows where the surface is as well as bare surface does.
     """
@@ -107,8 +129,10 @@ def _heights(points: np.ndarray, wanted: np.ndarray, segmentation: Segmentation)
     ground = ground[np.abs(ground[:, 2]) < MOST_BEND]
     if len(ground) < 100:
         return local[:, 2], 0.002
-    low, high = ground[:, :2].min(axis=0), ground[:, :2].max(axis=0) + 1e-6
-    terms, residuals = _cubic((ground[:, :2] - low) / (high - low)), ground[:, 2] - np.median(ground[:, 2])
+    low = ground[:, :2].min(axis=0)
+    high = ground[:, :2].max(axis=0) + 1e-6
+    terms = _cubic((ground[:, :2] - low) / (high - low))
+    residuals = ground[:, 2] - np.median(ground[:, 2])
     for _ in range(4):
         noise = 1.48 * float(np.median(np.abs(residuals)))
         near = np.abs(residuals) <= 2.5 * noise
@@ -123,4 +147,6 @@ def _heights(points: np.ndarray, wanted: np.ndarray, segmentation: Segmentation)
 
 def _cubic(xy: np.ndarray) -> np.ndarray:
     x, y = 2 * xy.T - 1
-    return np.array([np.ones_like(x), x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y]).T
+    return np.array(
+        [np.ones_like(x), x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y]
+    ).T

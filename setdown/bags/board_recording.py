@@ -29,12 +29,19 @@ MOST_SCANS = 36_000
 class BoardBagSettings(LensSettings, TiltSourceSettings):
     image_topic: str = setting("", "the camera's topic, if the bag has several")
     camera_info_topic: str = setting("", "its camera_info topic, if that is not beside it")
-    scan_topic: str = setting("", "the tilting scanner's topic, if the bag has several; 'none' to leave it out")
+    scan_topic: str = setting(
+        "", "the tilting scanner's topic, if the bag has several; 'none' to leave it out"
+    )
 
 
-def read_recording(bag: Bag, board: Board, settings: BoardBagSettings, mount: MountSettings) -> Recording:
+def read_recording(
+    bag: Bag, board: Board, settings: BoardBagSettings, mount: MountSettings
+) -> Recording:
     finder = TopicFinder(
-        bag, TopicSettings(color_topic=settings.image_topic, camera_info_topic=settings.camera_info_topic)
+        bag,
+        TopicSettings(
+            color_topic=settings.image_topic, camera_info_topic=settings.camera_info_topic
+        ),
     )
     if (images := finder.color("")) is None:
         raise InputError(f"{bag.path} has no camera images, only {bag.contents()}")
@@ -43,9 +50,16 @@ def read_recording(bag: Bag, board: Board, settings: BoardBagSettings, mount: Mo
         with suppress(InputError):
             recording.camera = read_camera_info(finder.firsts[info], settings.is_rectified(images))
     scans = _scan_topics(bag, settings.scan_topic)
-    topics = [images, *scans, *bag.of_type(TF), *(bag.of_type(JOINT_STATE) if settings.tilt_from_joint_states else ())]
+    topics = [
+        images,
+        *scans,
+        *bag.of_type(TF),
+        *(bag.of_type(JOINT_STATE) if settings.tilt_from_joint_states else ()),
+    ]
     total = sum(bag.topics[topic].count for topic in topics)
-    for topic, message in tqdm(bag.messages(topics), "reading", total, leave=False, unit=" messages", delay=1):
+    for topic, message in tqdm(
+        bag.messages(topics), "reading", total, leave=False, unit=" messages", delay=1
+    ):
         if bag.topics[topic].type == TF:
             recording.transforms.add_message(message, static=topic.endswith("tf_static"))
             continue
@@ -54,7 +68,10 @@ def read_recording(bag: Bag, board: Board, settings: BoardBagSettings, mount: Mo
             recording.scans.append(read_scan(message))
         elif topic != images:
             mount.add_joint_state(recording.transforms, message)
-        elif not recording.sightings or abs(stamp_ns - recording.sightings[-1].stamp_ns) >= IMAGE_PERIOD_NS:
+        elif (
+            not recording.sightings
+            or abs(stamp_ns - recording.sightings[-1].stamp_ns) >= IMAGE_PERIOD_NS
+        ):
             recording.add_image(read_color(message), stamp_ns)
     return recording
 

@@ -51,7 +51,11 @@ GROUPS = {BagSettings: "the bag", SensorSettings: "the sensor"} | dict.fromkeys(
 
 def add_bag_options(parser: argparse.ArgumentParser) -> None:
     for group, title in GROUPS.items():
-        add_settings(parser, group, title or f"laser scans: {group.__name__.removesuffix('Settings').lower()}")
+        add_settings(
+            parser,
+            group,
+            title or f"laser scans: {group.__name__.removesuffix('Settings').lower()}",
+        )
 
 
 def bag_settings(args: argparse.Namespace) -> list[Settings]:
@@ -70,7 +74,8 @@ class FrameSource:
     """Chooses the topics at once, and reads frames as they are asked for."""
 
     def __init__(self, bag: Bag, *settings: Settings) -> None:
-        self._bag, self._settings = bag, Choices(*settings)
+        self._bag = bag
+        self._settings = Choices(*settings)
         bag.replace_links(self._settings[CalibrationSettings].load().links())
         self._finder = TopicFinder(bag, self._settings[BagSettings])
         self.topic = self._finder.source()
@@ -79,10 +84,12 @@ class FrameSource:
         self._robot = self._read_robot()
 
     def map(self, process: Callable[[Frame], T]) -> Iterator[T]:
-        """What `process` makes of each frame. If it raises an `InputError`, the frame is left out."""
+        """What `process` makes of each frame. If it raises an `InputError`, the frame is left
+        out."""
         kind = self._bag.topics[self.topic].type
         readings = {CLOUD: self._clouds, SCAN: self._sweeps}.get(kind, self._depth_images)()
-        count, problems = 0, self._bag.problems
+        count = 0
+        problems = self._bag.problems
         for read in islice(readings, 0, None, self._settings[BagSettings].every):
             try:
                 outcome = process(self._prepare(read()))
@@ -96,7 +103,8 @@ class FrameSource:
             raise InputError(f"{self._bag.path} gives no frame on {self.topic}: {cause}")
 
     def _prepare(self, frame: Frame) -> Frame:
-        settings, lookup = self._settings[SensorSettings], self._bag.transforms.lookup
+        settings = self._settings[SensorSettings]
+        lookup = self._bag.transforms.lookup
         frame = locate(frame, settings, lookup)
         for name in self._settings[BagSettings].level_frames:
             with suppress(MissingTransform):
@@ -108,7 +116,9 @@ class FrameSource:
         if frame.colors is None:
             self.notes["there is no colour, so flat things such as paper may be missed"] = None
         check_readings(frame, "the scan")
-        return frame if self._robot is None else without_robot(frame, self._robot, settings, lookup)[0]
+        return (
+            frame if self._robot is None else without_robot(frame, self._robot, settings, lookup)[0]
+        )
 
     def _read_robot(self) -> Robot | None:
         topic = self._finder.robot_description()
@@ -131,29 +141,47 @@ class FrameSource:
                 yield topic, message
 
     def _clouds(self) -> Iterator[Reading]:
-        photo, pairing = self._finder.photo(), Pairing(2, depth=2)
+        photo = self._finder.photo()
+        pairing = Pairing(2, depth=2)
         for topic, message in self._messages(photo):
-            if topic == self.topic and not (photo and any(field.name == "u" for field in message.fields)):
+            if topic == self.topic and not (
+                photo and any(field.name == "u" for field in message.fields)
+            ):
                 yield partial(read_cloud, message)
             elif pair := pairing.add(topic == photo, message):
                 yield partial(_read_photographed, *pair)
 
     def _depth_images(self) -> Iterator[Reading]:
-        settings, finder = self._settings[SensorSettings], self._finder
+        settings = self._settings[SensorSettings]
+        finder = self._finder
         color = finder.color(self.topic) if settings.use_color else None
         images = [self.topic, *filter(None, [color])]
-        info_topics = [finder.camera_info(image, may_be_chosen=image == self.topic) for image in images]
+        info_topics = [
+            finder.camera_info(image, may_be_chosen=image == self.topic) for image in images
+        ]
         infos = {topic: finder.firsts[topic] for topic in info_topics if topic}
-        pairing, count = Pairing(len(images), int(settings.max_stamp_gap * SECOND), depth=30), 0
+        pairing = Pairing(len(images), int(settings.max_stamp_gap * SECOND), depth=30)
+        count = 0
         for topic, message in self._messages(color, *info_topics):
             if topic in infos:
                 infos[topic] = message
             elif matched := pairing.add(images.index(topic), message):
-                shots = [Shot(*one) for one in zip(matched, images, map(infos.get, info_topics), strict=True)]  # type: ignore[arg-type]
+                cameras = [infos.get(name or "") for name in info_topics]
+                shots = [Shot(*one) for one in zip(matched, images, cameras, strict=True)]
                 count += 1
-                yield partial(read_rgbd, shots[0], shots[1] if color else None, settings, self._bag.transforms.lookup)
+                yield partial(
+                    read_rgbd,
+                    shots[0],
+                    shots[1] if color else None,
+                    settings,
+                    self._bag.transforms.lookup,
+                )
         if unpaired := self._bag.topics[self.topic].count - count:
-            gap = f"; the last were {pairing.gap_ns / SECOND:.2g} s apart (see --max-stamp-gap)" if not count else ""
+            gap = (
+                f"; the last were {pairing.gap_ns / SECOND:.2g} s apart (see --max-stamp-gap)"
+                if not count
+                else ""
+            )
             self._bag.problems[f"no image on {color} has the depth's stamp{gap}"] += unpaired
 
     def _sweeps(self) -> Iterator[Reading]:
@@ -170,7 +198,9 @@ class FrameSource:
                 elif topic == info:
                     # A stored calibration may have the lens; if not, the chain names the lack.
                     with suppress(InputError):
-                        chain.add_camera(read_camera_info(message, settings.is_rectified(color or "")))
+                        chain.add_camera(
+                            read_camera_info(message, settings.is_rectified(color or ""))
+                        )
                 else:
                     chain.add_joint_state(message)
         with self._counting_problems():
@@ -187,7 +217,9 @@ class FrameSource:
 
     def _count_problem(self, cause: str) -> None:
         problems = self._bag.problems
-        problems[cause if cause in problems or len(problems) < MOST_PROBLEMS else "other causes"] += 1
+        problems[
+            cause if cause in problems or len(problems) < MOST_PROBLEMS else "other causes"
+        ] += 1
 
 
 def _read_photographed(cloud: Any, photo: Any) -> Frame:

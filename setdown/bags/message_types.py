@@ -28,7 +28,9 @@ def ros2_types() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
     types: Typesdict = {}
     for path in DEFINITIONS.glob("*/*.msg"):
-        types |= get_types_from_msg(path.read_text(encoding="utf-8"), f"{path.parent.name}/msg/{path.stem}")
+        types |= get_types_from_msg(
+            path.read_text(encoding="utf-8"), f"{path.parent.name}/msg/{path.stem}"
+        )
     store.register(types)
     return store
 

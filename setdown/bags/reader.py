@@ -17,7 +17,8 @@ from setdown.bags.salvage import Record
 from setdown.bags.storage import Storage
 
 TF_LEAD_NS = 2 * SECOND
-"""How far TF is read ahead of the other messages, since a transform may be recorded after the data that it places."""
+"""How far TF is read ahead of the other messages, since a transform may be recorded after the data
+that it places."""
 
 
 class Topic(NamedTuple):
@@ -42,7 +43,9 @@ class Bag:
             self.topics[name] = Topic(TF if kind == OLD_TF else kind, before + count)
         if not self.topics:
             self._stack.close()
-            raise InputError(f"{path} holds no message" + (f": {self.damage}" if self.damage else ""))
+            raise InputError(
+                f"{path} holds no message" + (f": {self.damage}" if self.damage else "")
+            )
 
     def __enter__(self) -> Self:
         return self
@@ -67,8 +70,12 @@ class Bag:
 
     def contents(self) -> str:
         """The topics in one line, for a message."""
-        listed = [f"{name} ({topic.type.rpartition('/')[2]})" for name, topic in self.topics.items()]
-        return ", ".join(listed[:20]) + (f" and {len(listed) - 20} more" if len(listed) > 20 else "")
+        listed = [
+            f"{name} ({topic.type.rpartition('/')[2]})" for name, topic in self.topics.items()
+        ]
+        return ", ".join(listed[:20]) + (
+            f" and {len(listed) - 20} more" if len(listed) > 20 else ""
+        )
 
     def choose(self, types: str | Collection[str], wanted: str | None, option: str) -> str:
         """The topic that the user `wanted`, or with none the only one of those types."""
@@ -76,21 +83,30 @@ class Bag:
 
     def choose_among(self, choices: Sequence[str], wanted: str | None, option: str) -> str:
         if not choices:
-            raise InputError(f"{self.path} has no topic that suits {option}; it has {self.contents()}")
+            raise InputError(
+                f"{self.path} has no topic that suits {option}; it has {self.contents()}"
+            )
         matches = [name for name in choices if not wanted or name.strip("/") == wanted.strip("/")]
         if len(matches) != 1:
-            problem = f"has no such topic as {wanted}" if wanted else "has several topics that would do"
+            problem = (
+                f"has no such topic as {wanted}" if wanted else "has several topics that would do"
+            )
             raise InputError(f"{self.path} {problem}; choose with {option}: {', '.join(choices)}")
         return matches[0]
 
     def first(self, topic: str) -> Any:
-        """The topic's first readable message, or None. Not for use while `messages` is being read."""
+        """The topic's first readable message, or None. Not for use while `messages` is being
+        read."""
         return next((message for _, message in self._decoded(self._storage.records([topic]))), None)
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
         """(topic, message) in the order of recording. `transforms` keeps up with them."""
         self.transforms.forget_motion()
-        motion = self._decoded(self._tf_storage.records(self._tf_topics)) if self._tf_topics else iter(())
+        motion = (
+            self._decoded(self._tf_storage.records(self._tf_topics))
+            if self._tf_topics
+            else iter(())
+        )
         known_until = -1.0
         for record, message in self._decoded(self._storage.records(topics)):
             while known_until < record.recorded_ns + TF_LEAD_NS:
@@ -117,7 +133,9 @@ class Bag:
         """At first only the static links, wherever in the bag they were recorded."""
         tree = TransformTree()
         first: dict[str, Any] = {}
-        for _, message in self._decoded(self._storage.records(list(filter(_is_static, self._tf_topics)))):
+        for _, message in self._decoded(
+            self._storage.records(list(filter(_is_static, self._tf_topics)))
+        ):
             for stamped in message.transforms:
                 first.setdefault(stamped.child_frame_id, stamped)
         for stamped in first.values():

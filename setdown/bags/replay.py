@@ -58,15 +58,21 @@ class Stages:
             self._tracker.min_score = self.recognizer.settings.min_score
 
     def process(self, frame: Frame) -> FrameResult:
-        output_frame, watch = self.output_frame or frame.frame_id, Stopwatch()
-        transform_cloud_to_output = self.transforms.lookup(output_frame, frame.frame_id, frame.stamp_ns)
-        transform_output_to_cloud, links = inverse(transform_cloud_to_output), self._links(frame)
+        output_frame = self.output_frame or frame.frame_id
+        watch = Stopwatch()
+        transform_cloud_to_output = self.transforms.lookup(
+            output_frame, frame.frame_id, frame.stamp_ns
+        )
+        transform_output_to_cloud = inverse(transform_cloud_to_output)
+        links = self._links(frame)
         if self.up is not None:
             frame = replace(frame, up=transform_output_to_cloud[:3, :3] @ self.up, floor_level=None)
         with watch.stage("segment"):
             segmentation = self.segmenter.segment_next(frame)
         with watch.stage("plan"):
-            plan = plan_placement(frame, segmentation, _moved(self.request, transform_output_to_cloud), self.settings)
+            plan = plan_placement(
+                frame, segmentation, _moved(self.request, transform_output_to_cloud), self.settings
+            )
         detections: tuple[Detection, ...] = ()
         if self.recognizer is not None:
             with watch.stage("recognize"):
@@ -81,22 +87,30 @@ class Stages:
     def _links(self, frame: Frame) -> dict[tuple[str, str], np.ndarray]:
         with suppress(MissingTransform):
             if (root := self.transforms.root_of(frame.frame_id)) != frame.frame_id:
-                return {(root, frame.frame_id): self.transforms.lookup(root, frame.frame_id, frame.stamp_ns)}
+                return {
+                    (root, frame.frame_id): self.transforms.lookup(
+                        root, frame.frame_id, frame.stamp_ns
+                    )
+                }
         return {}
 
 
 def _moved(request: PlacementRequest, transform: np.ndarray) -> PlacementRequest:
-    robot, region = request.robot, request.preferred
+    robot = request.robot
+    region = request.preferred
     return replace(
         request,
         robot=None if robot is None else transform_points(transform, robot),
-        preferred=None if region is None else replace(region, center=transform_points(transform, region.center)),
+        preferred=None
+        if region is None
+        else replace(region, center=transform_points(transform, region.center)),
     )
 
 
 def record(writer: BagWriter, outcome: FrameResult) -> None:
     """On the nodes' own topics, so that the shipped RViz config shows the bag."""
-    frame, stamp_ns = outcome.frame, outcome.frame.stamp_ns
+    frame = outcome.frame
+    stamp_ns = outcome.frame.stamp_ns
     header = header_fields(stamp_ns, frame.frame_id)
     if outcome.links:
         writer.write("/tf", TF, tf_fields(stamp_ns, outcome.links), stamp_ns)
@@ -104,12 +118,24 @@ def record(writer: BagWriter, outcome: FrameResult) -> None:
     writer.write("/labelled_cloud", CLOUD, cloud_fields(frame, outcome.segmentation), stamp_ns)
     latched = [
         ("/placement/scores", "nav_msgs/msg/OccupancyGrid", scores_fields(outcome.plan, header)),
-        ("/placement/candidates", "geometry_msgs/msg/PoseArray", candidates_fields(outcome.plan, header)),
+        (
+            "/placement/candidates",
+            "geometry_msgs/msg/PoseArray",
+            candidates_fields(outcome.plan, header),
+        ),
     ]
     if "objects" in outcome.result:
         latched += [
-            ("/objects", "vision_msgs/msg/Detection3DArray", detections_fields(outcome.detections, header)),
-            ("/object_labels", "visualization_msgs/msg/MarkerArray", labels_fields(outcome.detections, header)),
+            (
+                "/objects",
+                "vision_msgs/msg/Detection3DArray",
+                detections_fields(outcome.detections, header),
+            ),
+            (
+                "/object_labels",
+                "visualization_msgs/msg/MarkerArray",
+                labels_fields(outcome.detections, header),
+            ),
         ]
     for topic, type_name, fields in latched:
         writer.write(topic, type_name, fields, stamp_ns, latched=True)

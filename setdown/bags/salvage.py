@@ -1,4 +1,5 @@
-"""Reading a bag file from its start, for one whose index is missing or damaged, as when a recorder was killed."""
+"""Reading a bag file from its start, for one whose index is missing or damaged, as when a recorder
+was killed."""
 
 import bz2
 import sqlite3
@@ -25,9 +26,12 @@ class Record(NamedTuple):
 
 def salvage(path: Path) -> Iterator[Record]:
     """The records before the first damage."""
-    # Each library has errors of its own for bytes that stop short, and all of them mean the same here.
+    # Each library has errors of its own for bytes that stop short, and all of them mean the same
+    # here.
     with suppress(Exception):
-        yield from {".mcap": _mcap_records, ".db3": _sqlite_records}.get(path.suffix, _ros1_records)(path)
+        yield from {".mcap": _mcap_records, ".db3": _sqlite_records}.get(
+            path.suffix, _ros1_records
+        )(path)
 
 
 def _mcap_records(path: Path) -> Iterator[Record]:
@@ -41,15 +45,22 @@ def _mcap_records(path: Path) -> Iterator[Record]:
                 channels[record.id] = record
             elif isinstance(record, Message):
                 channel = channels[record.channel_id]
-                yield Record(channel.topic, types.get(channel.schema_id, ""), record.log_time, record.data)
+                yield Record(
+                    channel.topic, types.get(channel.schema_id, ""), record.log_time, record.data
+                )
 
 
 def _sqlite_records(path: Path) -> Iterator[Record]:
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as database:
         # Without this, SQLite refuses a file that is shorter than its header says.
         database.execute("PRAGMA writable_schema = ON")
-        topics = {key: (name, kind) for key, name, kind in database.execute("SELECT id, name, type FROM topics")}
-        query = "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? ORDER BY id LIMIT 1"
+        topics = {
+            key: (name, kind)
+            for key, name, kind in database.execute("SELECT id, name, type FROM topics")
+        }
+        query = (
+            "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? ORDER BY id LIMIT 1"
+        )
         last = -1
         # One row a query: a cursor reads a row ahead, and would lose the last whole one.
         while row := database.execute(query, (last,)).fetchone():
@@ -85,7 +96,8 @@ def _ros1_entries(stream: BinaryIO) -> Iterator[tuple[dict[str, bytes], bytes]]:
 
 
 def _ros1_fields(block: bytes) -> dict[str, bytes]:
-    stream, fields = BytesIO(block), {}
+    stream = BytesIO(block)
+    fields = {}
     while size := stream.read(4):
         name, value = _ros1_block(stream, size).split(b"=", 1)
         fields[name.decode()] = value

@@ -11,7 +11,8 @@ from rosbags import rosbag1, rosbag2
 from clutter_perception.errors import InputError
 from setdown.bags.salvage import Record, salvage
 
-ROS1_SUFFIXES, ROS2_SUFFIXES = (".bag", ".active"), (".mcap", ".db3")
+ROS1_SUFFIXES = (".bag", ".active")
+ROS2_SUFFIXES = (".mcap", ".db3")
 
 
 class Storage:
@@ -27,12 +28,16 @@ class Storage:
         self._stack = stack
         self._parts: list[rosbag1.Reader | rosbag2.Reader | Path] = []
         if path.is_file() and path.suffix not in ROS1_SUFFIXES + ROS2_SUFFIXES:
-            raise InputError(f"{path} is not a bag: give a ROS 2 bag's folder, or a .mcap, .db3 or .bag file")
+            raise InputError(
+                f"{path} is not a bag: give a ROS 2 bag's folder, or a .mcap, .db3 or .bag file"
+            )
         self._open(path)
 
     def _open(self, path: Path) -> None:
         try:
-            self._parts.append(self._stack.enter_context((rosbag1 if self.is_ros1 else rosbag2).Reader(path)))
+            self._parts.append(
+                self._stack.enter_context((rosbag1 if self.is_ros1 else rosbag2).Reader(path))
+            )
         except PermissionError:
             raise
         except Exception as error:
@@ -41,11 +46,17 @@ class Storage:
                 self.damage = f"{path.name} is cut off or its index is damaged ({str(error).rstrip('.') or 'outdated'})"
                 self._parts.append(path)
                 return
-            files = [file for file in path.iterdir() if file.suffix in ROS2_SUFFIXES and file.is_file()]
+            files = [
+                file for file in path.iterdir() if file.suffix in ROS2_SUFFIXES and file.is_file()
+            ]
             if not files:
-                cause = error if (path / "metadata.yaml").exists() else "it holds no .mcap or .db3 file"
+                cause = (
+                    error if (path / "metadata.yaml").exists() else "it holds no .mcap or .db3 file"
+                )
                 raise InputError(f"{path} is not a bag that can be read: {cause}") from None
-            for file in sorted(files, key=lambda one: [int(number) for number in re.findall(r"\d+", one.stem)]):
+            for file in sorted(
+                files, key=lambda one: [int(number) for number in re.findall(r"\d+", one.stem)]
+            ):
                 self._open(file)
 
     def counts(self) -> Counter[tuple[str, str]]:

@@ -19,16 +19,21 @@ TRANSPORTS = ("/compressed", "/compressedDepth")
 class TopicSettings(Settings):
     topic: str = setting("", "the cloud, depth image or laser scan topic, if the bag has several")
     color_topic: str = setting("", "the colour image topic, if the bag has several")
-    camera_info_topic: str = setting("", "the depth's camera_info topic, or with laser scans the camera's")
+    camera_info_topic: str = setting(
+        "", "the depth's camera_info topic, or with laser scans the camera's"
+    )
 
 
 class TopicFinder:
     """Goes by each topic's type, its first message, and the names that image_transport gives."""
 
     def __init__(self, bag: Bag, settings: TopicSettings) -> None:
-        self._bag, self._settings = bag, settings
+        self._bag = bag
+        self._settings = settings
         firsts = {topic: bag.first(topic) for topic in bag.of_type((*IMAGES, CAMERA_INFO))}
-        self.firsts: dict[str, Any] = {topic: first for topic, first in firsts.items() if first is not None}
+        self.firsts: dict[str, Any] = {
+            topic: first for topic, first in firsts.items() if first is not None
+        }
         images = [topic for topic in bag.of_type(IMAGES) if topic in self.firsts]
         self._depths = [topic for topic in images if is_depth(self.firsts[topic])]
         self._colors = [topic for topic in images if topic not in self._depths]
@@ -36,11 +41,14 @@ class TopicFinder:
 
     def source(self) -> str:
         """The topic of the ranges."""
-        bag, scans = self._bag, self._bag.of_type(SCAN)
+        bag = self._bag
+        scans = self._bag.of_type(SCAN)
         choices = bag.of_type(CLOUD) + self._depths
         if not choices + scans:
             cause = f"; {bag.damage}" if bag.damage else ""
-            raise InputError(f"{bag.path} has no point cloud, depth image or laser scan, only {bag.contents()}{cause}")
+            raise InputError(
+                f"{bag.path} has no point cloud, depth image or laser scan, only {bag.contents()}{cause}"
+            )
         if self._settings.topic:
             return bag.choose_among(choices + scans, self._settings.topic, "--topic")
         # Setdown's own steps, when a whole run was recorded.
@@ -54,21 +62,31 @@ class TopicFinder:
         if not self._settings.color_topic:
             if not choices:
                 return None
-            choices = _narrow(_without_twins(choices), lambda topic: not topic.endswith("labelled_image"))
-            choices = _narrow(choices, lambda topic: encoding_of(self.firsts[topic]) not in ("mono8", "8UC1"))
+            choices = _narrow(
+                _without_twins(choices), lambda topic: not topic.endswith("labelled_image")
+            )
+            choices = _narrow(
+                choices, lambda topic: encoding_of(self.firsts[topic]) not in ("mono8", "8UC1")
+            )
             if source in self.firsts:
                 choices = _narrow(choices, lambda topic: self._frame(topic) == self._frame(source))
                 is_rectified = LensSettings().is_rectified
-                choices = _narrow(choices, lambda topic: is_rectified(topic) == is_rectified(source))
+                choices = _narrow(
+                    choices, lambda topic: is_rectified(topic) == is_rectified(source)
+                )
         return self._bag.choose_among(choices, self._settings.color_topic, "--color-topic")
 
     def camera_info(self, image: str, may_be_chosen: bool) -> str | None:
         """The one beside the image, else the one of its frame."""
         if may_be_chosen and self._settings.camera_info_topic:
-            return self._bag.choose_among(self._infos, self._settings.camera_info_topic, "--camera-info-topic")
+            return self._bag.choose_among(
+                self._infos, self._settings.camera_info_topic, "--camera-info-topic"
+            )
         beside = f"{base_topic(image).rpartition('/')[0]}/camera_info".strip("/")
         choices = [topic for topic in self._infos if topic.strip("/") == beside]
-        choices = choices or [topic for topic in self._infos if self._frame(topic) in (self._frame(image), "")]
+        choices = choices or [
+            topic for topic in self._infos if self._frame(topic) in (self._frame(image), "")
+        ]
         if len(choices) > 1 and may_be_chosen:
             return self._bag.choose_among(choices, "", "--camera-info-topic")
         return choices[0] if choices else None
@@ -78,7 +96,10 @@ class TopicFinder:
         return next(iter(self._bag.of_type(PHOTO)), None)
 
     def robot_description(self) -> str | None:
-        return next((topic for topic in self._bag.of_type(STRING) if topic.endswith("robot_description")), None)
+        return next(
+            (topic for topic in self._bag.of_type(STRING) if topic.endswith("robot_description")),
+            None,
+        )
 
     def _frame(self, topic: str) -> str:
         return frame_name(self.firsts[topic].header.frame_id)
@@ -96,6 +117,7 @@ def base_topic(topic: str) -> str:
 def _without_twins(topics: list[str]) -> list[str]:
     """Of a stream that was recorded in several transports, the least lossy."""
     best = {
-        base_topic(topic): topic for topic in sorted(topics, key=lambda one: (base_topic(one) == one, "Depth" in one))
+        base_topic(topic): topic
+        for topic in sorted(topics, key=lambda one: (base_topic(one) == one, "Depth" in one))
     }
     return sorted(best.values())

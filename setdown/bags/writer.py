@@ -48,11 +48,16 @@ class BagWriter:
         metadata = folder / "metadata.yaml"
         is_ours = metadata.is_file() and ": ".join(MARK).encode() in metadata.read_bytes()
         if not is_ours and any((folder / name).exists() for name in self._files):
-            raise InputError(f"{folder} holds a bag that Setdown did not write; choose another --out")
+            raise InputError(
+                f"{folder} holds a bag that Setdown did not write; choose another --out"
+            )
 
     def __enter__(self) -> Self:
         self._folder.parent.mkdir(parents=True, exist_ok=True)
-        self._draft = Path(mkdtemp(".part", f".{self._folder.name}.", self._folder.parent)) / self._folder.name
+        self._draft = (
+            Path(mkdtemp(".part", f".{self._folder.name}.", self._folder.parent))
+            / self._folder.name
+        )
         self._writer = Writer(self._draft, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self._writer.set_custom_data(*MARK)
@@ -69,16 +74,26 @@ class BagWriter:
         finally:
             shutil.rmtree(self._draft.parent)
 
-    def write(self, topic: str, type_name: str, fields: Fields, stamp_ns: int, latched: bool = False) -> None:
+    def write(
+        self, topic: str, type_name: str, fields: Fields, stamp_ns: int, latched: bool = False
+    ) -> None:
         data = ros2_types().serialize_cdr(build_message(type_name, fields), type_name)
         self.write_serialized(topic, type_name, data, stamp_ns, latched)
 
     def write_serialized(
-        self, topic: str, type_name: str, data: bytes | memoryview, stamp_ns: int, latched: bool = False
+        self,
+        topic: str,
+        type_name: str,
+        data: bytes | memoryview,
+        stamp_ns: int,
+        latched: bool = False,
     ) -> None:
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
-                topic, type_name, typestore=ros2_types(), offered_qos_profiles=[LATCHED] if latched else []
+                topic,
+                type_name,
+                typestore=ros2_types(),
+                offered_qos_profiles=[LATCHED] if latched else [],
             )
         self._writer.write(self._connections[topic], max(stamp_ns, 0), data)
 
@@ -91,7 +106,9 @@ def build_message(type_name: str, fields: Fields) -> Any:
     layout = dict(store.fielddefs[type_name][1])
     if unknown := fields.keys() - layout.keys():
         raise KeyError(f"{type_name} has no field {unknown.pop()!r}")
-    return store.types[type_name](**{name: _build_value(kind, fields.get(name)) for name, kind in layout.items()})
+    return store.types[type_name](
+        **{name: _build_value(kind, fields.get(name)) for name, kind in layout.items()}
+    )
 
 
 def _build_value(kind: Any, value: Any) -> Any:
@@ -107,4 +124,6 @@ def _build_value(kind: Any, value: Any) -> Any:
         return [_build_value(item, one) for one in value]
     if isinstance(value, list):
         value = [one or 0 for one in value]
-    return np.ascontiguousarray(value, {"byte": "uint8", "char": "uint8"}.get(item[1][0], item[1][0])).reshape(-1)
+    return np.ascontiguousarray(
+        value, {"byte": "uint8", "char": "uint8"}.get(item[1][0], item[1][0])
+    ).reshape(-1)

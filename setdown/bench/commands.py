@@ -34,7 +34,9 @@ class Cost(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--frames", type=int, default=150, help="in the long bag (default: %(default)s)")
+    parser.add_argument(
+        "--frames", type=int, default=150, help="in the long bag (default: %(default)s)"
+    )
 
 
 def measure(args: argparse.Namespace) -> dict[str, Any]:
@@ -45,11 +47,18 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         scan = write_scan(Path(name), frame)
         headline = {
             "help_seconds": _start_seconds("--help"),
-            "plan_seconds": _start_seconds("plan", scan, "--footprint", "0.06", "--out", scan / "out"),
+            "plan_seconds": _start_seconds(
+                "plan", scan, "--footprint", "0.06", "--out", scan / "out"
+            ),
         }
         for length, frames in (("short", SHORT_BAG), ("long", args.frames)):
-            headline |= {f"{length}_{name}": value for name, value in _replay(scan / length, frame, frames).items()}
-    print(f"A simulated scan. Starts are the median of {STARTS}. The bags have {SHORT_BAG} and {args.frames} clouds.")
+            headline |= {
+                f"{length}_{name}": value
+                for name, value in _replay(scan / length, frame, frames).items()
+            }
+    print(
+        f"A simulated scan. Starts are the median of {STARTS}. The bags have {SHORT_BAG} and {args.frames} clouds."
+    )
     print(*(f"{name:28}{value:10.2f}" for name, value in headline.items()), sep="\n")
     return {"headline": headline}
 
@@ -59,7 +68,10 @@ def write_scan(folder: Path, frame: Frame) -> Path:
     camera = frame.photo.camera
     write_picture(folder / "rgb.png", frame.photo.image)
     cv2.imwrite(str(folder / "depth.png"), depth_millimetres(frame))
-    write_json(folder / "camera.yaml", {"width": camera.width, "height": camera.height, "k": camera.matrix.tolist()})
+    write_json(
+        folder / "camera.yaml",
+        {"width": camera.width, "height": camera.height, "k": camera.matrix.tolist()},
+    )
     return folder
 
 
@@ -83,8 +95,11 @@ def _replay(folder: Path, frame: Frame, frames: int) -> dict[str, float]:
 
 
 def _run(*words: str | Path) -> Cost:
-    start, peak = time.perf_counter(), 0.0
-    with subprocess.Popen([sys.executable, "-m", "setdown", *words], stdout=subprocess.DEVNULL) as process:
+    start = time.perf_counter()
+    peak = 0.0
+    with subprocess.Popen(
+        [sys.executable, "-m", "setdown", *words], stdout=subprocess.DEVNULL
+    ) as process:
         while process.poll() is None:
             peak = max(peak, resident_megabytes(process.pid))
             time.sleep(0.005)

@@ -1,4 +1,5 @@
-"""What the live scan_assembler costs: it runs in a process of its own, and is fed over DDS with TF that is late."""
+"""What the live scan_assembler costs: it runs in a process of its own, and is fed over DDS with TF
+that is late."""
 
 import time
 from collections.abc import Callable
@@ -22,11 +23,14 @@ from setdown.simulation.head.sensors import MOUNT, RAY_SECONDS, SCAN_PERIOD_NS
 from setdown.simulation.lidar import RANGE, RAY_STEP
 
 TICK_NS = 5_000_000
-TF_PERIOD_NS, TF_DELAY_NS = SECOND // 50, SECOND // 10
+TF_PERIOD_NS = SECOND // 50
+TF_DELAY_NS = SECOND // 10
 SPEED = radians(60)
 LINES = 24
 """In each sweep. Short sweeps cost more for each second than long ones."""
-TIMED_SWEEPS, WARM_SWEEPS, SWEEPS = 50, 100, 1000
+TIMED_SWEEPS = 50
+WARM_SWEEPS = 100
+SWEEPS = 1000
 LEAD = 2
 """Sweeps from the middle of the newest cloud to the newest scan, beyond which the feeder waits."""
 
@@ -52,12 +56,17 @@ class Feeder(SetdownNode):
         for _ in range(sweeps * LINES * SCAN_PERIOD_NS // TICK_NS):
             now_ns = self.fed_ns = next(self._ticks)
             if now_ns % SCAN_PERIOD_NS == 0:
-                ranges, intensities = self._rng.normal((1.0, 3000), (0.012, 100), (1081, 2)).astype(np.float32).T
+                ranges, intensities = (
+                    self._rng.normal((1.0, 3000), (0.012, 100), (1081, 2)).astype(np.float32).T
+                )
                 layout = (MOUNT.laser_frame, -540 * RAY_STEP, RAY_STEP, RAY_SECONDS, *RANGE)
-                fields = scan_fields(PlanarScan(now_ns, *layout, ranges, intensities), SCAN_PERIOD_NS / SECOND)
+                fields = scan_fields(
+                    PlanarScan(now_ns, *layout, ranges, intensities), SCAN_PERIOD_NS / SECOND
+                )
                 self.scans.publish(to_message(LaserScan, fields))
             if now_ns % TF_PERIOD_NS == 0:
-                stamp_ns, half_ns = now_ns - TF_DELAY_NS, LINES * SCAN_PERIOD_NS
+                stamp_ns = now_ns - TF_DELAY_NS
+                half_ns = LINES * SCAN_PERIOD_NS
                 tilt = SPEED * abs((stamp_ns - SECOND) % (2 * half_ns) - half_ns) / SECOND
                 self.tf.publish(to_message(TFMessage, tf_fields(stamp_ns, MOUNT.link(tilt))))
             pause()
@@ -69,7 +78,10 @@ def measure_load() -> dict[str, float]:
         feeder = Feeder()
         spinning = Spinning(feeder)
         try:
-            wait_for(lambda: all(one.get_subscription_count() for one in (feeder.scans, feeder.tf)), "scan_assembler")
+            wait_for(
+                lambda: all(one.get_subscription_count() for one in (feeder.scans, feeder.tf)),
+                "scan_assembler",
+            )
             return _timed(feeder, pid) | _long_run(feeder, pid)
         finally:
             spinning.stop()
@@ -79,20 +91,31 @@ def measure_load() -> dict[str, float]:
 def _timed(feeder: Feeder, pid: int) -> dict[str, float]:
     """In real time."""
     feeder.feed(3, lambda: time.sleep(TICK_NS / SECOND))
-    start, used, first = time.monotonic(), cpu_seconds(pid), len(feeder.heights)
+    start = time.monotonic()
+    used = cpu_seconds(pid)
+    first = len(feeder.heights)
     due = count(start, TICK_NS / SECOND)
     feeder.feed(TIMED_SWEEPS, lambda: time.sleep(max(0, next(due) - time.monotonic())))
     share = (cpu_seconds(pid) - used) / (TIMED_SWEEPS * LINES * SCAN_PERIOD_NS / SECOND)
     heights = feeder.heights[first:]
-    return {"assembler_cpu_percent": 100 * share, "scans_lost_with_late_tf": LINES * len(heights) - sum(heights)}
+    return {
+        "assembler_cpu_percent": 100 * share,
+        "scans_lost_with_late_tf": LINES * len(heights) - sum(heights),
+    }
 
 
 def _long_run(feeder: Feeder, pid: int) -> dict[str, float]:
     """As fast as the node takes them."""
-    sizes, first = [], len(feeder.heights)
+    sizes = []
+    first = len(feeder.heights)
     for number in tqdm(range(SWEEPS), "sweeps", leave=False):
         while len(feeder.heights) <= first + number:
             feeder.feed(1, lambda: None)
-            wait_for(lambda: feeder.fed_ns - feeder.cloud_ns < LEAD * LINES * SCAN_PERIOD_NS, "scan_assembler")
+            wait_for(
+                lambda: feeder.fed_ns - feeder.cloud_ns < LEAD * LINES * SCAN_PERIOD_NS,
+                "scan_assembler",
+            )
         sizes.append(resident_megabytes(pid))
-    return {f"assembler_mb_at_sweep_{number}": sizes[number - 1] for number in (WARM_SWEEPS, SWEEPS)}
+    return {
+        f"assembler_mb_at_sweep_{number}": sizes[number - 1] for number in (WARM_SWEEPS, SWEEPS)
+    }

@@ -1,4 +1,5 @@
-"""`setdown bench ik`: how often and how fast inverse kinematics finds a pose that is known to be reachable."""
+"""`setdown bench ik`: how often and how fast inverse kinematics finds a pose that is known to be
+reachable."""
 
 import argparse
 import time
@@ -14,13 +15,16 @@ from clutter_perception.robot.description import Robot, read_urdf
 from placement_planner.robot.chain import Chain
 from setdown.simulation.robot.description import add_arm_options, chosen_arm
 
-POSITION_TOLERANCE, ANGLE_TOLERANCE = 1e-4, 1e-3
+POSITION_TOLERANCE = 1e-4
+ANGLE_TOLERANCE = 1e-3
 RESTARTS = 300
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_arm_options(parser)
-    parser.add_argument("--poses", type=int, default=10_000, help="how many to solve (default: 10000)")
+    parser.add_argument(
+        "--poses", type=int, default=10_000, help="how many to solve (default: 10000)"
+    )
 
 
 def measure(args: argparse.Namespace) -> dict[str, Any]:
@@ -37,7 +41,8 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     middle = chain.ranges.mean(axis=0)
     chain.solve(np.eye(4), middle)  # Compiles the solver.
     configurations = chain.random_configurations(args.poses, args.seed)
-    solved, seconds = 0, []
+    solved = 0
+    seconds = []
     for configuration in tqdm(configurations, unit="pose", disable=None, leave=False):
         target = pose_by_pinocchio(configuration)
         began = time.perf_counter()
@@ -51,8 +56,17 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         "p99_ms": 1000 * float(np.percentile(seconds, 99)),
     }
     print(f"{'arm':<20}{'joints':>7}{'poses':>7}{'solved %':>10}{'median ms':>11}{'99% ms':>9}")
-    print("{:<20}{:>7}{:>7}{:>10.2f}{:>11.3f}{:>9.3f}".format(path.stem, len(middle), args.poses, *headline.values()))
-    return {"headline": headline, "arm": path.name, "joints": list(chain.names), "poses": args.poses}
+    print(
+        "{:<20}{:>7}{:>7}{:>10.2f}{:>11.3f}{:>9.3f}".format(
+            path.stem, len(middle), args.poses, *headline.values()
+        )
+    )
+    return {
+        "headline": headline,
+        "arm": path.name,
+        "joints": list(chain.names),
+        "poses": args.poses,
+    }
 
 
 def _is_small(error: np.ndarray) -> bool:

@@ -51,10 +51,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="'paper' also runs the paper's rules on the same scenes, and shows them beside ours",
     )
     parser.add_argument(
-        "--joint-stiffness", type=finite, default=STIFFNESS, help=f"of each servo, in N m/rad (default: {STIFFNESS:g})"
+        "--joint-stiffness",
+        type=finite,
+        default=STIFFNESS,
+        help=f"of each servo, in N m/rad (default: {STIFFNESS:g})",
     )
-    parser.add_argument("--resume", action="store_true", help="keep the trials that an earlier run left in --out")
-    parser.add_argument("--jobs", type=int, default=1, help="processes that share the trials (default: 1)")
+    parser.add_argument(
+        "--resume", action="store_true", help="keep the trials that an earlier run left in --out"
+    )
+    parser.add_argument(
+        "--jobs", type=int, default=1, help="processes that share the trials (default: 1)"
+    )
     add_arm_options(parser)
     add_settings(parser, ContactSettings, "contact")
 
@@ -64,11 +71,18 @@ def measure(args: argparse.Namespace) -> Record:
         if getattr(args, name) < 1:
             raise InputError(f"--{name} is {getattr(args, name)}, but must be at least 1")
     if not 100 <= args.joint_stiffness <= 100_000:
-        raise InputError(f"--joint-stiffness is {args.joint_stiffness:g}, but must be from 100 to 100000")
+        raise InputError(
+            f"--joint-stiffness is {args.joint_stiffness:g}, but must be from 100 to 100000"
+        )
     design = Design(
-        args.seed, chosen_arm(args), args.assets, args.joint_stiffness, read_settings(args, ContactSettings)
+        args.seed,
+        chosen_arm(args),
+        args.assets,
+        args.joint_stiffness,
+        read_settings(args, ContactSettings),
     )
-    setup, policies = _setup(design), list(dict.fromkeys(["default", args.policy]))
+    setup = _setup(design)
+    policies = list(dict.fromkeys(["default", args.policy]))
     options = {name: str(value) for name, value in vars(args).items() if name not in MAY_DIFFER}
     journal = args.out / "trials.json"
     stored = _resumed(journal, options) if args.resume else []
@@ -80,14 +94,25 @@ def measure(args: argparse.Namespace) -> Record:
         trials[index] |= record
         if index % 10 == 9 or index == pending[-1]:
             with replacing(journal) as stream:
-                stream.write(json.dumps({"version": 1, "options": options, "trials": stored}).encode())
+                stream.write(
+                    json.dumps({"version": 1, "options": options, "trials": stored}).encode()
+                )
     figures = {policy: _summary(trials, policy) for policy in policies}
-    print(f"Simulated; clutter is {'generated' if setup.assets is None else 'generated, and scanned meshes'}.")
+    print(
+        f"Simulated; clutter is {'generated' if setup.assets is None else 'generated, and scanned meshes'}."
+    )
     print(f"{'':<22}" + "".join(f"{policy:>10}" for policy in policies))
     for name in figures["default"]:
         print(f"{name:<22}" + "".join(f"{figures[policy][name]:>10.4g}" for policy in policies))
-    codes = {policy: dict(Counter(trial[policy]["code"] for trial in trials)) for policy in policies}
-    return {"headline": figures[args.policy], "policies": figures, "codes": codes, "options": options}
+    codes = {
+        policy: dict(Counter(trial[policy]["code"] for trial in trials)) for policy in policies
+    }
+    return {
+        "headline": figures[args.policy],
+        "policies": figures,
+        "codes": codes,
+        "options": options,
+    }
 
 
 @cache
@@ -100,7 +125,13 @@ def _setup(design: Design) -> Setup:
         evidence=EvidenceSettings(look_timeout=0.0),
     )
     assets = None if design.assets is None else Assets(design.assets, "held_out")
-    return Setup(robot, RobotModel(robot_of(robot), settings), Segmenter(SegmenterSettings()), assets, design.stiffness)
+    return Setup(
+        robot,
+        RobotModel(robot_of(robot), settings),
+        Segmenter(SegmenterSettings()),
+        assets,
+        design.stiffness,
+    )
 
 
 def _resumed(journal: Path, options: Record) -> list[Record]:
@@ -115,7 +146,9 @@ def _resumed(journal: Path, options: Record) -> list[Record]:
     return stored["trials"]
 
 
-def _records(design: Design, policies: list[str], begun: dict[int, Record], jobs: int) -> Iterator[Record]:
+def _records(
+    design: Design, policies: list[str], begun: dict[int, Record], jobs: int
+) -> Iterator[Record]:
     """The `begun` records, completed, in their order."""
     work = partial(_complete, design, policies)
     if jobs == 1:
@@ -136,7 +169,9 @@ def _complete(design: Design, policies: list[str], index: int, begun: Record) ->
 def _summary(trials: list[Record], policy: str) -> dict[str, float]:
     attempts = [trial[policy] for trial in trials if trial[policy]["attempted"]]
     possible = [trial[policy] for trial in trials if trial["has_spot"]]
-    stiffness = [attempt["stiffness"] / 1000 for attempt in attempts if "stiffness" in attempt] or [0.0]
+    stiffness = [attempt["stiffness"] / 1000 for attempt in attempts if "stiffness" in attempt] or [
+        0.0
+    ]
 
     def count(name: str) -> int:
         return sum(attempt[name] for attempt in attempts)
@@ -150,7 +185,9 @@ def _summary(trials: list[Record], policy: str) -> dict[str, float]:
         "on_clutter": count("on_clutter"),
         "collisions": count("collision"),
         "stopped_holding": count("held"),
-        "declined_percent": 100 * sum(not record["attempted"] for record in possible) / max(len(possible), 1),
+        "declined_percent": 100
+        * sum(not record["attempted"] for record in possible)
+        / max(len(possible), 1),
         "peak_force_n": max((attempt["pressed"] for attempt in attempts), default=0.0),
         "with_rocking_n": max((attempt["peak_force"] for attempt in attempts), default=0.0),
         "least_n_per_mm": min(stiffness),

@@ -36,7 +36,9 @@ def resident_megabytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def wait_for(condition: Callable[[], object], who: str, meanwhile: Callable[[], object] = lambda: None) -> None:
+def wait_for(
+    condition: Callable[[], object], who: str, meanwhile: Callable[[], object] = lambda: None
+) -> None:
     deadline = time.monotonic() + PATIENCE
     while not condition():
         if time.monotonic() > deadline:

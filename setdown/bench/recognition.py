@@ -29,7 +29,9 @@ TRIALS = 160
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--trials", type=int, default=TRIALS, help=f"for each setup (default: {TRIALS})")
+    parser.add_argument(
+        "--trials", type=int, default=TRIALS, help=f"for each setup (default: {TRIALS})"
+    )
     parser.add_argument(
         "--method",
         nargs="+",
@@ -38,14 +40,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help=f"any of {', '.join(METHODS)}; the headline is the first one's (default: all but 'default')",
     )
-    parser.add_argument("--weights", default="", help=RecognizerSettings.tunables()["weights"].description)
+    parser.add_argument(
+        "--weights", default="", help=RecognizerSettings.tunables()["weights"].description
+    )
 
 
 def measure(args: argparse.Namespace) -> dict[str, Any]:
     if args.trials < 1:
         raise InputError(f"--trials is {args.trials}, but must be at least 1")
     if args.assets is None:
-        print("There are no scanned meshes (--assets), so the objects are generated.", file=sys.stderr)
+        print(
+            "There are no scanned meshes (--assets), so the objects are generated.", file=sys.stderr
+        )
     stop_blas_spinning()
     keep_freed_memory()
     objects = load_objects(args.assets)
@@ -53,13 +59,26 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     work = args.out / f"work-{_fingerprint(objects)}"
     segmenter = Segmenter(SegmenterSettings())
     paper = PaperMethods(enroll(objects, work / "library", segmenter))
-    methods = {name: build_method(RecognizerSettings(method=name, weights=args.weights), paper) for name in names}
-    outcomes = _run(objects, methods, segmenter, args.seed, args.trials, work / f"seed-{args.seed}.jsonl")
-    by_method = {name: [each for each in outcomes if each["method"] == name] for name in METHODS if name in names}
+    methods = {
+        name: build_method(RecognizerSettings(method=name, weights=args.weights), paper)
+        for name in names
+    }
+    outcomes = _run(
+        objects, methods, segmenter, args.seed, args.trials, work / f"seed-{args.seed}.jsonl"
+    )
+    by_method = {
+        name: [each for each in outcomes if each["method"] == name]
+        for name in METHODS
+        if name in names
+    }
     results = {name: tables.summarise(found) for name, found in by_method.items()}
     headlines = {name: tables.headline(results[name], by_method[name], objects) for name in names}
     text = tables.tables(results)
-    print(text, *(f"{names[0]} {key}: {value:.3f}" for key, value in headlines[names[0]].items()), sep="\n")
+    print(
+        text,
+        *(f"{names[0]} {key}: {value:.3f}" for key, value in headlines[names[0]].items()),
+        sep="\n",
+    )
     with replacing(args.out / "tables.md") as stream:
         stream.write(text.encode())
     tables.plot(results, args.out / "plot.png")
@@ -69,18 +88,32 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         "trials": args.trials,
         "objects": "generated" if args.assets is None else "scanned",
         "methods": {
-            name: {"headline": headlines[name], "setups": rows, "reliability": tables.reliability(by_method[name])}
+            name: {
+                "headline": headlines[name],
+                "setups": rows,
+                "reliability": tables.reliability(by_method[name]),
+            }
             for name, rows in results.items()
         },
     }
 
 
 def _run(
-    objects: Objects, methods: dict[str, Method], segmenter: Segmenter, seed: int, trials: int, log: Path
+    objects: Objects,
+    methods: dict[str, Method],
+    segmenter: Segmenter,
+    seed: int,
+    trials: int,
+    log: Path,
 ) -> list[Outcome]:
     """Takes the setups in turn, so that an interrupted run has as many trials of each."""
     done = _read_log(log)
-    wanted = [(name, number) for number in range(trials) for name in SETUPS if name != "strangers" or objects.strangers]
+    wanted = [
+        (name, number)
+        for number in range(trials)
+        for name in SETUPS
+        if name != "strangers" or objects.strangers
+    ]
     with log.open("a", encoding="utf-8") as stream:
         for setup, number in tqdm(wanted, "trials", unit="trial"):
             if not (missing := [name for name in methods if (setup, number, name) not in done]):
@@ -92,7 +125,9 @@ def _run(
             for name in missing:
                 detections, seconds = context.run(methods[name])
                 entry = {"setup": setup, "trial": number, "method": name, "names": names}
-                entry |= outcome(detections, seen.instances, names) | {"ms": round(1000 * (segmenting + seconds), 1)}
+                entry |= outcome(detections, seen.instances, names) | {
+                    "ms": round(1000 * (segmenting + seconds), 1)
+                }
                 done[setup, number, name] = entry
                 # The line break comes first, to end any line that an interruption cut short.
                 stream.write("\n" + json.dumps(entry))
@@ -110,10 +145,18 @@ def _read_log(log: Path) -> dict[tuple[str, int, str], Outcome]:
 
 
 def _fingerprint(objects: Objects) -> str:
-    """Of the objects and of the code that decides the outcomes, so that a run resumes only its own work."""
+    """Of the objects and of the code that decides the outcomes, so that a run resumes only its own
+    work."""
     root = Path(recognition.__file__).parents[1]
-    digest = hashlib.sha256(json.dumps([body.name for body in objects.enrolled + objects.strangers]).encode())
-    for folder in ("recognition", "clutter_perception", "setdown/simulation", "setdown/bench/study"):
+    digest = hashlib.sha256(
+        json.dumps([body.name for body in objects.enrolled + objects.strangers]).encode()
+    )
+    for folder in (
+        "recognition",
+        "clutter_perception",
+        "setdown/simulation",
+        "setdown/bench/study",
+    ):
         for path in sorted([*(root / folder).rglob("*.py"), *(root / folder).rglob("*.npz")]):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:8]

@@ -1,4 +1,5 @@
-"""How time and memory grow with the points, with the table, and with one stray point. The scans are simulated."""
+"""How time and memory grow with the points, with the table, and with one stray point. The scans are
+simulated."""
 
 import argparse
 import tracemalloc
@@ -31,21 +32,36 @@ ROUNDS = 9
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--factor", type=int, choices=range(2, 31), default=10, metavar="N", help="of points and area (default: 10)"
+        "--factor",
+        type=int,
+        choices=range(2, 31),
+        default=10,
+        metavar="N",
+        help="of points and area (default: 10)",
     )
 
 
 def measure(args: argparse.Namespace) -> dict[str, Any]:
-    factors = {BASE: (1, 1), "points": (args.factor, 1), "area": (1, args.factor), "both": (args.factor, args.factor)}
+    factors = {
+        BASE: (1, 1),
+        "points": (args.factor, 1),
+        "area": (1, args.factor),
+        "both": (args.factor, args.factor),
+    }
     frames = {
         name: _cloud(args.seed, args.assets, *factors[name])
         for name in tqdm(factors, "clouds", disable=None, leave=False)
     }
-    frames["stray"] = replace(frames[BASE], points=np.vstack([np.array(STRAY, np.float32), frames[BASE].points[1:]]))
+    frames["stray"] = replace(
+        frames[BASE], points=np.vstack([np.array(STRAY, np.float32), frames[BASE].points[1:]])
+    )
     keep_freed_memory()
     segmenter = Segmenter(SegmenterSettings())
     cases = {name: _untimed(segmenter, frame) for name, frame in frames.items()}
-    rounds = [[run_setdown(segmenter, frame)[1]["total"] for frame in frames.values()] for _ in range(ROUNDS)]
+    rounds = [
+        [run_setdown(segmenter, frame)[1]["total"] for frame in frames.values()]
+        for _ in range(ROUNDS)
+    ]
     for case, milliseconds in zip(cases.values(), np.median(rounds, axis=0).tolist(), strict=True):
         case["ms"] = milliseconds
     headline = {
@@ -54,7 +70,9 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         for cost, unit in (("time", "ms"), ("memory", "MB"))
         if name != BASE
     }
-    print(f"Simulated, shuffled clouds, from the decoded frame to candidates. The factor is {args.factor}.")
+    print(
+        f"Simulated, shuffled clouds, from the decoded frame to candidates. The factor is {args.factor}."
+    )
     print(" " * 8, *(f"{column:>10}" for column in cases[BASE]))
     for name, case in cases.items():
         print(f"{name:8}", *(f"{value:10.0f}" for value in case.values()))
@@ -64,23 +82,36 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
 
 def _cloud(seed: int, assets: Path | None, more_points: int, more_area: int) -> Frame:
     """With no grid and no order, which is the worst for the processor's caches."""
-    rng, zoom, size = np.random.default_rng(seed), np.sqrt(more_points), np.sqrt(more_area)
-    recipe = Recipe(0.15, 0.45, "rectangle", (size * TABLE[0], size * TABLE[1]), glass=False, free_standing=True)
+    rng = np.random.default_rng(seed)
+    zoom = np.sqrt(more_points)
+    size = np.sqrt(more_area)
+    recipe = Recipe(
+        0.15, 0.45, "rectangle", (size * TABLE[0], size * TABLE[1]), glass=False, free_standing=True
+    )
     scene = random_scene(seed, recipe, Assets(assets, "held_out") if assets else None)
     assert scene.table is not None
-    width, height = round(zoom * KINECT.width), round(zoom * KINECT.height)
-    camera = Camera(width, height, zoom * KINECT.fx, zoom * KINECT.fy, (width - 1) / 2, (height - 1) / 2)
-    # Errors grow with the square of the range, so a better sensor sees the larger table as well as this one the small.
-    errors = {name: getattr(DepthSensor, name) / more_area for name in ("noise", "step", "bow", "ripple")}
+    width = round(zoom * KINECT.width)
+    height = round(zoom * KINECT.height)
+    camera = Camera(
+        width, height, zoom * KINECT.fx, zoom * KINECT.fy, (width - 1) / 2, (height - 1) / 2
+    )
+    # Errors grow with the square of the range, so a better sensor sees the larger table as well as
+    # this one the small.
+    errors = {
+        name: getattr(DepthSensor, name) / more_area for name in ("noise", "step", "bow", "ripple")
+    }
     view = look_at(scene.table.center + size * EYE, scene.table.center)
-    frame = sense_rgbd(scene, camera, view, rng, DepthSensor(**errors, baseline=DepthSensor.baseline * size)).frame
+    frame = sense_rgbd(
+        scene, camera, view, rng, DepthSensor(**errors, baseline=DepthSensor.baseline * size)
+    ).frame
     assert frame.colors is not None
     order = rng.permutation(width * height)
     return Frame(frame.points.reshape(-1, 3)[order], frame.colors.reshape(-1, 3)[order])
 
 
 def _untimed(segmenter: Segmenter, frame: Frame) -> dict[str, float]:
-    """The memory is the peak of what NumPy, Numba and OpenCV's results take, beside the frame itself."""
+    """The memory is the peak of what NumPy, Numba and OpenCV's results take, beside the frame
+    itself."""
     labels, _ = run_setdown(segmenter, frame)
     if not (labels == Label.SURFACE).any():
         raise SetdownError(
@@ -90,4 +121,8 @@ def _untimed(segmenter: Segmenter, frame: Frame) -> dict[str, float]:
     run_setdown(segmenter, frame)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return {"points": len(labels), "bare": int(np.count_nonzero(labels == Label.SURFACE)), "MB": peak / 1e6}
+    return {
+        "points": len(labels),
+        "bare": int(np.count_nonzero(labels == Label.SURFACE)),
+        "MB": peak / 1e6,
+    }

@@ -23,7 +23,11 @@ SIMULATED_SCANS = 8
 
 def add_scans(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "folders", type=Path, nargs="*", metavar="DIR", help="scans, or folders of them (default: simulated scans)"
+        "folders",
+        type=Path,
+        nargs="*",
+        metavar="DIR",
+        help="scans, or folders of them (default: simulated scans)",
     )
 
 
@@ -33,7 +37,9 @@ def chosen_scans(args: argparse.Namespace) -> Iterator[LabelledScan]:
         return map(_read_scan, tqdm(_find_inputs(args.folders), "scans", disable=None, leave=False))
     print(f"No DIR is given, so the {SIMULATED_SCANS} scans are simulated.")
     seeds = range(SIMULATED_SCANS * args.seed, SIMULATED_SCANS * (args.seed + 1))
-    return (simulate_scan(seed, args.assets) for seed in tqdm(seeds, "scans", disable=None, leave=False))
+    return (
+        simulate_scan(seed, args.assets) for seed in tqdm(seeds, "scans", disable=None, leave=False)
+    )
 
 
 def _find_inputs(paths: Sequence[Path]) -> list[Path]:
@@ -44,7 +50,9 @@ def _find_inputs(paths: Sequence[Path]) -> list[Path]:
             raise InputError(f"{path} does not exist")
         inputs = [path] if path.is_file() else list(_inputs_under(path))
         if not inputs:
-            raise InputError(f"{path} holds no scan: no folder in it has depth.png, {' or '.join(CLOUD_FILES)}")
+            raise InputError(
+                f"{path} holds no scan: no folder in it has depth.png, {' or '.join(CLOUD_FILES)}"
+            )
         found += inputs
     return found
 
@@ -76,6 +84,10 @@ def depth_millimetres(frame: Frame) -> np.ndarray:
 def simulate_scan(seed: int, assets: Path | None) -> LabelledScan:
     """A 640x480 view of a messy table. Like a file, it does not know which way is up."""
     rng = np.random.default_rng(seed)
-    scene = random_scene(seed, Recipe(clutter=0.25, glass=False), Assets(assets, "held_out") if assets else None)
+    scene = random_scene(
+        seed, Recipe(clutter=0.25, glass=False), Assets(assets, "held_out") if assets else None
+    )
     seen = sense_rgbd(scene, KINECT, random_view(scene, rng), rng)
-    return LabelledScan(f"simulated {seed}", replace(seen.frame, up=None, floor_level=None), seen.truth)
+    return LabelledScan(
+        f"simulated {seed}", replace(seen.frame, up=None, floor_level=None), seen.truth
+    )

@@ -1,4 +1,5 @@
-"""Setdown against PCL and Open3D, in turns on the same decoded frames, with each one's accuracy beside its time."""
+"""Setdown against PCL and Open3D, in turns on the same decoded frames, with each one's accuracy
+beside its time."""
 
 import argparse
 import os
@@ -11,7 +12,11 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
-from clutter_perception.nodes.common.throughput import keep_freed_memory, stop_blas_spinning, stop_opencv_spinning
+from clutter_perception.nodes.common.throughput import (
+    keep_freed_memory,
+    stop_blas_spinning,
+    stop_opencv_spinning,
+)
 from clutter_perception.segmentation import Label
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from placement_planner.planner import PlannerSettings, plan_placement
@@ -23,7 +28,11 @@ from setdown.output.stopwatch import Stopwatch
 from setdown.training.datasets.labelme import VALUES
 from setdown.training.datasets.scans import LabelledScan
 
-OURS, RANSAC, NORMALS, OPEN3D, FLOOR = "Setdown", "PCL RANSAC", "PCL normals", "Open3D", "one pass"
+OURS = "Setdown"
+RANSAC = "PCL RANSAC"
+NORMALS = "PCL normals"
+OPEN3D = "Open3D"
+FLOOR = "one pass"
 REQUEST = PlacementRequest(Footprint(0.06))
 FEWEST_SCORED = 500
 """Points of a class, below which a scan does not count toward that class's accuracy."""
@@ -37,7 +46,9 @@ Figures = dict[str, dict[str, float]]
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scans(parser)
-    parser.add_argument("--rounds", type=int, default=7, help="timed runs on each frame (default: %(default)s)")
+    parser.add_argument(
+        "--rounds", type=int, default=7, help="timed runs on each frame (default: %(default)s)"
+    )
 
 
 def measure(args: argparse.Namespace) -> dict[str, Any]:
@@ -47,14 +58,22 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     keep_freed_memory()
     stop_blas_spinning()
     stop_opencv_spinning()
-    scans, pipelines = chosen_scans(args), _pipelines()
+    scans = chosen_scans(args)
+    pipelines = _pipelines()
     frames = {scan.table: _race(pipelines, scan, args.rounds) for scan in scans}
-    summary = {name: _summarise(one[name] for one in frames.values() if name in one) for name in pipelines}
+    summary = {
+        name: _summarise(one[name] for one in frames.values() if name in one) for name in pipelines
+    }
     headline = _headline(list(frames.values()), summary[OURS])
     _print_frames(frames)
     _print_summary(summary)
-    print(f"Median of {args.rounds} runs, on {len(os.sched_getaffinity(0))} cores. The peers give labels alone.")
-    print(*(f"{name} {value:.2f}" for name, value in headline.items() if name.endswith("ratio")), sep=", ")
+    print(
+        f"Median of {args.rounds} runs, on {len(os.sched_getaffinity(0))} cores. The peers give labels alone."
+    )
+    print(
+        *(f"{name} {value:.2f}" for name, value in headline.items() if name.endswith("ratio")),
+        sep=", ",
+    )
     return {"headline": headline, "pipelines": summary, "frames": frames}
 
 
@@ -82,17 +101,30 @@ def _pipelines() -> dict[str, Pipeline]:
     pipelines: dict[str, Pipeline] = {OPEN3D: label_with_open3d}
     try:
         pcl = Pcl()
-        pipelines |= {RANSAC: partial(pcl.label, use_normals=False), NORMALS: partial(pcl.label, use_normals=True)}
+        pipelines |= {
+            RANSAC: partial(pcl.label, use_normals=False),
+            NORMALS: partial(pcl.label, use_normals=True),
+        }
     except MissingPcl as error:
         print(f"setdown: PCL is left out, and with it pcl_ratio: {error}", file=sys.stderr)
-    return pipelines | {FLOOR: _pass_over, OURS: partial(run_setdown, Segmenter(SegmenterSettings()))}
+    return pipelines | {
+        FLOOR: _pass_over,
+        OURS: partial(run_setdown, Segmenter(SegmenterSettings())),
+    }
 
 
 def _race(pipelines: dict[str, Pipeline], scan: LabelledScan, rounds: int) -> Figures:
     """The first round is scored, and the others are timed."""
-    pipelines = {name: one for name, one in pipelines.items() if name != NORMALS or scan.frame.is_organised}
-    figures = {name: accuracy(pipeline(scan.frame)[0], scan) for name, pipeline in pipelines.items()}
-    timings = [{name: pipeline(scan.frame)[1] for name, pipeline in pipelines.items()} for _ in range(rounds)]
+    pipelines = {
+        name: one for name, one in pipelines.items() if name != NORMALS or scan.frame.is_organised
+    }
+    figures = {
+        name: accuracy(pipeline(scan.frame)[0], scan) for name, pipeline in pipelines.items()
+    }
+    timings = [
+        {name: pipeline(scan.frame)[1] for name, pipeline in pipelines.items()}
+        for _ in range(rounds)
+    ]
     for name in pipelines:
         for stage in timings[0][name]:
             figures[name][f"{stage}_ms"] = float(np.median([one[name][stage] for one in timings]))
@@ -100,11 +132,13 @@ def _race(pipelines: dict[str, Pipeline], scan: LabelledScan, rounds: int) -> Fi
 
 
 def accuracy(labels: np.ndarray | None, scan: LabelledScan) -> dict[str, float]:
-    """The percentage of each true class's readings that got the right label. Clutter includes the flat."""
+    """The percentage of each true class's readings that got the right label. Clutter includes the
+    flat."""
     if labels is None:
         return {}
     seen = np.isfinite(scan.frame.points[..., 0])
-    truth, labels = scan.truth[seen], labels[seen]
+    truth = scan.truth[seen]
+    labels = labels[seen]
     hits = (
         labels[truth == VALUES["surface"]] == Label.SURFACE,
         labels[(truth == VALUES["clutter"]) | (truth == VALUES["flat"])] == Label.CLUTTER,
@@ -123,12 +157,18 @@ def _summarise(frames: Iterable[dict[str, float]]) -> dict[str, float]:
     for figures in frames:
         for name, value in figures.items():
             values.setdefault(name, []).append(value)
-    return {name: float(np.median(each) if name.endswith("_ms") else np.mean(each)) for name, each in values.items()}
+    return {
+        name: float(np.median(each) if name.endswith("_ms") else np.mean(each))
+        for name, each in values.items()
+    }
 
 
 def _ratio(figures: Figures, *peers: str) -> float:
     """How many times as long as Setdown the fastest of the peers took on this frame."""
-    return min(figures[name]["total_ms"] for name in peers if name in figures) / figures[OURS]["total_ms"]
+    return (
+        min(figures[name]["total_ms"] for name in peers if name in figures)
+        / figures[OURS]["total_ms"]
+    )
 
 
 def _headline(frames: list[Figures], ours: dict[str, float]) -> dict[str, float]:
@@ -141,7 +181,9 @@ def _headline(frames: list[Figures], ours: dict[str, float]) -> dict[str, float]
 
 
 def _row(title: str, cells: Iterable[float | str | None]) -> None:
-    texts = ("-" if cell is None else cell if isinstance(cell, str) else f"{cell:.1f}" for cell in cells)
+    texts = (
+        "-" if cell is None else cell if isinstance(cell, str) else f"{cell:.1f}" for cell in cells
+    )
     print(f"{title[-28:]:28}", *(text.rjust(12) for text in texts), sep="")
 
 
@@ -158,4 +200,10 @@ def _print_summary(summary: Figures) -> None:
     _row("", ["median ms", *(f"% {name}" for name in CLASSES)])
     for name in (OURS, RANSAC, NORMALS, OPEN3D, FLOOR):
         if summary.get(name):
-            _row(name, [summary[name]["total_ms"], *(summary[name].get(f"{kind}_percent") for kind in CLASSES)])
+            _row(
+                name,
+                [
+                    summary[name]["total_ms"],
+                    *(summary[name].get(f"{kind}_percent") for kind in CLASSES),
+                ],
+            )

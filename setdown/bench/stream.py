@@ -1,4 +1,5 @@
-"""The live segmenter and planner, each in its own process, fed 640x480 frames at 30 Hz over DDS on this machine."""
+"""The live segmenter and planner, each in its own process, fed 640x480 frames at 30 Hz over DDS on
+this machine."""
 
 import argparse
 import sys
@@ -34,8 +35,10 @@ from setdown.bench.processes import cpu_seconds, node_process, resident_megabyte
 from setdown.bench.scans import add_scans, chosen_scans, depth_millimetres
 from setdown.launching.loopback import private_graph
 
-RATE, SHAPE = 30, (480, 640)
-WARM_FRAMES, RECOGNIZER_FRAMES = 60, 450
+RATE = 30
+SHAPE = (480, 640)
+WARM_FRAMES = 60
+RECOGNIZER_FRAMES = 450
 LOST = 10.0
 """Seconds after which a frame in lockstep is given up."""
 NODES = {
@@ -48,15 +51,25 @@ RECOGNIZER = "recognition.nodes.object_recognizer"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scans(parser)
     parser.add_argument("--frames", type=int, default=900, help="to time (default: %(default)s)")
-    parser.add_argument("--clouds", action="store_true", help="send coloured clouds, not depth and colour images")
-    parser.add_argument("--lockstep", action="store_true", help="send a frame when the last is answered, not at 30 Hz")
-    parser.add_argument("--no-recognizer", action="store_true", help="leave out the run with the recognizer")
+    parser.add_argument(
+        "--clouds", action="store_true", help="send coloured clouds, not depth and colour images"
+    )
+    parser.add_argument(
+        "--lockstep",
+        action="store_true",
+        help="send a frame when the last is answered, not at 30 Hz",
+    )
+    parser.add_argument(
+        "--no-recognizer", action="store_true", help="leave out the run with the recognizer"
+    )
 
 
 def measure(args: argparse.Namespace) -> dict[str, Any]:
     if not 10 <= args.frames <= 1_000_000:
         raise InputError(f"--frames is {args.frames}, but must be from 10 to 1000000")
-    frames = [scan.frame for scan in chosen_scans(args) if scan.frame.shape == SHAPE and scan.frame.photo]
+    frames = [
+        scan.frame for scan in chosen_scans(args) if scan.frame.shape == SHAPE and scan.frame.photo
+    ]
     if not frames:
         raise InputError("none of the scans is a 640x480 RGB-D folder")
     with _camera(frames, args) as camera, ExitStack() as running:
@@ -74,7 +87,8 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
 
 
 class Camera(SetdownNode):
-    """Shows each scan for a second, and notes how long after each frame's stamp its candidates come."""
+    """Shows each scan for a second, and notes how long after each frame's stamp its candidates
+    come."""
 
     NAME = "camera"
 
@@ -83,16 +97,29 @@ class Camera(SetdownNode):
         self.latencies_ms: dict[int, float] = {}
         """By stamp."""
         self.recognitions: list[int] = []
-        self._in_lockstep, self._answered = in_lockstep, Condition()
-        self._shots, self._count = [_messages(frame, as_clouds) for frame in frames], 0
-        self._outs = {topic: self.publisher(type(one), topic, "", depth=2) for topic, one in self._shots[0].items()}
+        self._in_lockstep = in_lockstep
+        self._answered = Condition()
+        self._shots = [_messages(frame, as_clouds) for frame in frames]
+        self._count = 0
+        self._outs = {
+            topic: self.publisher(type(one), topic, "", depth=2)
+            for topic, one in self._shots[0].items()
+        }
         self.listen(PoseArray, "placement/candidates", self._on_candidates, "", 100, required=False)
-        self.listen(Detection3DArray, "objects", lambda _: self.recognitions.append(self._count), "", required=False)
+        self.listen(
+            Detection3DArray,
+            "objects",
+            lambda _: self.recognitions.append(self._count),
+            "",
+            required=False,
+        )
 
     def _on_candidates(self, candidates: PoseArray) -> None:
         stamp_ns = read_stamp(candidates.header.stamp)
         with self._answered:
-            self.latencies_ms[stamp_ns] = 1000 * (self.get_clock().now().nanoseconds - stamp_ns) / SECOND
+            self.latencies_ms[stamp_ns] = (
+                1000 * (self.get_clock().now().nanoseconds - stamp_ns) / SECOND
+            )
             self._answered.notify()
 
     def shoot(self) -> int:
@@ -112,7 +139,8 @@ class Camera(SetdownNode):
         return stamp_ns
 
     def stream(self, frames: int) -> Iterator[int]:
-        """The stamps. Unless in lockstep, it keeps to its own clock like a camera, and waits for nobody."""
+        """The stamps. Unless in lockstep, it keeps to its own clock like a camera, and waits for
+        nobody."""
         start = time.monotonic()
         for number in range(frames):
             if self._in_lockstep:
@@ -149,21 +177,37 @@ def _camera(frames: list[Frame], args: argparse.Namespace) -> Iterator[Camera]:
 def _timed(camera: Camera, pids: dict[str, int], frames: int) -> dict[str, float]:
     """A frame that a stage skipped lowers the rate, and has no latency."""
     list(camera.stream(min(frames, WARM_FRAMES)))
-    used, recognized = {name: cpu_seconds(pid) for name, pid in pids.items()}, len(camera.recognitions)
-    stamps, sizes = [], []
+    used = {name: cpu_seconds(pid) for name, pid in pids.items()}
+    recognized = len(camera.recognitions)
+    stamps = []
+    sizes = []
     for stamp_ns in tqdm(camera.stream(frames), "frames", frames, disable=None, leave=False):
         stamps.append(stamp_ns)
         sizes.append([resident_megabytes(pid) for pid in pids.values()])
     seconds = (stamps[-1] - stamps[0]) / SECOND + 1 / RATE
-    figures = {f"{name}_cpu_percent": 100 * (cpu_seconds(pids[name]) - used[name]) / seconds for name in pids}
+    figures = {
+        f"{name}_cpu_percent": 100 * (cpu_seconds(pids[name]) - used[name]) / seconds
+        for name in pids
+    }
     if "recognizer" in pids:
         figures["objects_hz"] = (len(camera.recognitions) - recognized) / seconds
-    wait_for(lambda: stamps[-1] <= max(camera.latencies_ms.copy()), "the planner", camera.shoot_and_wait)
-    latencies = [camera.latencies_ms[stamp_ns] for stamp_ns in stamps if stamp_ns in camera.latencies_ms]
-    figures |= {f"latency_p{share}_ms": float(np.percentile(latencies, share)) for share in (50, 99) if latencies}
+    wait_for(
+        lambda: stamps[-1] <= max(camera.latencies_ms.copy()), "the planner", camera.shoot_and_wait
+    )
+    latencies = [
+        camera.latencies_ms[stamp_ns] for stamp_ns in stamps if stamp_ns in camera.latencies_ms
+    ]
+    figures |= {
+        f"latency_p{share}_ms": float(np.percentile(latencies, share))
+        for share in (50, 99)
+        if latencies
+    }
     for name, megabytes in zip(pids, np.transpose(sizes), strict=True):
         fifths = [float(np.median(part)) for part in np.array_split(megabytes, 5)]
-        figures |= {f"{name}_peak_mb": float(megabytes.max()), f"{name}_growth_mb": fifths[-1] - fifths[1]}
+        figures |= {
+            f"{name}_peak_mb": float(megabytes.max()),
+            f"{name}_growth_mb": fifths[-1] - fifths[1],
+        }
     return {"frames_answered": len(latencies), "candidates_hz": len(latencies) / seconds, **figures}
 
 
@@ -177,7 +221,8 @@ def _has_weights() -> bool:
 
 def _enrolled(frames: list[Frame], folder: Path) -> Path:
     """A library of the most prominent object of each scan."""
-    library, segmenter = Library(folder / "objects", create=True), Segmenter(SegmenterSettings())
+    library = Library(folder / "objects", create=True)
+    segmenter = Segmenter(SegmenterSettings())
     for number, frame in enumerate(frames):
         with suppress(InputError):
             view, size = cut_out_object(frame, segmenter.segment(frame))

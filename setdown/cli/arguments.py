@@ -20,9 +20,15 @@ POINT: dict[str, Any] = {"nargs": 3, "type": finite, "metavar": ("X", "Y", "Z")}
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="INPUT", help="a .pcd or .ply cloud, or an RGB-D folder")
-    parser.add_argument("--up", help="the direction against gravity (default: found from the data)", **POINT)
-    parser.add_argument("--sensor-at", help="where the sensor was (default: the PCD's viewpoint, or 0 0 0)", **POINT)
+    parser.add_argument(
+        "input", type=Path, metavar="INPUT", help="a .pcd or .ply cloud, or an RGB-D folder"
+    )
+    parser.add_argument(
+        "--up", help="the direction against gravity (default: found from the data)", **POINT
+    )
+    parser.add_argument(
+        "--sensor-at", help="where the sensor was (default: the PCD's viewpoint, or 0 0 0)", **POINT
+    )
 
 
 def up_from(args: argparse.Namespace) -> np.ndarray | None:
@@ -54,13 +60,20 @@ def add_plan_options(parser: argparse.ArgumentParser, footprint: float | None = 
         required=footprint is None,
         default=None if footprint is None else Footprint(footprint),
         metavar="DIAMETER",
-        help="or LENGTHxWIDTH for a rectangle, such as 0.12x0.05" + (f" (default: {footprint})" if footprint else ""),
+        help="or LENGTHxWIDTH for a rectangle, such as 0.12x0.05"
+        + (f" (default: {footprint})" if footprint else ""),
     )
-    group.add_argument("--height", type=finite, default=PlacementRequest.height, help="(default: %(default)s)")
-    group.add_argument("--grasp-width", type=finite, help="between the fingers (default: the footprint's width)")
+    group.add_argument(
+        "--height", type=finite, default=PlacementRequest.height, help="(default: %(default)s)"
+    )
+    group.add_argument(
+        "--grasp-width", type=finite, help="between the fingers (default: the footprint's width)"
+    )
     group.add_argument("--robot", help="where the arm comes from (default: the sensor)", **POINT)
     group.add_argument("--prefer", help="a place to be near", **POINT)
-    group.add_argument("--within", type=finite, metavar="RADIUS", help="offer no spot farther from that place")
+    group.add_argument(
+        "--within", type=finite, metavar="RADIUS", help="offer no spot farther from that place"
+    )
     add_settings(parser, PlannerSettings, "placement rules")
 
 
@@ -68,7 +81,9 @@ def parse_footprint(text: str) -> Footprint:
     try:
         length, *width = (float(size) for size in text.lower().split("x", 1))
     except ValueError as error:
-        raise InputError(f"the footprint {text!r} is neither a diameter (0.06) nor two sides (0.12x0.05)") from error
+        raise InputError(
+            f"the footprint {text!r} is neither a diameter (0.06) nor two sides (0.12x0.05)"
+        ) from error
     return Footprint(length, *width)
 
 

@@ -1,4 +1,5 @@
-"""The `setdown` command. A command's module is imported only when it runs, so that `--help` is quick."""
+"""The `setdown` command. A command's module is imported only when it runs, so that `--help` is
+quick."""
 
 import atexit
 import gc
@@ -32,8 +33,8 @@ ROS_MODULES = re.compile(r"rclpy|tf2_ros|\w+_(msgs|interfaces)")
 
 
 def _import_quickly(name: str) -> ModuleType:
-    """For a process that is ours alone. Searching the libraries' objects for garbage, as they load and again at
-    the exit, would take a quarter of a short command's time."""
+    """For a process that is ours alone. Searching the libraries' objects for garbage, as they load
+    and again at the exit, would take a quarter of a short command's time."""
     gc.disable()
     module = import_module(name)
     gc.freeze()
@@ -44,13 +45,18 @@ def _import_quickly(name: str) -> ModuleType:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = Parser(prog="setdown", description="Find a safe spot on a cluttered table and set an object down on it.")
+    parser = Parser(
+        prog="setdown",
+        description="Find a safe spot on a cluttered table and set an object down on it.",
+    )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     try:
         for name, summary in COMMANDS.items():
             command = commands.add_parser(name, help=summary, description=summary)
             if words[:1] == [name]:
-                module = (_import_quickly if argv is None else import_module)(f"setdown.cli.commands.{name}")
+                module = (_import_quickly if argv is None else import_module)(
+                    f"setdown.cli.commands.{name}"
+                )
                 module.add_arguments(command)
                 command.set_defaults(run=module.run)
         args = parser.parse_args(words)
@@ -61,7 +67,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         if not ROS_MODULES.match(error.name or ""):
             raise
-        print(f"setdown: this needs ROS 2 ({error}); commands on files and bags do not", file=sys.stderr)
+        print(
+            f"setdown: this needs ROS 2 ({error}); commands on files and bags do not",
+            file=sys.stderr,
+        )
         return 2
     except KeyboardInterrupt:
         return 130

@@ -15,7 +15,13 @@ from setdown_interfaces.action import Place
 from vision_msgs.msg import Detection3DArray
 
 from clutter_perception.errors import InputError, SetdownError
-from clutter_perception.messages.basics import SECOND, header_fields, read_stamp, read_vector, vector_fields
+from clutter_perception.messages.basics import (
+    SECOND,
+    header_fields,
+    read_stamp,
+    read_vector,
+    vector_fields,
+)
 from clutter_perception.nodes.common.base import SetdownNode, Spinning
 from clutter_perception.nodes.common.conversions import to_message
 from placement_planner.faults import Code, Holder, Phase
@@ -38,7 +44,9 @@ class PlaceClient(SetdownNode):
         super().__init__(**options)
         self._timeout, self._client = timeout, ActionClient(self, Place, "put_down")
         self._objects: list[Detection3DArray] = []
-        self.listen(Detection3DArray, "objects", self._objects.append, "The named objects.", required=False)
+        self.listen(
+            Detection3DArray, "objects", self._objects.append, "The named objects.", required=False
+        )
 
     def size_of(self, name: str) -> list[float]:
         return read_vector(self._find(name)[1].bbox.size).tolist()
@@ -48,12 +56,19 @@ class PlaceClient(SetdownNode):
         return frame_id, read_vector(detection.bbox.center.position)
 
     def put_down(
-        self, held: HeldObject, preferred: tuple[str, np.ndarray] | None, radius: float | None, dry_run: bool
+        self,
+        held: HeldObject,
+        preferred: tuple[str, np.ndarray] | None,
+        radius: float | None,
+        dry_run: bool,
     ) -> bool:
         """Prints the phases and the result. Ctrl-C cancels the goal."""
         request = held_object_fields(held)
         if preferred:
-            request["preferred"] = {"header": header_fields(0, preferred[0]), "point": vector_fields(preferred[1])}
+            request["preferred"] = {
+                "header": header_fields(0, preferred[0]),
+                "point": vector_fields(preferred[1]),
+            }
             request["preferred_radius"] = radius or 0.0
         if not wait_until(self._client.server_is_ready, self._timeout):
             where = f"{self.resolve_topic_name('put_down')} on ROS domain {os.environ.get('ROS_DOMAIN_ID', 0)}"
@@ -74,19 +89,26 @@ class PlaceClient(SetdownNode):
         answer = on_executor(self, sent.result().get_result_async)
         while not wait_until(answer.done, 0.5):
             if not self._client.server_is_ready() and not wait_until(answer.done, 1.0):
-                raise SetdownError("the planner has disappeared; the placement server may still be at work")
+                raise SetdownError(
+                    "the planner has disappeared; the placement server may still be at work"
+                )
         return answer.result().result
 
     def _find(self, name: str) -> tuple[str, Any]:
         if not wait_until(lambda: self._objects, self._timeout):
-            raise SetdownError(f"nothing came on {self.resolve_topic_name('objects')}; is object_recognizer running?")
+            raise SetdownError(
+                f"nothing came on {self.resolve_topic_name('objects')}; is object_recognizer running?"
+            )
         message = self._objects[-1]
         named = sorted(
-            (one for one in message.detections if one.results), key=lambda one: one.results[0].hypothesis.score
+            (one for one in message.detections if one.results),
+            key=lambda one: one.results[0].hypothesis.score,
         )
         best = {one.results[0].hypothesis.class_id: one for one in named}
         if name not in best:
-            raise InputError(f"no {name!r} is in view; recognized are: {', '.join(sorted(best)) or 'none'}")
+            raise InputError(
+                f"no {name!r} is in view; recognized are: {', '.join(sorted(best)) or 'none'}"
+            )
         return message.header.frame_id, best[name]
 
 
@@ -105,13 +127,18 @@ def place_client(namespace: str, timeout: float) -> Iterator[PlaceClient]:
 
 
 def _show(news: Any) -> None:
-    print(f"{read_stamp(news.feedback.elapsed) / SECOND:5.1f} s  {Phase(news.feedback.phase).name.lower()}", flush=True)
+    print(
+        f"{read_stamp(news.feedback.elapsed) / SECOND:5.1f} s  {Phase(news.feedback.phase).name.lower()}",
+        flush=True,
+    )
 
 
 def _tell(result: Place.Result) -> bool:
     if result.pose.header.frame_id:
         x, y, z = read_vector(result.pose.pose.position)
         print(f"spot: {x:.3f} {y:.3f} {z:.3f} in {result.pose.header.frame_id}")
-    failure = f"{Code(result.error_code).name}: {result.error_msg}; {HOLDERS[Holder(result.holder)]}"
+    failure = (
+        f"{Code(result.error_code).name}: {result.error_msg}; {HOLDERS[Holder(result.holder)]}"
+    )
     print(result.error_msg if result.success else failure)
     return result.success

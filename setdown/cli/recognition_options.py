@@ -15,11 +15,20 @@ def add_recognition_options(
     group.add_argument("--objects", metavar="LIBRARY", required=required, help=objects.description)
     choices = f": {', '.join(method.choices)}"
     group.add_argument(
-        method_option, dest="recognizer", metavar="M", default=method.default, help=method.description + choices
+        method_option,
+        dest="recognizer",
+        metavar="M",
+        default=method.default,
+        help=method.description + choices,
     )
-    group.add_argument("--weights", metavar="DIR", default=weights.default, help=weights.description)
     group.add_argument(
-        "--min-score", type=finite, default=min_score.default, help=min_score.description + " (default: %(default)s)"
+        "--weights", metavar="DIR", default=weights.default, help=weights.description
+    )
+    group.add_argument(
+        "--min-score",
+        type=finite,
+        default=min_score.default,
+        help=min_score.description + " (default: %(default)s)",
     )
 
 
@@ -27,4 +36,6 @@ def recognizer_from(args: argparse.Namespace) -> Recognizer | None:
     if args.objects is None:
         return None
     stop_blas_spinning()
-    return Recognizer(RecognizerSettings(args.objects, args.recognizer, args.weights, args.min_score))
+    return Recognizer(
+        RecognizerSettings(args.objects, args.recognizer, args.weights, args.min_score)
+    )

@@ -21,7 +21,9 @@ PARTED = 0.0005
 
 class Animation:
     def __init__(self, robot: SimulatedRobot) -> None:
-        self._robot, self._world, self._began = robot, robot.world, robot.drives.time
+        self._robot = robot
+        self._world = robot.world
+        self._began = robot.drives.time
         self._to_base = inverse(robot.room.stage.transform_base_to_world)
         self._closed = robot.world.finger
         self._pictures: list[list[list[int]]] = []
@@ -32,18 +34,24 @@ class Animation:
 
     def record(self, phase: Phase) -> None:
         """After each tick."""
-        world, moment = self._world, round(self._robot.drives.time - self._began, 2)
+        world = self._world
+        moment = round(self._robot.drives.time - self._began, 2)
         if phase != Phase.IDLE:
             self.phases.setdefault(phase.name.lower(), moment)
         if self.released_at is None and world.finger > self._closed + PARTED:
             self.released_at = moment
         if len(self._trace) % TICKS_A_PICTURE == 0:
-            self._pictures.append([_thousandths((self._to_base @ pose)[:3].ravel()) for pose in world.poses()])
+            self._pictures.append(
+                [_thousandths((self._to_base @ pose)[:3].ravel()) for pose in world.poses()]
+            )
         upward = world.pose_of(SENSOR)[2, :3] @ self._robot.wrench[:3]
         self._trace.append((moment, float(upward), world.contact_force))
 
-    def html(self, frame: Frame, transform_cloud_to_base: np.ndarray, names: list[tuple[str, np.ndarray]]) -> str:
-        """`names` are of the objects that were recognized, with their places in the cloud's frame."""
+    def html(
+        self, frame: Frame, transform_cloud_to_base: np.ndarray, names: list[tuple[str, np.ndarray]]
+    ) -> str:
+        """`names` are of the objects that were recognized, with their places in the cloud's
+        frame."""
         trace = np.array(self._trace)
         tared = np.abs(trace[:, 0] - self.phases.get("descend", 0.0) - 0.1) <= 0.1
         trace[:, 1] -= trace[tared, 1].mean()
@@ -51,10 +59,16 @@ class Animation:
             "period": TICKS_A_PICTURE * 0.01,
             "pictures": self._pictures,
             "bodies": [
-                {"vertices": _thousandths(np.unique(body.mesh.vertices.round(3), axis=0)), "color": body.material.color}
+                {
+                    "vertices": _thousandths(np.unique(body.mesh.vertices.round(3), axis=0)),
+                    "color": body.material.color,
+                }
                 for body in self._world.bodies()
             ],
-            "names": [[name, _thousandths(transform_points(transform_cloud_to_base, place))] for name, place in names],
+            "names": [
+                [name, _thousandths(transform_points(transform_cloud_to_base, place))]
+                for name, place in names
+            ],
             "trace": trace.round(2).tolist(),
             "phases": list(self.phases.items()),
             "bearing": float(np.arctan2(*(self._to_base @ self._world.thing_pose)[1::-1, 3])),
@@ -62,16 +76,22 @@ class Animation:
             **_backdrop(frame, transform_cloud_to_base),
         }
         templates = Environment(
-            loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+            loader=FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            undefined=StrictUndefined,
         )
-        return templates.get_template("animation.html").render(animation=animation, peak=trace[:, 2].max())
+        return templates.get_template("animation.html").render(
+            animation=animation, peak=trace[:, 2].max()
+        )
 
 
 def _backdrop(frame: Frame, transform_cloud_to_base: np.ndarray) -> dict[str, Any]:
     points = transform_points(transform_cloud_to_base, frame.points.reshape(-1, 3))
     near = np.flatnonzero((np.linalg.norm(points, axis=1) < VIEW) & (points[:, 2] > 0))
     near = np.random.default_rng(0).permutation(near)[:MOST_POINTS]
-    colors = np.zeros((len(near), 3), int) if frame.colors is None else frame.colors.reshape(-1, 3)[near]
+    colors = (
+        np.zeros((len(near), 3), int) if frame.colors is None else frame.colors.reshape(-1, 3)[near]
+    )
     return {
         "points": _thousandths(points[near]),
         "colors": np.where(colors.sum(axis=1, keepdims=True), colors, 110).tolist(),

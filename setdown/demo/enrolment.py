@@ -15,8 +15,8 @@ from setdown.simulation.robot.sensors import observe
 from setdown.simulation.scene import Body, Kind, Scene
 
 METHOD = "histogram"
-"""It needs no download. Most generated things are plain, so they have no keypoints, and VFH gives a stranger the
-name of whatever has its shape."""
+"""It needs no download. Most generated things are plain, so they have no keypoints, and VFH gives a
+stranger the name of whatever has its shape."""
 NAMED = 6
 """How many of the table's things are enrolled. The others are strangers."""
 LARGEST_NAMED = 0.3
@@ -24,19 +24,27 @@ TURNS = np.radians([45, 135, 225, 315])
 
 
 def enroll_things(scene: Scene, sensor: str, seed: int, folder: Path) -> Library:
-    """The robot's own sensor sees them on the cleared table, turned four ways other than they will stand."""
-    things, rng = _things(scene), np.random.default_rng(seed)
+    """The robot's own sensor sees them on the cleared table, turned four ways other than they will
+    stand."""
+    things = _things(scene)
+    rng = np.random.default_rng(seed)
     found: dict[str, list[tuple[View, Size]]] = {body.name: [] for body in things}
     room = [body for body in scene.bodies if body.kind < Kind.STANDING]
     for angle in TURNS:
-        seen = observe(replace(scene, bodies=[*(_turned(body, angle) for body in things), *room]), sensor, rng)
+        seen = observe(
+            replace(scene, bodies=[*(_turned(body, angle) for body in things), *room]), sensor, rng
+        )
         for instance, body in enumerate(things, start=1):
             with suppress(NoObject):
-                found[body.name].append(cut_out_object(seen.frame, None, seen.instances == instance))
+                found[body.name].append(
+                    cut_out_object(seen.frame, None, seen.instances == instance)
+                )
     library = Library(folder, create=True)
     for name, cut_outs in found.items():
         if cut_outs:
-            library.add(name, [view for view, _ in cut_outs], overall_size(size for _, size in cut_outs))
+            library.add(
+                name, [view for view, _ in cut_outs], overall_size(size for _, size in cut_outs)
+            )
     return library
 
 
@@ -50,4 +58,7 @@ def _things(scene: Scene) -> list[Body]:
 
 def _turned(body: Body, angle: float) -> Body:
     middle = body.vertices.mean(axis=0)
-    return replace(body, pose=rigid(translation=middle) @ turn("z", angle) @ rigid(translation=-middle) @ body.pose)
+    return replace(
+        body,
+        pose=rigid(translation=middle) @ turn("z", angle) @ rigid(translation=-middle) @ body.pose,
+    )

@@ -48,10 +48,15 @@ class NodeGraph:
 @contextmanager
 def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[NodeGraph]:
     with private_graph(), TemporaryDirectory() as library, ExitStack() as endings:
-        context, spinning = rclpy.Context(), []
+        context = rclpy.Context()
+        spinning = []
         rclpy.init(args=QUIET, context=context, signal_handler_options=SignalHandlerOptions.NO)
         endings.callback(context.try_shutdown)
-        options: dict[str, Any] = {"context": context, "namespace": NAMESPACE, "start_parameter_services": False}
+        options: dict[str, Any] = {
+            "context": context,
+            "namespace": NAMESPACE,
+            "start_parameter_services": False,
+        }
 
         def spin(node: N) -> N:
             spinning.append(Spinning(node))
@@ -59,11 +64,20 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Node
             return node
 
         def given(**values: Any) -> dict[str, Any]:
-            return {**options, "parameter_overrides": [Parameter(name, value=one) for name, one in values.items()]}
+            return {
+                **options,
+                "parameter_overrides": [Parameter(name, value=one) for name, one in values.items()],
+            }
 
-        robot = spin(SimulatedRobot(room, **given(seed=seed, scan_period=0.0 if sensor == "lidar" else SCAN_PERIOD)))
+        robot = spin(
+            SimulatedRobot(
+                room, **given(seed=seed, scan_period=0.0 if sensor == "lidar" else SCAN_PERIOD)
+            )
+        )
         recorder = spin(Recorder(bag, robot, **options))
-        has_recognizer = room.scene is not None and bool(enroll_things(room.scene, sensor, seed, Path(library)).names)
+        has_recognizer = room.scene is not None and bool(
+            enroll_things(room.scene, sensor, seed, Path(library)).names
+        )
         if has_recognizer:
             spin(ObjectRecognizer(**given(objects=library, method=METHOD)))
         spin(ClutterSegmenter(**given(level_frame=WORLD_FRAME)))
@@ -71,7 +85,9 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Node
         server = spin(PlacementServer(**given(use_sim_time=True, workspace=list(room.workspace))))
         lockstep = Lockstep(robot, server)
         lockstep.nodes = spinning
-        lockstep.wait_for_scans(lambda: max(recorder.cloud_ns, robot.scanned_ns), [planner.scans, server.arm.scans])
+        lockstep.wait_for_scans(
+            lambda: max(recorder.cloud_ns, robot.scanned_ns), [planner.scans, server.arm.scans]
+        )
         if has_recognizer:
             lockstep.laggards.append(lambda: recorder.named_ns < recorder.scene_ns)
         if sensor == "lidar" and (scene := room.scene) is not None:
@@ -80,6 +96,11 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Node
                 with robot.lock:
                     return scene.with_bodies(robot.world.bodies())
 
-            head, *_ = [spin(node) for node in head_nodes(scene_at, head_pose(scene), WORLD_FRAME, seed, **options)]
-            lockstep.laggards.append(lambda: 0 < head.scanned_until_ns < robot.stamp_ns - HEAD_LEAD_NS)  # type: ignore[attr-defined]
+            head, *_ = [
+                spin(node)
+                for node in head_nodes(scene_at, head_pose(scene), WORLD_FRAME, seed, **options)
+            ]
+            lockstep.laggards.append(
+                lambda: 0 < head.scanned_until_ns < robot.stamp_ns - HEAD_LEAD_NS  # type: ignore[attr-defined]
+            )
         yield NodeGraph(robot, planner, server, recorder, lockstep, has_recognizer)

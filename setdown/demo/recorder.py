@@ -49,7 +49,8 @@ class Recorder(SetdownNode):
 
     def __init__(self, bag: BagWriter, robot: SimulatedRobot, **options: Any) -> None:
         super().__init__(**options)
-        self._bag, self._robot = bag, robot
+        self._bag = bag
+        self._robot = robot
         self.client = ActionClient(self, Place, "put_down")
         self.cloud_ns = 0
         """The stamp of the last cloud that went to the segmenter."""
@@ -58,7 +59,9 @@ class Recorder(SetdownNode):
         """The recognizer's newest answer."""
         for topic, kind in (STREAMS | LATCHED).items():
             record = partial(self._record, topic, kind)
-            self.create_subscription(kind, topic, record, qos_profile(100, topic in LATCHED), raw=True)
+            self.create_subscription(
+                kind, topic, record, qos_profile(100, topic in LATCHED), raw=True
+            )
         self.create_subscription(Detection3DArray, "objects", self._on_objects, 10)
         listen_to_scenes(self, self._on_scene)
 
@@ -82,4 +85,6 @@ class Recorder(SetdownNode):
             seconds, nanoseconds = struct.unpack_from("<iI", data, 4)
             self.cloud_ns = seconds * SECOND + nanoseconds
         name = "/" + topic.lstrip("/")
-        self._bag.write_serialized(name, type_name(kind), data, self._robot.stamp_ns, topic in LATCHED)
+        self._bag.write_serialized(
+            name, type_name(kind), data, self._robot.stamp_ns, topic in LATCHED
+        )

@@ -36,17 +36,28 @@ PATIENCE = 120.0
 
 
 def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
-    progress = tqdm(desc="starting the nodes", bar_format="{desc}: {n:.1f} simulated s [{elapsed}]", disable=None)
+    progress = tqdm(
+        desc="starting the nodes",
+        bar_format="{desc}: {n:.1f} simulated s [{elapsed}]",
+        disable=None,
+    )
     with progress, BagWriter(out / "bag") as bag, started(room, sensor, seed, bag) as graph:
         graph.lockstep.observers = [lambda: progress.update(0.01)]
         progress.set_description_str("scanning")
         graph.lockstep.run_until(lambda: _is_ready(graph), 60.0, "a segmented scan")
         assert graph.recorder.scene is not None
-        (frame, segmentation), scans, names = graph.recorder.scene, graph.server.arm.scans, _names(graph)
+        (frame, segmentation) = graph.recorder.scene
+        scans = graph.server.arm.scans
+        names = _names(graph)
         report, result = _look(graph, frame, segmentation)
-        to_base, animation = scans.in_base(scans.fresh()).transform_cloud_to_base, Animation(graph.robot)
+        to_base = scans.in_base(scans.fresh()).transform_cloud_to_base
+        animation = Animation(graph.robot)
         answer = _place(graph, animation, progress)
-    result |= {"sensor": sensor, "objects": [name for name, _ in names], **_outcome(graph, answer, animation)}
+    result |= {
+        "sensor": sensor,
+        "objects": [name for name, _ in names],
+        **_outcome(graph, answer, animation),
+    }
     report.notes += summary(result)
     report.add_section("The placement", animation.html(frame, to_base, names))
     report.write(out / "report.html")
@@ -78,20 +89,28 @@ def _is_ready(graph: NodeGraph) -> bool:
 def _names(graph: NodeGraph) -> list[tuple[str, np.ndarray]]:
     """What the recognizer names in the scan that the request is made on, and where."""
     named = [one for one in graph.recorder.objects.detections if one.results]
-    return [(one.results[0].hypothesis.class_id, read_vector(one.bbox.center.position)) for one in named]
+    return [
+        (one.results[0].hypothesis.class_id, read_vector(one.bbox.center.position)) for one in named
+    ]
 
 
-def _look(graph: NodeGraph, frame: Frame, segmentation: Segmentation) -> tuple[Report, dict[str, Any]]:
+def _look(
+    graph: NodeGraph, frame: Frame, segmentation: Segmentation
+) -> tuple[Report, dict[str, Any]]:
     """The scan that the request is made on, with the spots that the planner finds in it."""
-    observation, held = graph.planner.scans.fresh(), _held_object(graph)
+    observation = graph.planner.scans.fresh()
+    held = _held_object(graph)
     base = inverse(graph.planner.scans.in_base(observation).transform_cloud_to_base)
     if observation.transform_tool_to_cloud is not None:
         frame, segmentation = without(
             frame, segmentation, held.spheres(observation.transform_tool_to_cloud @ held.grasp)
         )
-    watch, report = Stopwatch(), Report("Setdown demo")
+    watch = Stopwatch()
+    report = Report("Setdown demo")
     with watch.stage("plan"):
-        plan = plan_placement(frame, segmentation, replace(held.request, robot=base[:3, 3]), PlannerSettings())
+        plan = plan_placement(
+            frame, segmentation, replace(held.request, robot=base[:3, 3]), PlannerSettings()
+        )
     result = describe(segmentation, plan, watch.timings_ms)
     report.add(frame, segmentation, plan, result)
     return report, result

@@ -32,7 +32,10 @@ def check_bag(path: Path, settings: Sequence[Settings]) -> Iterator[Finding]:
             yield Finding(False, str(error))
             return
         yield from (Finding(True, note) for note in source.notes)
-        yield from (Finding(False, f"before the first frame, {n} left out: {why}") for why, n in bag.problems.items())
+        yield from (
+            Finding(False, f"before the first frame, {n} left out: {why}")
+            for why, n in bag.problems.items()
+        )
         yield check_frame(source.topic, frame.frame_id, bag.transforms)
         yield _check_view(frame)
 
@@ -41,5 +44,7 @@ def _check_view(frame: Frame) -> Finding:
     text = f"the first frame has {np.isfinite(frame.points[..., 0]).sum():,} readings"
     surfaces = find_surfaces(frame)
     if not surfaces or surfaces[0].is_floor:
-        return Finding(False, f"{text}, but shows only the floor" if surfaces else f"{text}; {NO_SURFACE}")
+        return Finding(
+            False, f"{text}, but shows only the floor" if surfaces else f"{text}; {NO_SURFACE}"
+        )
     return Finding(True, f"{text}, and shows {surfaces[0].area:.2f} square metres of work surface")

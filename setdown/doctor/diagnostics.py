@@ -18,21 +18,33 @@ def check_camera(topic: str, info: Any) -> Finding:
         camera = read_camera_info(info)
     except InputError as error:
         return Finding(False, f"{topic}: {error}")
-    return Finding(True, f"{topic}: calibrated, {camera.width}x{camera.height}, focal length {camera.fx:.0f} px")
+    return Finding(
+        True,
+        f"{topic}: calibrated, {camera.width}x{camera.height}, focal length {camera.fx:.0f} px",
+    )
 
 
 def check_frame(topic: str, frame_id: str, transforms: TransformTree) -> Finding:
     """A sensor that TF does not place serves to find spots, but not to guide an arm."""
-    frame, frames = frame_name(frame_id), transforms.frames
+    frame = frame_name(frame_id)
+    frames = transforms.frames
     if not frames:
-        return Finding(True, f"{topic}: there is no TF, so spots come in {frame!r}; an arm needs TF to that frame")
+        return Finding(
+            True,
+            f"{topic}: there is no TF, so spots come in {frame!r}; an arm needs TF to that frame",
+        )
     if frame not in frames:
-        return Finding(False, f"{topic}: TF has no {frame!r}, only {', '.join(frames)}; is /tf_static missing?")
+        return Finding(
+            False, f"{topic}: TF has no {frame!r}, only {', '.join(frames)}; is /tf_static missing?"
+        )
     try:
         roots = sorted({transforms.root_of(one) for one in frames})
     except MissingTransform as error:
         return Finding(False, str(error))
     if len(roots) > 1:
         own = transforms.root_of(frame)
-        return Finding(False, f"{topic}: TF is in separate trees, under {', '.join(roots)}; {frame!r} is under {own}")
+        return Finding(
+            False,
+            f"{topic}: TF is in separate trees, under {', '.join(roots)}; {frame!r} is under {own}",
+        )
     return Finding(True, f"{topic}: TF places {frame!r} in {roots[0]!r}")

@@ -19,14 +19,17 @@ from clutter_perception.nodes.common.inputs import fitting_qos, qos_profile, typ
 from clutter_perception.nodes.common.status import HARDWARE_ID
 from setdown.doctor.diagnostics import Finding, check_camera, check_frame
 
-SENSORS = {type_name(kind): kind for kind in (PointCloud2, LaserScan, Image, CompressedImage, CameraInfo)}
+SENSORS = {
+    type_name(kind): kind for kind in (PointCloud2, LaserScan, Image, CompressedImage, CameraInfo)
+}
 OWN_TOPICS = ("labelled_cloud", "labelled_image", "sweep_cloud")
 
 
 def check_system(seconds: float) -> list[Finding]:
     context = rclpy.Context()
     rclpy.init(args=[], context=context)
-    doctor, executor = Doctor(context), SingleThreadedExecutor(context=context)
+    doctor = Doctor(context)
+    executor = SingleThreadedExecutor(context=context)
     try:
         executor.add_node(doctor)
         end = time.monotonic() + seconds
@@ -46,23 +49,37 @@ class Doctor(Node):
         self._statuses: dict[str, DiagnosticStatus] = {}
         self._samples: dict[str, Any] = {}
         self._sampling: dict[str, Any] = {}
-        lenient, add = qos_profile(100, reliable=False), self._transforms.add_message
+        lenient = qos_profile(100, reliable=False)
+        add = self._transforms.add_message
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, lenient)
         self.create_subscription(TFMessage, "/tf", lambda message: add(message, False), lenient)
         for qos in (lenient, qos_profile(100, latched=True)):
-            self.create_subscription(TFMessage, "/tf_static", lambda message: add(message, True), qos)
+            self.create_subscription(
+                TFMessage, "/tf_static", lambda message: add(message, True), qos
+            )
         self.create_timer(0.2, self._sample_sensors)
 
     def _on_diagnostics(self, report: DiagnosticArray) -> None:
-        self._statuses |= {status.name: status for status in report.status if status.hardware_id == HARDWARE_ID}
+        self._statuses |= {
+            status.name: status for status in report.status if status.hardware_id == HARDWARE_ID
+        }
 
     def _sample_sensors(self) -> None:
         """One message of each, so that the check loads the robot's network only for a moment."""
         for topic, (kind, *_) in self.get_topic_names_and_types():
-            offers = [publisher.qos_profile for publisher in self.get_publishers_info_by_topic(topic)]
-            if kind in SENSORS and offers and topic not in self._sampling and not topic.endswith(OWN_TOPICS):
+            offers = [
+                publisher.qos_profile for publisher in self.get_publishers_info_by_topic(topic)
+            ]
+            if (
+                kind in SENSORS
+                and offers
+                and topic not in self._sampling
+                and not topic.endswith(OWN_TOPICS)
+            ):
                 qos = fitting_qos(offers, depth=1, latched=True)
-                self._sampling[topic] = self.create_subscription(SENSORS[kind], topic, partial(self._keep, topic), qos)
+                self._sampling[topic] = self.create_subscription(
+                    SENSORS[kind], topic, partial(self._keep, topic), qos
+                )
 
     def _keep(self, topic: str, message: Any) -> None:
         self._samples[topic] = message
@@ -70,10 +87,15 @@ class Doctor(Node):
 
     def findings(self) -> Iterator[Finding]:
         if len(self.get_node_names()) == 1:
-            yield Finding(False, f"no node is in reach; ROS_DOMAIN_ID is {os.environ.get('ROS_DOMAIN_ID', '0')}")
+            yield Finding(
+                False,
+                f"no node is in reach; ROS_DOMAIN_ID is {os.environ.get('ROS_DOMAIN_ID', '0')}",
+            )
             return
         if not self._statuses:
-            yield Finding(False, "none of Setdown's nodes reports on /diagnostics: are they launched?")
+            yield Finding(
+                False, "none of Setdown's nodes reports on /diagnostics: are they launched?"
+            )
         for name, status in sorted(self._statuses.items()):
             figures = "".join(f", {entry.key} {entry.value}" for entry in status.values)
             yield Finding(status.level == DiagnosticStatus.OK, f"{name}: {status.message}{figures}")
@@ -101,6 +123,11 @@ class Doctor(Node):
             listeners.pop(self.get_name(), None)
             for publisher in self.get_publishers_info_by_topic(topic):
                 for name, profiles in listeners.items():
-                    verdicts = [qos_check_compatible(publisher.qos_profile, profile) for profile in profiles]
+                    verdicts = [
+                        qos_check_compatible(publisher.qos_profile, profile) for profile in profiles
+                    ]
                     if all(verdict == QoSCompatibility.ERROR for verdict, _ in verdicts):
-                        yield Finding(False, f"{topic}: {name} cannot hear {publisher.node_name}: {verdicts[0][1]}")
+                        yield Finding(
+                            False,
+                            f"{topic}: {name} cannot hear {publisher.node_name}: {verdicts[0][1]}",
+                        )

@@ -1,7 +1,7 @@
 """What the launch files share.
 
-`ros2 launch` runs on the system's Python, so nothing here or in a launch file may import what requirements/robot.txt
-installs.
+`ros2 launch` runs on the system's Python, so nothing here or in a launch file may import what
+requirements/robot.txt installs.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,8 @@ from setdown.launching.parameter_file import check_sections
 SHARE = get_package_share_path("setdown")
 DEFAULTS = SHARE / "config" / "setdown.yaml"
 ENDING_SECONDS = 20
-"""That a node gets to stop its hardware and exit. launch's own five are too few on a busy computer."""
+"""That a node gets to stop its hardware and exit. launch's own five are too few on a busy
+computer."""
 NOT_TEXT = {"use_sim_time": bool, "use_color": bool, "seed": int}
 """Any other parameter is text. Left to guess, launch takes a folder named 2026-01-05 for a date."""
 
@@ -34,12 +35,15 @@ def argument(name: str, default: str | None, description: str) -> DeclareLaunchA
 
 
 def common_arguments() -> list[Action]:
-    """They end with a check of `params_file`. Once a node has started, an error would leave it running."""
+    """They end with a check of `params_file`. Once a node has started, an error would leave it
+    running."""
     return [
         argument("namespace", "", "The namespace of every node and of their topics."),
         argument("use_sim_time", "", "true, to take the time from /clock."),
         argument("params_file", str(DEFAULTS), "The nodes' parameters."),
-        argument("robot_description", "", "The URDF's topic, if the robot is in another namespace."),
+        argument(
+            "robot_description", "", "The URDF's topic, if the robot is in another namespace."
+        ),
         argument("joint_states", "", "The robot's JointState topic."),
         argument("rviz", "false", "Start RViz."),
         argument("fixed_frame", "base_link", "RViz's fixed frame."),
@@ -53,7 +57,11 @@ def _params_file(context: LaunchContext) -> Path:
 
 def _check_params_file(context: LaunchContext) -> None:
     for section in yaml.safe_load(DEFAULTS.read_bytes()):
-        check_sections(_params_file(context), context.launch_configurations["namespace"], section.rpartition("/")[2])
+        check_sections(
+            _params_file(context),
+            context.launch_configurations["namespace"],
+            section.rpartition("/")[2],
+        )
 
 
 def node(
@@ -64,12 +72,15 @@ def node(
     package: str = "setdown",
     arguments: Sequence[str | Substitution] = (),
 ) -> Action:
-    """Each mapping leads from a topic or a parameter to the launch argument that sets it, unless that is empty."""
+    """Each mapping leads from a topic or a parameter to the launch argument that sets it, unless
+    that is empty."""
 
     def start(context: LaunchContext) -> list[Action]:
         def given(names: Mapping[str, str]) -> dict[str, LaunchConfiguration]:
             return {
-                key: LaunchConfiguration(name) for key, name in names.items() if context.launch_configurations[name]
+                key: LaunchConfiguration(name)
+                for key, name in names.items()
+                if context.launch_configurations[name]
             }
 
         values = {
@@ -92,6 +103,7 @@ def node(
 
 
 def include(name: str, **arguments: str) -> Action:
-    """Another of Setdown's launch files. It also sees every argument of the one that includes it."""
+    """Another of Setdown's launch files. It also sees every argument of the one that includes
+    it."""
     source = PythonLaunchDescriptionSource(str(SHARE / "launch" / f"{name}.launch.py"))
     return IncludeLaunchDescription(source, launch_arguments=arguments.items())

@@ -1,4 +1,5 @@
-"""A ROS graph that nothing else can join: for the demo, which must never reach a real robot, and for tests."""
+"""A ROS graph that nothing else can join: for the demo, which must never reach a real robot, and
+for tests."""
 
 import os
 import random
@@ -20,14 +21,19 @@ WAYS_OUT = (
     "CYCLONEDDS_URI",
     "RMW_IMPLEMENTATION",
 )
-"""Settings that could lead past the loopback interface. Zenoh, for one, ignores the discovery range."""
+"""Settings that could lead past the loopback interface. Zenoh, for one, ignores the discovery
+range."""
 
 
 @contextmanager
 def private_graph() -> Iterator[dict[str, str]]:
-    """Sets the environment of this process, and so of its children, to an unused domain on this machine alone."""
+    """Sets the environment of this process, and so of its children, to an unused domain on this
+    machine alone."""
     with socket.socket(socket.AF_UNIX) as claim:
-        wanted = {"ROS_DOMAIN_ID": str(_claim_domain(claim)), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+        wanted = {
+            "ROS_DOMAIN_ID": str(_claim_domain(claim)),
+            "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        }
         before = {name: os.environ.pop(name) for name in (*wanted, *WAYS_OUT) if name in os.environ}
         os.environ.update(wanted)
         try:
@@ -44,7 +50,8 @@ def _claim_domain(claim: socket.socket) -> int:
         if str(domain) == os.environ.get("ROS_DOMAIN_ID"):
             continue
         try:
-            # A node of the domain that runs on this machine holds one of the first of its discovery ports.
+            # A node of the domain that runs on this machine holds one of the first of its discovery
+            # ports.
             for port in range(7410 + 250 * domain, 7450 + 250 * domain, 2):
                 with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
                     probe.bind(("127.0.0.1", port))

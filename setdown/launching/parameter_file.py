@@ -1,4 +1,5 @@
-"""A check of the node names in a ROS parameter file. ROS itself skips a section that fits no node, without a word."""
+"""A check of the node names in a ROS parameter file. ROS itself skips a section that fits no node,
+without a word."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +27,9 @@ def check_sections(path: Path, namespace: str, node: str) -> None:
     sections = [one for one in _sections(entries) if _is_like(one.rpartition("/")[2], node)]
     full_name = _joined(namespace, node)
     if sections and not any(_fits(section, full_name) for section in sections):
-        raise InputError(f"{path}: the section {sections[0]} does not apply to {full_name}; name it /**/{node}")
+        raise InputError(
+            f"{path}: the section {sections[0]} does not apply to {full_name}; name it /**/{node}"
+        )
 
 
 def _sections(entries: dict[str, Any], prefix: str = "") -> Iterator[str]:

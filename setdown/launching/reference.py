@@ -36,7 +36,11 @@ def node_types() -> list[type[SetdownNode]]:
     found: list[type[SetdownNode]] = []
     for entry in distribution("setdown").entry_points:
         members = vars(import_module(entry.module)).values()
-        found += [one for one in members if isinstance(one, type) and getattr(one, "NAME", None) == entry.name]
+        found += [
+            one
+            for one in members
+            if isinstance(one, type) and getattr(one, "NAME", None) == entry.name
+        ]
     order = ("clutter_perception", "recognition", "placement_planner", "setdown")
     return sorted(found, key=lambda one: (order.index(one.__module__.split(".")[0]), one.NAME))
 
@@ -57,12 +61,18 @@ def find_ports() -> Ports:
 
 
 def _tunables(node_type: type[SetdownNode]) -> dict[str, Tunable]:
-    return {name: tunable for group in node_type.SETTINGS for name, tunable in group.tunables().items()}
+    return {
+        name: tunable for group in node_type.SETTINGS for name, tunable in group.tunables().items()
+    }
 
 
 def _yaml(value: Any) -> str:
     """YAML 1.1 takes 1e-05 for text."""
-    return f"{value:.10f}".rstrip("0") if isinstance(value, float) and 0 < abs(value) < 1e-4 else json.dumps(value)
+    return (
+        f"{value:.10f}".rstrip("0")
+        if isinstance(value, float) and 0 < abs(value) < 1e-4
+        else json.dumps(value)
+    )
 
 
 def parameter_file(ports: Ports) -> Iterator[str]:
@@ -71,7 +81,9 @@ def parameter_file(ports: Ports) -> Iterator[str]:
     for node_type in filter(_tunables, ports):
         yield f"\n/**/{node_type.NAME}:\n  ros__parameters:"
         for name, tunable in _tunables(node_type).items():
-            yield f"    # {tunable.description}" + (f" ({limits(tunable)})" if limits(tunable) else "")
+            yield f"    # {tunable.description}" + (
+                f" ({limits(tunable)})" if limits(tunable) else ""
+            )
             yield f"    {'# ' * (tunable.default == ())}{name}: {_yaml(tunable.default)}"
 
 
@@ -91,7 +103,12 @@ def page(ports: Ports, interfaces: Path) -> Iterator[str]:
         yield "\n| Parameter | Default | Values | Meaning |\n|---|---|---|---|"
         for name, tunable in _tunables(node_type).items():
             fixed = " (*fixed*)" * (name in node_type.FIXED)
-            yield _row(f"`{name}`{fixed}", f"`{_yaml(tunable.default)}`", limits(tunable), tunable.description)
+            yield _row(
+                f"`{name}`{fixed}",
+                f"`{_yaml(tunable.default)}`",
+                limits(tunable),
+                tunable.description,
+            )
     yield "\n## Interfaces\n\nThe package `setdown_interfaces`."
     for kind in ("action", "srv", "msg"):
         for path in sorted(interfaces.glob(f"{kind}/*.{kind}")):
@@ -99,7 +116,10 @@ def page(ports: Ports, interfaces: Path) -> Iterator[str]:
 
 
 def generated_files(root: Path, ports: Ports) -> dict[Path, str]:
-    lines = {"docs/nodes.md": page(ports, root / "interfaces"), "config/setdown.yaml": parameter_file(ports)}
+    lines = {
+        "docs/nodes.md": page(ports, root / "interfaces"),
+        "config/setdown.yaml": parameter_file(ports),
+    }
     return {root / name: "\n".join(content) + "\n" for name, content in lines.items()}
 
 

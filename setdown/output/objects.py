@@ -11,7 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 from clutter_perception.geometry import transform_points
 from recognition.detection import Detection
 
-NAMED, UNKNOWN = (255, 230, 0), (190, 190, 190)
+NAMED = (255, 230, 0)
+UNKNOWN = (190, 190, 190)
 
 FONT = Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 """OpenCV's own fonts have no accents."""
@@ -29,7 +30,9 @@ def describe_objects(
             "position": transform_points(transform, detection.box.center).round(4).tolist(),
             "box": list(detection.pixel_box),
             "size": detection.box.size.round(4).tolist(),
-            "rotation": (transform @ detection.box.transform_box_to_cloud)[:3, :3].round(6).tolist(),
+            "rotation": (transform @ detection.box.transform_box_to_cloud)[:3, :3]
+            .round(6)
+            .tolist(),
         }
         | ({"id": detection.id} if detection.id else {})
         for detection in detections
@@ -39,10 +42,13 @@ def describe_objects(
 def draw_objects(image: np.ndarray, detections: Sequence[Detection]) -> np.ndarray:
     """The photo with each detection's box, and any name."""
     picture = Image.fromarray(image)
-    pen, font = ImageDraw.Draw(picture), ImageFont.truetype(FONT, max(picture.width // 64, 12))
+    pen = ImageDraw.Draw(picture)
+    font = ImageFont.truetype(FONT, max(picture.width // 64, 12))
     for detection in reversed(detections):
         pen.rectangle(
-            detection.pixel_box, outline=NAMED if detection.name else UNKNOWN, width=2 if detection.name else 1
+            detection.pixel_box,
+            outline=NAMED if detection.name else UNKNOWN,
+            width=2 if detection.name else 1,
         )
         if detection.name:
             corner = detection.pixel_box[0], max(detection.pixel_box[1] - font.size - 3, 0)

@@ -22,7 +22,10 @@ def describe(
     transform = np.eye(4) if transform_cloud_to_output is None else transform_cloud_to_output
     result: dict[str, Any] = {
         "surfaces": [_surface(surface, transform) for surface in segmentation.surfaces],
-        "points": {label.name.lower(): int(np.count_nonzero(segmentation.labels == label)) for label in Label},
+        "points": {
+            label.name.lower(): int(np.count_nonzero(segmentation.labels == label))
+            for label in Label
+        },
     }
     if plan is not None:
         result["candidates"] = [_candidate(candidate, transform) for candidate in plan.candidates]
@@ -54,7 +57,11 @@ def _candidate(candidate: Candidate, transform: np.ndarray) -> dict[str, Any]:
 
 
 def store(
-    folder: Path, frame: Frame, segmentation: Segmentation, plan: Plan | None, timings_ms: dict[str, float]
+    folder: Path,
+    frame: Frame,
+    segmentation: Segmentation,
+    plan: Plan | None,
+    timings_ms: dict[str, float],
 ) -> None:
     """Writes the files of `segment` and `plan`."""
     write_array(folder / "labels.npy", segmentation.labels)
@@ -65,8 +72,10 @@ def store(
 
 
 def summary(frame: Frame, segmentation: Segmentation, plan: Plan | None, chosen: int) -> str:
-    """A few lines for the terminal. Surfaces have the numbers that `--surface` takes, whichever was `chosen`."""
-    surfaces, chosen = list(segmentation.surfaces), max(chosen, 0)
+    """A few lines for the terminal. Surfaces have the numbers that `--surface` takes, whichever was
+    `chosen`."""
+    surfaces = list(segmentation.surfaces)
+    chosen = max(chosen, 0)
     if not surfaces:
         return f"no safe spot; {segmentation.refusal}"
     surfaces.insert(chosen, surfaces.pop(0))
@@ -75,7 +84,9 @@ def summary(frame: Frame, segmentation: Segmentation, plan: Plan | None, chosen:
         f"the sensor{', the floor' if surface.is_floor else ''}{' (in use)' if number == chosen else ''}"
         for number, surface in enumerate(surfaces)
     ]
-    bare, clutter = (np.count_nonzero(segmentation.labels == label) for label in (Label.SURFACE, Label.CLUTTER))
+    bare, clutter = (
+        np.count_nonzero(segmentation.labels == label) for label in (Label.SURFACE, Label.CLUTTER)
+    )
     lines.append(f"{bare} points of bare surface, {clutter} of clutter")
     if plan is not None and plan.candidates:
         x, y, z = plan.candidates[0].position

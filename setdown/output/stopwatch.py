@@ -20,4 +20,7 @@ class Stopwatch:
 
     @property
     def timings_ms(self) -> dict[str, float]:
-        return {name: round(ms, 2) for name, ms in {**self.stages, "total": sum(self.stages.values())}.items()}
+        return {
+            name: round(ms, 2)
+            for name, ms in {**self.stages, "total": sum(self.stages.values())}.items()
+        }

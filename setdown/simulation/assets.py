@@ -23,7 +23,8 @@ FLAT_HEIGHT = 0.03
 
 @dataclass(frozen=True)
 class Assets:
-    """`meshes/NAME/model.obj` and `materials/NAME.jpg`. In the order of their names, every third is held out."""
+    """`meshes/NAME/model.obj` and `materials/NAME.jpg`. In the order of their names, every third is
+    held out."""
 
     folder: Path
     split: str = "all"
@@ -32,11 +33,15 @@ class Assets:
         if self.split not in SPLITS:
             raise InputError(f"the split is {self.split!r}, but must be one of {', '.join(SPLITS)}")
         if not self.mesh_names and not self.texture_names:
-            raise InputError(f"{self.folder} holds neither meshes/NAME/model.obj nor materials/NAME.jpg")
+            raise InputError(
+                f"{self.folder} holds neither meshes/NAME/model.obj nor materials/NAME.jpg"
+            )
 
     @cached_property
     def mesh_names(self) -> list[str]:
-        return self._share([path.parent.name for path in Path(self.folder).glob("meshes/*/model.obj")])
+        return self._share(
+            [path.parent.name for path in Path(self.folder).glob("meshes/*/model.obj")]
+        )
 
     @cached_property
     def texture_names(self) -> list[str]:
@@ -52,7 +57,11 @@ class Assets:
 
     def _share(self, names: list[str]) -> list[str]:
         held_out = sorted(names)[1::HELD_OUT_EVERY]
-        return [name for name in sorted(names) if self.split == "all" or (name in held_out) == (self.split != "train")]
+        return [
+            name
+            for name in sorted(names)
+            if self.split == "all" or (name in held_out) == (self.split != "train")
+        ]
 
 
 @lru_cache(maxsize=32)
@@ -61,10 +70,12 @@ def _read_texture(path: Path) -> np.ndarray:
 
 
 def read_model(path: Path) -> tuple[Mesh, Material]:
-    """Any mesh file that trimesh reads, with its texture or its vertices' colours. With neither it is grey."""
+    """Any mesh file that trimesh reads, with its texture or its vertices' colours. With neither it
+    is grey."""
     try:
         model = trimesh.load_mesh(path, process=False)
-        vertices, triangles = np.array(model.vertices), np.array(model.faces)
+        vertices = np.array(model.vertices)
+        triangles = np.array(model.faces)
     except (ValueError, IndexError, KeyError, TypeError, NotImplementedError) as error:
         raise InputError(f"{path} is not a readable mesh: {error}") from error
     if not len(triangles):
@@ -74,10 +85,14 @@ def read_model(path: Path) -> tuple[Mesh, Material]:
     if visual.kind in ("vertex", "face"):
         return replace(mesh, colors=visual.vertex_colors[:, :3] / 255), Material(gloss=GLOSS)
     if visual.kind == "texture" and visual.uv is not None:
-        image = getattr(visual.material, "image", None) or getattr(visual.material, "baseColorTexture", None)
+        image = getattr(visual.material, "image", None) or getattr(
+            visual.material, "baseColorTexture", None
+        )
         # In place of a texture that it cannot find, trimesh puts 2 x 2 grey pixels.
         if image is not None and image.size != (2, 2):
-            return replace(mesh, uv=np.array(visual.uv)), Material(texture=np.array(image.convert("RGB")), gloss=GLOSS)
+            return replace(mesh, uv=np.array(visual.uv)), Material(
+                texture=np.array(image.convert("RGB")), gloss=GLOSS
+            )
     return mesh, Material((0.7, 0.7, 0.7), gloss=GLOSS)
 
 
@@ -89,5 +104,9 @@ def _vertex_normals(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     places = np.unique(vertices, axis=0, return_inverse=True)[1].ravel()
     corners = vertices[triangles]
     sums = np.zeros_like(vertices)
-    np.add.at(sums, places[triangles], np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, None])
+    np.add.at(
+        sums,
+        places[triangles],
+        np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, None],
+    )
     return sums[places] / np.maximum(np.linalg.norm(sums[places], axis=1, keepdims=True), 1e-15)

@@ -1,4 +1,5 @@
-"""Open3D's ray caster, on NumPy arrays. A ray is float32 (origin, direction); distances are in direction lengths."""
+"""Open3D's ray caster, on NumPy arrays. A ray is float32 (origin, direction); distances are in
+direction lengths."""
 
 from dataclasses import dataclass
 
@@ -31,7 +32,9 @@ class Caster:
         found = self._scene.cast_rays(_tensor(rays, np.float32), nthreads=1)
         # Open3D marks a miss with all bits set, which as a signed index picks the last entry.
         instances = self._instances[found["geometry_ids"].numpy().view(np.int32)]
-        rest = (found[name].numpy() for name in ("primitive_ids", "primitive_uvs", "primitive_normals"))
+        rest = (
+            found[name].numpy() for name in ("primitive_ids", "primitive_uvs", "primitive_normals")
+        )
         return Crossings(found["t_hit"].numpy(), instances, *rest)
 
     def blocked(self, rays: np.ndarray) -> np.ndarray:
@@ -42,7 +45,8 @@ class Caster:
 def make_rays(origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
     """(n, 6), from origins that broadcast against directions (..., 3)."""
     rays = np.empty((*directions.shape[:-1], 6), np.float32)
-    rays[..., :3], rays[..., 3:] = origins, directions
+    rays[..., :3] = origins
+    rays[..., 3:] = directions
     return rays.reshape(-1, 6)
 
 

@@ -113,12 +113,16 @@ def develop(radiance: np.ndarray, optics: Optics, rng: np.random.Generator) -> n
     steps = cv2.transform(exposed, mixing * optics.tint * gain * TONE_STEPS / WHITE)
     image = _tone_curve(optics).take(np.clip(steps, 0, TONE_STEPS - 1, out=steps).astype(np.uint16))
     if optics.sharpening:
-        image = cv2.addWeighted(image, 1 + optics.sharpening, cv2.blur(image, (3, 3)), -optics.sharpening, 0)
+        image = cv2.addWeighted(
+            image, 1 + optics.sharpening, cv2.blur(image, (3, 3)), -optics.sharpening, 0
+        )
     image += 0.8 * 255 * optics.noise * rng.standard_normal((*image.shape[:2], 1), np.float32)
     image += 0.6 * 255 * optics.noise * smooth_noise(rng, image.shape, 3)
     result = np.clip(image + 0.5, 0, 255, out=image).astype(np.uint8)
     if optics.jpeg_quality:
-        encoded = cv2.imencode(".jpg", result[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, optics.jpeg_quality))[1]
+        encoded = cv2.imencode(
+            ".jpg", result[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, optics.jpeg_quality)
+        )[1]
         result = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))[..., ::-1]
     return np.ascontiguousarray(np.maximum(result, 1))
 
@@ -130,9 +134,12 @@ def _through_lens(radiance: np.ndarray, optics: Optics, rng: np.random.Generator
     image = radiance * cv2.resize(falloff.astype(np.float32), size)
     if optics.flare:
         scattered = cv2.GaussianBlur(cv2.resize(image, (64, 48)), (0, 0), 4)
-        image = cv2.addWeighted(image, 1 - optics.flare, cv2.resize(scattered, size), optics.flare, 0)
+        image = cv2.addWeighted(
+            image, 1 - optics.flare, cv2.resize(scattered, size), optics.flare, 0
+        )
     if optics.motion:
-        middle, angle = int(optics.motion / 2) + 1, rng.uniform(0, np.pi)
+        middle = int(optics.motion / 2) + 1
+        angle = rng.uniform(0, np.pi)
         kernel = np.zeros((2 * middle + 1, 2 * middle + 1), np.float32)
         along = np.linspace(-0.5, 0.5, 32)[:, None] * optics.motion * (np.sin(angle), np.cos(angle))
         np.add.at(kernel, tuple(np.rint(middle + along).astype(int).T), 1 / 32)

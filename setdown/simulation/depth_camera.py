@@ -26,7 +26,8 @@ EDGE_STEP = 0.025
 
 @dataclass(frozen=True)
 class DepthSensor:
-    """Errors are metres at a depth of 1 m, and grow with its square. The defaults are like a first Kinect's."""
+    """Errors are metres at a depth of 1 m, and grow with its square. The defaults are like a first
+    Kinect's."""
 
     noise: float = 0.0012
     grain: float = 4.0
@@ -86,16 +87,21 @@ def sense_rgbd(
     optics: Optics = GOOD_OPTICS,
     color_camera: Camera | None = None,
 ) -> Observation:
-    """An organised frame. With a `color_camera`, that one takes the photo, from 25 mm to the side."""
+    """An organised frame. With a `color_camera`, that one takes the photo, from 25 mm to the
+    side."""
     shape = (camera.height, camera.width)
     sight = look_through(scene, camera, transform_camera_to_world)
     sources = _wandering_pixels(shape, sensor, rng)
-    depth = _measure(_returned_depth(scene, sight, shape, sensor, rng).take(sources), camera, sensor, rng)
+    depth = _measure(
+        _returned_depth(scene, sight, shape, sensor, rng).take(sources), camera, sensor, rng
+    )
     if color_camera is None:
         radiance = _misregistered(shade(scene, sight, shape, rng), sensor, rng)
         frame = Frame.from_depth(depth, develop(radiance, optics, rng), camera)
     else:
-        picture = photograph(scene, color_camera, transform_camera_to_world @ TRANSFORM_COLOR_TO_DEPTH, rng, optics)
+        picture = photograph(
+            scene, color_camera, transform_camera_to_world @ TRANSFORM_COLOR_TO_DEPTH, rng, optics
+        )
         photo = Photo(picture.image, color_camera, inverse(TRANSFORM_COLOR_TO_DEPTH))
         frame = with_photo(Frame.from_depth(depth, None, camera), photo, picture.depth)
     instances = sight.instances.take(sources)
@@ -107,26 +113,42 @@ def _blobs(rng: np.random.Generator, shape: tuple[int, ...], grain: float) -> np
     return smooth_noise(rng, shape, grain * shape[1] / REFERENCE_WIDTH)
 
 
-def _wandering_pixels(shape: tuple[int, int], sensor: DepthSensor, rng: np.random.Generator) -> np.ndarray:
+def _wandering_pixels(
+    shape: tuple[int, int], sensor: DepthSensor, rng: np.random.Generator
+) -> np.ndarray:
     """For each pixel, the flat index of the nearby one whose surface it reports."""
-    offsets = np.rint(_blobs(rng, (*shape, 2), 4) * (sensor.raggedness * shape[1] / REFERENCE_WIDTH)).astype(np.int32)
+    offsets = np.rint(
+        _blobs(rng, (*shape, 2), 4) * (sensor.raggedness * shape[1] / REFERENCE_WIDTH)
+    ).astype(np.int32)
     rows = np.clip(np.arange(shape[0], dtype=np.int32)[:, None] + offsets[..., 0], 0, shape[0] - 1)
-    return rows * shape[1] + np.clip(np.arange(shape[1], dtype=np.int32) + offsets[..., 1], 0, shape[1] - 1)
+    return rows * shape[1] + np.clip(
+        np.arange(shape[1], dtype=np.int32) + offsets[..., 1], 0, shape[1] - 1
+    )
 
 
 def _returned_depth(
-    scene: Scene, sight: GBuffer, shape: tuple[int, int], sensor: DepthSensor, rng: np.random.Generator
+    scene: Scene,
+    sight: GBuffer,
+    shape: tuple[int, int],
+    sensor: DepthSensor,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """For each ray, the depth of what sends light back, negated where too little comes."""
-    hits, luck = sight.solid, _blobs(rng, shape, 9).ravel()
+    hits = sight.solid
+    luck = _blobs(rng, shape, 9).ravel()
     depth = np.minimum(hits.distances, 2 * RANGE[1])
-    shine = scene.look_up((0.9 if body.material.metal else 0.4 * body.material.gloss for body in scene.bodies), 0.0)
+    shine = scene.look_up(
+        (0.9 if body.material.metal else 0.4 * body.material.gloss for body in scene.bodies), 0.0
+    )
     cosine = facing(hits.normals, sight.rays)
-    scattered = (infrared(hits.albedo) + 0.012) * np.maximum(1 - shine, 0.05).astype(np.float32)[hits.instances]
+    scattered = (infrared(hits.albedo) + 0.012) * np.maximum(1 - shine, 0.05).astype(np.float32)[
+        hits.instances
+    ]
     strength = np.sqrt(scattered) * cosine * np.minimum(4 * cosine, 1) / np.sqrt(depth)
     lost = strength < 0.03 * sensor.dropout * np.exp(0.35 * luck)
     if len(sight.through):
-        # Each clear body has its own habit, from showing what is behind it to giving nothing at all.
+        # Each clear body has its own habit, from showing what is behind it to giving nothing at
+        # all.
         habit = rng.normal(0.1, 0.9, len(scene.bodies) + 1)[sight.glass.instances]
         slant = 1 - facing(sight.glass.normals, sight.rays[sight.through])
         trouble = habit + 1.5 * (slant - 0.5) + 0.6 * _blobs(rng, shape, 22).ravel()[sight.through]
@@ -135,9 +157,12 @@ def _returned_depth(
     return np.where(lost, -depth, depth)
 
 
-def _measure(returned: np.ndarray, camera: Camera, sensor: DepthSensor, rng: np.random.Generator) -> np.ndarray:
+def _measure(
+    returned: np.ndarray, camera: Camera, sensor: DepthSensor, rng: np.random.Generator
+) -> np.ndarray:
     """The depth image in metres, rounded to millimetres, with 0 for no reading."""
-    shape, nearness = returned.shape, 1 / np.abs(returned)
+    shape = returned.shape
+    nearness = 1 / np.abs(returned)
     kernel = np.ones((3, 3), np.uint8)
     steps = cv2.morphologyEx(nearness, cv2.MORPH_GRADIENT, kernel) * shape[1] / REFERENCE_WIDTH
     edges = steps > 2 * EDGE_STEP * nearness
@@ -149,8 +174,12 @@ def _measure(returned: np.ndarray, camera: Camera, sensor: DepthSensor, rng: np.
     lost[:, :: 1 if sensor.baseline > 0 else -1][:, : round(sensor.border * shape[1])] = True
     if sensor.smoothing:
         smooth = cv2.GaussianBlur(nearness, (0, 0), sensor.smoothing * shape[1] / REFERENCE_WIDTH)
-        nearness = np.where(np.abs(smooth - nearness) < 0.3 * EDGE_STEP * nearness, smooth, nearness)
-    nearness += sensor.noise * _blobs(rng, shape, sensor.grain) + sensor.ripple * _blobs(rng, shape, 32)
+        nearness = np.where(
+            np.abs(smooth - nearness) < 0.3 * EDGE_STEP * nearness, smooth, nearness
+        )
+    nearness += sensor.noise * _blobs(rng, shape, sensor.grain) + sensor.ripple * _blobs(
+        rng, shape, 32
+    )
     nearness += sensor.bow * _bowing(shape, rng)
     if sensor.step:
         nearness = np.rint(nearness / sensor.step) * sensor.step
@@ -161,19 +190,27 @@ def _measure(returned: np.ndarray, camera: Camera, sensor: DepthSensor, rng: np.
 def _projector_shadows(nearness: np.ndarray, disparity_at_1m: float) -> np.ndarray:
     """Pixels that a nearer one in their row hides from the projector."""
     way = -1 if disparity_at_1m > 0 else 1
-    projected = np.arange(nearness.shape[1], dtype=np.float32) + abs(disparity_at_1m) * nearness[:, ::way]
+    projected = (
+        np.arange(nearness.shape[1], dtype=np.float32) + abs(disparity_at_1m) * nearness[:, ::way]
+    )
     return (projected < np.maximum.accumulate(projected, axis=1) - 0.5)[:, ::way]
 
 
 def _bowing(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     y, x = np.meshgrid(np.linspace(-1, 1, 24), np.linspace(-1, 1, 32), indexing="ij")
     terms = np.dstack([x * x + y * y - 0.67, x * y, x * x - y * y, x**3 - 0.6 * x, y**3 - 0.6 * y])
-    return cv2.resize((terms @ rng.normal(0, (1, 0.5, 0.5, 0.5, 0.5))).astype(np.float32), shape[::-1])
+    return cv2.resize(
+        (terms @ rng.normal(0, (1, 0.5, 0.5, 0.5, 0.5))).astype(np.float32), shape[::-1]
+    )
 
 
-def _misregistered(radiance: np.ndarray, sensor: DepthSensor, rng: np.random.Generator) -> np.ndarray:
+def _misregistered(
+    radiance: np.ndarray, sensor: DepthSensor, rng: np.random.Generator
+) -> np.ndarray:
     rows, columns = radiance.shape[:2]
-    shift_x, shift_y, zoom = rng.normal(0, 0.6 * sensor.misregistration * columns / REFERENCE_WIDTH, 3)
+    shift_x, shift_y, zoom = rng.normal(
+        0, 0.6 * sensor.misregistration * columns / REFERENCE_WIDTH, 3
+    )
     scale = 1 + 2 * zoom / columns
     warp = np.array([[scale, 0, shift_x - zoom], [0, scale, shift_y - zoom * rows / columns]])
     return cv2.warpAffine(radiance, warp, (columns, rows), borderMode=cv2.BORDER_REPLICATE)

@@ -25,10 +25,14 @@ def random_scene(seed: int, recipe: Recipe = ANY_SCENE, assets: Assets | None = 
     rng = np.random.default_rng(seed)
     table = _random_table(recipe, rng)
     glass = rng.random() < GLASS_SHARE if recipe.glass is None else recipe.glass
-    furniture = table_bodies(table, glass, rng, assets) + room_bodies(table, recipe.free_standing, rng, assets)
+    furniture = table_bodies(table, glass, rng, assets) + room_bodies(
+        table, recipe.free_standing, rng, assets
+    )
     room = Scene(furniture, table=table)
     lights, ambient = random_lights(room, rng)
-    return replace(room, lights=lights, ambient=ambient).with_bodies(strew(table, recipe, rng, assets))
+    return replace(room, lights=lights, ambient=ambient).with_bodies(
+        strew(table, recipe, rng, assets)
+    )
 
 
 def _random_table(recipe: Recipe, rng: np.random.Generator) -> Table:
@@ -39,5 +43,9 @@ def _random_table(recipe: Recipe, rng: np.random.Generator) -> Table:
         "L": (rng.uniform(1.0, 1.5), rng.uniform(1.2, 1.8)),
     }
     size = recipe.size or sizes.get(shape, (diameter, diameter * pick(rng, {1.0: 3, 1.4: 1})))
-    usual = pick(rng, {rng.uniform(0.35, 0.58): 3, rng.uniform(0.68, 0.8): 6, rng.uniform(0.85, 1.05): 1})
-    return Table.build(shape, size, recipe.height or usual, log_uniform(rng, 0.015, 0.06), recipe.edge_distance)
+    usual = pick(
+        rng, {rng.uniform(0.35, 0.58): 3, rng.uniform(0.68, 0.8): 6, rng.uniform(0.85, 1.05): 1}
+    )
+    return Table.build(
+        shape, size, recipe.height or usual, log_uniform(rng, 0.015, 0.06), recipe.edge_distance
+    )

@@ -31,7 +31,8 @@ VEILED_STEPS = (0.05, 1.5)
 @dataclass(frozen=True)
 class Lidar:
     noise: float = 0.012
-    """The range's standard deviation in metres on a light surface. It is up to half as much again on a dark one."""
+    """The range's standard deviation in metres on a light surface. It is up to half as much again
+    on a dark one."""
     veiling: bool = True
     dark_bias: float = 0.0
     """The metres by which a black surface reads too far."""
@@ -53,24 +54,37 @@ class Returns:
 
 
 def measure_ranges(
-    scene: Scene, origins: np.ndarray, directions: np.ndarray, rng: np.random.Generator, lidar: Lidar = HOKUYO
+    scene: Scene,
+    origins: np.ndarray,
+    directions: np.ndarray,
+    rng: np.random.Generator,
+    lidar: Lidar = HOKUYO,
 ) -> Returns:
-    """For unit directions (..., rays of a scan line, 3) in the world, and origins that broadcast against them."""
+    """For unit directions (..., rays of a scan line, 3) in the world, and origins that broadcast
+    against them."""
     shape = directions.shape[:-1]
     sight = look(scene, make_rays(origins, directions), RAY_STEP)
     ranges = sight.solid.distances.astype(float)
     echo = (0.03 + infrared(sight.solid.albedo)) * facing(sight.solid.normals, sight.rays)
-    # Glass mostly passes the beam. Met squarely it echoes, and now and then it sends the beam astray.
+    # Glass mostly passes the beam. Met squarely it echoes, and now and then it sends the beam
+    # astray.
     fate = rng.random(len(sight.through))
     echoes = fate < 0.6 * facing(sight.glass.normals, sight.rays[sight.through]) ** 8
-    ranges[sight.through] = np.select([echoes, fate > 0.8], [sight.glass.distances, np.inf], ranges[sight.through])
+    ranges[sight.through] = np.select(
+        [echoes, fate > 0.8], [sight.glass.distances, np.inf], ranges[sight.through]
+    )
     echo[sight.through] *= 0.4
-    ranges, echo, instances = ranges.reshape(shape), echo.reshape(shape), sight.instances.reshape(shape)
-    truth, veiled = scene.kinds[instances], np.zeros(shape, bool)
+    ranges = ranges.reshape(shape)
+    echo = echo.reshape(shape)
+    instances = sight.instances.reshape(shape)
+    truth = scene.kinds[instances]
+    veiled = np.zeros(shape, bool)
     if lidar.veiling:
         _veil(ranges, echo, truth, instances, veiled, rng)
     darkness = np.exp(-8 * echo)
-    ranges += lidar.dark_bias * darkness + lidar.noise * (1 + 0.5 * darkness) * rng.standard_normal(shape)
+    ranges += lidar.dark_bias * darkness + lidar.noise * (1 + 0.5 * darkness) * rng.standard_normal(
+        shape
+    )
     ranges[(ranges < RANGE[0]) | (ranges > RANGE[1])] = np.inf
     intensities = 4200 * (echo / ranges) ** 0.3 * (1 + 0.025 * rng.standard_normal(shape))
     return Returns(ranges, intensities.astype(np.float32), truth, instances, veiled)
@@ -92,7 +106,9 @@ def _veil(
         mixed &= rng.random(step.shape) < 0.7
         ranges[own][mixed] -= step[mixed] * rng.uniform(0.15, 0.85, mixed.sum())
         echo[own][mixed] *= 0.5
-        truth[own][mixed] = np.where(truth[beside][mixed] == Kind.SURFACE, Kind.BACKGROUND, truth[beside][mixed])
+        truth[own][mixed] = np.where(
+            truth[beside][mixed] == Kind.SURFACE, Kind.BACKGROUND, truth[beside][mixed]
+        )
         instances[own][mixed] = instances[beside][mixed]
         veiled[own] |= mixed
 
@@ -104,19 +120,29 @@ def sense_sweep(
     lidar: Lidar = HOKUYO,
     optics: Optics = GOOD_OPTICS,
 ) -> Observation:
-    """One sweep of the paper's head with its photo, cut to the camera's view. Veiling points stay in."""
+    """One sweep of the paper's head with its photo, cut to the camera's view. Veiling points stay
+    in."""
     tilted = np.array([turn("y", tilt)[:3, :3] for tilt in TILTS])
-    directions = np.einsum("tij,aj->tai", tilted, np.column_stack([np.cos(ANGLES), np.sin(ANGLES), 0 * ANGLES]))
+    directions = np.einsum(
+        "tij,aj->tai", tilted, np.column_stack([np.cos(ANGLES), np.sin(ANGLES), 0 * ANGLES])
+    )
     origins = SCAN_PLANE_HEIGHT * tilted[:, None, :, 2]
     world_origins = transform_points(transform_head_to_world, origins)
     world_directions = transform_points(rigid(transform_head_to_world[:3, :3]), directions)
     returns = measure_ranges(scene, world_origins, world_directions, rng, lidar)
-    points = origins + directions * np.where(np.isfinite(returns.ranges), returns.ranges, np.nan)[..., None]
+    points = (
+        origins
+        + directions * np.where(np.isfinite(returns.ranges), returns.ranges, np.nan)[..., None]
+    )
     transform_head_to_webcam = inverse(TRANSFORM_WEBCAM_TO_HEAD)
     kept = np.isfinite(WEBCAM.project(transform_points(transform_head_to_webcam, points))[..., 0])
-    picture = photograph(scene, WEBCAM, transform_head_to_world @ TRANSFORM_WEBCAM_TO_HEAD, rng, optics)
+    picture = photograph(
+        scene, WEBCAM, transform_head_to_world @ TRANSFORM_WEBCAM_TO_HEAD, rng, optics
+    )
     frame = Frame(
-        points[kept].astype(np.float32), intensity=returns.intensities[kept], origin=origins.mean(axis=(0, 1))
+        points[kept].astype(np.float32),
+        intensity=returns.intensities[kept],
+        origin=origins.mean(axis=(0, 1)),
     )
     frame = with_photo(frame, Photo(picture.image, WEBCAM, transform_head_to_webcam), picture.depth)
     frame = levelled(frame, transform_head_to_world)

@@ -30,5 +30,7 @@ class Material:
 
     @cached_property
     def mean_albedo(self) -> np.ndarray:
-        pattern = 1.0 if self.texture is None else linear(self.texture[::8, ::8] / 255).mean(axis=(0, 1))
+        pattern = (
+            1.0 if self.texture is None else linear(self.texture[::8, ::8] / 255).mean(axis=(0, 1))
+        )
         return linear(self.color) * pattern

@@ -57,7 +57,9 @@ class GBuffer:
 def look(scene: Scene, rays: np.ndarray, ray_angle: float) -> GBuffer:
     """`ray_angle` is the radians between neighbouring rays. Textures are averaged over it."""
     hits = _trace(scene, scene.caster, rays, ray_angle)
-    through = np.flatnonzero(scene.look_up((body.material.clear for body in scene.bodies), False)[hits.instances])
+    through = np.flatnonzero(
+        scene.look_up((body.material.clear for body in scene.bodies), False)[hits.instances]
+    )
     glass = Hits(*(values[through] for values in vars(hits).values()))
     if len(through):
         bent = rays[through]
@@ -71,7 +73,9 @@ def look(scene: Scene, rays: np.ndarray, ray_angle: float) -> GBuffer:
 def facing(normals: np.ndarray, rays: np.ndarray) -> np.ndarray:
     """The cosine of each ray's angle of incidence."""
     directions = rays[:, 3:]
-    return np.abs(np.einsum("ij,ij->i", normals, directions)) / np.sqrt(np.einsum("ij,ij->i", directions, directions))
+    return np.abs(np.einsum("ij,ij->i", normals, directions)) / np.sqrt(
+        np.einsum("ij,ij->i", directions, directions)
+    )
 
 
 def infrared(albedo: np.ndarray) -> np.ndarray:
@@ -91,7 +95,14 @@ def _trace(scene: Scene, caster: Caster, rays: np.ndarray, ray_angle: float) -> 
             crossings = (found.triangles, found.barycentric, found.normals)
             mesh = (np.ascontiguousarray(body.mesh.triangles, np.int64), body.mesh.attributes)
             _describe(
-                own, rays, *crossings, *mesh, body.pose.astype(float), texture, linear(body.material.color), albedo
+                own,
+                rays,
+                *crossings,
+                *mesh,
+                body.pose.astype(float),
+                texture,
+                linear(body.material.color),
+                albedo,
             )
     return Hits(found.distances, found.instances, found.normals, albedo)
 
@@ -101,8 +112,13 @@ def _texture_for(body: Body, footprint: float) -> np.ndarray:
     texture = body.material.texture
     if texture is None:
         return BLANK
-    while min(texture.shape[:2]) >= 16 and 1.5 * body.mesh.texture_span / max(texture.shape) < footprint:
-        texture = cv2.resize(texture, (texture.shape[1] // 2, texture.shape[0] // 2), interpolation=cv2.INTER_AREA)
+    while (
+        min(texture.shape[:2]) >= 16
+        and 1.5 * body.mesh.texture_span / max(texture.shape) < footprint
+    ):
+        texture = cv2.resize(
+            texture, (texture.shape[1] // 2, texture.shape[0] // 2), interpolation=cv2.INTER_AREA
+        )
     return np.ascontiguousarray(texture)
 
 
@@ -140,8 +156,15 @@ def _describe(
         length = np.sqrt(mixed[2] ** 2 + mixed[3] ** 2 + mixed[4] ** 2)
         if length > 0.1:
             for k in range(3):
-                normals[ray, k] = (pose[k, 0] * mixed[2] + pose[k, 1] * mixed[3] + pose[k, 2] * mixed[4]) / length
-        away = normals[ray, 0] * rays[ray, 3] + normals[ray, 1] * rays[ray, 4] + normals[ray, 2] * rays[ray, 5] > 0
+                normals[ray, k] = (
+                    pose[k, 0] * mixed[2] + pose[k, 1] * mixed[3] + pose[k, 2] * mixed[4]
+                ) / length
+        away = (
+            normals[ray, 0] * rays[ray, 3]
+            + normals[ray, 1] * rays[ray, 4]
+            + normals[ray, 2] * rays[ray, 5]
+            > 0
+        )
         left, right, across = _mirrored(mixed[0], texture.shape[1])
         top, bottom, down = _mirrored(1.0 - mixed[1], texture.shape[0])
         for k in range(3):
@@ -149,4 +172,7 @@ def _describe(
                 normals[ray, k] = -normals[ray, k]
             upper = (1 - across) * texture[top, left, k] + across * texture[top, right, k]
             lower = (1 - across) * texture[bottom, left, k] + across * texture[bottom, right, k]
-            albedo[ray, k] = color[k] * REFLECTANCE[int((upper + down * (lower - upper)) * mixed[5 + k] + 0.5) & 255]
+            albedo[ray, k] = (
+                color[k]
+                * REFLECTANCE[int((upper + down * (lower - upper)) * mixed[5 + k] + 0.5) & 255]
+            )

@@ -92,7 +92,11 @@ class Scene:
 
     @property
     def focus(self) -> np.ndarray:
-        return self.table.center if self.table else np.mean([body.pose[:3, 3] for body in self.bodies], axis=0)
+        return (
+            self.table.center
+            if self.table
+            else np.mean([body.pose[:3, 3] for body in self.bodies], axis=0)
+        )
 
     def look_up(self, values: Iterable[ArrayLike], nothing: ArrayLike) -> np.ndarray:
         """A value for each body, as an array to index with instance numbers."""
@@ -105,12 +109,21 @@ class Scene:
 
     @cached_property
     def caster(self) -> Caster:
-        return Caster({number: (body.vertices, body.mesh.triangles) for number, body in enumerate(self.bodies, 1)})
+        return Caster(
+            {
+                number: (body.vertices, body.mesh.triangles)
+                for number, body in enumerate(self.bodies, 1)
+            }
+        )
 
     @cached_property
     def opaque_caster(self) -> Caster:
         """Without the bodies that light passes through."""
-        opaque = {number: body for number, body in enumerate(self.bodies, 1) if not body.material.clear}
+        opaque = {
+            number: body for number, body in enumerate(self.bodies, 1) if not body.material.clear
+        }
         if len(opaque) == len(self.bodies):
             return self.caster
-        return Caster({number: (body.vertices, body.mesh.triangles) for number, body in opaque.items()})
+        return Caster(
+            {number: (body.vertices, body.mesh.triangles) for number, body in opaque.items()}
+        )

@@ -1,4 +1,5 @@
-"""Light on what a camera sees. It is gathered on a coarse grid and spread over the pixels along each surface."""
+"""Light on what a camera sees. It is gathered on a coarse grid and spread over the pixels along
+each surface."""
 
 import numpy as np
 
@@ -18,9 +19,12 @@ BOUNCE_REACH = 0.6
 METAL_GLOSS = 6.0
 
 
-def shade(scene: Scene, sight: GBuffer, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+def shade(
+    scene: Scene, sight: GBuffer, shape: tuple[int, int], rng: np.random.Generator
+) -> np.ndarray:
     """The linear RGB radiance of each pixel, float32 (*shape, 3)."""
-    hits, stride = sight.solid, max(2, round(shape[1] / GRID_WIDTH))
+    hits = sight.solid
+    stride = max(2, round(shape[1] / GRID_WIDTH))
     points = _points(sight.rays, hits.distances).reshape(*shape, 3)
     normals = hits.normals.reshape(*shape, 3)
 
@@ -28,11 +32,16 @@ def shade(scene: Scene, sight: GBuffer, shape: tuple[int, int], rng: np.random.G
         return np.ascontiguousarray(values.reshape(*shape, *values.shape[1:])[::stride, ::stride])
 
     materials = [body.material for body in scene.bodies]
-    gloss = scene.look_up((METAL_GLOSS if each.metal else each.gloss for each in materials), 0.0).astype(np.float32)
+    gloss = scene.look_up(
+        (METAL_GLOSS if each.metal else each.gloss for each in materials), 0.0
+    ).astype(np.float32)
     roughness = scene.look_up((each.roughness for each in materials), 1.0).astype(np.float32)
-    grid_points, grid_normals = coarse(points.reshape(-1, 3)), coarse(hits.normals)
+    grid_points = coarse(points.reshape(-1, 3))
+    grid_normals = coarse(hits.normals)
     mirrored = _mirrored(coarse(sight.rays), grid_normals)
-    light = _gather(scene, grid_points, grid_normals, mirrored, roughness[coarse(hits.instances)], rng)
+    light = _gather(
+        scene, grid_points, grid_normals, mirrored, roughness[coarse(hits.instances)], rng
+    )
     glossy = gloss[hits.instances].reshape(shape)
     radiance = spread(light, stride, points, normals, hits.albedo.reshape(*shape, 3), glossy)
     _add_glass(scene, sight, radiance.reshape(-1, 3))
@@ -52,7 +61,9 @@ def _gather(
     ball = _ball_pattern(points.shape[:2], rng)
     ambient = np.asarray(scene.ambient, np.float32)
     bounced = _surroundings(scene, starts, normals + 0.95 * ball, BOUNCE_REACH)
-    reflected = _surroundings(scene, starts, mirrored[..., :3] + 0.5 * roughness[..., None] * ball, FAR)
+    reflected = _surroundings(
+        scene, starts, mirrored[..., :3] + 0.5 * roughness[..., None] * ball, FAR
+    )
     seen = [
         ~scene.opaque_caster.blocked(
             make_rays(starts, np.asarray(lamp.position, np.float32) + lamp.radius * ball - starts)
@@ -66,7 +77,11 @@ def _gather(
     for index, lamp in enumerate(scene.lights, 6):
         sharpness = np.float32(np.exp(-25 * _angular_radius(scene, lamp)))
         visible = sharpness * samples[..., index] + (1 - sharpness) * smooth[..., index]
-        place = (np.asarray(lamp.position, float), _focus(scene, lamp), np.asarray(lamp.color, float))
+        place = (
+            np.asarray(lamp.position, float),
+            _focus(scene, lamp),
+            np.asarray(lamp.color, float),
+        )
         form = (float(lamp.radius), float(lamp.beam), float(lamp.mottle))
         _add_lamp(light, points, normals, mirrored, roughness, visible, *place, *form)
     return light
@@ -81,29 +96,44 @@ def _angular_radius(scene: Scene, lamp: Light) -> float:
 
 
 def _ball_pattern(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
-    """Unit vectors such that every 3 x 3 block holds the same nine, evenly spread over the sphere."""
+    """Unit vectors such that every 3 x 3 block holds the same nine, evenly spread over the
+    sphere."""
     heights = np.linspace(-8 / 9, 8 / 9, 9)
     angles = 2.39996 * np.arange(9) + rng.uniform(0, 2 * np.pi)
     radii = np.sqrt(1 - heights**2)
-    nine = np.column_stack([radii * np.cos(angles), radii * np.sin(angles), heights])[[0, 5, 7, 8, 1, 3, 4, 6, 2]]
-    tiled = np.tile(nine.astype(np.float32).reshape(3, 3, 3), (shape[0] // 3 + 1, shape[1] // 3 + 1, 1))
+    nine = np.column_stack([radii * np.cos(angles), radii * np.sin(angles), heights])[
+        [0, 5, 7, 8, 1, 3, 4, 6, 2]
+    ]
+    tiled = np.tile(
+        nine.astype(np.float32).reshape(3, 3, 3), (shape[0] // 3 + 1, shape[1] // 3 + 1, 1)
+    )
     return tiled[: shape[0], : shape[1]]
 
 
-def _surroundings(scene: Scene, starts: np.ndarray, directions: np.ndarray, reach: float) -> np.ndarray:
-    """The light from each direction, as a multiple of the ambient: 1, or what a body that is in the way gives back."""
+def _surroundings(
+    scene: Scene, starts: np.ndarray, directions: np.ndarray, reach: float
+) -> np.ndarray:
+    """The light from each direction, as a multiple of the ambient: 1, or what a body that is in the
+    way gives back."""
     found = scene.opaque_caster.cast(make_rays(starts, directions))
-    given_back = scene.look_up((1.1 * body.material.mean_albedo for body in scene.bodies), np.ones(3))
+    given_back = scene.look_up(
+        (1.1 * body.material.mean_albedo for body in scene.bodies), np.ones(3)
+    )
     near = np.maximum(1 - found.distances / np.float32(reach), 0)[:, None]
-    return (1 + near * (given_back - 1).astype(np.float32).take(found.instances, axis=0)).reshape(starts.shape)
+    return (1 + near * (given_back - 1).astype(np.float32).take(found.instances, axis=0)).reshape(
+        starts.shape
+    )
 
 
 def _add_glass(scene: Scene, sight: GBuffer, radiance: np.ndarray) -> None:
     """Tints what is seen through clear bodies, and adds their rims and glints."""
     if not len(sight.through):
         return
-    glass, rays = sight.glass, sight.rays[sight.through]
-    cloudiness = scene.look_up((body.material.roughness for body in scene.bodies), 0.0)[glass.instances]
+    glass = sight.glass
+    rays = sight.rays[sight.through]
+    cloudiness = scene.look_up((body.material.roughness for body in scene.bodies), 0.0)[
+        glass.instances
+    ]
     rim = np.clip(0.5 * (1 - facing(glass.normals, rays)) ** 3 + 0.5 * cloudiness, 0, 1)[:, None]
     glow = np.asarray(scene.ambient) + 0.3 * sum(np.asarray(lamp.color) for lamp in scene.lights)
     streaks = 0.55 + 0.45 * np.sin(glass.normals @ np.array([9.0, 7.0, 5.0]))[:, None]
@@ -126,7 +156,8 @@ def _points(rays: np.ndarray, distances: np.ndarray) -> np.ndarray:
 
 @kernel
 def _mirrored(rays: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """(rows, columns, 4): each ray's unit direction after a mirror bounce, and Schlick's share that bounces."""
+    """(rows, columns, 4): each ray's unit direction after a mirror bounce, and Schlick's share that
+    bounces."""
     result = np.empty((*normals.shape[:2], 4), np.float32)
     for i, j in np.ndindex(normals.shape[:2]):
         length = np.sqrt(rays[i, j, 3] ** 2 + rays[i, j, 4] ** 2 + rays[i, j, 5] ** 2)
@@ -157,9 +188,13 @@ def _add_lamp(
     reach = np.sqrt(((position - focus) ** 2).sum())
     axis = (position - focus) / reach
     for i, j in np.ndindex(visible.shape):
-        x, y, z = position[0] - points[i, j, 0], position[1] - points[i, j, 1], position[2] - points[i, j, 2]
+        x = position[0] - points[i, j, 0]
+        y = position[1] - points[i, j, 1]
+        z = position[2] - points[i, j, 2]
         distance = np.sqrt(x * x + y * y + z * z) + 1e-6
-        x, y, z = x / distance, y / distance, z / distance
+        x = x / distance
+        y = y / distance
+        z = z / distance
         cosine = x * normals[i, j, 0] + y * normals[i, j, 1] + z * normals[i, j, 2]
         if cosine <= 0 or visible[i, j] == 0:
             continue
@@ -167,8 +202,12 @@ def _add_lamp(
         if beam > 0:
             strength *= np.exp(beam * (x * axis[0] + y * axis[1] + z * axis[2] - 1))
         if mottle > 0:
-            waves = np.sin(reach * (6 * x + 3 * z) + 40 * position[0]) + np.sin(reach * (5 * y - 4 * z) + 40 * radius)
-            strength *= 1 - mottle * min(max(0.5 + 0.12 * (waves - 0.3) * reach / (radius + 0.02), 0.0), 1.0)
+            waves = np.sin(reach * (6 * x + 3 * z) + 40 * position[0]) + np.sin(
+                reach * (5 * y - 4 * z) + 40 * radius
+            )
+            strength *= 1 - mottle * min(
+                max(0.5 + 0.12 * (waves - 0.3) * reach / (radius + 0.02), 0.0), 1.0
+            )
         lobe = roughness[i, j] ** 2 + 0.5 * (radius / distance) ** 2
         aligned = x * mirrored[i, j, 0] + y * mirrored[i, j, 1] + z * mirrored[i, j, 2]
         glare = mirrored[i, j, 3] * np.exp((aligned - 1) / lobe) / (2 * lobe)

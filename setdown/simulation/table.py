@@ -26,9 +26,15 @@ class Table:
 
     @classmethod
     def build(
-        cls, shape: str, size: tuple[float, float], height: float, thickness: float = 0.03, edge_distance: float = 0.4
+        cls,
+        shape: str,
+        size: tuple[float, float],
+        height: float,
+        thickness: float = 0.03,
+        edge_distance: float = 0.4,
     ) -> "Table":
-        """A top of `size` along x and y, centred on y = 0, whose near edge is at x = `edge_distance`."""
+        """A top of `size` along x and y, centred on y = 0, whose near edge is at x =
+        `edge_distance`."""
         angles = np.linspace(0, 2 * np.pi, RIM_POINTS, endpoint=False)
         rim = np.column_stack([np.cos(angles), np.sin(angles)])
         hole = None
@@ -36,15 +42,21 @@ class Table:
             outline = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
             parts = [outline]
         elif shape == "round":
-            outline, parts = rim, [rim]
+            outline = rim
+            parts = [rim]
         elif shape == "L":
             outline = np.array([[-1, -1], [0.2, -1], [0.2, 0.2], [1, 0.2], [1, 1], [-1, 1]])
             parts = [outline[[0, 1, 2, 5]], outline[2:]]
         elif shape == "ring":
-            outline, hole = rim, RING_HOLE * rim
-            parts = [np.array([rim[i - 1], rim[i], hole[i], hole[i - 1]]) for i in range(RIM_POINTS)]
+            outline = rim
+            hole = RING_HOLE * rim
+            parts = [
+                np.array([rim[i - 1], rim[i], hole[i], hole[i - 1]]) for i in range(RIM_POINTS)
+            ]
         else:
-            raise InputError(f"the table's shape is {shape!r}, but must be one of {', '.join(SHAPES)}")
+            raise InputError(
+                f"the table's shape is {shape!r}, but must be one of {', '.join(SHAPES)}"
+            )
 
         def placed(polygon: np.ndarray) -> np.ndarray:
             return polygon * size / 2 + (edge_distance + size[0] / 2, 0.0)
@@ -65,10 +77,15 @@ class Table:
     def pieces(self) -> list[np.ndarray]:
         """The top as convex solids, each given by its world vertices."""
         levels = (self.height - self.thickness, self.height)
-        return [np.array([(x, y, z) for z in levels for x, y in part]) for part in self.convex_parts]
+        return [
+            np.array([(x, y, z) for z in levels for x, y in part]) for part in self.convex_parts
+        ]
 
 
 def _depth_inside(polygon: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    contour, points = polygon.astype(np.float32), np.asarray(xy, float)
-    depths = [cv2.pointPolygonTest(contour, point, True) for point in points.reshape(-1, 2).tolist()]
+    contour = polygon.astype(np.float32)
+    points = np.asarray(xy, float)
+    depths = [
+        cv2.pointPolygonTest(contour, point, True) for point in points.reshape(-1, 2).tolist()
+    ]
     return np.reshape(depths, points.shape[:-1])

@@ -31,14 +31,20 @@ def random_camera(rng: np.random.Generator, width: int = 640) -> Camera:
 
 
 def random_view(scene: Scene, rng: np.random.Generator) -> np.ndarray:
-    """A camera 0.4 to 2.5 m from a spot on the table, 20 to 85 degrees above it, with no wall in between."""
+    """A camera 0.4 to 2.5 m from a spot on the table, 20 to 85 degrees above it, with no wall in
+    between."""
     table = _table_of(scene)
     for _ in range(ATTEMPTS):
         part = table.convex_parts[rng.integers(len(table.convex_parts))]
-        target = np.append(rng.dirichlet(np.full(len(part), 6 / len(part))) @ part, table.height + 0.03)
-        down, azimuth = np.radians(rng.triangular(20, 38, 85)), rng.normal(0, 1.0)
+        target = np.append(
+            rng.dirichlet(np.full(len(part), 6 / len(part))) @ part, table.height + 0.03
+        )
+        down = np.radians(rng.triangular(20, 38, 85))
+        azimuth = rng.normal(0, 1.0)
         distance = np.sqrt(log_uniform(rng, 0.4, 2.5) * log_uniform(rng, 0.4, 2.5))
-        back = np.array([-np.cos(down) * np.cos(azimuth), -np.cos(down) * np.sin(azimuth), np.sin(down)])
+        back = np.array(
+            [-np.cos(down) * np.cos(azimuth), -np.cos(down) * np.sin(azimuth), np.sin(down)]
+        )
         pose = look_at(target + distance * back, target, rng.normal(0, 0.05))
         if _sees_table(scene, pose):
             break
@@ -46,7 +52,8 @@ def random_view(scene: Scene, rng: np.random.Generator) -> np.ndarray:
 
 
 def paper_view(scene: Scene, azimuth: float = 0.0) -> np.ndarray:
-    """The transform from a level head to the world, placed as in the paper and facing `azimuth` radians from +x."""
+    """The transform from a level head to the world, placed as in the paper and facing `azimuth`
+    radians from +x."""
     table = _table_of(scene)
     forward = np.array([np.cos(azimuth), np.sin(azimuth)])
     to_edge = ((table.center[:2] - table.outline) @ forward).max()
@@ -55,11 +62,17 @@ def paper_view(scene: Scene, azimuth: float = 0.0) -> np.ndarray:
 
 
 def _sees_table(scene: Scene, transform_camera_to_world: np.ndarray) -> bool:
-    slopes = np.stack(np.meshgrid(np.linspace(-0.45, 0.45, 9), np.linspace(-0.3, 0.3, 7), [1.0]), axis=-1)
+    slopes = np.stack(
+        np.meshgrid(np.linspace(-0.45, 0.45, 9), np.linspace(-0.3, 0.3, 7), [1.0]), axis=-1
+    )
     rays = make_rays(transform_camera_to_world[:3, 3], slopes @ transform_camera_to_world[:3, :3].T)
     found = scene.caster.cast(rays)
     kinds = scene.kinds[found.instances]
-    return found.distances.min() > 0.3 and (kinds > 0).mean() > 0.2 and (kinds == Kind.SURFACE).mean() > 0.06
+    return (
+        found.distances.min() > 0.3
+        and (kinds > 0).mean() > 0.2
+        and (kinds == Kind.SURFACE).mean() > 0.06
+    )
 
 
 def _table_of(scene: Scene) -> Table:

@@ -29,6 +29,11 @@ def test_a_pixel_on_the_border_never_rounds_to_outside_the_image():
 
 
 def test_only_a_topic_that_says_rectified_is_taken_to_be():
-    rectified = ["/camera/depth/image_rect_raw", "/rect/image", "/zed/imageRectified", "/left/rectified"]
+    rectified = [
+        "/camera/depth/image_rect_raw",
+        "/rect/image",
+        "/zed/imageRectified",
+        "/left/rectified",
+    ]
     raw = ["/direct/image", "/color_corrected", "/image_unrectified", "/camera/image_raw"]
     assert [topic for topic in rectified + raw if LensSettings().is_rectified(topic)] == rectified

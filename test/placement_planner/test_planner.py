@@ -1,4 +1,5 @@
-"""The rules alone: every scene comes with its true labels, and spots are judged against the scene's own geometry."""
+"""The rules alone: every scene comes with its true labels, and spots are judged against the scene's
+own geometry."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -7,7 +8,19 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.tables import EXACT, HEIGHT, block, floor, in_cloud, in_world, look, paper, slab, top, true_segmentation
+from support.tables import (
+    EXACT,
+    HEIGHT,
+    block,
+    floor,
+    in_cloud,
+    in_world,
+    look,
+    paper,
+    slab,
+    top,
+    true_segmentation,
+)
 
 from clutter_perception.errors import InputError
 from placement_planner.planner import PlannerSettings, plan_placement
@@ -24,23 +37,34 @@ def scan(*bodies, **view):
 
 def plan(seen, footprint=ROUND, request=None, **options):
     rules = PlannerSettings(**{"max_candidates": 500, **options})
-    return plan_placement(seen.frame, true_segmentation(seen), PlacementRequest(footprint, **request or {}), rules)
+    return plan_placement(
+        seen.frame, true_segmentation(seen), PlacementRequest(footprint, **request or {}), rules
+    )
 
 
 def safe_cells(seen, found):
     """World x and y of every cell that may take the object."""
-    cells = np.column_stack([(np.argwhere(found.scores > 0) + 0.5) / 100, np.zeros(np.count_nonzero(found.scores))])
+    cells = np.column_stack(
+        [(np.argwhere(found.scores > 0) + 0.5) / 100, np.zeros(np.count_nonzero(found.scores))]
+    )
     grid = found.table_map.transform_grid_to_cloud
     return in_world(seen, cells @ grid[:3, :3].T + grid[:3, 3])[:, :2]
 
 
 def distance_to_box(places, x, y):
-    return np.hypot(*np.maximum(np.abs(places - (np.mean(x), np.mean(y))) - (np.ptp(x) / 2, np.ptp(y) / 2), 0).T)
+    return np.hypot(
+        *np.maximum(np.abs(places - (np.mean(x), np.mean(y))) - (np.ptp(x) / 2, np.ptp(y) / 2), 0).T
+    )
 
 
 def pocket(x, y, tall):
     """A table that is covered but for one rectangle."""
-    sides = [((0.4, x[0]), (-0.4, 0.4)), ((x[1], 1), (-0.4, 0.4)), (x, (-0.4, y[0])), (x, (y[1], 0.4))]
+    sides = [
+        ((0.4, x[0]), (-0.4, 0.4)),
+        ((x[1], 1), (-0.4, 0.4)),
+        (x, (-0.4, y[0])),
+        (x, (y[1], 0.4)),
+    ]
     return scan(top(), *(block(*side, tall) for side in sides), **OVERHEAD)
 
 
@@ -55,7 +79,11 @@ def test_spots_are_ranked_spread_out_and_on_the_table(bare):
         [each.score for each in found.candidates],
         in_world(bare, [each.position for each in found.candidates]),
     )
-    assert len(scores) > 20 and scores == sorted(scores, reverse=True) and 0 < scores[-1] <= scores[0] <= 1
+    assert (
+        len(scores) > 20
+        and scores == sorted(scores, reverse=True)
+        and 0 < scores[-1] <= scores[0] <= 1
+    )
     assert min(np.linalg.norm(a - b) for a, b in combinations(places, 2)) >= 0.06
     assert places[:, 2] == pytest.approx(HEIGHT, abs=0.002)
     assert found.candidates[0].clearance > 0.07 and places[0, 0] < 0.6 and not found.reason
@@ -87,7 +115,9 @@ def test_the_inner_corner_of_an_l_is_an_edge_even_with_no_floor_in_range():
     for ground in ([floor()], []):
         seen = look(*ground, top((0.4, 1.0), (0, 0.4)), top((0.7, 1.0), (-0.4, 0)), sensor=EXACT)
         cells = safe_cells(seen, plan(seen))
-        assert (cells[:, 1] < -0.1).any() and distance_to_box(cells, (0.4, 0.7), (-0.4, 0)).min() > 0.054
+        assert (cells[:, 1] < -0.1).any() and distance_to_box(
+            cells, (0.4, 0.7), (-0.4, 0)
+        ).min() > 0.054
 
 
 def test_a_shadow_is_not_free_though_the_paper_would_use_its_border():
@@ -137,9 +167,15 @@ def test_air_that_was_not_seen_blocks_the_way_in():
 
 def test_a_shelf_overhead_rules_out_only_what_is_too_tall_for_it():
     seen = scan(
-        top(), slab((0.6, 1), (-0.4, 0.4), (1.0, 1.02), kind=Kind.BACKGROUND), eye=(0, 0, 0.98), target=(0.7, 0, 0.8)
+        top(),
+        slab((0.6, 1), (-0.4, 0.4), (1.0, 1.02), kind=Kind.BACKGROUND),
+        eye=(0, 0, 0.98),
+        target=(0.7, 0, 0.8),
     )
-    deepest = [safe_cells(seen, plan(seen, request={"height": height}))[:, 0].max() for height in (0.05, 0.25)]
+    deepest = [
+        safe_cells(seen, plan(seen, request={"height": height}))[:, 0].max()
+        for height in (0.05, 0.25)
+    ]
     assert deepest[0] > 0.62 > deepest[1]
 
 
@@ -161,7 +197,9 @@ def test_range_noise_opens_no_gaps_between_sparse_readings_and_fills_no_hole(bar
     points[::2], points[:, ::2] = np.nan, np.nan
     noise = np.random.default_rng(0).normal(1, 0.015, (*bare.frame.shape, 1)).astype(np.float32)
     exact, noisy = (
-        plan_placement(replace(bare.frame, points=one), labels, PlacementRequest(ROUND), PlannerSettings())
+        plan_placement(
+            replace(bare.frame, points=one), labels, PlacementRequest(ROUND), PlannerSettings()
+        )
         for one in (points, points * noise)
     )
     assert np.count_nonzero(noisy.table_map.bare) > 0.99 * np.count_nonzero(exact.table_map.bare)
@@ -178,9 +216,14 @@ def test_an_arm_that_checks_its_own_way_gets_walled_in_and_close_spots_too():
 
 def test_a_slope_that_the_labels_missed_is_not_flat(bare):
     x = in_world(bare, bare.frame.points)[..., :1]
-    ridges = bare.frame.points + (0.012 * np.sin(x * 70) * bare.transform_cloud_to_world[2, :3]).astype(np.float32)
+    ridges = bare.frame.points + (
+        0.012 * np.sin(x * 70) * bare.transform_cloud_to_world[2, :3]
+    ).astype(np.float32)
     found = plan_placement(
-        replace(bare.frame, points=ridges), true_segmentation(bare), PlacementRequest(ROUND), PlannerSettings()
+        replace(bare.frame, points=ridges),
+        true_segmentation(bare),
+        PlacementRequest(ROUND),
+        PlannerSettings(),
     )
     assert not found.candidates
 
@@ -189,15 +232,28 @@ def test_surer_cells_come_first_and_doubtful_ones_are_not_offered(bare):
     labels, y = true_segmentation(bare), in_world(bare, bare.frame.points)[..., 1]
     doubt = np.select([y < -0.2, y < 0.1], [0.65, 0.93], 1).astype(np.float32)
     found = plan_placement(
-        bare.frame, replace(labels, probability=labels.probability * doubt), PlacementRequest(ROUND), PlannerSettings()
+        bare.frame,
+        replace(labels, probability=labels.probability * doubt),
+        PlacementRequest(ROUND),
+        PlannerSettings(),
     )
-    assert in_world(bare, found.candidates[0].position)[1] > 0.1 and safe_cells(bare, found)[:, 1].min() > -0.18
+    assert (
+        in_world(bare, found.candidates[0].position)[1] > 0.1
+        and safe_cells(bare, found)[:, 1].min() > -0.18
+    )
 
 
 def test_preferred_place_region_and_taken_spots(bare):
     wish = in_cloud(bare, (0.8, 0.2, HEIGHT))
-    assert np.linalg.norm(plan(bare, request={"preferred": Region(wish)}).candidates[0].position - wish) < 0.015
-    inside = plan(bare, request={"preferred": Region(wish, 0.15), "taken": (Region(wish, 0.03),)}).candidates
+    assert (
+        np.linalg.norm(
+            plan(bare, request={"preferred": Region(wish)}).candidates[0].position - wish
+        )
+        < 0.015
+    )
+    inside = plan(
+        bare, request={"preferred": Region(wish, 0.15), "taken": (Region(wish, 0.03),)}
+    ).candidates
     assert inside and all(0.07 < np.linalg.norm(each.position - wish) <= 0.15 for each in inside)
     assert plan(bare, request={"preferred": Region(wish + 2, 0.1)}).reason.startswith("region")
 
@@ -205,14 +261,19 @@ def test_preferred_place_region_and_taken_spots(bare):
 def test_a_stray_point_far_away_changes_no_cell(bare):
     points = bare.frame.points.copy()
     points[0, 0] = 0, -300, 1000
-    assert np.array_equal(plan(replace(bare, frame=replace(bare.frame, points=points))).scores, plan(bare).scores)
+    assert np.array_equal(
+        plan(replace(bare, frame=replace(bare.frame, points=points))).scores, plan(bare).scores
+    )
 
 
 def test_no_safe_spot_names_its_rule(bare):
     assert plan(bare, Footprint(0.58)).reason.startswith("edge")
     assert plan(scan(top(), paper(0.7, 0, (0.56, 0.76), yaw=0))).reason.startswith("clutter")
     refused = replace(true_segmentation(bare), refusal="floor: ...")
-    assert plan_placement(bare.frame, refused, PlacementRequest(ROUND), PlannerSettings()).reason == "floor: ..."
+    assert (
+        plan_placement(bare.frame, refused, PlacementRequest(ROUND), PlannerSettings()).reason
+        == "floor: ..."
+    )
 
 
 @pytest.mark.parametrize("size", [0, -0.06, 60, float("nan")])

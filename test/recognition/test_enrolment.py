@@ -24,7 +24,9 @@ def test_the_object_in_the_middle_is_the_one_cut_out():
 def test_what_a_loose_mask_takes_of_a_far_background_is_left_out():
     seen, _ = see(*THREE)
     ball = seen.instances == 4
-    frame = replace(seen.frame, points=seen.frame.points * np.where(ball, 1, 3)[..., None].astype(np.float32))
+    frame = replace(
+        seen.frame, points=seen.frame.points * np.where(ball, 1, 3)[..., None].astype(np.float32)
+    )
     _, size = cut_out_object(frame, None, cv2.dilate(ball.astype(np.uint8), disc(3)))
     assert max(size) == pytest.approx(0.08, abs=0.01)
 
@@ -32,7 +34,9 @@ def test_what_a_loose_mask_takes_of_a_far_background_is_left_out():
 @pytest.mark.parametrize("slack", [0, 2, 4])
 def test_a_loose_mask_does_not_add_the_table_behind_to_the_objects_size(slack):
     seen, _ = see(("tea 1/2", 0, 0, 0), seed=1)
-    _, size = cut_out_object(seen.frame, None, cv2.dilate((seen.instances == 2).astype(np.uint8), disc(slack)))
+    _, size = cut_out_object(
+        seen.frame, None, cv2.dilate((seen.instances == 2).astype(np.uint8), disc(slack))
+    )
     assert size == pytest.approx((0.09, 0.09, 0.11), abs=0.008 + 0.003 * slack)
 
 

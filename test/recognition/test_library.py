@@ -18,7 +18,13 @@ SIZE = (0.1, 0.05, 0.2)
 def view(seed=0):
     rng = np.random.default_rng(seed)
     image, points = rng.integers(0, 256, (6, 8, 3), np.uint8), rng.random((5, 3), np.float32)
-    return View(image, rng.random((6, 8)) < 0.5, points, Camera(8, 6, 9.0, 9.5, -3.0, 2.0), np.array([0, -1.0, 0]))
+    return View(
+        image,
+        rng.random((6, 8)) < 0.5,
+        points,
+        Camera(8, 6, 9.0, 9.5, -3.0, 2.0),
+        np.array([0, -1.0, 0]),
+    )
 
 
 def count_views(views):

@@ -31,12 +31,20 @@ def test_each_method_names_what_it_can_see(recognizer, method):
     seen, segmentation = see(*THREE)
     found = names_by_body(recognizer(method).recognize(seen.frame, segmentation), seen)
     assert found[:2] == [(0, "crème box"), (1, "tea 1/2")]
-    assert set(found[2:]) <= {(2, "ball"), (2, None)} if method in KEYPOINT_METHODS else found[2:] == [(2, "ball")]
+    assert (
+        set(found[2:]) <= {(2, "ball"), (2, None)}
+        if method in KEYPOINT_METHODS
+        else found[2:] == [(2, "ball")]
+    )
 
 
-@pytest.mark.parametrize("method", ["default", "lr-sift", "vfh", "our-cvfh", "histogram", "sift-vfh"])
+@pytest.mark.parametrize(
+    "method", ["default", "lr-sift", "vfh", "our-cvfh", "histogram", "sift-vfh"]
+)
 def test_three_identical_cans_are_three_detections_and_a_stranger_has_no_name(recognizer, method):
-    seen, segmentation = see(*(("tea 1/2", -0.05, y, 10) for y in (-0.13, 0, 0.13)), ("stranger", 0.17, 0, 80))
+    seen, segmentation = see(
+        *(("tea 1/2", -0.05, y, 10) for y in (-0.13, 0, 0.13)), ("stranger", 0.17, 0, 80)
+    )
     found = recognizer(method).recognize(seen.frame, segmentation)
     assert names_by_body(found, seen) == [(0, "tea 1/2"), (1, "tea 1/2"), (2, "tea 1/2"), (3, None)]
 
@@ -59,8 +67,13 @@ def test_a_bare_cloud_in_any_order_serves(recognizer):
         photo=None,
     )
     labels = replace(segmentation, labels=segmentation.labels.ravel()[order])
-    assert {each.name for each in recognizer("lr-sift").recognize(cloud, labels)} >= {"crème box", "tea 1/2"}
-    assert {each.name for each in recognizer("vfh").recognize(replace(cloud, colors=None), labels)} >= {"ball"}
+    assert {each.name for each in recognizer("lr-sift").recognize(cloud, labels)} >= {
+        "crème box",
+        "tea 1/2",
+    }
+    assert {
+        each.name for each in recognizer("vfh").recognize(replace(cloud, colors=None), labels)
+    } >= {"ball"}
     with pytest.raises(InputError, match="no colour"):
         recognizer("histogram").recognize(replace(cloud, colors=None), labels)
 
@@ -79,7 +92,9 @@ def test_an_empty_table_or_no_table_has_no_objects(recognizer, method):
     seen, segmentation = see()
     assert recognizer(method).recognize(seen.frame, segmentation) == ()
     assert (
-        recognizer(method).recognize(seen.frame, Segmentation((), 0 * segmentation.labels, segmentation.probability))
+        recognizer(method).recognize(
+            seen.frame, Segmentation((), 0 * segmentation.labels, segmentation.probability)
+        )
         == ()
     )
 
@@ -94,7 +109,9 @@ def test_the_box_is_the_objects(recognizer):
 
 
 def test_the_default_separates_touching_and_stacked_objects(recognizer):
-    seen, segmentation = see(("crème box", 0, 0, 0), ("ball", 0.02, 0, 0, 0.05), ("tea 1/2", 0, -0.095, 10))
+    seen, segmentation = see(
+        ("crème box", 0, 0, 0), ("ball", 0.02, 0, 0, 0.05), ("tea 1/2", 0, -0.095, 10)
+    )
     found = recognizer("default").recognize(seen.frame, segmentation)
     assert names_by_body(found, seen) == [(0, "crème box"), (1, "ball"), (2, "tea 1/2")]
     ball = next(each for each in found if each.name == "ball")

@@ -12,13 +12,18 @@ from recognition.tracker import Tracker
 
 def at(x, name="can", chances=None):
     box = OrientedBox(rigid(translation=(x, 0, 1)), np.full(3, 0.07))
-    return Detection(name, max((chances or {0: 0.9}).values()), np.arange(3), box, (0, 0, 1, 1), chances or {})
+    return Detection(
+        name, max((chances or {0: 0.9}).values()), np.arange(3), box, (0, 0, 1, 1), chances or {}
+    )
 
 
 def frame(wall=1.05, seconds=0):
     """A wall at this depth."""
     slopes = np.linspace(-0.5, 0.5, 101)
-    return Frame(wall * np.stack(np.meshgrid(slopes, slopes, [1.0]), axis=-1).reshape(-1, 3), stamp_ns=seconds * 10**9)
+    return Frame(
+        wall * np.stack(np.meshgrid(slopes, slopes, [1.0]), axis=-1).reshape(-1, 3),
+        stamp_ns=seconds * 10**9,
+    )
 
 
 def ids(tracker, detections, **scene):

@@ -1,4 +1,5 @@
-"""The published figures, held as floors. The scoring tool's own functions judge, in this process for speed."""
+"""The published figures, held as floors. The scoring tool's own functions judge, in this process
+for speed."""
 
 import importlib.util
 from collections import defaultdict

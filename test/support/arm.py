@@ -23,7 +23,13 @@ from setdown.simulation.robot.drives import Drives, DriveSettings
 from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.sensors import look_exactly
 from setdown.simulation.robot.world import World
-from setdown.simulation.robot.world_description import BASE_DROP, WORKSPACE, parked_configuration, robot_of, stage_of
+from setdown.simulation.robot.world_description import (
+    BASE_DROP,
+    WORKSPACE,
+    parked_configuration,
+    robot_of,
+    stage_of,
+)
 from setdown.simulation.scene import Body, Kind, Scene
 from setdown.simulation.table import Table
 from setdown.simulation.views import look_at
@@ -45,7 +51,9 @@ def block(x, y, size, z=0.0):
 
 
 def desk(*clutter):
-    top = Body(box(0.7, 1.0, 0.03), pose=rigid(translation=(0.6, 0.0, TOP - 0.03)), kind=Kind.SURFACE)
+    top = Body(
+        box(0.7, 1.0, 0.03), pose=rigid(translation=(0.6, 0.0, TOP - 0.03)), kind=Kind.SURFACE
+    )
     return Scene([top, *clutter], table=Table.build("rectangle", (0.7, 1.0), TOP, 0.03, 0.25))
 
 
@@ -57,7 +65,9 @@ def stage_at(scene, things=(PILL_BOTTLE,), start=NEAR, arm=OWN_ARM, sensor_rpy=(
     robot = description_of(arm, sensor_rpy)
     joints = parked_configuration(robot)
     if start is not None:
-        joints = Chain.between(robot_of(robot), robot.base, TOOL).solve(start @ inverse(things[0].grasp), joints)
+        joints = Chain.between(robot_of(robot), robot.base, TOOL).solve(
+            start @ inverse(things[0].grasp), joints
+        )
     return replace(stage_of(scene, robot, things), start=joints)
 
 
@@ -71,7 +81,9 @@ class Desk:
     def __init__(self, scene=None, stage=None, drives=None, contact=None, **motion):
         self.scene = scene or desk()
         self.world = World(stage or stage_at(self.scene))
-        self.arm = DirectArm(Drives(self.world, drives or DriveSettings(), np.random.default_rng(0)))
+        self.arm = DirectArm(
+            Drives(self.world, drives or DriveSettings(), np.random.default_rng(0))
+        )
         robot = self.world.stage.description
         settings = PlacementSettings(
             frames=ArmFrames(robot.base, TOOL),
@@ -90,7 +102,9 @@ class Desk:
         return SegmentedScan(frame, segmentation, inverse(BASE) @ EYE, self.arm.joints()[1])
 
     def place(self, *spots, enter=lambda phase: None, **options):
-        goal = Goal(**{"held": self.held, "spots": spots or (spot(),), "scan": self.scan(), **options})
+        goal = Goal(
+            **{"held": self.held, "spots": spots or (spot(),), "scan": self.scan(), **options}
+        )
         outcome = self.sequence.place(self.robot_model, goal, enter)
         assert not outcome.trace, outcome.trace
         return outcome

@@ -1,4 +1,5 @@
-"""A small RGB-D view of a table with a box on it, as arrays, as messages and as bags of every format."""
+"""A small RGB-D view of a table with a box on it, as arrays, as messages and as bags of every
+format."""
 
 from dataclasses import replace
 from functools import cache
@@ -34,17 +35,25 @@ def view(camera=CAMERA, shift=0.0):
     eye = CAMERA_TO_BASE[:3, 3] + shift * CAMERA_TO_BASE[:3, 0]
     entries = []
     for corners in (FLOOR, TABLE, BOX):
-        low, high = np.sort([(corner - eye) / (rays + 1e-12) for corner in np.array(corners)], axis=0)
+        low, high = np.sort(
+            [(corner - eye) / (rays + 1e-12) for corner in np.array(corners)], axis=0
+        )
         entries.append(np.where(low.max(axis=-1) < high.min(axis=-1), low.max(axis=-1), np.inf))
     rng = np.random.default_rng(0)
     colors = np.array([(70, 70, 80), (180, 140, 100), (200, 30, 30)])[np.argmin(entries, axis=0)]
     depth = 1000 * np.min(entries, axis=0) + rng.normal(0, 0.7, rays.shape[:2])
-    return depth.round().astype(np.uint16), (colors + rng.normal(0, 2, colors.shape)).astype(np.uint8)
+    return depth.round().astype(np.uint16), (colors + rng.normal(0, 2, colors.shape)).astype(
+        np.uint8
+    )
 
 
 def table_frame(stamp_ns=START):
     depth, color = view()
-    return replace(Frame.from_depth(depth / np.float32(1000), color, CAMERA), stamp_ns=stamp_ns, frame_id="camera")
+    return replace(
+        Frame.from_depth(depth / np.float32(1000), color, CAMERA),
+        stamp_ns=stamp_ns,
+        frame_id="camera",
+    )
 
 
 def cloud_records(count=3, topic="/points"):
@@ -66,7 +75,12 @@ def rgbd_records(count=3, camera=CAMERA):
 
 
 def static_record(links=None, stamp=START):
-    return "/tf_static", TF, tf_fields(stamp, links or {("base_footprint", "camera"): CAMERA_TO_BASE}), stamp
+    return (
+        "/tf_static",
+        TF,
+        tf_fields(stamp, links or {("base_footprint", "camera"): CAMERA_TO_BASE}),
+        stamp,
+    )
 
 
 def write_bag(path, records, form="mcap"):
@@ -77,7 +91,11 @@ def write_bag(path, records, form="mcap"):
         for topic, kind, fields, stamp in sorted(records, key=lambda record: record[3]):
             if topic not in connections:
                 connections[topic] = writer.add_connection(topic, kind, typestore=store)
-            data = fields if isinstance(fields, bytes) else store.serialize_cdr(build_message(kind, fields), kind)
+            data = (
+                fields
+                if isinstance(fields, bytes)
+                else store.serialize_cdr(build_message(kind, fields), kind)
+            )
             writer.write(connections[topic], stamp, data)
     if form != "ros1":
         return path

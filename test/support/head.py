@@ -24,19 +24,33 @@ def nodding(seconds, speed=1.0, low=0.4, span=0.7):
 
 
 def floor_scan(seconds, tilt_at=nodding, rays=361, depth=0.6):
-    """The exact scan of a floor that is `depth` under the tilt axis, worked out for each ray's own time."""
+    """The exact scan of a floor that is `depth` under the tilt axis, worked out for each ray's own
+    time."""
     angles = STEP * (np.arange(rays) - (rays - 1) / 2)
     tilts = tilt_at(seconds + RAY_SECONDS * np.arange(rays))
     with np.errstate(divide="ignore"):
         ranges = (depth + MOUNT.laser_offset[2] * np.cos(tilts)) / (np.cos(angles) * np.sin(tilts))
     ranges = np.where(ranges > 0, ranges, np.inf).astype(np.float32)
     return PlanarScan(
-        stamp(seconds), "laser", angles[0], STEP, RAY_SECONDS, 0.1, 4.0, ranges, np.arange(rays, dtype="f4")
+        stamp(seconds),
+        "laser",
+        angles[0],
+        STEP,
+        RAY_SECONDS,
+        0.1,
+        4.0,
+        ranges,
+        np.arange(rays, dtype="f4"),
     )
 
 
 def tilt_tree(times, tilt_at=nodding, tree=None):
     tree = tree or TransformTree(np.inf)
     for seconds in times:
-        tree.add("tilt_mount", "laser", MOUNT.transform_laser_to_mount(float(tilt_at(seconds))), stamp(seconds))
+        tree.add(
+            "tilt_mount",
+            "laser",
+            MOUNT.transform_laser_to_mount(float(tilt_at(seconds))),
+            stamp(seconds),
+        )
     return tree

@@ -59,7 +59,9 @@ class Cell:
             self.start_server(**settings)
 
     def start_server(self, **settings):
-        self.server = self.lockstep.server = self.ros.start(PlacementServer, **{**BRISK, **settings})
+        self.server = self.lockstep.server = self.ros.start(
+            PlacementServer, **{**BRISK, **settings}
+        )
         self.ros.wait(lambda: self.client.server_is_ready() and all(self.server._texts.values()))
         self.ros.wait(lambda: self.robot.tick() or self.server.get_clock().now().nanoseconds)
         self.idle(0.2)
@@ -79,17 +81,25 @@ class Cell:
         self.lockstep.run_until(lambda: self.robot.drives.time >= end, seconds + 1, "the pause")
 
     def show(self, *extra, age=0.0, frame_id=CAMERA_FRAME):
-        """Publishes what the camera sees now, as the segmenter would, and waits until it is heard."""
+        """Publishes what the camera sees now, as the segmenter would, and waits until it is
+        heard."""
         self.lockstep.run_until(lambda: self.robot.drives.ticks % 10 == 0, 1, "the next TF")
         with self.robot.lock:
             scene = self.scene.with_bodies([*self.world.bodies(), *extra])
         frame, segmentation = look_exactly(scene, CAMERA, EYE)
         frame = replace(frame, stamp_ns=self.robot.stamp_ns - round(age * 1e9), frame_id=frame_id)
-        listeners = [*([self.server.arm.scans] if self.server else []), *([self.planner.scans] if self.planner else [])]
+        listeners = [
+            *([self.server.arm.scans] if self.server else []),
+            *([self.planner.scans] if self.planner else []),
+        ]
         before = [scans.newest for scans in listeners]
         self.ros.publish(self._outs[0], scene_fields(frame, segmentation))
         self.ros.publish(self._outs[1], cloud_message(frame, segmentation))
-        self.ros.wait(lambda: all(scans.newest is not old for scans, old in zip(listeners, before, strict=True)))
+        self.ros.wait(
+            lambda: all(
+                scans.newest is not old for scans, old in zip(listeners, before, strict=True)
+            )
+        )
         return frame
 
     def send(self, spots=None, request=None, **fields):
@@ -102,16 +112,22 @@ class Cell:
             **fields,
         }
         self.phases = []
-        sent = self.call(self.client.send_goal_async, to_message(Place.Goal, goal), self._on_feedback)
+        sent = self.call(
+            self.client.send_goal_async, to_message(Place.Goal, goal), self._on_feedback
+        )
         self.handle = self.ros.result(sent)
         assert self.handle.accepted
         self._answer = self.call(self.handle.get_result_async)
         if self.server:
-            self.lockstep.laggards[1:] = [lambda: self.server.phase == Phase.IDLE and not self._answer.done()]
+            self.lockstep.laggards[1:] = [
+                lambda: self.server.phase == Phase.IDLE and not self._answer.done()
+            ]
 
     def reach(self, phase, seconds=0.0):
         """Runs until so many seconds into a phase."""
-        self.lockstep.run_until(lambda: self.server.phase == phase or self._answer.done(), 20, phase.name)
+        self.lockstep.run_until(
+            lambda: self.server.phase == phase or self._answer.done(), 20, phase.name
+        )
         assert not self._answer.done(), self._answer.result().result
         self.idle(seconds)
 
@@ -131,9 +147,11 @@ class Cell:
     def fails(self, code, holder=Holder.GRIPPER):
         """The goal ends so, the arm is at rest, and the physics agrees on who has the object."""
         result = self.result()
-        assert (result.success, Code(result.error_code), Holder(result.holder)) == (False, code, holder), (
-            result.error_msg
-        )
+        assert (result.success, Code(result.error_code), Holder(result.holder)) == (
+            False,
+            code,
+            holder,
+        ), result.error_msg
         self.idle(0.2)
         joints = self.world.joints
         self.idle(0.1)

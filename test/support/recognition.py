@@ -40,25 +40,43 @@ ENROLLED = ["crème box", "tea 1/2", "ball"]
 
 @cache
 def see(*placed, color_camera=None, seed=0):
-    """The observation of (name, x, y, degrees[, z]) objects, and its true segmentation. Instances start at 2."""
-    table = Body(sheet(1.0, 1.2), Material((0.6, 0.55, 0.5)), rigid(translation=(0, 0, HEIGHT)), kind=Kind.SURFACE)
+    """The observation of (name, x, y, degrees[, z]) objects, and its true segmentation. Instances
+    start at 2."""
+    table = Body(
+        sheet(1.0, 1.2),
+        Material((0.6, 0.55, 0.5)),
+        rigid(translation=(0, 0, HEIGHT)),
+        kind=Kind.SURFACE,
+    )
     bodies = [
-        replace(BODIES[name], pose=rigid(translation=(x, y, HEIGHT + sum(z))) @ turn("z", np.radians(degrees)))
+        replace(
+            BODIES[name],
+            pose=rigid(translation=(x, y, HEIGHT + sum(z))) @ turn("z", np.radians(degrees)),
+        )
         for name, x, y, degrees, *z in placed
     ]
     sensor = DepthSensor(bow=0.001, grain=6.0)
     seen = sense_rgbd(
-        Scene([table, *bodies]), CAMERA, POSE, np.random.default_rng(seed), sensor, color_camera=color_camera
+        Scene([table, *bodies]),
+        CAMERA,
+        POSE,
+        np.random.default_rng(seed),
+        sensor,
+        color_camera=color_camera,
     )
     labels = np.minimum(seen.truth, Label.CLUTTER) * np.isfinite(seen.frame.points[..., 2])
     surface = Surface(np.linalg.inv(POSE) @ table.pose, 1.2)
-    return seen, Segmentation((surface,), labels.astype(np.uint8), (labels == Label.SURFACE).astype(np.float32))
+    return seen, Segmentation(
+        (surface,), labels.astype(np.uint8), (labels == Label.SURFACE).astype(np.float32)
+    )
 
 
 @cache
 def views_of(name):
     shots = (see((name, 0, 0, degrees), seed=1) for degrees in (0, 30))
-    views, sizes = zip(*(cut_out_object(seen.frame, segmentation) for seen, segmentation in shots), strict=True)
+    views, sizes = zip(
+        *(cut_out_object(seen.frame, segmentation) for seen, segmentation in shots), strict=True
+    )
     return views, overall_size(sizes)
 
 
@@ -72,7 +90,10 @@ def make_library(folder):
 def names_by_body(detections, seen):
     """For each detection, the index of the body that it lies on and its name."""
     return sorted(
-        ((int(np.bincount(seen.instances.ravel()[each.indices]).argmax()) - 2, each.name) for each in detections),
+        (
+            (int(np.bincount(seen.instances.ravel()[each.indices]).argmax()) - 2, each.name)
+            for each in detections
+        ),
         key=str,
     )
 
@@ -81,16 +102,23 @@ def write_view(folder, seen, mask=None):
     """As an RGB-D folder."""
     folder.mkdir(parents=True)
     cv2.imwrite(str(folder / "rgb.png"), seen.frame.photo.image[..., ::-1])
-    cv2.imwrite(str(folder / "depth.png"), np.rint(1000 * np.nan_to_num(seen.frame.points[..., 2])).astype(np.uint16))
+    cv2.imwrite(
+        str(folder / "depth.png"),
+        np.rint(1000 * np.nan_to_num(seen.frame.points[..., 2])).astype(np.uint16),
+    )
     matrix = f"camera_matrix: {{rows: 3, cols: 3, data: {CAMERA.matrix.ravel().tolist()}}}"
-    (folder / "camera.yaml").write_text(f"image_width: {CAMERA.width}\nimage_height: {CAMERA.height}\n{matrix}\n")
+    (folder / "camera.yaml").write_text(
+        f"image_width: {CAMERA.width}\nimage_height: {CAMERA.height}\n{matrix}\n"
+    )
     if mask is not None:
         cv2.imwrite(str(folder / "mask.png"), 255 * mask.astype(np.uint8))
     return folder
 
 
 def need_weights():
-    return _network() or pytest.skip("needs DINOv2's weights, which are not cached and cannot be fetched")
+    return _network() or pytest.skip(
+        "needs DINOv2's weights, which are not cached and cannot be fetched"
+    )
 
 
 @cache

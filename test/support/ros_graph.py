@@ -26,7 +26,10 @@ class Probe(SetdownNode):
 
 
 def as_parameters(values):
-    return [Parameter(name, value=list(one) if isinstance(one, tuple) else one) for name, one in values.items()]
+    return [
+        Parameter(name, value=list(one) if isinstance(one, tuple) else one)
+        for name, one in values.items()
+    ]
 
 
 class Graph:
@@ -57,15 +60,23 @@ class Graph:
         """The node in a process of its own."""
         (entry,) = {entry.value for entry in entry_points(group="console_scripts", name=executable)}
         module, function = entry.split(":")
-        values = [word for name, value in parameters.items() for word in ("-p", f"{name}:={json.dumps(value)}")]
+        values = [
+            word
+            for name, value in parameters.items()
+            for word in ("-p", f"{name}:={json.dumps(value)}")
+        ]
         code = f"from {module} import {function}; {function}()"
-        self._processes.append(subprocess.Popen([sys.executable, "-c", code, "--ros-args", *ros_args, *values]))
+        self._processes.append(
+            subprocess.Popen([sys.executable, "-c", code, "--ros-args", *ros_args, *values])
+        )
         return self._processes[-1]
 
     def collect(self, message_type, topic, latched=False):
         """A list that grows with each message."""
         messages = []
-        self.node.create_subscription(message_type, topic, messages.append, qos_profile(100, latched))
+        self.node.create_subscription(
+            message_type, topic, messages.append, qos_profile(100, latched)
+        )
         return messages
 
     def publisher(self, message_type, topic, latched=False, reliable=True):
@@ -74,7 +85,9 @@ class Graph:
     def publish(self, publisher, message):
         """A message or its fields, once somebody listens."""
         self.wait(publisher.get_subscription_count)
-        publisher.publish(to_message(publisher.msg_type, message) if isinstance(message, dict) else message)
+        publisher.publish(
+            to_message(publisher.msg_type, message) if isinstance(message, dict) else message
+        )
 
     def wait(self, condition, timeout=60, each=None):
         """The condition's first true value. `each` is called every 0.1 s until then."""
@@ -97,18 +110,26 @@ class Graph:
 
     def statuses(self):
         """Each node's last word on /diagnostics."""
-        return {status.name: status.message for report in list(self.diagnostics) for status in report.status}
+        return {
+            status.name: status.message
+            for report in list(self.diagnostics)
+            for status in report.status
+        }
 
     def said(self, text, each=None):
         """Waits until a node's status holds the text, and returns that status."""
-        return self.wait(lambda: [one for one in self.statuses().values() if text in one], each=each)[0]
+        return self.wait(
+            lambda: [one for one in self.statuses().values() if text in one], each=each
+        )[0]
 
     def set(self, node, **parameters):
         """Sets parameters through the node's service, as `ros2 param set` does."""
         service = f"{node.get_fully_qualified_name()}/set_parameters_atomically"
         client = self.node.create_client(SetParametersAtomically, service)
         self.wait(client.service_is_ready)
-        request = SetParametersAtomically.Request(parameters=[p.to_parameter_msg() for p in as_parameters(parameters)])
+        request = SetParametersAtomically.Request(
+            parameters=[p.to_parameter_msg() for p in as_parameters(parameters)]
+        )
         return self.result(client.call_async(request)).result
 
     def close(self):

@@ -7,7 +7,7 @@ import numpy as np
 from clutter_perception.camera import Camera
 from clutter_perception.geometry import inverse, rigid, transform_points
 from clutter_perception.segmentation import Segmentation, Surface
-from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
+from setdown.simulation.depth_camera import STRUCTURED_LIGHT, DepthSensor, sense_rgbd
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import box, sheet, turn
 from setdown.simulation.scene import Body, Kind, Scene
@@ -16,7 +16,11 @@ from setdown.simulation.views import look_at
 CAMERA = Camera(400, 300, 330.0, 330.0, 199.5, 149.5)
 EXACT = DepthSensor(0, 4, 0, 0, 0, 0, 1e-6, 0, 1e-9, 0, 1e-9, 0)
 HEIGHT = 0.7
-WOOD, WHITE, BLUE = Material((0.72, 0.55, 0.36)), Material((0.93, 0.93, 0.96)), Material((0.15, 0.25, 0.7))
+WOOD, WHITE, BLUE = (
+    Material((0.72, 0.55, 0.36)),
+    Material((0.93, 0.93, 0.96)),
+    Material((0.15, 0.25, 0.7)),
+)
 
 
 def slab(x, y, z, material=WOOD, kind=Kind.SURFACE):
@@ -34,7 +38,12 @@ def block(x, y, tall, material=BLUE, on=HEIGHT):
 
 
 def paper(x, y, size=(0.21, 0.297), yaw=0.3, material=WHITE):
-    return Body(sheet(*size), material, rigid(translation=(x, y, HEIGHT + 2e-4)) @ turn("z", yaw), kind=Kind.FLAT)
+    return Body(
+        sheet(*size),
+        material,
+        rigid(translation=(x, y, HEIGHT + 2e-4)) @ turn("z", yaw),
+        kind=Kind.FLAT,
+    )
 
 
 def floor(color=(0.35, 0.37, 0.4)):
@@ -45,9 +54,18 @@ def wall(x):
     return slab((x, x + 0.1), (-4, 4), (0, 2.6), Material((0.85, 0.85, 0.8)), Kind.BACKGROUND)
 
 
-def look(*bodies, eye=(0.0, 0.0, 1.35), target=(0.7, 0.0, HEIGHT), sensor=DepthSensor(), seed=0, levelled=False):  # noqa: B008
+def look(
+    *bodies,
+    eye=(0.0, 0.0, 1.35),
+    target=(0.7, 0.0, HEIGHT),
+    sensor=STRUCTURED_LIGHT,
+    seed=0,
+    levelled=False,
+):
     """Unless `levelled`, the frame is like a file's: it does not know which way is up."""
-    seen = sense_rgbd(Scene(bodies), CAMERA, look_at(eye, target), np.random.default_rng(seed), sensor)
+    seen = sense_rgbd(
+        Scene(bodies), CAMERA, look_at(eye, target), np.random.default_rng(seed), sensor
+    )
     return seen if levelled else replace(seen, frame=replace(seen.frame, up=None, floor_level=None))
 
 
@@ -64,5 +82,7 @@ def true_segmentation(seen):
     level = np.abs(in_world(seen, seen.frame.points)[..., 2] - HEIGHT) < 0.008
     labels = np.where(seen.truth == Kind.SURFACE, level, 2 * (seen.truth > Kind.SURFACE))
     labels = (labels * np.isfinite(seen.frame.points[..., 0])).astype(np.uint8)
-    surface = Surface(inverse(seen.transform_cloud_to_world) @ rigid(translation=(0.7, 0, HEIGHT)), 0.5)
+    surface = Surface(
+        inverse(seen.transform_cloud_to_world) @ rigid(translation=(0.7, 0, HEIGHT)), 0.5
+    )
     return Segmentation((surface,), labels, (labels == 1).astype(np.float32))

@@ -22,7 +22,11 @@ from clutter_perception.nodes.common.inputs import ExpectedAction, Input, qos_pr
 from clutter_perception.nodes.common.parameters import Parameters
 from clutter_perception.nodes.common.status import Status
 from clutter_perception.nodes.common.tf import Transforms
-from clutter_perception.nodes.common.throughput import keep_freed_memory, stop_blas_spinning, widen_shared_memory
+from clutter_perception.nodes.common.throughput import (
+    keep_freed_memory,
+    stop_blas_spinning,
+    widen_shared_memory,
+)
 from clutter_perception.nodes.common.worker import NewestOnly
 from clutter_perception.settings import Settings
 
@@ -51,7 +55,8 @@ class SetdownNode(Node):
     THREADS: ClassVar[int] = 1
 
     def __init__(self, **options: Any) -> None:
-        # An undeclared name then reaches `Parameters`, which refuses it with a better message than rclpy's.
+        # An undeclared name then reaches `Parameters`, which refuses it with a better message than
+        # rclpy's.
         super().__init__(self.NAME, allow_undeclared_parameters=True, **options)
         self.ports: list[Port] = []
         self.status = Status(self)
@@ -59,7 +64,10 @@ class SetdownNode(Node):
         self._workers: list[NewestOnly] = []
         self._settings = Parameters(self, self.SETTINGS, self.FIXED, self.reconfigure)
         self.create_timer(
-            CHECK_PERIOD, self._check, MutuallyExclusiveCallbackGroup(), Clock(clock_type=ClockType.STEADY_TIME)
+            CHECK_PERIOD,
+            self._check,
+            MutuallyExclusiveCallbackGroup(),
+            Clock(clock_type=ClockType.STEADY_TIME),
         )
 
     def settings(self, group: type[S]) -> S:
@@ -67,7 +75,8 @@ class SetdownNode(Node):
         return cast(S, self._settings.groups[group])
 
     def reconfigure(self, settings: Settings) -> None:
-        """Called with each changed group before it takes effect. An `InputError` refuses the change."""
+        """Called with each changed group before it takes effect. An `InputError` refuses the
+        change."""
 
     def close(self) -> None:
         """Called once at the end, while messages still flow."""
@@ -81,9 +90,16 @@ class SetdownNode(Node):
         self.ports.append(Port(role, type_name(interface_type), name, description))
 
     def publisher(
-        self, message_type: type, topic: str, description: str, latched: bool = False, depth: int = 1
+        self,
+        message_type: type,
+        topic: str,
+        description: str,
+        latched: bool = False,
+        depth: int = 1,
     ) -> Publisher:
-        self.document("publishes, latched" if latched else "publishes", message_type, topic, description)
+        self.document(
+            "publishes, latched" if latched else "publishes", message_type, topic, description
+        )
         return self.create_publisher(message_type, topic, qos_profile(depth, latched))
 
     def listen(
@@ -98,10 +114,14 @@ class SetdownNode(Node):
         patience: float | None = 5.0,
         group: CallbackGroup | None = None,
     ) -> Input:
-        """Subscribes. A `required` topic is reported after `patience` seconds of silence; with None, once is enough."""
+        """Subscribes. A `required` topic is reported after `patience` seconds of silence; with
+        None, once is enough."""
         self.document("subscribes", message_type, topic, description)
-        source = Input(self, self.status, message_type, topic, callback, qos_profile(depth, latched), group)
-        source.required, source.patience = required, None if latched else patience
+        source = Input(
+            self, self.status, message_type, topic, callback, qos_profile(depth, latched), group
+        )
+        source.required = required
+        source.patience = None if latched else patience
         self._inputs.append(source)
         return source
 
@@ -120,7 +140,9 @@ class SetdownNode(Node):
         for worker in self._workers:
             worker.check()
         if self.get_parameter("use_sim_time").value and not self.count_publishers("/clock"):
-            self.status.warn("clock", "use_sim_time is set, but nobody publishes /clock (ros2 bag play --clock)")
+            self.status.warn(
+                "clock", "use_sim_time is set, but nobody publishes /clock (ros2 bag play --clock)"
+            )
         else:
             self.status.clear("clock")
         self.status.publish()
@@ -177,7 +199,8 @@ class Spinning:
 
 
 def run(node_type: type[SetdownNode]) -> None:
-    """A node's whole life as a process: until SIGINT or SIGTERM. Bad settings end it with status 2."""
+    """A node's whole life as a process: until SIGINT or SIGTERM. Bad settings end it with status
+    2."""
     signals: list[int] = []
     for number in ENDINGS:
         signal.signal(number, lambda received, _: signals.append(received))
@@ -193,7 +216,8 @@ def run(node_type: type[SetdownNode]) -> None:
         sys.exit(2)
     while not signals and spinning.failure is None:
         time.sleep(0.1)
-    # Python drops its handlers as it exits, and launch repeats its signal to a node that is slow to go.
+    # Python drops its handlers as it exits, and launch repeats its signal to a node that is slow to
+    # go.
     for number in ENDINGS:
         signal.signal(number, signal.SIG_IGN)
     spinning.stop()

@@ -28,25 +28,33 @@ def to_message(message_type: type[M], fields: Fields) -> M:
 
 @cache
 def _slots(message_type: Any) -> dict[str, Any]:
-    return dict(zip(message_type.get_fields_and_field_types(), message_type.SLOT_TYPES, strict=True))
+    return dict(
+        zip(message_type.get_fields_and_field_types(), message_type.SLOT_TYPES, strict=True)
+    )
 
 
 def _fill(message: Any, fields: Fields) -> None:
     slots = _slots(message.__class__)
     for name, value in fields.items():
-        slot, default = slots[name], getattr(message, name)
+        slot = slots[name]
+        default = getattr(message, name)
         if isinstance(slot, NamespacedType):
             _fill(default, value)
         elif isinstance(default, array.array):
             # One copy of the bytes: any other way in goes element by element.
-            default.frombytes(np.ascontiguousarray(value, default.typecode).reshape(-1).view(np.uint8).data)
+            default.frombytes(
+                np.ascontiguousarray(value, default.typecode).reshape(-1).view(np.uint8).data
+            )
         elif isinstance(slot, Array) and isinstance(default, np.ndarray):
             default[:] = value
         elif isinstance(slot, AbstractNestedType) and isinstance(slot.value_type, NamespacedType):
-            item_type = getattr(import_module(".".join(slot.value_type.namespaces)), slot.value_type.name)
+            item_type = getattr(
+                import_module(".".join(slot.value_type.namespaces)), slot.value_type.name
+            )
             setattr(message, name, [to_message(item_type, item) for item in value])
         else:
-            # The C conversion aborts the process on a value of another type, such as an int for a float.
+            # The C conversion aborts the process on a value of another type, such as an int for a
+            # float.
             setattr(message, name, type(default)(value))
 
 
@@ -54,7 +62,8 @@ def cloud_message(frame: Frame, segmentation: Segmentation | None = None) -> Poi
     """The frame's cloud, organised if the frame is, and labelled if there is a segmentation."""
     kind = point_type(frame, segmentation)
     fields = [PointField(**field) for field in point_fields(kind)]
-    # create_cloud copies what it is given, so it gets one point. The message's own bytes then grow and are filled.
+    # create_cloud copies what it is given, so it gets one point. The message's own bytes then grow
+    # and are filled.
     cloud = create_cloud(_header(frame), fields, np.zeros(1, kind))
     cloud.height, cloud.width = (1, *frame.shape)[-2:]
     cloud.row_step = cloud.width * cloud.point_step

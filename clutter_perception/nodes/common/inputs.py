@@ -1,4 +1,5 @@
-"""Subscriptions that fit themselves to their publishers, and actions, which explain their own silence."""
+"""Subscriptions that fit themselves to their publishers, and actions, which explain their own
+silence."""
 
 import time
 from collections.abc import Callable
@@ -33,9 +34,12 @@ def qos_profile(depth: int, latched: bool = False, reliable: bool = True) -> QoS
 
 
 def fitting_qos(offers: list[QoSProfile], depth: int, latched: bool) -> QoSProfile:
-    """Reliable if every publisher is, since best effort loses a whole cloud with any one of its fragments."""
+    """Reliable if every publisher is, since best effort loses a whole cloud with any one of its
+    fragments."""
     reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
-    latched = latched and all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
+    latched = latched and all(
+        offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers
+    )
     return qos_profile(depth, latched, reliable)
 
 
@@ -54,7 +58,10 @@ class Input:
         self.patience: float | None = None
         self.topic = node.resolve_topic_name(topic)
         self.last_heard: float | None = None
-        self._node, self._status, self._type, self._callback = node, status, message_type, callback
+        self._node = node
+        self._status = status
+        self._type = message_type
+        self._callback = callback
         self._created = time.monotonic()
         self._wanted = qos
         # rclpy would warn of a QoS mismatch that `check` is about to cure.
@@ -76,11 +83,15 @@ class Input:
     def check(self) -> None:
         """To be called a few times a second."""
         publishers = self._node.get_publishers_info_by_topic(self.topic)
-        self._fit([one.qos_profile for one in publishers if one.topic_type == type_name(self._type)])
+        self._fit(
+            [one.qos_profile for one in publishers if one.topic_type == type_name(self._type)]
+        )
         if self.last_heard is None:
             is_overdue = time.monotonic() - self._created > FIRST_PATIENCE
         else:
-            is_overdue = self.patience is not None and time.monotonic() - self.last_heard > self.patience
+            is_overdue = (
+                self.patience is not None and time.monotonic() - self.last_heard > self.patience
+            )
         if self.required and is_overdue:
             waiting = "waiting for" if self.last_heard is None else "no more messages on"
             self._status.warn(self.topic, f"{waiting} {self.topic}: {self._explain(publishers)}")
@@ -90,7 +101,9 @@ class Input:
     def _fit(self, offers: list[QoSProfile]) -> None:
         if not offers:
             return
-        qos = fitting_qos(offers, self._wanted.depth, self._wanted.durability == DurabilityPolicy.TRANSIENT_LOCAL)
+        qos = fitting_qos(
+            offers, self._wanted.depth, self._wanted.durability == DurabilityPolicy.TRANSIENT_LOCAL
+        )
         if qos != self._subscription.qos_profile:
             self._node.destroy_subscription(self._subscription)
             self._subscription = self._subscribe(qos)
@@ -108,27 +121,43 @@ class Input:
             if wanted in types and self._is_foreign(topic)
         ]
         others = get_close_matches(self.topic, others, n=6, cutoff=0)
-        return f"nobody publishes it; {wanted} is on " + (", ".join(others) or "no other topic either")
+        return f"nobody publishes it; {wanted} is on " + (
+            ", ".join(others) or "no other topic either"
+        )
 
     def _is_foreign(self, topic: str) -> bool:
-        return any(one.node_name != self._node.get_name() for one in self._node.get_publishers_info_by_topic(topic))
+        return any(
+            one.node_name != self._node.get_name()
+            for one in self._node.get_publishers_info_by_topic(topic)
+        )
 
 
 class ExpectedAction:
     """Says which actions are served, while this one is not."""
 
     def __init__(self, node: Node, status: Status, name: str) -> None:
-        self._node, self._status, self._created = node, status, time.monotonic()
+        self._node = node
+        self._status = status
+        self._created = time.monotonic()
         self._name = node.resolve_topic_name(name + ACTION_STATUS).removesuffix(ACTION_STATUS)
 
     def check(self) -> None:
         if self._is_served(self._name) or time.monotonic() - self._created < FIRST_PATIENCE:
             self._status.clear(self._name)
             return
-        topics = [topic for topic, _ in self._node.get_topic_names_and_types() if topic.endswith(ACTION_STATUS)]
-        served = [name for topic in topics if self._is_served(name := topic.removesuffix(ACTION_STATUS))]
+        topics = [
+            topic
+            for topic, _ in self._node.get_topic_names_and_types()
+            if topic.endswith(ACTION_STATUS)
+        ]
+        served = [
+            name for topic in topics if self._is_served(name := topic.removesuffix(ACTION_STATUS))
+        ]
         others = ", ".join(get_close_matches(self._name, served, n=6, cutoff=0)) or "none"
-        self._status.warn(self._name, f"waiting for the action {self._name}: nobody serves it; served are {others}")
+        self._status.warn(
+            self._name,
+            f"waiting for the action {self._name}: nobody serves it; served are {others}",
+        )
 
     def _is_served(self, name: str) -> bool:
         return self._node.count_publishers(name + ACTION_STATUS) > 0

@@ -13,7 +13,13 @@ from clutter_perception.errors import InputError, SetdownError
 from clutter_perception.settings import Settings, Tunable
 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", tuple: "a list"}
+KINDS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    tuple: "a list",
+}
 
 
 class Parameters:
@@ -28,8 +34,11 @@ class Parameters:
     ) -> None:
         self._reconfigure = reconfigure
         self.groups = {group: group() for group in groups}
-        self._tunables = {name: tunable for group in self.groups for name, tunable in group.tunables().items()}
-        # rclpy has no public view of the overrides, and silently ignores one that is never declared.
+        self._tunables = {
+            name: tunable for group in self.groups for name, tunable in group.tunables().items()
+        }
+        # rclpy has no public view of the overrides, and silently ignores one that is never
+        # declared.
         given = self._checked(node._parameter_overrides.values())
         self.groups |= self._changed_groups(given)
         for name, tunable in self._tunables.items():
@@ -40,7 +49,9 @@ class Parameters:
                 dynamic_typing=True,
             )
             value = given.get(name, tunable.default)
-            node.declare_parameter(name, list(value) if isinstance(value, tuple) else value, descriptor, True)
+            node.declare_parameter(
+                name, list(value) if isinstance(value, tuple) else value, descriptor, True
+            )
         node.add_on_set_parameters_callback(self._on_set)
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
@@ -61,22 +72,30 @@ class Parameters:
                 values[name] = _typed(name, parameter.value, self._tunables[name].default)
             elif not name.startswith(ROS_OWN):
                 near = get_close_matches(name, self._tunables, n=1)
-                hint = f"did you mean {near[0]!r}?" if near else f"it has {', '.join(self._tunables)}"
+                hint = (
+                    f"did you mean {near[0]!r}?" if near else f"it has {', '.join(self._tunables)}"
+                )
                 raise InputError(f"the node has no parameter {name!r}; {hint}")
         return values
 
     def _changed_groups(self, values: Mapping[str, Any]) -> dict[type[Settings], Settings]:
         updated = {
-            group: replace(settings, **{name: values[name] for name in group.tunables() if name in values})
+            group: replace(
+                settings, **{name: values[name] for name in group.tunables() if name in values}
+            )
             for group, settings in self.groups.items()
         }
-        return {group: settings for group, settings in updated.items() if settings != self.groups[group]}
+        return {
+            group: settings for group, settings in updated.items() if settings != self.groups[group]
+        }
 
 
 def _typed(name: str, value: Any, default: Any) -> Any:
     """The value in the type of the default. YAML's 1 will do for 1.0."""
     if isinstance(default, tuple) and hasattr(value, "__iter__") and not isinstance(value, str):
-        return tuple(_typed(f"each item of {name}", item, default[0] if default else "") for item in value)
+        return tuple(
+            _typed(f"each item of {name}", item, default[0] if default else "") for item in value
+        )
     if isinstance(default, float) and type(value) is int:
         return float(value)
     if type(value) is not type(default) or value != value:

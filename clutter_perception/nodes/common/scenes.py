@@ -20,16 +20,31 @@ SCAN_PATIENCE = 30.0
 def listen_to_scenes(
     node: SetdownNode, process: Callable[[Frame, Segmentation], None], with_color: bool = True
 ) -> None:
-    """Calls `process` on a worker thread with each segmented frame, or with the newest if it cannot keep up."""
+    """Calls `process` on a worker thread with each segmented frame, or with the newest if it cannot
+    keep up."""
 
     def decode(pair: tuple[Any, ...]) -> None:
         process(*read_scene(pair[0], pair[1], with_color))
 
-    worker, pairing = node.newest_only(decode), Pairing(2, depth=3)
+    worker = node.newest_only(decode)
+    pairing = Pairing(2, depth=3)
 
     def receive(stream: int, message: Any) -> None:
         if pair := pairing.add(stream, message):
             worker.submit(pair)
 
-    node.listen(PointCloud2, "labelled_cloud", partial(receive, 0), "The segmenter's cloud.", patience=SCAN_PATIENCE)
-    node.listen(Scene, "scene", partial(receive, 1), "Its surfaces, origin and photo.", depth=3, patience=None)
+    node.listen(
+        PointCloud2,
+        "labelled_cloud",
+        partial(receive, 0),
+        "The segmenter's cloud.",
+        patience=SCAN_PATIENCE,
+    )
+    node.listen(
+        Scene,
+        "scene",
+        partial(receive, 1),
+        "Its surfaces, origin and photo.",
+        depth=3,
+        patience=None,
+    )

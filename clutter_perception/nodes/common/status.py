@@ -16,7 +16,8 @@ LOG_INTERVAL = 5.0
 
 
 class Status:
-    """The node's troubles, each under a key until it is cleared, and its figures. Any thread may use it."""
+    """The node's troubles, each under a key until it is cleared, and its figures. Any thread may
+    use it."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -44,7 +45,8 @@ class Status:
 
     @contextmanager
     def reporting(self, key: str) -> Iterator[None]:
-        """A `SetdownError` in the block becomes a trouble, which the next block that ends well clears."""
+        """A `SetdownError` in the block becomes a trouble, which the next block that ends well
+        clears."""
         try:
             yield
         except SetdownError as error:
@@ -57,7 +59,9 @@ class Status:
         now = time.monotonic()
         with self._lock:
             logged_at, logged_text = self._logged.get(key, (-LOG_INTERVAL, ""))
-            is_news = (text != logged_text or key not in self._troubles) and now - logged_at >= LOG_INTERVAL
+            is_news = (
+                text != logged_text or key not in self._troubles
+            ) and now - logged_at >= LOG_INTERVAL
             self._troubles[key] = level, text
             if is_news:
                 self._logged[key] = now, text

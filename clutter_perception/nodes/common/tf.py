@@ -13,7 +13,12 @@ from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
 from clutter_perception.messages.basics import frame_name, read_stamp, read_transform, tf_fields
-from clutter_perception.messages.transforms import JUMP_NS, MissingTransform, OutOfTime, UnknownFrame
+from clutter_perception.messages.transforms import (
+    JUMP_NS,
+    MissingTransform,
+    OutOfTime,
+    UnknownFrame,
+)
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.inputs import qos_profile
 
@@ -44,7 +49,8 @@ class Transforms:
         self._node = node
         self._buffer = RestartingBuffer()
         self._listener = tf2_ros.TransformListener(self._buffer, node)
-        # A ROS 1 bridge or a bag player may offer /tf_static as volatile, which the listener cannot hear.
+        # A ROS 1 bridge or a bag player may offer /tf_static as volatile, which the listener cannot
+        # hear.
         lenient = qos_profile(100, reliable=False)
         node.create_subscription(TFMessage, "/tf_static", self._listener.static_callback, lenient)
         self._broadcaster = tf2_ros.TransformBroadcaster(node)
@@ -53,14 +59,21 @@ class Transforms:
         self._frames: list[str] = []
         self._listed_at = 0.0
 
-    def lookup(self, target: str, source: str, stamp_ns: int | None = None, timeout: float = 0.0) -> np.ndarray:
-        """`transform_source_to_target` at a stamp, or the newest. Waiting `timeout` seconds blocks the thread."""
-        target, source = frame_name(target), frame_name(source)
+    def lookup(
+        self, target: str, source: str, stamp_ns: int | None = None, timeout: float = 0.0
+    ) -> np.ndarray:
+        """`transform_source_to_target` at a stamp, or the newest. Waiting `timeout` seconds blocks
+        the thread."""
+        target = frame_name(target)
+        source = frame_name(source)
         if target == source:
             return np.eye(4)
-        moment, wait = Time(nanoseconds=stamp_ns or 0), Duration(seconds=timeout)
+        moment = Time(nanoseconds=stamp_ns or 0)
+        wait = Duration(seconds=timeout)
         try:
-            return read_transform(self._buffer.lookup_transform(target, source, moment, wait).transform)
+            return read_transform(
+                self._buffer.lookup_transform(target, source, moment, wait).transform
+            )
         except tf2_ros.ExtrapolationException as error:
             raise OutOfTime(f"waiting for TF from {source!r} to {target!r}: {error}") from None
         except tf2_ros.TransformException:
@@ -71,11 +84,14 @@ class Transforms:
         waiting = f"waiting for TF from {source!r} to {target!r}"
         for name in (source, target):
             if name not in frames:
-                return UnknownFrame(f"{waiting}: it has no {name!r}, only {', '.join(frames) or 'silence'}")
+                return UnknownFrame(
+                    f"{waiting}: it has no {name!r}, only {', '.join(frames) or 'silence'}"
+                )
         return MissingTransform(f"{waiting}: no links join the two; is /tf_static missing?")
 
     def _known_frames(self) -> list[str]:
-        """Listed at most twice a second: it takes milliseconds, and every link of a robot may fail in every frame."""
+        """Listed at most twice a second: it takes milliseconds, and every link of a robot may fail
+        in every frame."""
         if time.monotonic() - self._listed_at > 0.5:
             links = yaml.load(self._buffer.all_frames_as_yaml(), yaml.BaseLoader) or {}
             self._frames = sorted({*links, *(link["parent"] for link in links.values())})
@@ -83,7 +99,9 @@ class Transforms:
         return self._frames
 
     def send(self, stamp_ns: int, links: Links) -> None:
-        self._broadcaster.sendTransform(to_message(TFMessage, tf_fields(stamp_ns, links)).transforms)
+        self._broadcaster.sendTransform(
+            to_message(TFMessage, tf_fields(stamp_ns, links)).transforms
+        )
 
     def send_static(self, links: Links) -> None:
         """Adds to the links sent before, or replaces those of the same child."""

@@ -18,16 +18,19 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
 
 def widen_shared_memory() -> None:
-    """To be called before ROS starts. A user's own profile wins, and a container's 64 MB is left alone."""
+    """To be called before ROS starts. A user's own profile wins, and a container's 64 MB is left
+    alone."""
     has_profile = (
-        any(name in os.environ for name in PROFILE_VARIABLES) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
+        any(name in os.environ for name in PROFILE_VARIABLES)
+        or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
     )
     if not has_profile and shutil.disk_usage("/dev/shm").free > 256 * MEGABYTE:
         os.environ[PROFILE_VARIABLES[0]] = str(PROFILE)
 
 
 def keep_freed_memory() -> None:
-    """glibc hands a cloud's memory back to the kernel, and faulting it in again costs twice what copying it does."""
+    """glibc hands a cloud's memory back to the kernel, and faulting it in again costs twice what
+    copying it does."""
     mallopt = ctypes.CDLL(None).mallopt
     mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE)
     mallopt(M_TRIM_THRESHOLD, 128 * MEGABYTE)
@@ -45,12 +48,14 @@ def stop_blas_spinning() -> None:
 
 
 def stop_opencv_spinning() -> None:
-    """For a node that runs at camera rate: on its small grids, OpenCV's other threads only wait, and they spin too."""
+    """For a node that runs at camera rate: on its small grids, OpenCV's other threads only wait,
+    and they spin too."""
     cv2.setNumThreads(1)
 
 
 def share_cores() -> None:
-    """For the segmenter and the planner. With a core each and none to spare, halving their kernels only delays them."""
+    """For the segmenter and the planner. With a core each and none to spare, halving their kernels
+    only delays them."""
     stop_opencv_spinning()
     if len(os.sched_getaffinity(0)) <= 2:
         ONE_CORE.set()

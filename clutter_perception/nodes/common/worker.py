@@ -19,7 +19,9 @@ GRACE = 3.0
 class NewestOnly(Generic[T]):
     def __init__(self, process: Callable[[T], None], status: Status, niceness: int = 0) -> None:
         """`niceness` lowers the priority of this thread alone, as Linux allows."""
-        self._process, self._status, self._niceness = process, status, niceness
+        self._process = process
+        self._status = status
+        self._niceness = niceness
         self._changed = Condition()
         self._waiting: list[T] = []
         self._is_closed = False
@@ -39,7 +41,9 @@ class NewestOnly(Generic[T]):
         """Reports a frame that takes long."""
         if (started := self._started) is not None and time.perf_counter() - started > SLOW:
             cause = (
-                "the first after an install compiles Setdown's kernels" if self._done == 0 else "is the CPU overloaded?"
+                "the first after an install compiles Setdown's kernels"
+                if self._done == 0
+                else "is the CPU overloaded?"
             )
             self._status.warn("slow", f"a frame has taken over {SLOW:g} s; {cause}")
         else:

@@ -20,7 +20,12 @@ def create_cloud(header: Header, fields: list[PointField], points: np.ndarray) -
     if points.dtype.names is None:
         points = unstructured_to_structured(points, dtype_from_fields(fields))
     cloud = PointCloud2(
-        header=header, height=1, width=len(points), fields=fields, point_step=points.itemsize, row_step=points.nbytes
+        header=header,
+        height=1,
+        width=len(points),
+        fields=fields,
+        point_step=points.itemsize,
+        row_step=points.nbytes,
     )
     cloud.data = array.array("B")
     cloud.data.frombytes(np.ascontiguousarray(points).view(np.uint8).data)

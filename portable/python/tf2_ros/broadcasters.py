@@ -19,7 +19,8 @@ class TransformBroadcaster:
 
 
 class StaticTransformBroadcaster:
-    """Each message holds every link sent so far. As in Jazzy, a child frame keeps the first link sent for it."""
+    """Each message holds every link sent so far. As in Jazzy, a child frame keeps the first link
+    sent for it."""
 
     def __init__(self, node: Node) -> None:
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -8,7 +8,12 @@ from rclpy.duration import Duration
 from rclpy.time import Time
 
 from clutter_perception.messages.basics import SECOND, transform_fields
-from clutter_perception.messages.transforms import MissingTransform, OutOfTime, TransformTree, UnknownFrame
+from clutter_perception.messages.transforms import (
+    MissingTransform,
+    OutOfTime,
+    TransformTree,
+    UnknownFrame,
+)
 from tf2_ros.exceptions import (
     ConnectivityException,
     ExtrapolationException,
@@ -18,7 +23,11 @@ from tf2_ros.exceptions import (
 )
 
 NO_WAIT = Duration()
-EXCEPTIONS = {UnknownFrame: LookupException, OutOfTime: ExtrapolationException, MissingTransform: ConnectivityException}
+EXCEPTIONS = {
+    UnknownFrame: LookupException,
+    OutOfTime: ExtrapolationException,
+    MissingTransform: ConnectivityException,
+}
 
 
 class Buffer:
@@ -45,9 +54,13 @@ class Buffer:
 
     def all_frames_as_yaml(self) -> str:
         with self._changed:
-            return yaml.safe_dump({child: {"parent": parent} for child, parent in self._tree.parents.items()} or [])
+            return yaml.safe_dump(
+                {child: {"parent": parent} for child, parent in self._tree.parents.items()} or []
+            )
 
-    def can_transform(self, target_frame: str, source_frame: str, time: Time, timeout: Duration = NO_WAIT) -> bool:
+    def can_transform(
+        self, target_frame: str, source_frame: str, time: Time, timeout: Duration = NO_WAIT
+    ) -> bool:
         try:
             self.lookup_transform(target_frame, source_frame, time, timeout)
         except TransformException:
@@ -60,18 +73,26 @@ class Buffer:
         """A time of 0 asks for the newest."""
         for name in (target_frame, source_frame):
             if not name or name.startswith("/"):
-                raise InvalidArgumentException(f"the frame name {name!r} is empty or starts with a slash")
+                raise InvalidArgumentException(
+                    f"the frame name {name!r} is empty or starts with a slash"
+                )
         with self._changed:
             if timeout.nanoseconds:
                 self._changed.wait_for(
-                    lambda: self.can_transform(target_frame, source_frame, time), timeout.nanoseconds / SECOND
+                    lambda: self.can_transform(target_frame, source_frame, time),
+                    timeout.nanoseconds / SECOND,
                 )
             try:
                 stamp_ns = time.nanoseconds or self._tree.newest_stamp(target_frame, source_frame)
                 fields = transform_fields(self._tree.lookup(target_frame, source_frame, stamp_ns))
             except MissingTransform as error:
                 raise EXCEPTIONS[type(error)](str(error)) from None
-        transform = Transform(translation=Vector3(**fields["translation"]), rotation=Quaternion(**fields["rotation"]))
+        transform = Transform(
+            translation=Vector3(**fields["translation"]), rotation=Quaternion(**fields["rotation"])
+        )
         stamped = TransformStamped(child_frame_id=source_frame, transform=transform)
-        stamped.header.frame_id, stamped.header.stamp = target_frame, Time(nanoseconds=stamp_ns).to_msg()
+        stamped.header.frame_id, stamped.header.stamp = (
+            target_frame,
+            Time(nanoseconds=stamp_ns).to_msg(),
+        )
         return stamped

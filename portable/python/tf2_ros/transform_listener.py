@@ -14,7 +14,9 @@ class TransformListener:
         self.group = ReentrantCallbackGroup()
         latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         node.create_subscription(TFMessage, "/tf", self.callback, 100, callback_group=self.group)
-        node.create_subscription(TFMessage, "/tf_static", self.static_callback, latched, callback_group=self.group)
+        node.create_subscription(
+            TFMessage, "/tf_static", self.static_callback, latched, callback_group=self.group
+        )
 
     def callback(self, data: TFMessage) -> None:
         for transform in data.transforms:

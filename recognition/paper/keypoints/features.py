@@ -36,7 +36,10 @@ class Keypoints:
 
     @classmethod
     def joined(cls, parts: Sequence["Keypoints"]) -> "Keypoints":
-        return cls(np.concatenate([p.places for p in parts]), np.concatenate([p.descriptors for p in parts]))
+        return cls(
+            np.concatenate([p.places for p in parts]),
+            np.concatenate([p.descriptors for p in parts]),
+        )
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,9 @@ class Detector:
 
     def on_object(self, view: View) -> Keypoints:
         found = self.detect(view.grey)
-        return found.select(lie_on(cv2.dilate(view.mask.astype(np.uint8), disc(OUTLINE_REACH)), found.xy))
+        return found.select(
+            lie_on(cv2.dilate(view.mask.astype(np.uint8), disc(OUTLINE_REACH)), found.xy)
+        )
 
 
 def lie_on(mask: np.ndarray, xy: np.ndarray) -> np.ndarray:
@@ -60,10 +65,14 @@ def lie_on(mask: np.ndarray, xy: np.ndarray) -> np.ndarray:
 
 
 def _sift(grey: np.ndarray) -> Keypoints:
-    found, descriptors = cv2.SIFT.create(MOST_KEYPOINTS, contrastThreshold=0.02).detectAndCompute(grey, None)
+    found, descriptors = cv2.SIFT.create(MOST_KEYPOINTS, contrastThreshold=0.02).detectAndCompute(
+        grey, None
+    )
     if not found:
         return Keypoints(np.zeros((0, 4)), np.zeros((0, 128), np.float32))
-    return Keypoints(np.array([(*k.pt, k.size / 2, np.radians(k.angle)) for k in found]), descriptors)
+    return Keypoints(
+        np.array([(*k.pt, k.size / 2, np.radians(k.angle)) for k in found]), descriptors
+    )
 
 
 def _surf(grey: np.ndarray) -> Keypoints:

@@ -1,4 +1,5 @@
-"""The keypoint methods: a detector, over the whole photo or the segments alone, then voting and some checks."""
+"""The keypoint methods: a detector, over the whole photo or the segments alone, then voting and
+some checks."""
 
 from collections.abc import Sequence
 
@@ -17,23 +18,36 @@ MOST_LEFT_OVER = 0.4
 
 
 class KeypointMethod:
-    def __init__(self, gallery: Gallery, detector: Detector, segmented: bool, checks: Sequence[Check]) -> None:
-        self.gallery, self.detector, self.segmented, self.checks = gallery, detector, segmented, checks
+    def __init__(
+        self, gallery: Gallery, detector: Detector, segmented: bool, checks: Sequence[Check]
+    ) -> None:
+        self.gallery = gallery
+        self.detector = detector
+        self.segmented = segmented
+        self.checks = checks
 
     def __call__(self, context: FrameContext) -> list[Finding]:
         """The named objects, and as unknown ones whatever is left of the segments."""
         hypotheses, evidence = context.stage(_vote, self.gallery, self.detector, self.segmented)
         free = np.ones(len(context.points), bool)
         findings = []
-        for hypothesis in sorted(verify(hypotheses, evidence, self.checks), key=lambda h: -len(h.members)):
+        for hypothesis in sorted(
+            verify(hypotheses, evidence, self.checks), key=lambda h: -len(h.members)
+        ):
             indices = self._claim(context, hypothesis, evidence, free)
             if len(indices):
                 free[indices] = False
-                findings.append(Finding(indices, self.gallery.models[hypothesis.model].name, hypothesis.probability))
+                findings.append(
+                    Finding(
+                        indices, self.gallery.models[hypothesis.model].name, hypothesis.probability
+                    )
+                )
         left = [segment[free[segment]] for segment in context.segments]
         return findings + [Finding(indices) for indices in left if len(indices)]
 
-    def _claim(self, context: FrameContext, hypothesis: Hypothesis, evidence: Evidence, free: np.ndarray) -> np.ndarray:
+    def _claim(
+        self, context: FrameContext, hypothesis: Hypothesis, evidence: Evidence, free: np.ndarray
+    ) -> np.ndarray:
         """The points that the hypothesis explains; none if a stronger one has most of them."""
         mask = self.gallery.models[hypothesis.model].mask
         _, spots = evidence.pairs(hypothesis.members)
@@ -49,7 +63,9 @@ class KeypointMethod:
             return np.zeros(0, int)
         if segment is not None:
             rest = segment[free[segment]]
-            if context.labels is not None or len(rest) - free[covered].sum() <= MOST_LEFT_OVER * len(rest):
+            if context.labels is not None or len(rest) - free[
+                covered
+            ].sum() <= MOST_LEFT_OVER * len(rest):
                 return rest
         return covered[free[covered]]
 
@@ -80,11 +96,15 @@ def _segment_numbers(context: FrameContext) -> np.ndarray:
     for number, view in enumerate(context.views, start=1):
         if view is not None:
             left, top = context.corner_of(view)
-            numbers[top : top + view.camera.height, left : left + view.camera.width][view.mask] = number
+            numbers[top : top + view.camera.height, left : left + view.camera.width][view.mask] = (
+                number
+            )
     return numbers
 
 
 def _coarse_readings(context: FrameContext) -> tuple[np.ndarray, np.ndarray]:
     """Some of the points with their pixels: enough to locate an object that is on no segment."""
-    readings = np.flatnonzero(np.isfinite(context.points[:, 2]))[:: 1 + len(context.points) // 50_000]
+    readings = np.flatnonzero(np.isfinite(context.points[:, 2]))[
+        :: 1 + len(context.points) // 50_000
+    ]
     return readings, context.pixels(readings)

@@ -1,4 +1,5 @@
-"""SURF (Bay et al., 2008): box-filter Hessian blobs, described by 64 sums of Haar wavelet responses."""
+"""SURF (Bay et al., 2008): box-filter Hessian blobs, described by 64 sums of Haar wavelet
+responses."""
 
 import math
 
@@ -14,16 +15,19 @@ FIRST_STEP = 2
 SCALE_PER_LOBE = 0.4
 """A 9-pixel filter, whose lobes are 3 pixels, stands for a Gaussian of 1.2."""
 
-_AROUND = np.array([(x, y) for x in range(-6, 7) for y in range(-6, 7) if x * x + y * y < 36], np.float64)
+_AROUND = np.array(
+    [(x, y) for x in range(-6, 7) for y in range(-6, 7) if x * x + y * y < 36], np.float64
+)
 _AROUND_WEIGHTS = np.exp(-(_AROUND**2).sum(axis=1) / (2 * 2.5**2))
 _WINDOW_WEIGHTS = np.exp(-((np.arange(20) - 9.5) ** 2) / (2 * 5.0**2))
 
 
 def surf(grey: np.ndarray, threshold: float, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows of (x, y, scale, angle), and descriptors: 64 values of unit length, then the Laplacian's sign.
+    """Rows of (x, y, scale, angle), and descriptors: 64 values of unit length, then the Laplacian's
+    sign.
 
-    `threshold` is the least determinant of the Hessian, for grey levels from 0 to 1. Only the `most`
-    strongest blobs are kept.
+    `threshold` is the least determinant of the Hessian, for grey levels from 0 to 1. Only the
+    `most` strongest blobs are kept.
     """
     # Differences of these sums are right even where the sums themselves wrap round.
     sums = cv2.integral(grey, sdepth=cv2.CV_32S)
@@ -33,13 +37,16 @@ def surf(grey: np.ndarray, threshold: float, most: int) -> tuple[np.ndarray, np.
     places = places[np.argsort(-places[:, 3], kind="stable")[:most]]
     descriptors = np.zeros((len(places), 65), np.float32)
     _describe(sums, places, descriptors)
-    descriptors[:, :64] /= np.maximum(np.linalg.norm(descriptors[:, :64], axis=1, keepdims=True), 1e-9)
+    descriptors[:, :64] /= np.maximum(
+        np.linalg.norm(descriptors[:, :64], axis=1, keepdims=True), 1e-9
+    )
     return places, descriptors
 
 
 def _blobs(sums: np.ndarray, octave: int, threshold: float) -> np.ndarray:
     """Rows of (x, y, scale, strength)."""
-    step, lobes = FIRST_STEP << octave, (2 << octave) * np.arange(1, 5) + 1
+    step = FIRST_STEP << octave
+    lobes = (2 << octave) * np.arange(1, 5) + 1
     layers = np.zeros((4, (sums.shape[0] - 1) // step, (sums.shape[1] - 1) // step), np.float32)
     combed = _comb(sums, step)
     for layer, lobe in zip(layers, lobes, strict=True):
@@ -52,26 +59,35 @@ def _blobs(sums: np.ndarray, octave: int, threshold: float) -> np.ndarray:
 
 @njit(inline="always")
 def _box(sums: np.ndarray, top: int, left: int, height: int, width: int) -> np.int32:
-    y0, x0, y1, x1 = np.uint32(top), np.uint32(left), np.uint32(top + height), np.uint32(left + width)
+    y0 = np.uint32(top)
+    x0 = np.uint32(left)
+    y1 = np.uint32(top + height)
+    x1 = np.uint32(left + width)
     return np.int32(sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0])
 
 
 @kernel
 def _comb(sums: np.ndarray, step: int) -> np.ndarray:
-    """By row, column % step and column // step, so that what a row of samples reads lies side by side."""
+    """By row, column % step and column // step, so that what a row of samples reads lies side by
+    side."""
     combed = np.empty((len(sums), step, sums.shape[1] // step + 1), np.int32)
     for row in range(len(sums)):
         for phase in range(step):
-            source, target = sums[row, phase::step], combed[row, phase]
+            source = sums[row, phase::step]
+            target = combed[row, phase]
             for index in range(len(source)):
                 target[index] = source[index]
     return combed
 
 
 @kernel
-def _add_boxes(totals: np.ndarray, combed: np.ndarray, top: int, left: int, height: int, width: int, gain: int) -> None:
-    """Adds the sum over a box to the first total, over the box one step to its right to the next, and so on."""
-    (start, phase), (end, end_phase) = divmod(left, combed.shape[1]), divmod(left + width, combed.shape[1])
+def _add_boxes(
+    totals: np.ndarray, combed: np.ndarray, top: int, left: int, height: int, width: int, gain: int
+) -> None:
+    """Adds the sum over a box to the first total, over the box one step to its right to the next,
+    and so on."""
+    (start, phase) = divmod(left, combed.shape[1])
+    (end, end_phase) = divmod(left + width, combed.shape[1])
     a, b = combed[top, phase, start:], combed[top, end_phase, end:]
     c, d = combed[top + height, phase, start:], combed[top + height, end_phase, end:]
     for index in range(len(totals)):
@@ -80,12 +96,18 @@ def _add_boxes(totals: np.ndarray, combed: np.ndarray, top: int, left: int, heig
 
 @kernel
 def _fill_determinants(combed: np.ndarray, lobe: int, layer: np.ndarray) -> None:
-    step, size, half, wide = combed.shape[1], 3 * lobe, 3 * lobe // 2, 2 * lobe - 1
-    scale, first = 1.0 / (255.0 * size * size) ** 2, half // step + 1
-    x, filters = first * step, np.empty((3, max(layer.shape[1] - 2 * first, 0)), np.int32)
+    step = combed.shape[1]
+    size = 3 * lobe
+    half = 3 * lobe // 2
+    wide = 2 * lobe - 1
+    scale = 1.0 / (255.0 * size * size) ** 2
+    first = half // step + 1
+    x = first * step
+    filters = np.empty((3, max(layer.shape[1] - 2 * first, 0)), np.int32)
     xx, yy, xy = filters[0], filters[1], filters[2]
     for row in range(first, layer.shape[0] - first):
-        y, determinants = row * step, layer[row, first:]
+        y = row * step
+        determinants = layer[row, first:]
         filters.fill(0)
         _add_boxes(xx, combed, y - lobe + 1, x - half, wide, size, 1)
         _add_boxes(xx, combed, y - lobe + 1, x - lobe // 2, wide, lobe, -3)
@@ -96,7 +118,9 @@ def _fill_determinants(combed: np.ndarray, lobe: int, layer: np.ndarray) -> None
         _add_boxes(xy, combed, y - lobe, x + 1, lobe, lobe, -1)
         _add_boxes(xy, combed, y + 1, x - lobe, lobe, lobe, -1)
         for index in range(len(xx)):
-            determinants[index] = (float(xx[index]) * yy[index] - 0.81 * xy[index] * xy[index]) * scale
+            determinants[index] = (
+                float(xx[index]) * yy[index] - 0.81 * xy[index] * xy[index]
+            ) * scale
 
 
 @kernel
@@ -111,7 +135,12 @@ def _peaks(layers: np.ndarray, threshold: float) -> list[tuple[int, int, int]]:
                     for near in range(27):
                         if (
                             near != 13
-                            and layers[layer + near // 9 - 1, row + near // 3 % 3 - 1, column + near % 3 - 1] >= value
+                            and layers[
+                                layer + near // 9 - 1,
+                                row + near // 3 % 3 - 1,
+                                column + near % 3 - 1,
+                            ]
+                            >= value
                         ):
                             break
                     else:
@@ -120,7 +149,8 @@ def _peaks(layers: np.ndarray, threshold: float) -> list[tuple[int, int, int]]:
 
 
 def _refine(layers: np.ndarray, peaks: np.ndarray) -> np.ndarray:
-    """The peaks moved to the top of a fitted quadratic, without those for which that is a sample or more away."""
+    """The peaks moved to the top of a fitted quadratic, without those for which that is a sample or
+    more away."""
     strides = np.array(layers.strides) // layers.itemsize
     flat = peaks @ strides
 
@@ -134,7 +164,9 @@ def _refine(layers: np.ndarray, peaks: np.ndarray) -> np.ndarray:
         for j, b in enumerate(steps):
             mixed = i != j
             hessian[:, i, j] = (
-                (at(a + b) + at(-a - b) - at(a - b) - at(b - a)) / 4 if mixed else at(a) + at(-a) - 2 * at(0 * a)
+                (at(a + b) + at(-a - b) - at(a - b) - at(b - a)) / 4
+                if mixed
+                else at(a) + at(-a) - 2 * at(0 * a)
             )
     solvable = np.linalg.det(hessian) != 0
     shifts = -np.linalg.solve(hessian[solvable], gradient[solvable, :, None])[..., 0]
@@ -158,7 +190,12 @@ def _orientation(sums: np.ndarray, x: float, y: float, scale: float) -> float:
     """The direction of the longest sum of responses within a sixth of a turn."""
     sectors = np.zeros((36, 2))
     for sample in range(len(_AROUND)):
-        dx, dy = _haar(sums, x + _AROUND[sample, 0] * scale, y + _AROUND[sample, 1] * scale, int(2 * scale + 0.5))
+        dx, dy = _haar(
+            sums,
+            x + _AROUND[sample, 0] * scale,
+            y + _AROUND[sample, 1] * scale,
+            int(2 * scale + 0.5),
+        )
         sector = int((math.atan2(dy, dx) / math.pi + 1) * 18) % 36
         sectors[sector, 0] += dx * _AROUND_WEIGHTS[sample]
         sectors[sector, 1] += dy * _AROUND_WEIGHTS[sample]
@@ -169,7 +206,8 @@ def _orientation(sums: np.ndarray, x: float, y: float, scale: float) -> float:
             sum_x += sectors[sector % 36, 0]
             sum_y += sectors[sector % 36, 1]
         if sum_x**2 + sum_y**2 > best_x**2 + best_y**2:
-            best_x, best_y = sum_x, sum_y
+            best_x = sum_x
+            best_y = sum_y
     return math.atan2(best_y, best_x)
 
 
@@ -177,20 +215,28 @@ def _orientation(sums: np.ndarray, x: float, y: float, scale: float) -> float:
 def _describe(sums: np.ndarray, places: np.ndarray, descriptors: np.ndarray) -> None:
     """Fills in each place's angle and descriptor."""
     for index in range(len(places)):
-        x, y, scale = places[index, 0], places[index, 1], places[index, 2]
+        x = places[index, 0]
+        y = places[index, 1]
+        scale = places[index, 2]
         places[index, 3] = angle = _orientation(sums, x, y, scale)
-        cos, sin, half = math.cos(angle), math.sin(angle), max(int(scale + 0.5), 1)
+        cos = math.cos(angle)
+        sin = math.sin(angle)
+        half = max(int(scale + 0.5), 1)
         for row in range(20):
             for column in range(20):
-                u, v = (column - 9.5) * scale, (row - 9.5) * scale
+                u = (column - 9.5) * scale
+                v = (row - 9.5) * scale
                 dx, dy = _haar(sums, x + cos * u - sin * v, y + sin * u + cos * v, half)
                 weight = _WINDOW_WEIGHTS[row] * _WINDOW_WEIGHTS[column]
-                along, across = weight * (cos * dx + sin * dy), weight * (cos * dy - sin * dx)
+                along = weight * (cos * dx + sin * dy)
+                across = weight * (cos * dy - sin * dx)
                 cell = 4 * (row // 5 * 4 + column // 5)
                 descriptors[index, cell] += along
                 descriptors[index, cell + 1] += across
                 descriptors[index, cell + 2] += abs(along)
                 descriptors[index, cell + 3] += abs(across)
-        right, left = _haar(sums, x + 2 * scale, y, half)[0], _haar(sums, x - 2 * scale, y, half)[0]
-        below, above = _haar(sums, x, y + 2 * scale, half)[1], _haar(sums, x, y - 2 * scale, half)[1]
+        right = _haar(sums, x + 2 * scale, y, half)[0]
+        left = _haar(sums, x - 2 * scale, y, half)[0]
+        below = _haar(sums, x, y + 2 * scale, half)[1]
+        above = _haar(sums, x, y - 2 * scale, half)[1]
         descriptors[index, 64] = 1.0 if right - left + below - above > 0 else 0.0

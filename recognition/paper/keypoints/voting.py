@@ -38,7 +38,8 @@ class Hypothesis:
 
 
 def vote(matches: Matches, gallery: Gallery) -> list[Hypothesis]:
-    """A hypothesis for each bin with enough votes. A match votes for the two nearest bins in each dimension."""
+    """A hypothesis for each bin with enough votes. A match votes for the two nearest bins in each
+    dimension."""
     if not len(matches.model):
         return []
     # As complex numbers, a similarity transform is a product and a sum.
@@ -46,13 +47,18 @@ def vote(matches: Matches, gallery: Gallery) -> list[Hypothesis]:
     centers = _complex(np.array([model.center for model in gallery.models]))[matches.model]
     sizes = np.array([model.size for model in gallery.models])[matches.model]
     places = _complex(matches.in_scene) + turns * (centers - _complex(matches.in_model))
-    angles = (np.floor(np.angle(turns) * ANGLE_BINS / (2 * np.pi))[:, None] + _NEAREST_BINS[:, 0]) % ANGLE_BINS
+    angles = (
+        np.floor(np.angle(turns) * ANGLE_BINS / (2 * np.pi))[:, None] + _NEAREST_BINS[:, 0]
+    ) % ANGLE_BINS
     octaves = np.floor(np.log2(np.abs(turns)))[:, None] + _NEAREST_BINS[:, 1]
     in_bins = places[:, None] / (LOCATION_BIN * sizes[:, None] * 2**octaves)
-    columns, rows = np.floor(in_bins.real) + _NEAREST_BINS[:, 2], np.floor(in_bins.imag) + _NEAREST_BINS[:, 3]
+    columns = np.floor(in_bins.real) + _NEAREST_BINS[:, 2]
+    rows = np.floor(in_bins.imag) + _NEAREST_BINS[:, 3]
     cells = np.stack([angles, octaves, columns, rows], axis=-1).reshape(-1, 4).astype(np.int64)
     voters = np.repeat(np.arange(len(turns)), len(_NEAREST_BINS))
-    keys = (matches.model[voters].astype(np.int64) << 40) + cells @ (1 << np.array([35, 28, 14, 0], np.int64))
+    keys = (matches.model[voters].astype(np.int64) << 40) + cells @ (
+        1 << np.array([35, 28, 14, 0], np.int64)
+    )
     _, owner, counts = np.unique(keys, return_inverse=True, return_counts=True)
     votes = np.flatnonzero(counts[owner] >= FEWEST_VOTES)
     # Neighbouring bins often hold the very same matches.
@@ -65,20 +71,26 @@ def vote(matches: Matches, gallery: Gallery) -> list[Hypothesis]:
         if len(members) >= FEWEST_VOTES:
             turn = turns[members].mean()
             shift = places[members].mean() - turn * centers[members[0]]
-            transform = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+            transform = np.array(
+                [[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]]
+            )
             model = int(matches.model[members[0]])
-            hypotheses.append(Hypothesis(model, cells[[ballot[0] for ballot in ballots]], members, transform))
+            hypotheses.append(
+                Hypothesis(model, cells[[ballot[0] for ballot in ballots]], members, transform)
+            )
     return hypotheses
 
 
 def similarities(matches: Matches) -> np.ndarray:
     """Each match's change of scale and angle, as a complex factor."""
-    scene, model = matches.in_scene, matches.in_model
+    scene = matches.in_scene
+    model = matches.in_model
     return scene[:, 2] / model[:, 2] * np.exp(1j * (scene[:, 3] - model[:, 3]))
 
 
 def distinct(matches: Matches, members: np.ndarray) -> np.ndarray:
-    """One member for each place: a blob that was found at several angles or scales is one piece of evidence."""
+    """One member for each place: a blob that was found at several angles or scales is one piece of
+    evidence."""
     kept = members.tolist()
     for spots in matches.spots:
         kept = list({spots[member]: member for member in kept}.values())

@@ -1,6 +1,7 @@
 """OUR-CVFH (Aldoma et al., 2012): one histogram for each reference frame of each smooth cluster.
 
-The thresholds and the octants' order are PCL's. Counts are not normalised, so they carry the object's size.
+The thresholds and the octants' order are PCL's. Counts are not normalised, so they carry the
+object's size.
 """
 
 import numpy as np
@@ -12,7 +13,8 @@ from recognition.paper.shape.vfh import VIEWPOINT_BINS, angle_histograms, viewpo
 MOST_CURVATURE = 0.03
 CLUSTER_RADIUS = 0.015
 SMOOTH_ANGLE = 0.125
-"""Radians between the normals of neighbours in a cluster, and between each of them and the cluster's mean."""
+"""Radians between the normals of neighbours in a cluster, and between each of them and the
+cluster's mean."""
 FEWEST_POINTS = 50
 AXIS_RATIO = 0.8
 """Two axes whose signs are about as hard to settle, by this ratio, both give frames."""
@@ -27,45 +29,60 @@ def our_cvfh(points: np.ndarray, normals: np.ndarray, curvature: np.ndarray) -> 
 
     An object with no smooth cluster is taken as one cluster.
     """
-    clusters = smooth_clusters(points[curvature <= MOST_CURVATURE]) or [(points, unit(normals.mean(axis=0)))]
+    clusters = smooth_clusters(points[curvature <= MOST_CURVATURE]) or [
+        (points, unit(normals.mean(axis=0)))
+    ]
     histograms = []
     for members, normal in clusters:
         centroid = members.mean(axis=0)
         angles = angle_histograms(points, normals, centroid, normal)
         viewpoint = viewpoint_histogram(normals, centroid)[VIEWPOINT_BINS // 2 :]
         for axes in reference_frames(members - centroid, points - centroid, normal):
-            histograms.append(np.concatenate([angles, _octant_histograms((points - centroid) @ axes), viewpoint]))
+            histograms.append(
+                np.concatenate([angles, _octant_histograms((points - centroid) @ axes), viewpoint])
+            )
     return np.array(histograms)
 
 
 def smooth_clusters(points: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The points and mean normal of each region over which the normal turns slowly, cut to its flattest part."""
+    """The points and mean normal of each region over which the normal turns slowly, cut to its
+    flattest part."""
     if len(points) < FEWEST_POINTS:
         return []
     pairs = close_pairs(points, CLUSTER_RADIUS)
     normals, _ = estimate_normals(points, pairs)
-    smooth = np.einsum("ij,ij->i", normals[pairs[:, 0]], normals[pairs[:, 1]]) > np.cos(SMOOTH_ANGLE)
+    smooth = np.einsum("ij,ij->i", normals[pairs[:, 0]], normals[pairs[:, 1]]) > np.cos(
+        SMOOTH_ANGLE
+    )
     clusters = []
     for region in groups(components(pairs[smooth], len(points))):
         if len(region) >= FEWEST_POINTS:
-            core = region[normals[region] @ unit(normals[region].mean(axis=0)) > np.cos(SMOOTH_ANGLE)]
+            core = region[
+                normals[region] @ unit(normals[region].mean(axis=0)) > np.cos(SMOOTH_ANGLE)
+            ]
             if len(core) >= 3:
                 clusters.append((points[core], unit(normals[core].mean(axis=0))))
     return clusters
 
 
-def reference_frames(cluster: np.ndarray, surface: np.ndarray, normal: np.ndarray) -> list[np.ndarray]:
-    """The cluster's SGURFs, as columns x, y, z: one, or two or four where symmetry leaves the choice open.
+def reference_frames(
+    cluster: np.ndarray, surface: np.ndarray, normal: np.ndarray
+) -> list[np.ndarray]:
+    """The cluster's SGURFs, as columns x, y, z: one, or two or four where symmetry leaves the
+    choice open.
 
-    The axes come from the cluster and their signs from the whole surface. Both are given about the cluster's centroid.
+    The axes come from the cluster and their signs from the whole surface. Both are given about the
+    cluster's centroid.
     """
     distances = np.linalg.norm(cluster, axis=1)
     _, axes = np.linalg.eigh((cluster * (distances.max() - distances)[:, None]).T @ cluster)
     z_axis = axes[:, 0] if axes[:, 0] @ normal >= 0 else -axes[:, 0]
-    tangents, doubts = [], []
+    tangents = []
+    doubts = []
     for axis in (axes[:, 2], axes[:, 1]):
         along = surface @ axis
-        ahead, behind = along[along >= 0].sum() + 1e-12, -along[along < 0].sum() + 1e-12
+        ahead = along[along >= 0].sum() + 1e-12
+        behind = -along[along < 0].sum() + 1e-12
         tangents.append(axis if ahead >= behind else -axis)
         doubts.append(min(ahead, behind) / max(ahead, behind))
     if min(doubts) / max(doubts) <= AXIS_RATIO:
@@ -77,7 +94,9 @@ def reference_frames(cluster: np.ndarray, surface: np.ndarray, normal: np.ndarra
 
 def _octant_histograms(local: np.ndarray) -> np.ndarray:
     distances = np.linalg.norm(local, axis=1)
-    shells = np.clip(np.ceil(SHELLS * distances / max(distances.max(), 1e-12)).astype(int) - 1, 0, SHELLS - 1)
+    shells = np.clip(
+        np.ceil(SHELLS * distances / max(distances.max(), 1e-12)).astype(int) - 1, 0, SHELLS - 1
+    )
     positive = 0.5 + 0.5 * np.sign(local) * (1 - np.exp(-(local**2) / (2 * OCTANT_BLUR**2)))
     x, y, z = np.stack([1 - positive.T, positive.T], axis=1)
     weights = (x[:, None, None] * y[None, :, None] * z[None, None]).reshape(8, -1)

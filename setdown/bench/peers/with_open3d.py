@@ -15,7 +15,8 @@ FEWEST_POINTS = 10
 
 def label_with_open3d(frame: Frame) -> tuple[np.ndarray, dict[str, float]]:
     """The labels and the milliseconds. Making Open3D's own cloud is not timed."""
-    labels, watch = np.zeros(frame.shape, np.uint8), Stopwatch()
+    labels = np.zeros(frame.shape, np.uint8)
+    watch = Stopwatch()
     seen = np.isfinite(frame.points[..., 0])
     cloud = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(frame.points[seen] - frame.origin))
     o3d.utility.random.seed(0)
@@ -25,22 +26,30 @@ def label_with_open3d(frame: Frame) -> tuple[np.ndarray, dict[str, float]]:
 
 
 def _label(cloud: o3d.geometry.PointCloud) -> np.ndarray:
-    labels, thinned = np.zeros(len(cloud.points), np.uint8), cloud.voxel_down_sample(VOXEL)
+    labels = np.zeros(len(cloud.points), np.uint8)
+    thinned = cloud.voxel_down_sample(VOXEL)
     if len(thinned.points) < FEWEST_POINTS:
         return labels
     plane, inliers = thinned.segment_plane(THICKNESS, 3, 200, probability=0.99)
     if len(inliers) < FEWEST_POINTS:
         return labels
-    plane, level = plane if plane[3] > 0 else -plane, thinned.select_by_index(inliers)
+    plane = plane if plane[3] > 0 else -plane
+    level = thinned.select_by_index(inliers)
     clusters = np.asarray(level.cluster_dbscan(GAP, 1))
     table = np.asarray(level.points)[clusters == np.bincount(clusters).argmax()]
 
     axes = basis_about(plane[:3])
     outline = cv2.convexHull((table @ axes[:, :2]).astype(np.float32))[:, 0]
     prism = o3d.visualization.SelectionPolygonVolume()
-    prism.orthogonal_axis, prism.axis_min, prism.axis_max = "Z", -plane[3] - THICKNESS, -plane[3] + TALLEST
-    prism.bounding_polygon = o3d.utility.Vector3dVector(np.pad(outline, ((0, 0), (0, 1))).astype(float))
+    prism.orthogonal_axis = "Z"
+    prism.axis_min = -plane[3] - THICKNESS
+    prism.axis_max = -plane[3] + TALLEST
+    prism.bounding_polygon = o3d.utility.Vector3dVector(
+        np.pad(outline, ((0, 0), (0, 1))).astype(float)
+    )
     cloud.rotate(axes.T, np.zeros(3))
     inside = np.array(prism.crop_in_polygon(cloud), np.intp)
-    labels[inside] = np.where(np.asarray(cloud.points)[inside, 2] + plane[3] < THICKNESS, Label.SURFACE, Label.CLUTTER)
+    labels[inside] = np.where(
+        np.asarray(cloud.points)[inside, 2] + plane[3] < THICKNESS, Label.SURFACE, Label.CLUTTER
+    )
     return labels

@@ -1,5 +1,6 @@
-"""Tables 1 to 6 of Martinez, Loncomilla and Ruiz-del-Solar, "Object recognition for manipulation tasks in real
-domestic settings: a comparative study". Each entry is recall/precision/milliseconds; the means are theirs."""
+"""Tables 1 to 6 of Martinez, Loncomilla and Ruiz-del-Solar, "Object recognition for manipulation
+tasks in real domestic settings: a comparative study". Each entry is recall/precision/milliseconds;
+the means are theirs."""
 
 METHODS = (
     *("lr-sift", "lr-surf", "lr-sift-segm", "lr-surf-segm", "obj-rec-surf", "obj-rec-surf-segm"),
@@ -26,7 +27,10 @@ six .18/.97/1608 .07/1/484 .17/.97/605 .04/.78/352 .15/.91/1810 .23/.53/4047 .43
 """  # noqa: E501
 
 PUBLISHED = {
-    row: {method: tuple(map(float, entry.split("/"))) for method, entry in zip(METHODS, entries, strict=True)}
+    row: {
+        method: tuple(map(float, entry.split("/")))
+        for method, entry in zip(METHODS, entries, strict=True)
+    }
     for row, *entries in map(str.split, _TABLES.strip().splitlines())
 }
 """By setup or group, then by method."""

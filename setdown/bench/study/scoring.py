@@ -17,10 +17,12 @@ Outcome = dict[str, Any]
 def outcome(detections: Sequence[Detection], instances: np.ndarray, names: list[str]) -> Outcome:
     """A detection is about the body that most of its points lie on.
 
-    Every name but the first right one on an object is wrong, as is a name on the table or on the board.
-    `answers` holds each name's score and whether it was right.
+    Every name but the first right one on an object is wrong, as is a name on the table or on the
+    board. `answers` holds each name's score and whether it was right.
     """
-    named, right, answers = set(), set(), []
+    named = set()
+    right = set()
+    answers = []
     for detection in detections:
         if detection.name is not None:
             number = int(np.bincount(instances.ravel()[detection.indices]).argmax()) - FIRST_OBJECT
@@ -29,15 +31,23 @@ def outcome(detections: Sequence[Detection], instances: np.ndarray, names: list[
             named |= {number} if is_object else set()
             right |= {number} if is_right else set()
             answers.append((round(detection.score, 3), is_right))
-    return {"objects": len(names), "right": len(right), "missed": len(names) - len(named), "answers": answers}
+    return {
+        "objects": len(names),
+        "right": len(right),
+        "missed": len(names) - len(named),
+        "answers": answers,
+    }
 
 
 def figures(outcomes: Sequence[Outcome]) -> dict[str, float]:
-    """`recall` is the share of objects named rightly. `paper_recall` leaves wrongly named objects out of the count.
+    """`recall` is the share of objects named rightly. `paper_recall` leaves wrongly named objects
+    out of the count.
 
     As in the paper, giving no name at all has a precision of 1.
     """
-    objects, right, missed = (sum(each[key] for each in outcomes) for key in ("objects", "right", "missed"))
+    objects, right, missed = (
+        sum(each[key] for each in outcomes) for key in ("objects", "right", "missed")
+    )
     given = sum(len(each["answers"]) for each in outcomes)
     return {
         "recall": right / objects,
@@ -48,7 +58,8 @@ def figures(outcomes: Sequence[Outcome]) -> dict[str, float]:
 
 
 class SharedContext(FrameContext):
-    """Lets many methods share a frame's stages, yet charges each the processor time of all the stages it needs."""
+    """Lets many methods share a frame's stages, yet charges each the processor time of all the
+    stages it needs."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -65,14 +76,17 @@ class SharedContext(FrameContext):
     def stage(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         key = (compute, arguments)
         if key not in self._costs:
-            _, self._costs[key] = self._timed(key, lambda: FrameContext.stage(self, compute, *arguments))
+            _, self._costs[key] = self._timed(
+                key, lambda: FrameContext.stage(self, compute, *arguments)
+            )
         if self._open:
             self._open[-1].update(self._costs[key])
         return super().stage(compute, *arguments)
 
     def _timed(self, key: Hashable, work: Callable[[], T]) -> tuple[T, dict[Hashable, float]]:
         self._open.append({})
-        start, before = time.process_time(), self._spent
+        start = time.process_time()
+        before = self._spent
         result = work()
         own = time.process_time() - start - (self._spent - before)
         self._spent += own

@@ -32,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     bench = import_module(f"setdown.bench.{args.name}")
     parser = Parser(prog=f"setdown bench {args.name}", description=BENCHES[args.name])
-    parser.add_argument("--seed", type=int, default=0, help="picks the scenes and the noise (default: 0)")
+    parser.add_argument(
+        "--seed", type=int, default=0, help="picks the scenes and the noise (default: 0)"
+    )
     parser.add_argument(
         "--assets",
         type=Path,

@@ -1,4 +1,5 @@
-"""`setdown demo`: a simulated robot's whole run, from the sensor to the object standing on the table."""
+"""`setdown demo`: a simulated robot's whole run, from the sensor to the object standing on the
+table."""
 
 import argparse
 from pathlib import Path
@@ -13,9 +14,18 @@ SENSORS = {"lidar": "the tilting head", "rgbd": "a depth camera"}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--scan", type=Path, metavar="INPUT", help="build the world from this real scan")
-    source.add_argument("--sensor", choices=SENSORS, default="lidar", help="for a generated table (default: lidar)")
-    parser.add_argument("--seed", type=int, default=0, help="picks the table, its clutter and the noise (default: 0)")
+    source.add_argument(
+        "--scan", type=Path, metavar="INPUT", help="build the world from this real scan"
+    )
+    source.add_argument(
+        "--sensor", choices=SENSORS, default="lidar", help="for a generated table (default: lidar)"
+    )
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=0,
+        help="picks the table, its clutter and the noise (default: 0)",
+    )
     add_out(parser, "demo")
 
 
@@ -29,10 +39,14 @@ def run(args: argparse.Namespace) -> None:
     from setdown.simulation.robot.scanned_room import scanned_room
 
     if frame is None:
-        print(f"A simulated robot scans a generated table with {SENSORS[args.sensor]}, and sets a pill bottle down.")
-        room, sensor = generated_room(args.seed), args.sensor
+        print(
+            f"A simulated robot scans a generated table with {SENSORS[args.sensor]}, and sets a pill bottle down."
+        )
+        room = generated_room(args.seed)
+        sensor = args.sensor
     else:
         print(f"A simulated robot sets a pill bottle down on the table of {args.scan}.")
-        room, sensor = scanned_room(frame, Segmenter(SegmenterSettings()).segment(frame)), "scan"
+        room = scanned_room(frame, Segmenter(SegmenterSettings()).segment(frame))
+        sensor = "scan"
     print(*summary(run_demo(room, sensor, args.seed, args.out)), sep="\n")
     print(f"Open {args.out / 'report.html'} to watch it.")

@@ -9,8 +9,15 @@ from setdown.options import finite
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("bag", nargs="?", type=Path, metavar="BAG", help="without one, the live system is checked")
-    parser.add_argument("--seconds", type=finite, default=5.0, help="to listen to a live system (default: %(default)s)")
+    parser.add_argument(
+        "bag", nargs="?", type=Path, metavar="BAG", help="without one, the live system is checked"
+    )
+    parser.add_argument(
+        "--seconds",
+        type=finite,
+        default=5.0,
+        help="to listen to a live system (default: %(default)s)",
+    )
     add_bag_options(parser)
 
 

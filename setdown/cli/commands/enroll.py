@@ -40,13 +40,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="VIEW",
         help="an RGB-D folder (a mask.png in it marks the object), a cloud, a turntable bag, or a mesh in metres",
     )
-    parser.add_argument("--objects", type=Path, required=True, metavar="LIBRARY", help="made if it is not there")
-    parser.add_argument("--replace", action="store_true", help="drop the views that the name already has")
     parser.add_argument(
-        "--views-only", action="store_true", help="leave the default method's descriptors until first use"
+        "--objects", type=Path, required=True, metavar="LIBRARY", help="made if it is not there"
     )
     parser.add_argument(
-        "--weights", default="", metavar="DIR", help=RecognizerSettings.tunables()["weights"].description
+        "--replace", action="store_true", help="drop the views that the name already has"
+    )
+    parser.add_argument(
+        "--views-only",
+        action="store_true",
+        help="leave the default method's descriptors until first use",
+    )
+    parser.add_argument(
+        "--weights",
+        default="",
+        metavar="DIR",
+        help=RecognizerSettings.tunables()["weights"].description,
     )
     add_settings(parser, BagSettings, "a bag")
 
@@ -54,14 +63,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     name = clean_name(args.name)
     if len(args.views) > MOST_VIEWS:
-        raise InputError(f"{len(args.views)} views are given, but {MOST_VIEWS} is the most; about twenty are enough")
+        raise InputError(
+            f"{len(args.views)} views are given, but {MOST_VIEWS} is the most; about twenty are enough"
+        )
     stop_blas_spinning()
     keep_freed_memory()
     found = _read_all(args.views, read_settings(args, BagSettings))
     library = Library(args.objects, create=True)
     views = [view for view, _ in found]
     enrolment = library.add(name, views, overall_size(size for _, size in found), args.replace)
-    print("enrolled {!r}: {} views, {:.3f} x {:.3f} x {:.3f} m".format(name, len(views), *enrolment.size))
+    print(
+        "enrolled {!r}: {} views, {:.3f} x {:.3f} x {:.3f} m".format(
+            name, len(views), *enrolment.size
+        )
+    )
     if not args.views_only:
         _describe(library, enrolment, args.weights)
 
@@ -75,7 +90,9 @@ def _describe(library: Library, enrolment: Enrolment, weights: str) -> None:
 
 
 def _read_all(paths: list[Path], bag_settings: BagSettings) -> list[tuple[View, Size]]:
-    segmenter, found, problems = Segmenter(SegmenterSettings()), [], []
+    segmenter = Segmenter(SegmenterSettings())
+    found = []
+    problems = []
     for path in tqdm(paths, "reading", unit="view", delay=1, leave=False):
         try:
             found += _read(path, segmenter, bag_settings)
@@ -117,15 +134,19 @@ def _mesh_at(path: Path) -> Path | None:
     return path if path.suffix.lower() in MESH_SUFFIXES else None
 
 
-def _turntable(path: Path, segmenter: Segmenter, settings: BagSettings) -> Iterator[tuple[View, Size]]:
+def _turntable(
+    path: Path, segmenter: Segmenter, settings: BagSettings
+) -> Iterator[tuple[View, Size]]:
     """Of frames spread over the bag. Those with no object in them are passed over."""
-    sample, stride = [], 1
+    sample = []
+    stride = 1
     with Bag(path) as bag:
         for number, frame in enumerate(read_frames(bag, settings)):
             if number % stride == 0:
                 sample.append(frame)
             if len(sample) == 2 * BAG_VIEWS:
-                sample, stride = sample[::2], 2 * stride
+                sample = sample[::2]
+                stride = 2 * stride
     for warning in bag.warnings:
         print(f"setdown: warning: {path}: {warning}", file=sys.stderr)
     problems = []

@@ -34,7 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings, methods = read_settings(args, TrainingSettings), list(dict.fromkeys(args.method or CHOICES))
+    settings = read_settings(args, TrainingSettings)
+    methods = list(dict.fromkeys(args.method or CHOICES))
     sources = find_scans(args.folders)
     tables = sorted({source.table for source in sources})
     if len(tables) < 2 and not UNTRAINED.issuperset(methods):
@@ -53,17 +54,31 @@ def run(args: argparse.Namespace) -> None:
     if DEFAULT in methods:
         for table in tqdm(tables, "folds of the default method", disable=None, leave=False):
             _score_default(comparison, sources, table, settings.seed)
-    if not any(statistics.any() for row in comparison.scores.tallies.values() for statistics in row.values()):
-        raise InputError("nothing could be scored: the scans need surface and clutter labels, and most methods colour")
-    print(f"scans: {len(sources)}, tables: {len(tables)}; no method was trained on the table that it is scored on")
+    if not any(
+        statistics.any()
+        for row in comparison.scores.tallies.values()
+        for statistics in row.values()
+    ):
+        raise InputError(
+            "nothing could be scored: the scans need surface and clutter labels, and most methods colour"
+        )
+    print(
+        f"scans: {len(sources)}, tables: {len(tables)}; no method was trained on the table that it is scored on"
+    )
     comparison.scores.print_table()
     for method in methods:
         if method not in comparison.scores.tallies:
-            print(f"{method:24}not scored: too few tables have the labels or the colour that it needs")
-    write_json(args.out / "result.json", {"scans": len(sources), "methods": comparison.scores.describe()})
+            print(
+                f"{method:24}not scored: too few tables have the labels or the colour that it needs"
+            )
+    write_json(
+        args.out / "result.json", {"scans": len(sources), "methods": comparison.scores.describe()}
+    )
 
 
-def _score_default(comparison: Comparison, sources: Sequence[Source], table: str, seed: int) -> None:
+def _score_default(
+    comparison: Comparison, sources: Sequence[Source], table: str, seed: int
+) -> None:
     others = (source.read() for source in sources if source.table != table)
     model = train_model(((scan.frame, scan.truth) for scan in others), seed, Model.load())
     segmenter = Segmenter(SegmenterSettings(), model)

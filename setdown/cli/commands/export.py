@@ -16,7 +16,11 @@ from setdown.training.datasets.drafts import write_draft
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bag", type=Path, metavar="BAG", help="an MCAP, SQLite or ROS 1 bag")
     parser.add_argument(
-        "--gap", type=finite, default=2.0, metavar="SECONDS", help="between exported frames (default: %(default)s)"
+        "--gap",
+        type=finite,
+        default=2.0,
+        metavar="SECONDS",
+        help="between exported frames (default: %(default)s)",
     )
     add_out(parser, "export")
     add_bag_options(parser)
@@ -26,7 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.gap < 0:
         raise InputError(f"--gap is {args.gap}, but must not be negative")
-    segmenter, written, kept, last_ns = segmenter_from(args), 0, 0, None
+    segmenter = segmenter_from(args)
+    written = 0
+    kept = 0
+    last_ns = None
     with Bag(args.bag) as bag:
         for frame in read_frames(bag, *bag_settings(args)):
             if last_ns is not None and abs(frame.stamp_ns - last_ns) < max(args.gap * SECOND, 1):

@@ -18,14 +18,26 @@ from setdown.options import finite
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the object, in metres and kilograms")
     size = group.add_mutually_exclusive_group(required=True)
-    size.add_argument("--footprint", type=parse_footprint, metavar="DIAMETER", help="or LENGTHxWIDTH for a rectangle")
-    size.add_argument("--object", metavar="NAME", help="take footprint and height from a recognized object")
+    size.add_argument(
+        "--footprint",
+        type=parse_footprint,
+        metavar="DIAMETER",
+        help="or LENGTHxWIDTH for a rectangle",
+    )
+    size.add_argument(
+        "--object", metavar="NAME", help="take footprint and height from a recognized object"
+    )
     group.add_argument(
-        "--objects", type=Path, metavar="LIBRARY", help="take its size as enrolled there, not as it is seen now"
+        "--objects",
+        type=Path,
+        metavar="LIBRARY",
+        help="take its size as enrolled there, not as it is seen now",
     )
     group.add_argument("--height", type=finite, help=f"(default: {PlacementRequest.height})")
     group.add_argument(
-        "--grasp-width", type=finite, help="between the fingers (default: at most the footprint's width)"
+        "--grasp-width",
+        type=finite,
+        help="between the fingers (default: at most the footprint's width)",
     )
     group.add_argument("--mass", type=finite, help="(default: unknown)")
     group.add_argument(
@@ -40,24 +52,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     place.add_argument("--prefer", help="a place to be near, in --frame", **POINT)
     place.add_argument("--near", metavar="NAME", help="a recognized object to be near")
     where.add_argument("--frame", default="base_link", help="(default: %(default)s)")
-    where.add_argument("--within", type=finite, metavar="RADIUS", help="take no spot farther from that place")
-    parser.add_argument("--dry-run", action="store_true", help="show the motion in RViz, and move nothing")
+    where.add_argument(
+        "--within", type=finite, metavar="RADIUS", help="take no spot farther from that place"
+    )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="show the motion in RViz, and move nothing"
+    )
     parser.add_argument("--namespace", default="", help="of the robot's nodes")
-    parser.add_argument("--timeout", type=finite, default=10.0, help="seconds to wait for them (default: %(default)s)")
+    parser.add_argument(
+        "--timeout",
+        type=finite,
+        default=10.0,
+        help="seconds to wait for them (default: %(default)s)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     """1 if the robot did not set the object down."""
     if args.within is not None and (args.within <= 0 or not (args.prefer or args.near)):
-        raise InputError("--within needs a radius above 0, and a place given with --prefer or --near")
-    held = None if args.footprint is None else _held_object(args, args.footprint, PlacementRequest.height)
+        raise InputError(
+            "--within needs a radius above 0, and a place given with --prefer or --near"
+        )
+    held = (
+        None
+        if args.footprint is None
+        else _held_object(args, args.footprint, PlacementRequest.height)
+    )
     from setdown.cli.place_client import place_client  # Bad input is refused before ROS starts.
 
     with place_client(args.namespace, args.timeout) as client:
         if held is None:
             length, width, height = _size(args, client.size_of)
             held = _held_object(args, Footprint(length, width), height)
-        preferred = client.place_of(args.near) if args.near else args.prefer and (args.frame, np.array(args.prefer))
+        preferred = (
+            client.place_of(args.near)
+            if args.near
+            else args.prefer and (args.frame, np.array(args.prefer))
+        )
         return 0 if client.put_down(held, preferred, args.within, args.dry_run) else 1
 
 
@@ -70,6 +101,12 @@ def _size(args: argparse.Namespace, seen_size: Callable[[str], Sequence[float]])
 
 
 def _held_object(args: argparse.Namespace, footprint: Footprint, height: float) -> HeldObject:
-    request = PlacementRequest(footprint, height if args.height is None else args.height, args.grasp_width)
+    request = PlacementRequest(
+        footprint, height if args.height is None else args.height, args.grasp_width
+    )
     pose = args.object_pose
-    return HeldObject(request, pose and rigid(Rotation.from_euler("xyz", pose[3:]).as_matrix(), pose[:3]), args.mass)
+    return HeldObject(
+        request,
+        pose and rigid(Rotation.from_euler("xyz", pose[3:]).as_matrix(), pose[:3]),
+        args.mass,
+    )

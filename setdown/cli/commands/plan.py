@@ -24,8 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    request, settings = request_from(args), read_settings(args, PlannerSettings)
-    segmenter, frame, watch = segmenter_from(args), frame_from(args), Stopwatch()
+    request = request_from(args)
+    settings = read_settings(args, PlannerSettings)
+    segmenter = segmenter_from(args)
+    frame = frame_from(args)
+    watch = Stopwatch()
     with watch.stage("segment"):
         segmentation = segmenter.segment(frame)
     with watch.stage("plan"):

@@ -27,13 +27,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a grey image the size of the depth: 0, or a number for each object",
     )
     surface = SegmenterSettings.tunables()["surface"]
-    parser.add_argument("--surface", type=int, default=surface.default, metavar="N", help=surface.description)
+    parser.add_argument(
+        "--surface", type=int, default=surface.default, metavar="N", help=surface.description
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     frame = frame_from(args)
     labels = None if args.segments is None else read_grey(args.segments)
-    recognizer, segmenter = recognizer_from(args), Segmenter(SegmenterSettings(surface=args.surface))
+    recognizer = recognizer_from(args)
+    segmenter = Segmenter(SegmenterSettings(surface=args.surface))
     assert recognizer is not None
     watch = Stopwatch()
     with watch.stage("segment"):
@@ -43,13 +46,21 @@ def run(args: argparse.Namespace) -> None:
 
     photo = with_photo(frame).photo
     assert photo is not None
-    write_array(args.out / "instances.npy", instance_labels(detections, frame, segmentation, labels))
+    write_array(
+        args.out / "instances.npy", instance_labels(detections, frame, segmentation, labels)
+    )
     write_picture(args.out / "picture.png", draw_objects(photo.image, detections))
     result = describe(segmentation, None, watch.timings_ms)
     write_json(args.out / "result.json", {"objects": describe_objects(detections), **result})
     for detection in detections:
         if detection.name is not None:
-            print("{} ({:.2f}) at {:.3f} {:.3f} {:.3f}".format(detection.name, detection.score, *detection.box.center))
+            print(
+                "{} ({:.2f}) at {:.3f} {:.3f} {:.3f}".format(
+                    detection.name, detection.score, *detection.box.center
+                )
+            )
     if labels is None and not segmentation.surfaces:
         print("no surface was found for objects to stand on; --segments can mark them")
-    print(f"{sum(detection.name is None for detection in detections)} unknown; written to {args.out}")
+    print(
+        f"{sum(detection.name is None for detection in detections)} unknown; written to {args.out}"
+    )

@@ -15,7 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    segmenter, frame, watch = segmenter_from(args), frame_from(args), Stopwatch()
+    segmenter = segmenter_from(args)
+    frame = frame_from(args)
+    watch = Stopwatch()
     with watch.stage("segment"):
         segmentation = segmenter.segment(frame)
     store(args.out, frame, segmentation, None, watch.timings_ms)

@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    statistics, rng = Statistics(), np.random.default_rng(0)
+    statistics = Statistics()
+    rng = np.random.default_rng(0)
     for scan in read_scans(find_scans(args.folders), "features"):
         statistics.add(scan, rng)
     count = len(statistics.rows["surface"])

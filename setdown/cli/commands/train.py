@@ -20,7 +20,9 @@ MODEL_NAME = "model.npz"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_folders(parser, required=False)
-    parser.add_argument("--method", choices=LEARNED_METHODS, default=DEFAULT, help="(default: %(default)s)")
+    parser.add_argument(
+        "--method", choices=LEARNED_METHODS, default=DEFAULT, help="(default: %(default)s)"
+    )
     parser.add_argument(
         "--out",
         type=Path,
@@ -29,9 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"a name ending in .npz, or a folder for {MODEL_NAME} (default: %(default)s)",
     )
     parser.add_argument(
-        "--simulated", type=int, default=0, metavar="N", help="learn afresh, from N simulated scans as well"
+        "--simulated",
+        type=int,
+        default=0,
+        metavar="N",
+        help="learn afresh, from N simulated scans as well",
     )
-    parser.add_argument("--assets", type=Path, metavar="DIR", help="meshes/ and materials/ for the simulated scans")
+    parser.add_argument(
+        "--assets", type=Path, metavar="DIR", help="meshes/ and materials/ for the simulated scans"
+    )
     add_settings(parser, TrainingSettings, "training")
 
 
@@ -51,9 +59,13 @@ def run(args: argparse.Namespace) -> None:
     else:
         model = train_paper_model(scans, settings.neighbours, settings.seed)
         if CLASSIFIER_OF[args.method] not in model.classifiers:
-            raise InputError(f"no scan has colour, which {args.method} needs; schuster-range does not")
+            raise InputError(
+                f"no scan has colour, which {args.method} needs; schuster-range does not"
+            )
         model.save(out)
-    print(f"learned from {len(sources) + args.simulated} scans; use it with: --method {args.method} --model {out}")
+    print(
+        f"learned from {len(sources) + args.simulated} scans; use it with: --method {args.method} --model {out}"
+    )
 
 
 def _simulated(args: argparse.Namespace) -> Iterable[LabelledScan]:

@@ -62,7 +62,8 @@ class Report:
         if not plan.candidates:
             self._reasons[plan.reason.partition(":")[0]] += 1
         if index % self._stride == 0 and len(self._shown) == MOST_FRAMES:
-            self._shown, self._stride = self._shown[::2], 2 * self._stride
+            self._shown = self._shown[::2]
+            self._stride = 2 * self._stride
         if index % self._stride:
             return
         picture = labelled_picture(frame, segmentation, plan)
@@ -71,7 +72,9 @@ class Report:
                 "number": index + 1,
                 "seconds": (frame.stamp_ns - self._first_ns) / SECOND,
                 "frame": result.get("frame_id", frame.frame_id),
-                "picture": picture_uri(picture if frame.photo is None else draw_objects(picture, detections)),
+                "picture": picture_uri(
+                    picture if frame.photo is None else draw_objects(picture, detections)
+                ),
                 "scores": picture_uri(score_picture(plan), ".png"),
                 "cloud": cloud_view(frame, segmentation, plan),
                 "candidates": result.get("candidates", [])[:10],
@@ -88,7 +91,9 @@ class Report:
         count = len(self._milliseconds)
         if count == 0:
             return "No frame was segmented."
-        text = f"{count} frame{'s' * (count != 1)}, {count - self._reasons.total()} with a safe spot"
+        text = (
+            f"{count} frame{'s' * (count != 1)}, {count - self._reasons.total()} with a safe spot"
+        )
         causes = ", ".join(f"{rule} in {times}" for rule, times in self._reasons.most_common())
         return (
             text
@@ -98,7 +103,9 @@ class Report:
 
     def write(self, path: Path) -> None:
         templates = Environment(
-            loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+            loader=FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            undefined=StrictUndefined,
         )
         page = templates.get_template("report.html").render(
             title=self.title,

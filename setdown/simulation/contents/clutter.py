@@ -25,7 +25,8 @@ LIMP = ("paper", "poster", "folder", "cable")
 MOST_OBJECTS = 140
 TRIES = 6
 CROWDED = 0.4
-"""Solid things, strewn at random, jam at about this share of the top. The rest must be paper beneath them."""
+"""Solid things, strewn at random, jam at about this share of the top. The rest must be paper
+beneath them."""
 
 
 class Layout:
@@ -51,10 +52,14 @@ class Layout:
         row, column = np.unravel_index(rng.choice(np.flatnonzero(cells)), self._top.shape)
         return self._corner + CELL * np.array([column, row])
 
-    def drop(self, body: Body, xy: np.ndarray, rotation: np.ndarray, highest_rest: float, tallest: float) -> bool:
-        """Lowers a body onto whatever is there, unless it would overhang, rest too high or reach too high."""
+    def drop(
+        self, body: Body, xy: np.ndarray, rotation: np.ndarray, highest_rest: float, tallest: float
+    ) -> bool:
+        """Lowers a body onto whatever is there, unless it would overhang, rest too high or reach
+        too high."""
         turned = body.mesh.vertices @ rotation[:3, :3].T
-        low, high = turned.min(axis=0), turned.max(axis=0)
+        low = turned.min(axis=0)
+        high = turned.max(axis=0)
         shift = xy - (low + high)[:2] / 2
         thin = body.name == "cable"
         cells = self._cells(turned[:, :2] + shift, solid=not thin)
@@ -82,7 +87,9 @@ class Layout:
         return mask.view(bool)
 
 
-def strew(table: Table, recipe: Recipe, rng: np.random.Generator, assets: Assets | None) -> list[Body]:
+def strew(
+    table: Table, recipe: Recipe, rng: np.random.Generator, assets: Assets | None
+) -> list[Body]:
     layout = Layout(table)
     wanted = 0.8 * rng.beta(1.7, 2.6) if recipe.clutter is None else recipe.clutter
     # Some tables are all paperwork, and some have none.
@@ -90,10 +97,16 @@ def strew(table: Table, recipe: Recipe, rng: np.random.Generator, assets: Assets
     heaps = [layout.random_spot(rng) for _ in range(rng.integers(1, 5))]
     if flat_share > 0.3 and wanted > 0.35 and rng.random() < 0.35:
         width, length = np.ptp(table.outline, axis=0) * np.sqrt(wanted) * rng.uniform(0.8, 1.1, 2)
-        layout.drop(flat.poster(rng, width, length), table.center[:2], turn("z", rng.normal(0, 0.1)), 1, 1)
+        layout.drop(
+            flat.poster(rng, width, length), table.center[:2], turn("z", rng.normal(0, 0.1)), 1, 1
+        )
     makers = _standing_makers(recipe, rng, assets)
     beneath = min(1.8 * (wanted - CROWDED), 0.9 * wanted) if recipe.flat else 0.0
-    stages = ((flat.FLAT, flat_share * wanted, 0.4), (flat.LARGE, beneath, 0.6), (makers, wanted, 1.0))
+    stages = (
+        (flat.FLAT, flat_share * wanted, 0.4),
+        (flat.LARGE, beneath, 0.6),
+        (makers, wanted, 1.0),
+    )
     for choices, share, budget in stages:
         for _ in range(round(budget * MOST_OBJECTS)):
             if layout.covered >= share or len(layout.bodies) >= MOST_OBJECTS:
@@ -102,7 +115,9 @@ def strew(table: Table, recipe: Recipe, rng: np.random.Generator, assets: Assets
     return layout.bodies
 
 
-def _standing_makers(recipe: Recipe, rng: np.random.Generator, assets: Assets | None) -> dict[standing.Maker, float]:
+def _standing_makers(
+    recipe: Recipe, rng: np.random.Generator, assets: Assets | None
+) -> dict[standing.Maker, float]:
     makers: dict[Callable[[np.random.Generator], Body], float] = dict(standing.STANDING)
     if recipe.flat:
         makers |= {flat.pen: 2.0, flat.cable: 1.0, flat.card: 1.0, flat.phone: 0.5, flat.book: 1.0}
@@ -113,16 +128,41 @@ def _standing_makers(recipe: Recipe, rng: np.random.Generator, assets: Assets | 
     return makers
 
 
-def _place(layout: Layout, body: Body, heaps: list[np.ndarray], recipe: Recipe, rng: np.random.Generator) -> None:
+def _place(
+    layout: Layout, body: Body, heaps: list[np.ndarray], recipe: Recipe, rng: np.random.Generator
+) -> None:
     lying = np.eye(4)
     if recipe.piles and body.name.endswith(("bottle", "can", "box")) and rng.random() < 0.2:
         lying = turn("x", np.pi / 2)
     for attempt in range(TRIES):
-        xy = heaps[rng.integers(len(heaps))] + rng.normal(0, 0.14, 2) if rng.random() < 0.5 else layout.random_spot(rng)
-        yaw = rng.uniform(0, 2 * np.pi) if rng.random() < 0.6 else rng.integers(4) * np.pi / 2 + rng.normal(0, 0.1)
-        if layout.drop(body, xy, turn("z", yaw) @ lying, 0.004 if body.kind == Kind.FLAT else 0.012, recipe.tallest):
+        xy = (
+            heaps[rng.integers(len(heaps))] + rng.normal(0, 0.14, 2)
+            if rng.random() < 0.5
+            else layout.random_spot(rng)
+        )
+        yaw = (
+            rng.uniform(0, 2 * np.pi)
+            if rng.random() < 0.6
+            else rng.integers(4) * np.pi / 2 + rng.normal(0, 0.1)
+        )
+        if layout.drop(
+            body,
+            xy,
+            turn("z", yaw) @ lying,
+            0.004 if body.kind == Kind.FLAT else 0.012,
+            recipe.tallest,
+        ):
             return
-        if recipe.piles and attempt and body.name not in ("monitor", "plant", "cable") and rng.random() < 0.25:
-            leaning = turn("z", yaw) @ turn("y", rng.normal(0, 0.1 if body.kind == Kind.FLAT else 0.4)) @ lying
+        if (
+            recipe.piles
+            and attempt
+            and body.name not in ("monitor", "plant", "cable")
+            and rng.random() < 0.25
+        ):
+            leaning = (
+                turn("z", yaw)
+                @ turn("y", rng.normal(0, 0.1 if body.kind == Kind.FLAT else 0.4))
+                @ lying
+            )
             if layout.drop(body, xy, leaning, 0.12, recipe.tallest):
                 return

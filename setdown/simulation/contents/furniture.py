@@ -17,7 +17,9 @@ WALL_HEIGHT = 2.6
 FREE_SPACE = 1.2
 
 
-def table_bodies(table: Table, glass: bool, rng: np.random.Generator, assets: Assets | None) -> list[Body]:
+def table_bodies(
+    table: Table, glass: bool, rng: np.random.Generator, assets: Assets | None
+) -> list[Body]:
     """The top, its rim and its legs. Only the top is surface."""
     if glass:
         finish = Material((0.88, 0.96, 0.93), gloss=1, roughness=0.04, clear=True)
@@ -27,7 +29,9 @@ def table_bodies(table: Table, glass: bool, rng: np.random.Generator, assets: As
     top = _tiled(join(_fan(part, table.height) for part in table.convex_parts), rng, yaw)
     levels = (table.height - table.thickness, table.height)
     loops = [loop for loop in (table.outline, table.hole) if loop is not None]
-    rim = join(grid(np.array([[(x, y, z) for x, y in (*loop, loop[0])] for z in levels])) for loop in loops)
+    rim = join(
+        grid(np.array([[(x, y, z) for x, y in (*loop, loop[0])] for z in levels])) for loop in loops
+    )
     frame = standing.plastic(rng, pick(rng, {palette.device_color: 2, palette.brown: 1})(rng))
     edging = Material(finish.mean_albedo ** (1 / 2.2)) if rng.random() < 0.7 else frame
     return [
@@ -37,34 +41,57 @@ def table_bodies(table: Table, glass: bool, rng: np.random.Generator, assets: As
     ]
 
 
-def room_bodies(table: Table, free_standing: bool, rng: np.random.Generator, assets: Assets | None) -> list[Body]:
+def room_bodies(
+    table: Table, free_standing: bool, rng: np.random.Generator, assets: Assets | None
+) -> list[Body]:
     """Floor, walls and furniture. The side toward the world's origin stays open, for the robot."""
-    low, high = table.outline.min(axis=0), table.outline.max(axis=0)
-    gaps = [rng.uniform(0, 0.04) if rng.random() < near else rng.uniform(0.5, 3) for near in (0.45, 0.12, 0.12)]
+    low = table.outline.min(axis=0)
+    high = table.outline.max(axis=0)
+    gaps = [
+        rng.uniform(0, 0.04) if rng.random() < near else rng.uniform(0.5, 3)
+        for near in (0.45, 0.12, 0.12)
+    ]
     back, left, right = np.add(gaps, FREE_SPACE if free_standing else 0.0)
-    bodies = [_background(_tiled(sheet(16, 16), rng, 0), patterns.floor_finish(rng, assets), "floor")]
-    paint = Material(pick(rng, {palette.white: 5, palette.beige: 2, palette.pastel: 1, palette.mid_grey: 1})(rng))
+    bodies = [
+        _background(_tiled(sheet(16, 16), rng, 0), patterns.floor_finish(rng, assets), "floor")
+    ]
+    paint = Material(
+        pick(rng, {palette.white: 5, palette.beige: 2, palette.pastel: 1, palette.mid_grey: 1})(rng)
+    )
     sides = ((0.0, high[0], back), (np.pi / 2, high[1], left), (-np.pi / 2, -low[1], right))
     for heading, edge, gap in sides:
         # In a side's own frame, x runs from the table toward the wall.
         facing = turn("z", heading)
         middle = float(facing[:2, 1] @ table.center[:2])
-        length, start = (12.0, middle) if heading == 0 else (6.0, np.sign(-heading) * (low[0] + 3.0))
+        length, start = (
+            (12.0, middle) if heading == 0 else (6.0, np.sign(-heading) * (low[0] + 3.0))
+        )
         wall = box(0.1, length, WALL_HEIGHT).at(edge + gap + 0.05, start, 0)
-        things = [_background(wall, paint, "wall"), *_along_wall(edge, gap, middle, table, free_standing, rng)]
+        things = [
+            _background(wall, paint, "wall"),
+            *_along_wall(edge, gap, middle, table, free_standing, rng),
+        ]
         bodies += [replace(thing, pose=facing @ thing.pose) for thing in things]
     return bodies
 
 
 def _along_wall(
-    edge: float, gap: float, middle: float, table: Table, free_standing: bool, rng: np.random.Generator
+    edge: float,
+    gap: float,
+    middle: float,
+    table: Table,
+    free_standing: bool,
+    rng: np.random.Generator,
 ) -> list[Body]:
-    things, wall = [], edge + gap
+    things = []
+    wall = edge + gap
     room = gap - (FREE_SPACE if free_standing else 0.0)
     for _ in range(rng.integers(0, 4)):
         notice = box(0.02, *rng.uniform(0.08, 0.5, 2)).at(wall, middle + rng.normal(0, 0.4), 0)
         finish = standing.packaging(rng) if rng.random() < 0.5 else standing.plastic(rng)
-        things.append(_background(notice.at(0, 0, table.height + rng.uniform(0.08, 0.6)), finish, "notice"))
+        things.append(
+            _background(notice.at(0, 0, table.height + rng.uniform(0.08, 0.6)), finish, "notice")
+        )
     if room > 0.55 and not free_standing and rng.random() < 0.6:
         pose = rigid(translation=(edge + rng.uniform(0.1, 0.4), middle + rng.normal(0, 0.25), 0))
         chair = _chair(min(0.46, table.height - 0.12)).moved(pose @ turn("z", rng.normal(0, 0.3)))
@@ -74,16 +101,20 @@ def _along_wall(
             things += _storage(wall - 0.2, middle + place, rng)
         for _ in range(rng.integers(0, 4)):
             thing = pick(rng, standing.STANDING)(rng)
-            pose = rigid(translation=(wall - rng.uniform(0.4, room - 0.2), middle + rng.normal(0, 0.7), 0))
+            pose = rigid(
+                translation=(wall - rng.uniform(0.4, room - 0.2), middle + rng.normal(0, 0.7), 0)
+            )
             things.append(replace(thing, pose=pose, kind=Kind.BACKGROUND))
     return things
 
 
 def _storage(x: float, y: float, rng: np.random.Generator) -> list[Body]:
     """A cabinet or open shelves, with things on them."""
-    height, finish = rng.uniform(0.4, 1.8), standing.plastic(rng, palette.laminate_color(rng))
+    height = rng.uniform(0.4, 1.8)
+    finish = standing.plastic(rng, palette.laminate_color(rng))
     if rng.random() < 0.5:
-        levels, mesh = np.array([height]), box(0.38, 0.9, height)
+        levels = np.array([height])
+        mesh = box(0.38, 0.9, height)
     else:
         levels = np.arange(0.1, height, 0.36)
         boards = [box(0.38, 0.9, 0.02).at(0, 0, level - 0.02) for level in levels]
@@ -97,15 +128,25 @@ def _storage(x: float, y: float, rng: np.random.Generator) -> list[Body]:
 
 def _chair(seat: float) -> Mesh:
     legs = [box(0.03, 0.03, seat).at(x, y, 0) for x in (-0.19, 0.19) for y in (-0.19, 0.19)]
-    return join([*legs, box(0.44, 0.44, 0.05).at(0, 0, seat - 0.05), box(0.04, 0.42, 0.42).at(0.22, 0, seat)])
+    return join(
+        [
+            *legs,
+            box(0.44, 0.44, 0.05).at(0, 0, seat - 0.05),
+            box(0.04, 0.42, 0.42).at(0.22, 0, seat),
+        ]
+    )
 
 
 def _legs(table: Table, rng: np.random.Generator) -> Mesh:
-    height, width, middle = table.height - table.thickness, rng.uniform(0.03, 0.07), table.center[:2]
+    height = table.height - table.thickness
+    width = rng.uniform(0.03, 0.07)
+    middle = table.center[:2]
     if table.shape == "round" and rng.random() < 0.5:
         return join([cylinder(width, height), cylinder(0.22, 0.02)]).at(middle[0], middle[1], 0)
     corners = table.outline if len(table.outline) < 8 else table.outline[6::12]
-    return join(box(width, width, height).at(x, y, 0) for x, y in middle + 0.88 * (corners - middle))
+    return join(
+        box(width, width, height).at(x, y, 0) for x, y in middle + 0.88 * (corners - middle)
+    )
 
 
 def _fan(polygon: np.ndarray, z: float) -> Mesh:

@@ -1,4 +1,5 @@
-"""Random choices and colours, as often as homes and offices have them. Colours are sRGB from 0 to 1."""
+"""Random choices and colours, as often as homes and offices have them. Colours are sRGB from 0 to
+1."""
 
 import colorsys
 from collections.abc import Mapping
@@ -60,7 +61,9 @@ def paper_white(rng: np.random.Generator) -> np.ndarray:
 
 
 def product_color(rng: np.random.Generator) -> np.ndarray:
-    return pick(rng, {vivid: 4, pastel: 1, black: 2, white: 2, mid_grey: 1, brown: 1, beige: 0.5})(rng)
+    return pick(rng, {vivid: 4, pastel: 1, black: 2, white: 2, mid_grey: 1, brown: 1, beige: 0.5})(
+        rng
+    )
 
 
 def device_color(rng: np.random.Generator) -> np.ndarray:
@@ -68,4 +71,6 @@ def device_color(rng: np.random.Generator) -> np.ndarray:
 
 
 def laminate_color(rng: np.random.Generator) -> np.ndarray:
-    return pick(rng, {white: 3, mid_grey: 2, beige: 2.5, black: 1.2, vivid: 0.8, pastel: 0.7, brown: 1})(rng)
+    return pick(
+        rng, {white: 3, mid_grey: 2, beige: 2.5, black: 1.2, vivid: 0.8, pastel: 0.7, brown: 1}
+    )(rng)

@@ -1,4 +1,5 @@
-"""What is printed on paper, packaging and devices: uint8 RGB textures that multiply a body's colour."""
+"""What is printed on paper, packaging and devices: uint8 RGB textures that multiply a body's
+colour."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -27,11 +28,15 @@ def _edition(design: Design, number: int) -> np.ndarray:
 def document(rng: np.random.Generator) -> np.ndarray:
     """Paragraphs, with the odd figure."""
     page = np.full((300, 212, 3), 255, np.uint8)
-    margin, pitch, ink = int(rng.integers(14, 32)), int(rng.integers(4, 9)), int(rng.integers(40, 190))
+    margin = int(rng.integers(14, 32))
+    pitch = int(rng.integers(4, 9))
+    ink = int(rng.integers(40, 190))
     for row in range(margin, int(rng.integers(80, 300 - margin)), pitch):
         if rng.random() < 0.85:
             end = 212 - margin if rng.random() < 0.7 else int(rng.integers(60, 180))
-            page[row : row + pitch // 2, margin:end] = np.where(rng.random((end - margin, 1)) < 0.75, ink, 255)
+            page[row : row + pitch // 2, margin:end] = np.where(
+                rng.random((end - margin, 1)) < 0.75, ink, 255
+            )
     if rng.random() < 0.4:
         _paste_picture(rng, page, 0.5)
     return page
@@ -42,16 +47,26 @@ def handwriting(rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.5:
         page[30::9] = (205, 215, 235)
     for row in range(40, int(rng.integers(50, 280)), 18):
-        _write(rng, page, (int(rng.integers(10, 50)), row), 0.4, np.array([0.15, 0.17, 0.4]), int(rng.integers(4, 22)))
+        _write(
+            rng,
+            page,
+            (int(rng.integers(10, 50)), row),
+            0.4,
+            np.array([0.15, 0.17, 0.4]),
+            int(rng.integers(4, 22)),
+        )
     return page
 
 
 def diagram(rng: np.random.Generator) -> np.ndarray:
     """Bold shapes amid wide white margins."""
     page = np.full((300, 212, 3), 255, np.uint8)
-    cells, side = int(rng.integers(3, 10)), int(rng.integers(60, 160))
+    cells = int(rng.integers(3, 10))
+    side = int(rng.integers(60, 160))
     ink = palette.black(rng) if rng.random() < 0.7 else palette.vivid(rng)
-    blocks = cv2.resize(rng.random((cells, cells)), (side, side), interpolation=cv2.INTER_NEAREST) < 0.6
+    blocks = (
+        cv2.resize(rng.random((cells, cells)), (side, side), interpolation=cv2.INTER_NEAREST) < 0.6
+    )
     page[150 - side // 2 :, 106 - side // 2 :][:side, :side][blocks] = 255 * ink
     _write(rng, page, (40, 280), 0.35, ink, 14)
     return page
@@ -67,8 +82,19 @@ def cover(rng: np.random.Generator) -> np.ndarray:
     for _ in range(rng.integers(0, 3)):
         _paste_picture(rng, image, 0.95)
     for _ in range(rng.integers(0, 3)):
-        center, axes = rng.integers(30, 226, 2).tolist(), rng.integers(10, 60, 2).tolist()
-        cv2.ellipse(image, center, axes, 0, 0, 360, (255 * palette.product_color(rng)).tolist(), -1, cv2.LINE_AA)
+        center = rng.integers(30, 226, 2).tolist()
+        axes = rng.integers(10, 60, 2).tolist()
+        cv2.ellipse(
+            image,
+            center,
+            axes,
+            0,
+            0,
+            360,
+            (255 * palette.product_color(rng)).tolist(),
+            -1,
+            cv2.LINE_AA,
+        )
     for _ in range(rng.integers(1, 7)):
         start = (int(rng.integers(5, 110)), int(rng.integers(25, 250)))
         _write(rng, image, start, rng.choice([0.4, 0.6, 1.0, 1.5]), palette.product_color(rng), 9)
@@ -77,7 +103,8 @@ def cover(rng: np.random.Generator) -> np.ndarray:
 
 def keys(rng: np.random.Generator) -> np.ndarray:
     image = np.full((110, 330, 3), rng.integers(170, 256), np.uint8)
-    face, gap = int(rng.integers(190, 256)), int(rng.integers(60, 150))
+    face = int(rng.integers(190, 256))
+    gap = int(rng.integers(60, 150))
     image[8:-10, 8:-10] = gap
     for row, column in np.ndindex(6, 21):
         key = image[10 + 15 * row :, 10 + 15 * column :][:12, :12]
@@ -88,7 +115,8 @@ def keys(rng: np.random.Generator) -> np.ndarray:
 
 def _paste_picture(rng: np.random.Generator, image: np.ndarray, largest: float) -> None:
     rows, columns = (int(size * rng.uniform(0.25, largest)) for size in image.shape[:2])
-    top, left = rng.integers(image.shape[0] - rows), rng.integers(image.shape[1] - columns)
+    top = rng.integers(image.shape[0] - rows)
+    left = rng.integers(image.shape[1] - columns)
     field = smooth_noise(rng, (rows, columns), 40) + 0.5 * smooth_noise(rng, (rows, columns), 9)
     colors = np.array([palette.product_color(rng) for _ in range(5)])
     channels = [np.interp(field, np.linspace(-2, 2, 5), values) for values in colors.T]
@@ -96,7 +124,22 @@ def _paste_picture(rng: np.random.Generator, image: np.ndarray, largest: float) 
 
 
 def _write(
-    rng: np.random.Generator, image: np.ndarray, start: tuple[int, int], scale: float, ink: np.ndarray, length: int
+    rng: np.random.Generator,
+    image: np.ndarray,
+    start: tuple[int, int],
+    scale: float,
+    ink: np.ndarray,
+    length: int,
 ) -> None:
-    words, font = "".join(rng.choice(LETTERS, length)), int(rng.choice([0, 2, 3]))
-    cv2.putText(image, words, start, font, scale, (255 * ink).tolist(), max(1, round(2 * scale)), cv2.LINE_AA)
+    words = "".join(rng.choice(LETTERS, length))
+    font = int(rng.choice([0, 2, 3]))
+    cv2.putText(
+        image,
+        words,
+        start,
+        font,
+        scale,
+        (255 * ink).tolist(),
+        max(1, round(2 * scale)),
+        cv2.LINE_AA,
+    )

@@ -21,7 +21,8 @@ class Recipe:
     flat: bool = True
     clear: bool = True
     piles: bool = True
-    """Whether things may be toppled, or lean on each other. Such poses need not be stable under physics."""
+    """Whether things may be toppled, or lean on each other. Such poses need not be stable under
+    physics."""
     tallest: float = 0.5
     free_standing: bool = False
     """No wall or furniture within 1.2 m of the table."""

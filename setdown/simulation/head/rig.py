@@ -33,10 +33,16 @@ class HeadRig:
     """A context manager. `transforms` gathers the scanner's TF as tilt_servo would send it."""
 
     def __init__(
-        self, design: HeadDesign, transform_mount_to_world: np.ndarray, sweep: SweepSettings, seed: int = 0
+        self,
+        design: HeadDesign,
+        transform_mount_to_world: np.ndarray,
+        sweep: SweepSettings,
+        seed: int = 0,
     ) -> None:
         self.now_ns = START_NS
-        self.head = TiltingHead(design, transform_mount_to_world, lambda: self.now_ns, seed, sweep.min_tilt)
+        self.head = TiltingHead(
+            design, transform_mount_to_world, lambda: self.now_ns, seed, sweep.min_tilt
+        )
         self.transforms = TransformTree(np.inf)
         self._emulator = ServoEmulator(self.head.servo)
         protocol = self.head.servo.product.protocol
@@ -51,7 +57,8 @@ class HeadRig:
         self._emulator.close()
 
     def run(self, scene: Scene, seconds: float) -> Stretch:
-        start_ns, readings = self.now_ns, []
+        start_ns = self.now_ns
+        readings = []
         while self.now_ns < start_ns + seconds * SECOND:
             reading = self._driver.step()
             if reading is None:
@@ -60,4 +67,6 @@ class HeadRig:
             pose = MOUNT.transform_laser_to_mount(reading.angle)
             self.transforms.add(MOUNT.mount_frame, MOUNT.laser_frame, pose, reading.stamp_ns)
             self.now_ns += READING_PERIOD_NS
-        return Stretch(readings, self.head.scan_until(scene, self.now_ns), (start_ns + self.now_ns) // 2)
+        return Stretch(
+            readings, self.head.scan_until(scene, self.now_ns), (start_ns + self.now_ns) // 2
+        )

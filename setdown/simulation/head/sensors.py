@@ -1,4 +1,5 @@
-"""A UTM-30LX and a camera on a servo. Each ray leaves from where the scanner truly is at that ray's time."""
+"""A UTM-30LX and a camera on a servo. Each ray leaves from where the scanner truly is at that ray's
+time."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +12,15 @@ from clutter_perception.head.servo import Clock
 from clutter_perception.messages.basics import SECOND
 from setdown.simulation.color_camera import photograph
 from setdown.simulation.head.servo_model import ServoModel
-from setdown.simulation.lidar import HOKUYO, RANGE, RAY_STEP, TRANSFORM_WEBCAM_TO_HEAD, WEBCAM, Lidar, measure_ranges
+from setdown.simulation.lidar import (
+    HOKUYO,
+    RANGE,
+    RAY_STEP,
+    TRANSFORM_WEBCAM_TO_HEAD,
+    WEBCAM,
+    Lidar,
+    measure_ranges,
+)
 from setdown.simulation.scene import Scene
 
 SCAN_PERIOD_NS = SECOND // 40
@@ -42,7 +51,12 @@ class TiltingHead:
     """The tilt is the servo's angle. The head can tell of any time up to its clock's."""
 
     def __init__(
-        self, design: HeadDesign, transform_mount_to_world: np.ndarray, clock: Clock, seed: int, tilt: float
+        self,
+        design: HeadDesign,
+        transform_mount_to_world: np.ndarray,
+        clock: Clock,
+        seed: int,
+        tilt: float,
     ) -> None:
         self.design = design
         self.transform_mount_to_world = transform_mount_to_world
@@ -63,18 +77,29 @@ class TiltingHead:
         layout = (MOUNT.laser_frame, float(self._angles[0]), float(RAY_STEP), RAY_SECONDS, *RANGE)
         return [
             PlanarScan(int(stamp_ns), *layout, ranges.astype(np.float32), intensities)
-            for stamp_ns, ranges, intensities in zip(stamps_ns, returns.ranges, returns.intensities, strict=True)
+            for stamp_ns, ranges, intensities in zip(
+                stamps_ns, returns.ranges, returns.intensities, strict=True
+            )
         ]
 
     def rays(self, stamps_ns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The true origins and directions in the world, (lines, rays, 3), of the scans that carry these stamps."""
-        delays_ns = np.rint(np.arange(self.design.rays) * RAY_SECONDS * SECOND).astype(np.int64) - self._delay_ns
+        """The true origins and directions in the world, (lines, rays, 3), of the scans that carry
+        these stamps."""
+        delays_ns = (
+            np.rint(np.arange(self.design.rays) * RAY_SECONDS * SECOND).astype(np.int64)
+            - self._delay_ns
+        )
         tilts = self.servo.angles(stamps_ns[:, None] + delays_ns)
-        cosines, sines = np.cos(tilts), np.sin(tilts)
-        rotation, position = self.transform_mount_to_world[:3, :3], self.transform_mount_to_world[:3, 3]
+        cosines = np.cos(tilts)
+        sines = np.sin(tilts)
+        rotation = self.transform_mount_to_world[:3, :3]
+        position = self.transform_mount_to_world[:3, 3]
 
         def tilted(x: np.ndarray | float, y: np.ndarray | float, z: float) -> np.ndarray:
-            return np.stack([cosines * x + sines * z, y + 0 * tilts, cosines * z - sines * x], axis=-1) @ rotation.T
+            return (
+                np.stack([cosines * x + sines * z, y + 0 * tilts, cosines * z - sines * x], axis=-1)
+                @ rotation.T
+            )
 
         x, y, z = MOUNT.laser_offset
         return position + tilted(x, y, z), tilted(np.cos(self._angles), np.sin(self._angles), 0.0)
@@ -86,4 +111,6 @@ class TiltingHead:
         return self.transform_mount_to_world @ pose
 
     def photograph(self, scene: Scene, stamp_ns: int) -> np.ndarray:
-        return photograph(scene, self.design.camera, self.transform_camera_to_world(stamp_ns), self._rng).image
+        return photograph(
+            scene, self.design.camera, self.transform_camera_to_world(stamp_ns), self._rng
+        ).image

@@ -23,7 +23,8 @@ class Mishap(Enum):
 
 
 class ServoEmulator:
-    """Answers on `port` from a thread until it is closed. Each of `mishaps` spoils one reply, in turn."""
+    """Answers on `port` from a thread until it is closed. Each of `mishaps` spoils one reply, in
+    turn."""
 
     def __init__(self, model: ServoModel, servo_id: int = 1) -> None:
         self.model = model
@@ -57,7 +58,8 @@ class ServoEmulator:
 
     def _serve(self) -> None:
         protocol = self.model.product.protocol
-        received, held = bytearray(), b""
+        received = bytearray()
+        held = b""
         while not self._unplugged.is_set():
             received += os.read(self._servo_end, 4096)
             while instruction := take_instruction(protocol, received):

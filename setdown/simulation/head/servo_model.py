@@ -1,4 +1,5 @@
-"""A Dynamixel's registers and motion. Its tables are written out apart from the driver's, which they check."""
+"""A Dynamixel's registers and motion. Its tables are written out apart from the driver's, which
+they check."""
 
 from collections import deque
 from dataclasses import dataclass, replace
@@ -9,10 +10,14 @@ import numpy as np
 from clutter_perception.head.servo import Clock
 from setdown.simulation.head.packets import Instruction
 
-PING, READ, WRITE, REBOOT = 1, 2, 3, 8
+PING = 1
+READ = 2
+WRITE = 3
+REBOOT = 8
 TOP_SPEED = 6.0
 """Radians a second, when the speed register is 0."""
-MAX_TORQUE, TORQUE_LIMIT = 14, 34
+MAX_TORQUE = 14
+TORQUE_LIMIT = 34
 
 
 @dataclass(frozen=True)
@@ -45,14 +50,38 @@ PRODUCTS = {
     "RX-28": replace(AX_12A, number=28),
     "MX-28": Product(29, 1, 4096, tau, 0.114, table_size=74),
     "XL-320": replace(
-        AX_12A, number=350, protocol=2, table_size=53, present=37, position_mode=2, hardware_error=50, overload_bit=1
+        AX_12A,
+        number=350,
+        protocol=2,
+        table_size=53,
+        present=37,
+        position_mode=2,
+        hardware_error=50,
+        overload_bit=1,
     ),
-    "XM430": Product(1020, 2, 4096, tau, 0.229, 4, 148, 52, 48, 64, 116, 112, 132, position_mode=3, hardware_error=70),
+    "XM430": Product(
+        1020,
+        2,
+        4096,
+        tau,
+        0.229,
+        4,
+        148,
+        52,
+        48,
+        64,
+        116,
+        112,
+        132,
+        position_mode=3,
+        hardware_error=70,
+    ),
 }
 
 
 class ServoModel:
-    """Moves at its set speed toward its goal, on the given clock, and remembers where it has been."""
+    """Moves at its set speed toward its goal, on the given clock, and remembers where it has
+    been."""
 
     def __init__(self, product: str, clock: Clock, angle: float = 0.0) -> None:
         self.product = PRODUCTS[product]
@@ -112,7 +141,8 @@ class ServoModel:
         width = self.product.protocol
         address = int.from_bytes(instruction.parameters[:width], "little")
         rest = instruction.parameters[width:]
-        error, data = 0, b""
+        error = 0
+        data = b""
         if instruction.code == READ:
             error, data = self._read(address, int.from_bytes(rest, "little"))
         elif instruction.code == WRITE:
@@ -123,7 +153,9 @@ class ServoModel:
             data = b"" if old else bytes(self.table[:2]) + b"\x2d"
         else:
             error = 0x40 if old else 2
-        return error | (0 if not self.overloaded else self.product.overload_bit if old else 0x80), data
+        return error | (
+            0 if not self.overloaded else self.product.overload_bit if old else 0x80
+        ), data
 
     def _position(self) -> int:
         return self.product.positions // 2 + round(self.angle / self.product.step)
@@ -137,8 +169,11 @@ class ServoModel:
         return 0, bytes(self.table[address : address + length])
 
     def _write(self, address: int, data: bytes) -> int:
-        product, value = self.product, int.from_bytes(data, "little")
-        if address == product.goal and not self.get(product.lowest) <= value <= self.get(product.highest):
+        product = self.product
+        value = int.from_bytes(data, "little")
+        if address == product.goal and not self.get(product.lowest) <= value <= self.get(
+            product.highest
+        ):
             return 0x02 if product.protocol == 1 else 6
         self.table[address : address + len(data)] = data
         if product.protocol == 1 and address == product.goal:
@@ -149,13 +184,23 @@ class ServoModel:
         return 0
 
     def _set_off(self) -> None:
-        product, now_ns = self.product, self.clock()
+        product = self.product
+        now_ns = self.clock()
         angle = float(self.angles(now_ns))
-        corners = deque((corner for corner in self._corners if corner[0] < now_ns), self._corners.maxlen)
+        corners = deque(
+            (corner for corner in self._corners if corner[0] < now_ns), self._corners.maxlen
+        )
         corners.append((now_ns, angle))
         way = (self.get(product.goal) - product.positions // 2) * product.step - angle
-        if self.get(product.torque, 1) and not self.overloaded and not self._jammed and abs(way) > self.sag:
+        if (
+            self.get(product.torque, 1)
+            and not self.overloaded
+            and not self._jammed
+            and abs(way) > self.sag
+        ):
             way -= np.sign(way) * self.sag
-            speed = min(self.get(product.speed) * product.rpm_unit * tau / 60 or TOP_SPEED, TOP_SPEED)
+            speed = min(
+                self.get(product.speed) * product.rpm_unit * tau / 60 or TOP_SPEED, TOP_SPEED
+            )
             corners.append((now_ns + round(1e9 * abs(way) / speed) + 1, angle + way))
         self._corners = corners

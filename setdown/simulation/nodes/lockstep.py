@@ -20,7 +20,8 @@ class Lockstep:
     """Simulated time waits for the nodes, so a loaded machine cannot make a sensor look stale."""
 
     def __init__(self, robot: SimulatedRobot, server: PlacementServer | None) -> None:
-        self.robot, self.server = robot, server
+        self.robot = robot
+        self.server = server
         self.laggards: list[Callable[[], bool]] = [self._server_lags]
         """Time stands still while any of these holds."""
         self.observers: Sequence[Callable[[], object]] = ()
@@ -31,7 +32,10 @@ class Lockstep:
         """Makes time wait until the listeners have the cloud that was sent last."""
 
         def lags() -> bool:
-            return any((scans.newest.frame.stamp_ns if scans.newest else 0) < sent_ns() for scans in listeners)
+            return any(
+                (scans.newest.frame.stamp_ns if scans.newest else 0) < sent_ns()
+                for scans in listeners
+            )
 
         self.laggards.append(lags)
 
@@ -55,7 +59,8 @@ class Lockstep:
                 observe()
 
     def _server_lags(self) -> bool:
-        server, now = self.server, self.robot.drives.time
+        server = self.server
+        now = self.robot.drives.time
         if server is None:
             return False
         if server.goals.is_busy and server.phase != Phase.IDLE:

@@ -18,22 +18,33 @@ from placement_planner.nodes.controllers import ControllerSettings
 from setdown.simulation.robot.description import FINGER_JOINT
 from setdown.simulation.robot.drives import Drives
 
-GRIPPER_TOLERANCE, STALL_TIME = 0.001, 1.0
+GRIPPER_TOLERANCE = 0.001
+STALL_TIME = 1.0
 GRIPPER_KINDS = {"GripperCommand": GripperCommand, "ParallelGripperCommand": ParallelGripperCommand}
 
 
 class Controller:
     """One goal is active at a time, and a new one aborts it. `lock` guards the drives."""
 
-    def __init__(self, node: SetdownNode, kind: Any, name: str, drives: Drives, lock: RLock) -> None:
-        self._kind, self._drives, self._lock = kind, drives, lock
+    def __init__(
+        self, node: SetdownNode, kind: Any, name: str, drives: Drives, lock: RLock
+    ) -> None:
+        self._kind = kind
+        self._drives = drives
+        self._lock = lock
         self._active: Future | None = None
         self._nudge = node.create_guard_condition(lambda: None)
         self.is_active = True
         """An inactive controller rejects every goal."""
         node.document("action server", kind, name, "As ros2_control's controller serves it.")
         self._server = ActionServer(
-            node, kind, name, self._execute, goal_callback=self._admit, cancel_callback=self._cancel, result_timeout=2
+            node,
+            kind,
+            name,
+            self._execute,
+            goal_callback=self._admit,
+            cancel_callback=self._cancel,
+            result_timeout=2,
         )
 
     def end(self, succeeded: bool, **result: Any) -> None:
@@ -45,7 +56,8 @@ class Controller:
                 self._nudge.trigger()
 
     def vanish(self) -> None:
-        """As if its process had died: an active goal never gets a result. Call it on the node's executor."""
+        """As if its process had died: an active goal never gets a result. Call it on the node's
+        executor."""
         with self._lock:
             self._active = None
             self._server.destroy()
@@ -68,7 +80,9 @@ class Controller:
         return CancelResponse.ACCEPT
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:
-        succeeded, result, start = False, {}, self._read(handle.request)
+        succeeded = False
+        result = {}
+        start = self._read(handle.request)
         if start and not handle.is_cancel_requested:
             with self._lock:
                 self.end(False)
@@ -76,13 +90,21 @@ class Controller:
                 self._handle = handle
                 start()
             succeeded, result = await ended
-        (handle.canceled if handle.is_cancel_requested else handle.succeed if succeeded else handle.abort)()
+        (
+            handle.canceled
+            if handle.is_cancel_requested
+            else handle.succeed
+            if succeeded
+            else handle.abort
+        )()
         return to_message(self._kind.Result, result)
 
 
 class TrajectoryController(Controller):
     def __init__(self, node: SetdownNode, drives: Drives, lock: RLock) -> None:
-        super().__init__(node, FollowJointTrajectory, ControllerSettings.trajectory_action, drives, lock)
+        super().__init__(
+            node, FollowJointTrajectory, ControllerSettings.trajectory_action, drives, lock
+        )
 
     def update(self) -> None:
         if not self._drives.is_moving:
@@ -92,23 +114,38 @@ class TrajectoryController(Controller):
         self._drives.hold()
 
     def _read(self, goal: Any) -> Callable[[], None] | None:
-        names, points, own = list(goal.trajectory.joint_names), goal.trajectory.points, self._drives.world.chain.names
+        names = list(goal.trajectory.joint_names)
+        points = goal.trajectory.points
+        own = self._drives.world.chain.names
         times = np.array([read_stamp(point.time_from_start) / 1e9 for point in points])
-        if sorted(names) != sorted(own) or not points or (np.diff(times) <= 0).any() or any(points[-1].velocities):
+        if (
+            sorted(names) != sorted(own)
+            or not points
+            or (np.diff(times) <= 0).any()
+            or any(points[-1].velocities)
+        ):
             return None
-        if any(len(point.positions) != len(own) or not np.isfinite(point.positions).all() for point in points):
+        if any(
+            len(point.positions) != len(own) or not np.isfinite(point.positions).all()
+            for point in points
+        ):
             return None
         order = [names.index(name) for name in own]
         has_velocities = all(len(point.velocities) == len(own) for point in points)
-        velocities = np.array([point.velocities for point in points])[:, order] if has_velocities else None
-        trajectory = Trajectory(times, np.array([point.positions for point in points])[:, order], velocities)
+        velocities = (
+            np.array([point.velocities for point in points])[:, order] if has_velocities else None
+        )
+        trajectory = Trajectory(
+            times, np.array([point.positions for point in points])[:, order], velocities
+        )
         return lambda: self._drives.follow(trajectory)
 
 
 class GripperController(Controller):
     def __init__(self, node: SetdownNode, drives: Drives, lock: RLock, kind: str) -> None:
         super().__init__(node, GRIPPER_KINDS[kind], ControllerSettings.gripper_action, drives, lock)
-        self._target, self._deadline = 0.0, 0.0
+        self._target = 0.0
+        self._deadline = 0.0
 
     def update(self) -> None:
         position = self._drives.world.finger
@@ -123,8 +160,13 @@ class GripperController(Controller):
 
     def _read(self, goal: Any) -> Callable[[], None] | None:
         positions = np.atleast_1d(goal.command.position)
-        return (lambda: self._start(positions[0])) if len(positions) == 1 and np.isfinite(positions[0]) else None
+        return (
+            (lambda: self._start(positions[0]))
+            if len(positions) == 1 and np.isfinite(positions[0])
+            else None
+        )
 
     def _start(self, position: float) -> None:
-        self._target, self._deadline = position, self._drives.time + STALL_TIME
+        self._target = position
+        self._deadline = self._drives.time + STALL_TIME
         self._drives.grip(position)

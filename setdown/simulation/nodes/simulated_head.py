@@ -1,4 +1,5 @@
-"""The simulated head's node, and the chain of real nodes that turns its scans into coloured clouds."""
+"""The simulated head's node, and the chain of real nodes that turns its scans into coloured
+clouds."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +19,13 @@ from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.scan_assembler import QUEUE, ScanAssembler
 from clutter_perception.nodes.tilt_servo import TiltServo
 from setdown.simulation.head.rig import PATIENCE
-from setdown.simulation.head.sensors import CAMERA_FRAME, MOUNT, SCAN_PERIOD_NS, HeadDesign, TiltingHead
+from setdown.simulation.head.sensors import (
+    CAMERA_FRAME,
+    MOUNT,
+    SCAN_PERIOD_NS,
+    HeadDesign,
+    TiltingHead,
+)
 from setdown.simulation.head.servo_emulator import ServoEmulator
 from setdown.simulation.scene import Scene
 
@@ -37,10 +44,17 @@ class SimulatedHead(SetdownNode):
     NAME = "simulated_head"
 
     def __init__(
-        self, head: TiltingHead, emulator: ServoEmulator, scene_at: SceneAt, world_frame: str, **options: Any
+        self,
+        head: TiltingHead,
+        emulator: ServoEmulator,
+        scene_at: SceneAt,
+        world_frame: str,
+        **options: Any,
     ) -> None:
         super().__init__(**options)
-        self._head, self._emulator, self._scene_at = head, emulator, scene_at
+        self._head = head
+        self._emulator = emulator
+        self._scene_at = scene_at
         self._photographed_ns = -IMAGE_PERIOD_NS
         self._picture: tuple[Scene, np.ndarray] | None = None
         self._scans = self.publisher(LaserScan, "scan", "40 lines a second", depth=QUEUE)
@@ -58,7 +72,8 @@ class SimulatedHead(SetdownNode):
         self._emulator.close()
 
     def _tick(self) -> None:
-        head, now_ns = self._head, self._head.servo.clock()
+        head = self._head
+        now_ns = self._head.servo.clock()
         if not 0 <= now_ns - head.scanned_until_ns <= LONGEST_BACKLOG_NS:
             head.scanned_until_ns = now_ns
         scene = self._scene_at(now_ns)
@@ -67,8 +82,11 @@ class SimulatedHead(SetdownNode):
         if abs(now_ns - self._photographed_ns) >= IMAGE_PERIOD_NS:
             if self._picture is None or self._picture[0] is not scene or head.design.camera_tilts:
                 self._picture = scene, head.photograph(scene, now_ns)
-            self._photographed_ns, header = now_ns, header_fields(now_ns, CAMERA_FRAME)
-            self._infos.publish(to_message(CameraInfo, camera_info_fields(head.design.camera, header)))
+            self._photographed_ns = now_ns
+            header = header_fields(now_ns, CAMERA_FRAME)
+            self._infos.publish(
+                to_message(CameraInfo, camera_info_fields(head.design.camera, header))
+            )
             self._images.publish(to_message(Image, image_fields(self._picture[1], header)))
 
 
@@ -80,21 +98,28 @@ def head_nodes(
     sweep: SweepSettings | None = None,
     **options: Any,
 ) -> list[SetdownNode]:
-    """simulated_head, tilt_servo, scan_assembler and camera_registration on simulated time. Close them in reverse.
+    """simulated_head, tilt_servo, scan_assembler and camera_registration on simulated time. Close
+    them in reverse.
 
-    The emulated servo keeps the time of the tilt_servo node, so a /clock that reaches the nodes unevenly cannot
-    bend the cloud.
+    The emulated servo keeps the time of the tilt_servo node, so a /clock that reaches the nodes
+    unevenly cannot bend the cloud.
     """
     given = options.pop("parameter_overrides", [])
 
     def with_parameters(**values: Any) -> dict[str, Any]:
-        own = [Parameter(name, value=value) for name, value in {"use_sim_time": True, **values}.items()]
+        own = [
+            Parameter(name, value=value) for name, value in {"use_sim_time": True, **values}.items()
+        ]
         return {**options, "parameter_overrides": [*given, *own]}
 
     sweep = sweep or SweepSettings()
     head = TiltingHead(HeadDesign(), transform_mount_to_world, lambda: 0, seed, sweep.min_tilt)
     emulator = ServoEmulator(head.servo)
-    servo = TiltServo(**with_parameters(port=str(emulator.port), protocol=2, reply_timeout=PATIENCE, **vars(sweep)))
+    servo = TiltServo(
+        **with_parameters(
+            port=str(emulator.port), protocol=2, reply_timeout=PATIENCE, **vars(sweep)
+        )
+    )
     head.servo.clock = lambda: servo.get_clock().now().nanoseconds
     scene_at = scene if callable(scene) else lambda _: scene
     return [

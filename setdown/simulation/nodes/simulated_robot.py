@@ -17,40 +17,54 @@ from clutter_perception.messages.basics import header_fields, stamp_fields, vect
 from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import cloud_message, to_message
 from clutter_perception.settings import Settings, setting
-from setdown.simulation.nodes.simulated_controllers import GRIPPER_KINDS, GripperController, TrajectoryController
+from setdown.simulation.nodes.simulated_controllers import (
+    GRIPPER_KINDS,
+    GripperController,
+    TrajectoryController,
+)
 from setdown.simulation.robot.description import FINGER_JOINT, SENSOR
 from setdown.simulation.robot.drives import Drives, DriveSettings
 from setdown.simulation.robot.rooms import Room, generated_room
 from setdown.simulation.robot.world import TICK, World
 from setdown.simulation.robot.world_description import robot_of
 
-WORLD_FRAME, CAMERA_FRAME = "world", "camera_optical_frame"
-CLOCK_TICKS, TF_TICKS = 2, 10
+WORLD_FRAME = "world"
+CAMERA_FRAME = "camera_optical_frame"
+CLOCK_TICKS = 2
+TF_TICKS = 10
 
 
 @dataclass(frozen=True)
 class RobotSettings(Settings):
     seed: int = setting(0, "picks the table, its clutter and the noise", 0, 2**31)
-    gripper_kind: str = setting("ParallelGripperCommand", "the gripper's action", choices=tuple(GRIPPER_KINDS))
-    scan_period: float = setting(2.0, "seconds between the depth camera's clouds; 0: none", 0.0, 600.0)
+    gripper_kind: str = setting(
+        "ParallelGripperCommand", "the gripper's action", choices=tuple(GRIPPER_KINDS)
+    )
+    scan_period: float = setting(
+        2.0, "seconds between the depth camera's clouds; 0: none", 0.0, 600.0
+    )
     wrench_fault: str = setting(
         "none", "how the wrist sensor fails", choices=("none", "silent", "late", "frozen", "nan")
     )
 
 
 class SimulatedRobot(SetdownNode):
-    """A MuJoCo arm that holds a pill bottle before a messy table, behind ros2_control's interfaces. It keeps /clock."""
+    """A MuJoCo arm that holds a pill bottle before a messy table, behind ros2_control's interfaces.
+    It keeps /clock."""
 
     NAME = "simulated_robot"
     SETTINGS = (RobotSettings, DriveSettings)
     FIXED = ("seed", "gripper_kind")
 
     def __init__(self, room: Room | None = None, **options: Any) -> None:
-        """Given a room, it waits for calls of `tick`. Otherwise it makes one, and runs in real time."""
+        """Given a room, it waits for calls of `tick`. Otherwise it makes one, and runs in real
+        time."""
         super().__init__(**options)
-        settings, self.lock = self.settings(RobotSettings), RLock()
+        settings = self.settings(RobotSettings)
+        self.lock = RLock()
         self.room = room or generated_room(settings.seed)
-        self.world, self._rng = World(self.room.stage), np.random.default_rng(settings.seed)
+        self.world = World(self.room.stage)
+        self._rng = np.random.default_rng(settings.seed)
         self.drives = Drives(self.world, self.settings(DriveSettings), self._rng)
         self.arm_controller = TrajectoryController(self, self.drives, self.lock)
         self._gripper = GripperController(self, self.drives, self.lock, settings.gripper_kind)
@@ -58,8 +72,12 @@ class SimulatedRobot(SetdownNode):
         """The last reading."""
         self.scanned_ns = 0
         self._clock_out = self.publisher(ClockMessage, "/clock", "Simulated time.")
-        self._joints_out = self.publisher(JointState, "joint_states", "Arm and gripper, 50 a second.", depth=10)
-        self._wrench_out = self.publisher(WrenchStamped, "wrench", "The wrist sensor, 100 a second.", depth=10)
+        self._joints_out = self.publisher(
+            JointState, "joint_states", "Arm and gripper, 50 a second.", depth=10
+        )
+        self._wrench_out = self.publisher(
+            WrenchStamped, "wrench", "The wrist sensor, 100 a second.", depth=10
+        )
         self._cloud_out = self.publisher(PointCloud2, "cloud", "The depth camera's coloured cloud.")
         self.document("service", Trigger, "hand_over", "Puts the next object between the fingers.")
         self.create_service(Trigger, "hand_over", self._on_hand_over)
@@ -87,8 +105,12 @@ class SimulatedRobot(SetdownNode):
             }
             if self.drives.ticks % CLOCK_TICKS == 0:
                 state = {"name": list(positions), "position": list(positions.values())}
-                self._joints_out.publish(to_message(JointState, {"header": header_fields(self.stamp_ns, ""), **state}))
-                self._clock_out.publish(to_message(ClockMessage, {"clock": stamp_fields(self.stamp_ns)}))
+                self._joints_out.publish(
+                    to_message(JointState, {"header": header_fields(self.stamp_ns, ""), **state})
+                )
+                self._clock_out.publish(
+                    to_message(ClockMessage, {"clock": stamp_fields(self.stamp_ns)})
+                )
             if self.drives.ticks % TF_TICKS == 0:
                 self.transforms.send(self.stamp_ns, self._links(moving=True))
                 period = self.settings(RobotSettings).scan_period
@@ -117,7 +139,10 @@ class SimulatedRobot(SetdownNode):
             for joint in joints
             if (joint.get("type") != "fixed") == moving
         ]
-        return {pair: inverse(self.world.pose_of(pair[0])) @ self.world.pose_of(pair[1]) for pair in pairs}
+        return {
+            pair: inverse(self.world.pose_of(pair[0])) @ self.world.pose_of(pair[1])
+            for pair in pairs
+        }
 
     def _publish_wrench(self) -> None:
         fault = self.settings(RobotSettings).wrench_fault
@@ -125,20 +150,29 @@ class SimulatedRobot(SetdownNode):
             self.wrench = self.drives.read_wrench() * (np.nan if fault == "nan" else 1.0)
         if fault != "silent":
             header = header_fields(self.stamp_ns - (fault == "late") * 1_000_000_000, SENSOR)
-            wrench = {"force": vector_fields(self.wrench[:3]), "torque": vector_fields(self.wrench[3:])}
-            self._wrench_out.publish(to_message(WrenchStamped, {"header": header, "wrench": wrench}))
+            wrench = {
+                "force": vector_fields(self.wrench[:3]),
+                "torque": vector_fields(self.wrench[3:]),
+            }
+            self._wrench_out.publish(
+                to_message(WrenchStamped, {"header": header, "wrench": wrench})
+            )
 
     def _publish_cloud(self) -> None:
         frame = self.room.look(self.world.bodies(), self._rng)
         self.scanned_ns = self.stamp_ns
-        self._cloud_out.publish(cloud_message(replace(frame, stamp_ns=self.stamp_ns, frame_id=CAMERA_FRAME)))
+        self._cloud_out.publish(
+            cloud_message(replace(frame, stamp_ns=self.stamp_ns, frame_id=CAMERA_FRAME))
+        )
 
     def _on_hand_over(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         with self.lock:
             response.success = self.world.held + 1 < len(self.room.stage.things)
             if response.success:
                 self.world.hand_over(self.world.held + 1)
-        response.message = "the hand holds a new object" if response.success else "there are no more objects"
+        response.message = (
+            "the hand holds a new object" if response.success else "there are no more objects"
+        )
         return response
 
 

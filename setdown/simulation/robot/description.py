@@ -1,4 +1,5 @@
-"""Making a whole simulated robot of any arm's kinematics: capsules, inertias and the simulated hand."""
+"""Making a whole simulated robot of any arm's kinematics: capsules, inertias and the simulated
+hand."""
 
 import argparse
 from copy import deepcopy
@@ -16,7 +17,9 @@ from clutter_perception.robot.description import Robot, read_urdf
 from placement_planner.robot.chain import Chain
 
 OWN_ARM = (Path(__file__).with_name("arm.urdf"), "base_link", "flange")
-TOOL, FINGER_JOINT, SENSOR = "tool", "finger_joint", "wrist_sensor"
+TOOL = "tool"
+FINGER_JOINT = "finger_joint"
+SENSOR = "wrist_sensor"
 THICKEST, THINNEST = 0.045, 0.028
 """The capsules' radii at the base and at the wrist, in metres."""
 
@@ -29,7 +32,12 @@ class RobotDescription:
 
 
 def add_arm_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--urdf", type=Path, metavar="FILE", help="an arm's URDF or xacro (default: the simulator's)")
+    parser.add_argument(
+        "--urdf",
+        type=Path,
+        metavar="FILE",
+        help="an arm's URDF or xacro (default: the simulator's)",
+    )
     parser.add_argument("--base", metavar="LINK", help="the link that the arm starts from")
     parser.add_argument("--tip", metavar="LINK", help="the link that it ends in")
 
@@ -41,7 +49,9 @@ def chosen_arm(args: argparse.Namespace) -> tuple[Path, str, str]:
     return given if args.urdf else OWN_ARM
 
 
-def description(arm: tuple[Path, str, str] = OWN_ARM, sensor_rpy: ArrayLike = (0.0, 0.0, 0.0)) -> RobotDescription:
+def description(
+    arm: tuple[Path, str, str] = OWN_ARM, sensor_rpy: ArrayLike = (0.0, 0.0, 0.0)
+) -> RobotDescription:
     """Keeps only the chain from base to tip, and mounts the hand along the last joint's axis."""
     path, base, tip = arm
     source = Robot(read_urdf(path))
@@ -65,7 +75,9 @@ def description(arm: tuple[Path, str, str] = OWN_ARM, sensor_rpy: ArrayLike = (0
         for collision in element.findall("collision"):
             SubElement(element, "visual").extend(deepcopy(collision))
     lengths = [float(np.linalg.norm(span)) for span in spans]
-    return RobotDescription(ElementTree.tostring(robot, "unicode"), _srdf([*links, "palm"], [*lengths, 0.0]), base)
+    return RobotDescription(
+        ElementTree.tostring(robot, "unicode"), _srdf([*links, "palm"], [*lengths, 0.0]), base
+    )
 
 
 def _joints_between(tree: Element, base: str, tip: str) -> list[Element]:
@@ -83,36 +95,57 @@ def _joints_between(tree: Element, base: str, tip: str) -> list[Element]:
 
 def _capsule(name: str, span: np.ndarray, radius: float) -> Element:
     """A link that reaches from its own origin to the next joint."""
-    link, length = Element("link", name=name), float(np.linalg.norm(span))
+    link = Element("link", name=name)
+    length = float(np.linalg.norm(span))
     mass = 0.1 + 5 * length
-    inertial, moment = SubElement(link, "inertial"), _words([mass * (length**2 / 12 + radius**2)])
+    inertial = SubElement(link, "inertial")
+    moment = _words([mass * (length**2 / 12 + radius**2)])
     SubElement(inertial, "origin", xyz=_words(span / 2))
     SubElement(inertial, "mass", value=_words([mass]))
     SubElement(inertial, "inertia", ixx=moment, iyy=moment, izz=moment, ixy="0", ixz="0", iyz="0")
-    SubElement(SubElement(SubElement(link, "collision"), "geometry"), "sphere", radius=_words([radius]))
+    SubElement(
+        SubElement(SubElement(link, "collision"), "geometry"), "sphere", radius=_words([radius])
+    )
     if length > radius:
         collision = SubElement(link, "collision")
         SubElement(collision, "origin", xyz=_words(span / 2), rpy=_pointing(span))
-        SubElement(SubElement(collision, "geometry"), "cylinder", radius=_words([radius]), length=_words([length]))
+        SubElement(
+            SubElement(collision, "geometry"),
+            "cylinder",
+            radius=_words([radius]),
+            length=_words([length]),
+        )
     return link
 
 
 def _hand_mount(chain: Chain, tip: str) -> Element:
-    axis, tip_pose = chain.twists[-1, 3:] + chain.twists[-1, :3], chain.offsets[-1]
+    axis = chain.twists[-1, 3:] + chain.twists[-1, :3]
+    tip_pose = chain.offsets[-1]
     outward = tip_pose[:3, 3] + chain.offsets[-2, :3, :3].T @ chain.offsets[-2, :3, 3]
     joint = Element("joint", name="palm_joint", type="fixed")
     SubElement(joint, "parent", link=tip)
     SubElement(joint, "child", link="palm")
-    SubElement(joint, "origin", rpy=_pointing(tip_pose[:3, :3].T @ (-axis if axis @ outward < -1e-6 else axis)))
+    SubElement(
+        joint,
+        "origin",
+        rpy=_pointing(tip_pose[:3, :3].T @ (-axis if axis @ outward < -1e-6 else axis)),
+    )
     return joint
 
 
 def _srdf(links: list[str], lengths: list[float]) -> str:
-    """Allows the pairs of capsules that overlap by their build: those with little length of arm between them."""
+    """Allows the pairs of capsules that overlap by their build: those with little length of arm
+    between them."""
     robot = Element("robot", name="allowed_pairs")
     for first, second in combinations(range(len(links)), 2):
         if sum(lengths[first + 1 : second]) < 2.5 * THICKEST:
-            SubElement(robot, "disable_collisions", link1=links[first], link2=links[second], reason="Adjacent")
+            SubElement(
+                robot,
+                "disable_collisions",
+                link1=links[first],
+                link2=links[second],
+                reason="Adjacent",
+            )
     return ElementTree.tostring(robot, "unicode")
 
 

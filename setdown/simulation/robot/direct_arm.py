@@ -1,4 +1,5 @@
-"""The placing sequence's `Arm`, straight on the simulator with no ROS between. Time passes only when it waits."""
+"""The placing sequence's `Arm`, straight on the simulator with no ROS between. Time passes only
+when it waits."""
 
 from clutter_perception.geometry import inverse
 from clutter_perception.robot.description import Positions
@@ -11,8 +12,11 @@ from setdown.simulation.robot.drives import Drives
 
 class DirectArm:
     def __init__(self, drives: Drives) -> None:
-        self.drives, self.world = drives, drives.world
-        self._sensor_to_tool = (inverse(self.world.pose_of(TOOL)) @ self.world.pose_of(SENSOR))[:3, :3]
+        self.drives = drives
+        self.world = drives.world
+        self._sensor_to_tool = (inverse(self.world.pose_of(TOOL)) @ self.world.pose_of(SENSOR))[
+            :3, :3
+        ]
         self._forces: list[ForceReading] = []
 
     def now(self) -> float:
@@ -20,7 +24,9 @@ class DirectArm:
 
     def wait(self) -> None:
         self.drives.tick()
-        self._forces.append(ForceReading(self.now(), self._sensor_to_tool @ self.drives.read_wrench()[:3]))
+        self._forces.append(
+            ForceReading(self.now(), self._sensor_to_tool @ self.drives.read_wrench()[:3])
+        )
 
     def check_wanted(self) -> None:
         """Nobody can cancel."""
@@ -30,7 +36,8 @@ class DirectArm:
         return self.now(), {**arm, FINGER_JOINT: self.world.finger}
 
     def forces(self) -> list[ForceReading]:
-        readings, self._forces = self._forces, []
+        readings = self._forces
+        self._forces = []
         return readings
 
     def scan(self) -> SegmentedScan | None:

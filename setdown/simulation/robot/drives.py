@@ -21,24 +21,32 @@ NOISE_SHARES = np.array([1, 1, 1, 0.05, 0.05, 0.05])
 class DriveSettings(Settings):
     command_delay: float = setting(0.02, "seconds from a command to the motion", 0.0, 1.0)
     wrench_noise: float = setting(0.2, "newtons of noise on each axis of each reading", 0.0, 5.0)
-    wrench_bias: float = setting(4.0, "newtons that the sensor adds, in a random direction", 0.0, 100.0)
+    wrench_bias: float = setting(
+        4.0, "newtons that the sensor adds, in a random direction", 0.0, 100.0
+    )
     bias_drift: float = setting(0.1, "newtons a second by which the bias changes", 0.0, 5.0)
     wrench_reversed: bool = setting(False, "report the force by the hand, not that on it")
     gripper_stuck: bool = setting(False, "the gripper ignores its commands")
 
 
 class Drives:
-    """Like ros2_control's trajectory controller, it starts each trajectory from, and holds, the measured position."""
+    """Like ros2_control's trajectory controller, it starts each trajectory from, and holds, the
+    measured position."""
 
     def __init__(self, world: World, settings: DriveSettings, rng: np.random.Generator) -> None:
-        self.world, self.settings, self._rng = world, settings, rng
+        self.world = world
+        self.settings = settings
+        self._rng = rng
         self.ticks = 0
         self.is_moving = False
         """From a trajectory's acceptance to its end."""
         self._commands: deque[tuple[float, Callable[[], None]]] = deque()
         self._plan: deque[tuple[np.ndarray, np.ndarray]] = deque()
-        self._held, self._velocity = world.joints, np.zeros(len(world.joints))
-        self._bias, self._drift = (vector / np.linalg.norm(vector) for vector in rng.normal(size=(2, 3)))
+        self._held = world.joints
+        self._velocity = np.zeros(len(world.joints))
+        self._bias, self._drift = (
+            vector / np.linalg.norm(vector) for vector in rng.normal(size=(2, 3))
+        )
 
     @property
     def time(self) -> float:
@@ -71,7 +79,10 @@ class Drives:
         """Force and torque in the sensor's frame."""
         settings = self.settings
         wrench = self.world.wrench + self._rng.normal(0, settings.wrench_noise, 6) * NOISE_SHARES
-        wrench[:3] += settings.wrench_bias * self._bias + settings.bias_drift * self.ticks * TICK * self._drift
+        wrench[:3] += (
+            settings.wrench_bias * self._bias
+            + settings.bias_drift * self.ticks * TICK * self._drift
+        )
         return -wrench if settings.wrench_reversed else wrench
 
     def _later(self, command: Callable[[], None]) -> None:
@@ -79,12 +90,16 @@ class Drives:
 
     def _halt(self) -> None:
         self._plan.clear()
-        self._held, self._velocity = self.world.joints, 0 * self._velocity
+        self._held = self.world.joints
+        self._velocity = 0 * self._velocity
 
     def _start(self, trajectory: Trajectory) -> None:
-        times, positions, velocities = trajectory.times, trajectory.positions, trajectory.velocities
+        times = trajectory.times
+        positions = trajectory.positions
+        velocities = trajectory.velocities
         if times[0] > 0:
-            times, positions = np.append(0.0, times), np.vstack([self.world.joints, positions])
+            times = np.append(0.0, times)
+            positions = np.vstack([self.world.joints, positions])
             velocities = None if velocities is None else np.vstack([self._velocity, velocities])
         moments = np.minimum(np.arange(times[-1] / TICK + 2) * TICK, times[-1])
         if velocities is None or len(times) < 2:

@@ -10,7 +10,8 @@ from scipy.sparse.csgraph import connected_components
 from setdown.simulation.contents.clutter import LIMP
 from setdown.simulation.scene import Body
 
-MOST_VERTICES, MOST_PARTS = 3000, 40
+MOST_VERTICES = 3000
+MOST_PARTS = 40
 CABLE_PIECE = 0.04
 """Metres."""
 
@@ -21,8 +22,8 @@ class DynamicBody:
     """The vertices of each convex solid, in the world."""
     mass: float
     is_limp: bool
-    """It only slides on the table, and meets no other clutter. As a free rigid body it would start inside what
-    lies on it, and throw that off when touched."""
+    """It only slides on the table, and meets no other clutter. As a free rigid body it would start
+    inside what lies on it, and throw that off when touched."""
 
     @classmethod
     def of(cls, body: Body) -> "DynamicBody":
@@ -33,8 +34,13 @@ class DynamicBody:
 def _stretches(cable: Body) -> list[np.ndarray]:
     """One hull would make the bare table inside a loop solid."""
     corners = cable.vertices[cable.mesh.triangles]
-    squares = np.unique(np.floor(corners.mean(axis=1)[:, :2] / CABLE_PIECE), axis=0, return_inverse=True)[1].ravel()
-    return [np.unique(corners[squares == square].reshape(-1, 3), axis=0) for square in range(squares.max() + 1)]
+    squares = np.unique(
+        np.floor(corners.mean(axis=1)[:, :2] / CABLE_PIECE), axis=0, return_inverse=True
+    )[1].ravel()
+    return [
+        np.unique(corners[squares == square].reshape(-1, 3), axis=0)
+        for square in range(squares.max() + 1)
+    ]
 
 
 def _connected_pieces(body: Body) -> list[np.ndarray]:
@@ -44,8 +50,13 @@ def _connected_pieces(body: Body) -> list[np.ndarray]:
     places, owners = np.unique(body.vertices.round(6), axis=0, return_inverse=True)
     corners = owners.ravel()[body.mesh.triangles]
     edges = coo_array(
-        (np.ones(corners.size), (corners.ravel(), np.roll(corners, 1, axis=1).ravel())), (len(places),) * 2
+        (np.ones(corners.size), (corners.ravel(), np.roll(corners, 1, axis=1).ravel())),
+        (len(places),) * 2,
     )
     count, pieces = connected_components(edges, directed=False)
     parts = [places[pieces == piece] for piece in range(count)]
-    return [body.hull()] if count == 1 or count > MOST_PARTS else [part for part in parts if len(part) > 2]
+    return (
+        [body.hull()]
+        if count == 1 or count > MOST_PARTS
+        else [part for part in parts if len(part) > 2]
+    )

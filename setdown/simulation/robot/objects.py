@@ -25,7 +25,9 @@ class SimulatedObject:
 
     @property
     def footprint(self) -> Footprint:
-        return max((footprint for footprint, _ in self.parts), key=lambda footprint: footprint.diameter)
+        return max(
+            (footprint for footprint, _ in self.parts), key=lambda footprint: footprint.diameter
+        )
 
     @property
     def height(self) -> float:
@@ -38,33 +40,48 @@ class SimulatedObject:
     @property
     def grasp(self) -> np.ndarray:
         """`transform_object_to_tool`."""
-        sine, cosine = np.sin(self.pitch), np.cos(self.pitch)
-        return inverse(rigid([[-sine, 0, cosine], [0, 1, 0], [-cosine, 0, -sine]], (0.0, 0.0, self.grasp_height)))
+        sine = np.sin(self.pitch)
+        cosine = np.cos(self.pitch)
+        return inverse(
+            rigid(
+                [[-sine, 0, cosine], [0, 1, 0], [-cosine, 0, -sine]], (0.0, 0.0, self.grasp_height)
+            )
+        )
 
     @property
     def held(self) -> HeldObject:
         """What a user would say of it."""
-        return HeldObject(PlacementRequest(self.footprint, self.height, self.width), self.grasp, self.mass)
+        return HeldObject(
+            PlacementRequest(self.footprint, self.height, self.width), self.grasp, self.mass
+        )
 
 
-PILL_BOTTLE = SimulatedObject("pill bottle", ((Footprint(0.045), 0.07), (Footprint(0.038), 0.015)), 0.06, 0.05)
+PILL_BOTTLE = SimulatedObject(
+    "pill bottle", ((Footprint(0.045), 0.07), (Footprint(0.038), 0.015)), 0.06, 0.05
+)
 
 
 def random_thing(kind: str, rng: np.random.Generator) -> SimulatedObject:
     draw = rng.uniform
     if kind == "pill bottle":
-        diameter, height = draw(0.032, 0.055), draw(0.06, 0.09)
+        diameter = draw(0.032, 0.055)
+        height = draw(0.06, 0.09)
         parts = ((Footprint(diameter), height), (Footprint(0.85 * diameter), 0.012))
         return SimulatedObject(kind, parts, draw(0.02, 0.1), 0.7 * height)
     if kind == "box":
         height = draw(0.07, 0.16)
         return SimulatedObject(
-            kind, ((Footprint(draw(0.06, 0.095), draw(0.03, 0.06)), height),), draw(0.04, 0.4), 0.65 * height
+            kind,
+            ((Footprint(draw(0.06, 0.095), draw(0.03, 0.06)), height),),
+            draw(0.04, 0.4),
+            0.65 * height,
         )
     if kind == "cup":
-        diameter, height = draw(0.065, 0.08), draw(0.08, 0.12)
+        diameter = draw(0.065, 0.08)
+        height = draw(0.08, 0.12)
         parts = ((Footprint(0.7 * diameter), 0.3 * height), (Footprint(diameter), 0.7 * height))
         return SimulatedObject(kind, parts, draw(0.03, 0.35), 0.65 * height)
-    diameter, height = draw(0.055, 0.075), draw(0.2, 0.28)
+    diameter = draw(0.055, 0.075)
+    height = draw(0.2, 0.28)
     parts = ((Footprint(diameter), 0.8 * height), (Footprint(0.028), 0.2 * height))
     return SimulatedObject(kind, parts, draw(0.05, 0.6), 0.45 * height)

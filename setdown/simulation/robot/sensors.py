@@ -37,12 +37,21 @@ def observe(scene: Scene, sensor: str, rng: np.random.Generator) -> Observation:
     return sense_rgbd(scene, KINECT, camera_pose(scene), rng)
 
 
-def look_exactly(scene: Scene, camera: Camera, transform_camera_to_world: np.ndarray) -> tuple[Frame, Segmentation]:
+def look_exactly(
+    scene: Scene, camera: Camera, transform_camera_to_world: np.ndarray
+) -> tuple[Frame, Segmentation]:
     """True depth and true labels. A ray that meets nothing ends far away."""
-    rays, to_world = camera.rays(), transform_camera_to_world
-    found = scene.caster.cast(make_rays(to_world[:3, 3], transform_points(rigid(to_world[:3, :3]), rays)))
+    rays = camera.rays()
+    to_world = transform_camera_to_world
+    found = scene.caster.cast(
+        make_rays(to_world[:3, 3], transform_points(rigid(to_world[:3, :3]), rays))
+    )
     depth = np.minimum(found.distances, FAR).reshape(rays.shape[:2])
-    labels = np.minimum(scene.kinds[found.instances], Label.CLUTTER).astype(np.uint8).reshape(depth.shape)
+    labels = (
+        np.minimum(scene.kinds[found.instances], Label.CLUTTER)
+        .astype(np.uint8)
+        .reshape(depth.shape)
+    )
     surface = Surface(inverse(to_world) @ rigid(translation=_over_table(scene, GAZE)), 1.0)
     return Frame.from_depth(depth, None, camera), Segmentation(
         (surface,), labels, (labels == Label.SURFACE) * np.float32(1)

@@ -1,4 +1,5 @@
-"""One trial of the placement benchmark: a scene, a noisy scan, a placement in physics, and what came of it."""
+"""One trial of the placement benchmark: a scene, a noisy scan, a placement in physics, and what
+came of it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -35,7 +36,8 @@ ERROR, GRASP_TILT = 0.005, np.radians(1)
 """Metres by which both the arm's base and the object in the hand are off, and the object's lean."""
 MOVED = 0.005
 SETTLING_TICKS, JUDGED_TICKS = 100, 20
-"""Every touch in the last of them counts, since an object that rocks on a cable is off it now and then."""
+"""Every touch in the last of them counts, since an object that rocks on a cable is off it now and
+then."""
 OVERHEAD = Camera(720, 720, 1100.0, 1100.0, 359.5, 359.5)
 
 
@@ -52,18 +54,29 @@ class Setup:
 
 class Trial:
     def __init__(self, setup: Setup, seed: int, index: int) -> None:
-        self.setup, self._seed = setup, (seed, index)
+        self.setup = setup
+        self._seed = (seed, index)
         rng = np.random.default_rng(self._seed)
-        self.sensor, self.thing = SENSORS[index % 2], random_thing(KINDS[index // 2 % len(KINDS)], rng)
-        self.clutter, edge = rng.uniform(*CLUTTER), rng.uniform(*EDGE_DISTANCES)
-        recipe = Recipe(clutter=self.clutter, edge_distance=edge, glass=False, free_standing=True, piles=False)
+        self.sensor = SENSORS[index % 2]
+        self.thing = random_thing(KINDS[index // 2 % len(KINDS)], rng)
+        self.clutter = rng.uniform(*CLUTTER)
+        edge = rng.uniform(*EDGE_DISTANCES)
+        recipe = Recipe(
+            clutter=self.clutter, edge_distance=edge, glass=False, free_standing=True, piles=False
+        )
         self.scene = random_scene(int(rng.integers(2**31)), recipe, setup.assets)
         stage = stage_of(self.scene, setup.description, [self.thing])
         self.transform_world_to_base = inverse(stage.transform_base_to_world)
-        true_base = rigid(translation=ERROR * unit(rng.normal(size=3))) @ stage.transform_base_to_world
+        true_base = (
+            rigid(translation=ERROR * unit(rng.normal(size=3))) @ stage.transform_base_to_world
+        )
         self.stage = replace(stage, transform_base_to_world=true_base)
-        slip = ERROR * unit(rng.normal(size=3) * (1, 0, 1))  # Closing fingers leave no error along y.
-        self._grasp_error = rigid(translation=slip) @ turn("y", rng.uniform(-GRASP_TILT, GRASP_TILT))
+        slip = ERROR * unit(
+            rng.normal(size=3) * (1, 0, 1)
+        )  # Closing fingers leave no error along y.
+        self._grasp_error = rigid(translation=slip) @ turn(
+            "y", rng.uniform(-GRASP_TILT, GRASP_TILT)
+        )
 
     def new_arm(self) -> DirectArm:
         world = World(self.stage, self.setup.stiffness)
@@ -73,14 +86,26 @@ class Trial:
     @cached_property
     def scan(self) -> SegmentedScan:
         """With the robot in view, and cut out as the segmenter's node cuts it."""
-        arm, robot = self.new_arm(), self.setup.robot_model.robot
-        seen = observe(self.scene.with_bodies(arm.world.bodies()), self.sensor, np.random.default_rng((*self._seed, 2)))
-        to_base, positions = self.transform_world_to_base @ seen.transform_cloud_to_world, arm.joints()[1]
-        poses = {link: inverse(to_base) @ pose for link, pose in robot.link_poses(positions).items()}
-        frame = replace(cut_out(seen.frame, robot_spheres(robot, poses)), stamp_ns=round(arm.now() * 1e9))
+        arm = self.new_arm()
+        robot = self.setup.robot_model.robot
+        seen = observe(
+            self.scene.with_bodies(arm.world.bodies()),
+            self.sensor,
+            np.random.default_rng((*self._seed, 2)),
+        )
+        to_base = self.transform_world_to_base @ seen.transform_cloud_to_world
+        positions = arm.joints()[1]
+        poses = {
+            link: inverse(to_base) @ pose for link, pose in robot.link_poses(positions).items()
+        }
+        frame = replace(
+            cut_out(seen.frame, robot_spheres(robot, poses)), stamp_ns=round(arm.now() * 1e9)
+        )
         scan = SegmentedScan(frame, self.setup.segmenter.segment(frame), to_base, positions)
         return scan.without(
-            self.thing.held.spheres(self.setup.robot_model.chain.tool_pose(arm.world.joints) @ self.thing.grasp)
+            self.thing.held.spheres(
+                self.setup.robot_model.chain.tool_pose(arm.world.joints) @ self.thing.grasp
+            )
         )
 
     def run(self, policy: str) -> dict[str, Any]:
@@ -88,7 +113,10 @@ class Trial:
         spots, reason = self._spots(self.scan, PlannerSettings(policy=policy))
         if not spots:
             return {"attempted": False, "code": Code.NO_SPOT.name, "message": reason}
-        arm, phases, stiffness, pressed = self.new_arm(), [], [], [0.0]
+        arm = self.new_arm()
+        phases = []
+        stiffness = []
+        pressed = [0.0]
 
         def enter(phase: Phase) -> None:
             phases.append(phase)
@@ -97,13 +125,19 @@ class Trial:
                 pressed[:] = [arm.world.peak_force]
 
         robot_model, scan = (
-            (_blind(self.setup.robot_model), None) if policy == "paper" else (self.setup.robot_model, self.scan)
+            (_blind(self.setup.robot_model), None)
+            if policy == "paper"
+            else (self.setup.robot_model, self.scan)
         )
         began = arm.now()
         outcome = PlacingSequence(arm).place(robot_model, Goal(self.thing.held, spots, scan), enter)
         if outcome.trace:
             raise RuntimeError(outcome.trace)
-        record = {"attempted": Phase.APPROACH in phases, "code": outcome.code.name, "message": outcome.message}
+        record = {
+            "attempted": Phase.APPROACH in phases,
+            "code": outcome.code.name,
+            "message": outcome.message,
+        }
         record["pressed"] = pressed[0] if Phase.RELEASE in phases else arm.world.peak_force
         if Phase.TOUCH in phases:
             record["stiffness"] = stiffness[phases.index(Phase.TOUCH)]
@@ -114,21 +148,33 @@ class Trial:
         )
 
     def has_reachable_spot(self) -> bool:
-        """Whether the arm could place the thing if it knew the scene exactly: no shadow, noise or limit of view."""
+        """Whether the arm could place the thing if it knew the scene exactly: no shadow, noise or
+        limit of view."""
         scan = self._perfect_scan()
         spots, _ = self._spots(scan, PlannerSettings(max_candidates=60))
         try:
-            return bool(spots and prepare(self.setup.robot_model, Goal(self.thing.held, spots, scan), scan.positions))
+            return bool(
+                spots
+                and prepare(
+                    self.setup.robot_model, Goal(self.thing.held, spots, scan), scan.positions
+                )
+            )
         except Fault:
             return False
 
-    def _spots(self, scan: SegmentedScan, settings: PlannerSettings) -> tuple[tuple[Spot, ...], str]:
+    def _spots(
+        self, scan: SegmentedScan, settings: PlannerSettings
+    ) -> tuple[tuple[Spot, ...], str]:
         to_base = scan.transform_cloud_to_base
         request = replace(
-            self.thing.held.request, robot=inverse(to_base)[:3, 3], is_way_checked=settings.policy != "paper"
+            self.thing.held.request,
+            robot=inverse(to_base)[:3, 3],
+            is_way_checked=settings.policy != "paper",
         )
         plan = plan_placement(scan.frame, scan.segmentation, request, settings)
-        return tuple(Spot(to_base @ one.transform_object_to_cloud, one.yaws) for one in plan.candidates), plan.reason
+        return tuple(
+            Spot(to_base @ one.transform_object_to_cloud, one.yaws) for one in plan.candidates
+        ), plan.reason
 
     def _perfect_scan(self) -> SegmentedScan:
         """Exact depth and labels, from three metres over the table."""
@@ -136,12 +182,15 @@ class Trial:
         to_world = rigid(translation=(0.5, 0.0, self.scene.table.height + 3.0)) @ turn("x", np.pi)
         bodies = [body for body in self.scene.bodies if body.kind != Kind.BACKGROUND]
         frame, segmentation = look_exactly(replace(self.scene, bodies=bodies), OVERHEAD, to_world)
-        return SegmentedScan(frame, segmentation, self.transform_world_to_base @ to_world, self.scan.positions)
+        return SegmentedScan(
+            frame, segmentation, self.transform_world_to_base @ to_world, self.scan.positions
+        )
 
 
 def judge(arm: DirectArm, table_height: float) -> dict[str, Any]:
     """Lets things come to rest, and reads how they lie."""
-    world, touched = arm.world, set()
+    world = arm.world
+    touched = set()
     for tick in range(SETTLING_TICKS):
         arm.wait()
         if tick >= SETTLING_TICKS - JUDGED_TICKS:
@@ -158,7 +207,10 @@ def judge(arm: DirectArm, table_height: float) -> dict[str, Any]:
 
 
 def _blind(robot_model: RobotModel) -> RobotModel:
-    """The paper checks no path against the scan. Its arm is kept out of the table, and comes in 8 cm above it."""
+    """The paper checks no path against the scan. Its arm is kept out of the table, and comes in 8
+    cm above it."""
     table = f"{EDGE_DISTANCES[0]} -2 -1 2 2 {BASE_DROP - 0.04}"
-    motion = replace(robot_model.settings.motion, keep_out=(table,), hover_height=0.08, carry_height=0.0)
+    motion = replace(
+        robot_model.settings.motion, keep_out=(table,), hover_height=0.08, carry_height=0.0
+    )
     return RobotModel(robot_model.robot, replace(robot_model.settings, motion=motion))

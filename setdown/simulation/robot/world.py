@@ -21,7 +21,11 @@ from setdown.simulation.robot.model import (
     build_model,
     quaternion,
 )
-from setdown.simulation.robot.world_description import WorldDescription, parked_configuration, robot_of
+from setdown.simulation.robot.world_description import (
+    WorldDescription,
+    parked_configuration,
+    robot_of,
+)
 from setdown.simulation.scene import Body
 
 TICK = 0.01
@@ -67,12 +71,15 @@ class World:
 
     @property
     def contact_force(self) -> float:
-        """Newtons with which the robot and its thing together press on the table, the clutter or anything else."""
+        """Newtons with which the robot and its thing together press on the table, the clutter or
+        anything else."""
         return math.hypot(*self._pressing.dot(self.data.cfrc_ext)[3:].tolist())
 
     def hand_over(self, index: int, error: np.ndarray | None = None) -> None:
-        """Puts a thing between the closed fingers. `error` moves it from its grasp, in its own frame."""
-        thing, self.held = self.stage.things[index], index
+        """Puts a thing between the closed fingers. `error` moves it from its grasp, in its own
+        frame."""
+        thing = self.stage.things[index]
+        self.held = index
         self._pressing = self._robot.astype(float)
         self._pressing[self.model.body(f"thing{index}").id] = 1.0
         self.data.qpos[self._fingers] = thing.width / 2 + STUD_HEIGHT
@@ -82,7 +89,8 @@ class World:
 
     def put_thing(self, pose: np.ndarray) -> None:
         joint = self.data.joint(f"thing{self.held}")
-        joint.qpos, joint.qvel = np.append(pose[:3, 3], quaternion(pose)), 0.0
+        joint.qpos = np.append(pose[:3, 3], quaternion(pose))
+        joint.qvel = 0.0
         mujoco.mj_forward(self.model, self.data)
 
     def grip(self, position: float) -> None:
@@ -110,14 +118,20 @@ class World:
         """The names of the bodies that it touches; the floor is the world."""
         pairs = self.model.geom_bodyid[self.data.contact.geom].reshape(-1, 2)
         own = self.model.body(f"thing{self.held}").id
-        return {self.model.body(body).name for body in pairs[(pairs == own).any(axis=1)].ravel() if body != own}
+        return {
+            self.model.body(body).name
+            for body in pairs[(pairs == own).any(axis=1)].ravel()
+            if body != own
+        }
 
     def clutter_shift(self) -> float:
         """The most metres that any corner of any loose thing has moved."""
         shifts = [0.0]
         for body, loose in zip(self._clutter, self.stage.loose, strict=True):
             vertices = np.vstack(loose.parts)
-            moved = (vertices - self.model.body_pos[body]) @ self.data.xmat[body].reshape(3, 3).T + self.data.xpos[body]
+            moved = (vertices - self.model.body_pos[body]) @ self.data.xmat[body].reshape(
+                3, 3
+            ).T + self.data.xpos[body]
             shifts.append(np.linalg.norm(moved - vertices, axis=1).max())
         return float(max(shifts))
 
@@ -144,7 +158,8 @@ class World:
 
     @cached_property
     def _meshes(self) -> list[tuple[int, Mesh, np.ndarray]]:
-        """Each visible geom with its mesh, and the transform from the mesh's base to the geom's middle."""
+        """Each visible geom with its mesh, and the transform from the mesh's base to the geom's
+        middle."""
         found = []
         for geom in np.flatnonzero(np.isin(self.model.geom_group, list(PAINTS))):
             mesh, half_height = _mesh(self.model.geom_type[geom], self.model.geom_size[geom])

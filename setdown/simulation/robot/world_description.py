@@ -1,4 +1,5 @@
-"""Where the simulated robot stands, what is around it, and how it starts. The world has z up and the floor at 0."""
+"""Where the simulated robot stands, what is around it, and how it starts. The world has z up and
+the floor at 0."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -48,11 +49,17 @@ class WorldDescription:
     """The arm's joints; by default it is parked."""
 
 
-def stage_of(scene: Scene, description: RobotDescription, things: Sequence[SimulatedObject]) -> WorldDescription:
+def stage_of(
+    scene: Scene, description: RobotDescription, things: Sequence[SimulatedObject]
+) -> WorldDescription:
     assert scene.table is not None
     base = rigid(translation=(0.0, 0.0, scene.table.height - BASE_DROP))
     return WorldDescription(
-        description, base, scene.table.pieces(), [DynamicBody.of(body) for body in scene.clutter], things=things
+        description,
+        base,
+        scene.table.pieces(),
+        [DynamicBody.of(body) for body in scene.clutter],
+        things=things,
     )
 
 
@@ -63,11 +70,12 @@ def robot_of(description: RobotDescription) -> Robot:
 
 @lru_cache(maxsize=4)
 def parked_configuration(description: RobotDescription) -> np.ndarray:
-    """Of the configurations from which the arm can swing over the table, one that hides little of it and keeps from its
-    limits."""
+    """Of the configurations from which the arm can swing over the table, one that hides little of
+    it and keeps from its limits."""
     robot = robot_of(description)
     chain = Chain.between(robot, description.base, TOOL)
-    body, found = CollisionModel(robot, chain, {}), []
+    body = CollisionModel(robot, chain, {})
+    found = []
     for further, seed in product(FURTHER, range(80)):
         guess = np.random.default_rng(seed).uniform(*chain.ranges.clip(-np.pi, np.pi))
         configurations = _swing(chain, guess, turn("z", further) @ PARKED)
@@ -75,14 +83,25 @@ def parked_configuration(description: RobotDescription) -> np.ndarray:
             continue
         spheres = body.spheres(configurations)
         over_table = spheres[spheres[..., 0] + spheres[..., 3] > EDGE_DISTANCES[0] - 0.03]
-        room = np.minimum(configurations - chain.limits[0], chain.limits[1] - configurations).min().clip(max=0.6)
+        room = (
+            np.minimum(configurations - chain.limits[0], chain.limits[1] - configurations)
+            .min()
+            .clip(max=0.6)
+        )
         room -= 0.02 * np.ptp(configurations, axis=0).sum()
         if (over_table[:, 2] - over_table[:, 3]).min() > BASE_DROP + 0.06:
             found.append(
-                (max(_shadow(spheres[-1]) + PADDING, EDGE_DISTANCES[0]), abs(further), -room, configurations[-1])
+                (
+                    max(_shadow(spheres[-1]) + PADDING, EDGE_DISTANCES[0]),
+                    abs(further),
+                    -room,
+                    configurations[-1],
+                )
             )
     if not found:
-        raise InputError("the arm cannot carry an upright object from its side to half a metre before it")
+        raise InputError(
+            "the arm cannot carry an upright object from its side to half a metre before it"
+        )
     return min(found, key=lambda entry: entry[:3])[3]
 
 
@@ -96,7 +115,8 @@ def _shadow(spheres: np.ndarray) -> float:
 def _swing(chain: Chain, guess: np.ndarray, parked: np.ndarray) -> np.ndarray | None:
     """The configurations of an arc about the base, from WORKING to a parked pose."""
     angle = np.arctan2(parked[1, 3], parked[0, 3]) - np.arctan2(WORKING[1, 3], WORKING[0, 3])
-    unturned, configurations = turn("z", -angle) @ parked, []
+    unturned = turn("z", -angle) @ parked
+    configurations = []
     for share in np.linspace(0, 1, 12):
         place = (1 - share) * WORKING[:3, 3] + share * unturned[:3, 3]
         heading = turn("z", share * np.arctan2(unturned[1, 0], unturned[0, 0]))

@@ -17,10 +17,16 @@ VIEWS = 12
 def enroll(objects: Objects, folder: Path, segmenter: Segmenter) -> Library:
     """Twelve views of each object, 30 degrees apart, cut out as `setdown enroll` would."""
     library = Library(folder, create=True)
-    for number, body in enumerate(tqdm(objects.enrolled, "enrolling", unit="object", delay=1, leave=False)):
+    for number, body in enumerate(
+        tqdm(objects.enrolled, "enrolling", unit="object", delay=1, leave=False)
+    ):
         if body.name not in library.names:
             rng = np.random.default_rng([number, 2])
-            frames = (gallery_shot(body, 2 * np.pi * step / VIEWS, rng).frame for step in range(VIEWS))
-            views, sizes = zip(*(cut_out_object(frame, segmenter.segment(frame)) for frame in frames), strict=True)
+            frames = (
+                gallery_shot(body, 2 * np.pi * step / VIEWS, rng).frame for step in range(VIEWS)
+            )
+            views, sizes = zip(
+                *(cut_out_object(frame, segmenter.segment(frame)) for frame in frames), strict=True
+            )
             library.add(body.name, views, overall_size(sizes))
     return library

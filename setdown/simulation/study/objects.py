@@ -1,4 +1,5 @@
-"""The study's objects: twenty textured and twenty uniform ones to enrol, and the rest as strangers."""
+"""The study's objects: twenty textured and twenty uniform ones to enrol, and the rest as
+strangers."""
 
 import csv
 from dataclasses import dataclass, replace
@@ -13,8 +14,20 @@ from setdown.simulation.materials import Material
 from setdown.simulation.scene import Body
 
 ENROLLED_OF_EACH = 20
-SIZES_OF_ONE_THING = ({"b_cups", "h_cups"}, {"d_cups", "j_cups"}, {"large_clamp", "extra_large_clamp"})
-MAKERS = (standing.carton, standing.can, standing.cup, standing.bowl, standing.bottle, standing.lump, standing.gadget)
+SIZES_OF_ONE_THING = (
+    {"b_cups", "h_cups"},
+    {"d_cups", "j_cups"},
+    {"large_clamp", "extra_large_clamp"},
+)
+MAKERS = (
+    standing.carton,
+    standing.can,
+    standing.cup,
+    standing.bowl,
+    standing.bottle,
+    standing.lump,
+    standing.gadget,
+)
 
 
 @dataclass(frozen=True)
@@ -36,11 +49,14 @@ class Objects:
         """One of the study's "different backgrounds"."""
         if self.assets is None or not self.assets.texture_names:
             return patterns.floor_finish(rng, None)
-        return Material(texture=self.assets.texture(str(rng.choice(self.assets.texture_names))), gloss=0.1)
+        return Material(
+            texture=self.assets.texture(str(rng.choice(self.assets.texture_names))), gloss=0.1
+        )
 
 
 def load_objects(folder: Path | None) -> Objects:
-    """The same for every seed: the enrolled ones are spread evenly over the alphabet. With no folder, generated."""
+    """The same for every seed: the enrolled ones are spread evenly over the alphabet. With no
+    folder, generated."""
     if folder is None:
         assets = None
         kinds = [[generated_object(number) for number in range(first, 60, 2)] for first in (0, 1)]
@@ -49,15 +65,25 @@ def load_objects(folder: Path | None) -> Objects:
         with (folder / "meshes" / "objects.csv").open(encoding="utf-8-sig", newline="") as stream:
             looks = {row.get("name"): row.get("appearance") for row in csv.DictReader(stream)}
         kinds = [
-            [assets.body(n) for n in assets.mesh_names if looks.get(n) == look] for look in ("textured", "uniform")
+            [assets.body(n) for n in assets.mesh_names if looks.get(n) == look]
+            for look in ("textured", "uniform")
         ]
         if min(map(len, kinds)) < 6:
-            raise InputError(f"{folder}/meshes/objects.csv must name at least 6 textured and 6 uniform meshes")
+            raise InputError(
+                f"{folder}/meshes/objects.csv must name at least 6 textured and 6 uniform meshes"
+            )
     textured, uniform = (
-        [bodies[index] for index in np.unique(np.linspace(0, len(bodies) - 1, ENROLLED_OF_EACH).round().astype(int))]
+        [
+            bodies[index]
+            for index in np.unique(
+                np.linspace(0, len(bodies) - 1, ENROLLED_OF_EACH).round().astype(int)
+            )
+        ]
         for bodies in kinds
     )
-    return Objects(textured, uniform, [b for b in kinds[0] + kinds[1] if b not in textured + uniform], assets)
+    return Objects(
+        textured, uniform, [b for b in kinds[0] + kinds[1] if b not in textured + uniform], assets
+    )
 
 
 def generated_object(number: int) -> Body:

@@ -17,14 +17,20 @@ from setdown.training.datasets.for_paper import level_by_labels
 from setdown.training.datasets.scans import LabelledScan
 
 POINTS_PER_SCAN = 8000
-COLORS = {"surface": LABEL_COLORS[Label.SURFACE] / 255, "clutter": LABEL_COLORS[Label.CLUTTER] / 255}
-DOMINANT, FEWEST_SAMPLES, COLOR_BINS = 0.8, 5, 48
+COLORS = {
+    "surface": LABEL_COLORS[Label.SURFACE] / 255,
+    "clutter": LABEL_COLORS[Label.CLUTTER] / 255,
+}
+DOMINANT = 0.8
+FEWEST_SAMPLES = 5
+COLOR_BINS = 48
 MOST_DOTS = 30_000
 
 
 @dataclass
 class Statistics:
-    """A random sample of each scan's labelled points. A row is 35 features, then the height over the table."""
+    """A random sample of each scan's labelled points. A row is 35 features, then the height over
+    the table."""
 
     rows: dict[str, list[np.ndarray]] = field(default_factory=lambda: {name: [] for name in COLORS})
     table_heights: dict[str, list[float]] = field(default_factory=dict)
@@ -35,7 +41,9 @@ class Statistics:
         if scan is None:
             return
         labels = labelled.labels[scan.indices]
-        chosen = rng.permutation(np.flatnonzero(np.isin(labels, (Label.SURFACE, Label.CLUTTER))))[:POINTS_PER_SCAN]
+        chosen = rng.permutation(np.flatnonzero(np.isin(labels, (Label.SURFACE, Label.CLUTTER))))[
+            :POINTS_PER_SCAN
+        ]
         heights = scan.points[chosen, 2] - np.median(scan.points[labels == Label.SURFACE, 2])
         rows = np.column_stack([compute_features(scan, chosen, MOST_NEIGHBOURS), heights])
         if not scan.has_color:
@@ -55,7 +63,11 @@ class Statistics:
     def describe(self) -> dict[str, Any]:
         def moments(kind: str) -> dict[str, dict[str, float]]:
             found = {name: self.values(kind, name) for name in (*NAMES, "height")}
-            return {name: {"mean": each.mean(), "deviation": each.std()} for name, each in found.items() if each.size}
+            return {
+                name: {"mean": each.mean(), "deviation": each.std()}
+                for name, each in found.items()
+                if each.size
+            }
 
         heights = {table: float(np.median(found)) for table, found in self.table_heights.items()}
         return {"table_heights": heights, "features": {kind: moments(kind) for kind in COLORS}}
@@ -77,7 +89,9 @@ def table_heights(figure: Figure, statistics: Statistics) -> None:
 
 
 def clutter_heights(figure: Figure, statistics: Statistics) -> None:
-    axes = figure.add_subplot(title="Heights of readings", xlabel="height above the table (cm)", ylabel="readings")
+    axes = figure.add_subplot(
+        title="Heights of readings", xlabel="height above the table (cm)", ylabel="readings"
+    )
     for kind, color in COLORS.items():
         heights = 100 * statistics.values(kind, "height")[0]
         axes.hist(heights, 56, range=(-5.5, 50.5), color=color, alpha=0.7, label=kind)
@@ -88,28 +102,55 @@ def normals(figure: Figure, statistics: Statistics) -> None:
     for place, (kind, color) in enumerate(COLORS.items(), 1):
         axes: Any = figure.add_subplot(1, 2, place, projection="3d", title=f"Normals of {kind}")
         directions = statistics.values(kind, "nx", "ny", "nz")
-        axes.scatter(*directions[:, :: 1 + directions.shape[1] // MOST_DOTS], s=2, color=color, alpha=0.4, lw=0)
-        axes.set(xlim=(-1, 1), ylim=(-1, 1), zlim=(-1, 1), xlabel="x, away", ylabel="y, left", zlabel="z, up")
+        axes.scatter(
+            *directions[:, :: 1 + directions.shape[1] // MOST_DOTS],
+            s=2,
+            color=color,
+            alpha=0.4,
+            lw=0,
+        )
+        axes.set(
+            xlim=(-1, 1),
+            ylim=(-1, 1),
+            zlim=(-1, 1),
+            xlabel="x, away",
+            ylabel="y, left",
+            zlabel="z, up",
+        )
         axes.set(xticks=(-1, 0, 1), yticks=(-1, 0, 1), zticks=(-1, 0, 1))
         axes.set_box_aspect((1, 1, 1), zoom=0.9)
         axes.view_init(25, 160)
 
 
 def hue_saturation(figure: Figure, statistics: Statistics) -> None:
-    spread = figure.add_subplot(1, 2, 1, title="Colours", xlabel="hue", ylabel="saturation", xlim=(0, 1), ylim=(0, 1))
+    spread = figure.add_subplot(
+        1, 2, 1, title="Colours", xlabel="hue", ylabel="saturation", xlim=(0, 1), ylim=(0, 1)
+    )
     counts = []
     for kind, color in COLORS.items():
         hue, saturation = statistics.values(kind, "h", "s")
         step = 1 + len(hue) // MOST_DOTS
-        spread.scatter(hue[::step], saturation[::step], s=1.5, color=color, alpha=0.4, lw=0, label=kind)
+        spread.scatter(
+            hue[::step], saturation[::step], s=1.5, color=color, alpha=0.4, lw=0, label=kind
+        )
         counts.append(np.histogram2d(saturation, hue, COLOR_BINS, ((0, 1), (0, 1)))[0])
     spread.legend(markerscale=6, loc="upper right")
     total = np.sum(counts, axis=0)
     ruled = np.ma.array(
-        np.argmax(counts, axis=0), mask=(total < FEWEST_SAMPLES) | (np.max(counts, 0) <= DOMINANT * total)
+        np.argmax(counts, axis=0),
+        mask=(total < FEWEST_SAMPLES) | (np.max(counts, 0) <= DOMINANT * total),
     )
-    axes = figure.add_subplot(1, 2, 2, title=f"Where one class has over {DOMINANT:.0%}", xlabel="hue")
-    axes.imshow(ruled, ListedColormap(list(COLORS.values())), vmin=0, vmax=1, origin="lower", extent=(0, 1, 0, 1))
+    axes = figure.add_subplot(
+        1, 2, 2, title=f"Where one class has over {DOMINANT:.0%}", xlabel="hue"
+    )
+    axes.imshow(
+        ruled,
+        ListedColormap(list(COLORS.values())),
+        vmin=0,
+        vmax=1,
+        origin="lower",
+        extent=(0, 1, 0, 1),
+    )
 
 
 def feature_means(figure: Figure, statistics: Statistics) -> None:
@@ -117,10 +158,20 @@ def feature_means(figure: Figure, statistics: Statistics) -> None:
     described = statistics.describe()["features"]
     for offset, (kind, color) in zip((-0.2, 0.2), COLORS.items(), strict=True):
         found = [
-            (place, *described[kind][name].values()) for place, name in enumerate(NAMES) if name in described[kind]
+            (place, *described[kind][name].values())
+            for place, name in enumerate(NAMES)
+            if name in described[kind]
         ]
         places, means, deviations = np.reshape(found, (-1, 3)).T
-        axes.bar(places + offset, means, 0.4, yerr=deviations, color=color, label=kind, error_kw={"lw": 0.6})
+        axes.bar(
+            places + offset,
+            means,
+            0.4,
+            yerr=deviations,
+            color=color,
+            label=kind,
+            error_kw={"lw": 0.6},
+        )
     axes.set_xticks(range(len(NAMES)), NAMES, rotation=90)
     axes.legend()
 

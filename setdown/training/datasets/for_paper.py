@@ -18,14 +18,16 @@ NO_SURFACE = "no scan has any bare surface labelled"
 
 
 def level_by_labels(labelled: LabelledScan) -> LevelledScan | None:
-    """Levelled by its labelled surface, as the paper's scans were by points picked on the floor. None without one."""
+    """Levelled by its labelled surface, as the paper's scans were by points picked on the floor.
+    None without one."""
     frame = labelled.frame
     table = labelled.surface_points.astype(float)
     if len(table) < FEWEST_SURFACE_POINTS:
         return None
     for _ in range(3):
         # An outline that strays over the table's edge takes in points of the floor.
-        center, normal = table.mean(axis=0), np.linalg.eigh(np.cov(table.T))[1][:, 0]
+        center = table.mean(axis=0)
+        normal = np.linalg.eigh(np.cov(table.T))[1][:, 0]
         offsets = np.abs((table - center) @ normal)
         table = table[offsets <= 4 * np.median(offsets)]
     normal *= np.copysign(1, normal @ (frame.origin - center))

@@ -35,7 +35,8 @@ class Drawing:
 def read_labelme(path: Path, size: tuple[int, ...]) -> Drawing:
     """The labels of an image of `size` (rows, columns).
 
-    The shapes' order does not matter: smaller ones lie on larger ones, and surface lies under the rest.
+    The shapes' order does not matter: smaller ones lie on larger ones, and surface lies under the
+    rest.
     """
     content = _read_json(path)
     drawn_on = content.get("imageHeight") or size[0], content.get("imageWidth") or size[1]
@@ -52,17 +53,23 @@ def read_labelme(path: Path, size: tuple[int, ...]) -> Drawing:
             raise InputError(f"{path}: shape {number} has no {error}") from error
         except (AttributeError, InputError, OSError, TypeError, ValueError) as error:
             raise InputError(f"{path}: shape {number}: {error}") from error
-    truth, taken = np.zeros(size, np.uint8), np.zeros(size, bool).ravel()
+    truth = np.zeros(size, np.uint8)
+    taken = np.zeros(size, bool).ravel()
     for value, pixels in sorted(layers, key=lambda layer: (-len(layer[1]), layer[0])):
         if value == VALUES["surface"] and taken[pixels].sum() < ISLAND * len(pixels):
             pixels = pixels[~taken[pixels]]
-        truth.flat[pixels], taken[pixels] = value, value != VALUES["surface"]
+        truth.flat[pixels] = value
+        taken[pixels] = value != VALUES["surface"]
     return Drawing(truth, content.get(DRAFT_KEY) == fingerprint(content["shapes"]))
 
 
 def fingerprint(shapes: list[dict[str, Any]]) -> int:
     """The same after LabelMe has saved the shapes unchanged."""
-    return zlib.crc32(repr([(shape["label"], np.array(shape["points"], float).tolist()) for shape in shapes]).encode())
+    return zlib.crc32(
+        repr(
+            [(shape["label"], np.array(shape["points"], float).tolist()) for shape in shapes]
+        ).encode()
+    )
 
 
 def _read_json(path: Path) -> dict[str, Any]:
@@ -83,11 +90,13 @@ def _value(shape: dict[str, Any]) -> int:
 
 
 def _mask(shape: dict[str, Any], size: tuple[int, ...]) -> np.ndarray:
-    points, kind = np.array(shape["points"], float), shape.get("shape_type") or "polygon"
+    points = np.array(shape["points"], float)
+    kind = shape.get("shape_type") or "polygon"
     if points.ndim != 2 or points.shape[1] != 2 or not (np.abs(points) < FARTHEST_CORNER).all():
         raise InputError("its points must be pairs of pixel coordinates")
     canvas = Image.new("1", (size[1], size[0]))
-    pen, corners = ImageDraw.Draw(canvas), points.ravel().tolist()
+    pen = ImageDraw.Draw(canvas)
+    corners = points.ravel().tolist()
     if kind in ("polygon", "oriented_rectangle"):
         pen.polygon(corners + corners[:2], fill=1, outline=1)
     elif kind == "rectangle":

@@ -14,5 +14,8 @@ LEARNED_METHODS = (DEFAULT, *CLASSIFIER_OF)
 class TrainingSettings(Settings):
     seed: int = setting(0, "picks the training points", 0, 2**31 - 1)
     neighbours: int = setting(
-        MOST_NEIGHBOURS, "for the paper's methods, how many points within 3 cm count; 0 for all", 0, 100_000
+        MOST_NEIGHBOURS,
+        "for the paper's methods, how many points within 3 cm count; 0 for all",
+        0,
+        100_000,
     )

@@ -35,12 +35,16 @@ class LabelledScan:
     def labels(self) -> np.ndarray:
         """Flattened, with every kind of clutter as `Label.CLUTTER`."""
         truth = self.truth.ravel()
-        return np.where(truth == UNSCORED, UNSCORED, np.minimum(truth, Label.CLUTTER)).astype(np.uint8)
+        return np.where(truth == UNSCORED, UNSCORED, np.minimum(truth, Label.CLUTTER)).astype(
+            np.uint8
+        )
 
     @property
     def surface_points(self) -> np.ndarray:
         """The readings that are labelled bare surface."""
-        return self.frame.points[(self.truth == Label.SURFACE) & np.isfinite(self.frame.points[..., 0])]
+        return self.frame.points[
+            (self.truth == Label.SURFACE) & np.isfinite(self.frame.points[..., 0])
+        ]
 
 
 @dataclass(frozen=True)
@@ -49,16 +53,19 @@ class Source:
     labels_path: Path
 
     def read(self) -> LabelledScan:
-        path, is_draft = self.labels_path, False
+        path = self.labels_path
+        is_draft = False
         if path.name in LABEL_FILES:
             clouds = [path.parent / name for name in CLOUD_FILES if (path.parent / name).exists()]
             frame = read_frame(clouds[0] if clouds else path.parent)
             truth = _read_truth(path, frame.shape)
         else:
             frame, pixels, size = load_frame(path.with_suffix(".npz"))
-            drawing, shown = read_labelme(path, size), np.isfinite(pixels[..., 0])
+            drawing = read_labelme(path, size)
+            shown = np.isfinite(pixels[..., 0])
             columns, rows = np.clip(pixels[shown], 0, (size[1] - 1, size[0] - 1)).astype(int).T
-            truth, is_draft = np.full(frame.shape, UNSCORED, np.uint8), drawing.is_draft
+            truth = np.full(frame.shape, UNSCORED, np.uint8)
+            is_draft = drawing.is_draft
             truth[shown] = drawing.truth[rows, columns]
         return LabelledScan(self.table, frame, truth, is_draft)
 
@@ -99,7 +106,10 @@ def read_scans(sources: Sequence[Source], title: str) -> Iterator[LabelledScan]:
         drafts += scan.is_draft
         yield scan
     if drafts:
-        print(f"note: {drafts} of {len(sources)} scans have Setdown's own draft labels, uncorrected", file=sys.stderr)
+        print(
+            f"note: {drafts} of {len(sources)} scans have Setdown's own draft labels, uncorrected",
+            file=sys.stderr,
+        )
 
 
 def _label_files(folder: Path) -> Iterator[Path]:
@@ -111,7 +121,9 @@ def _label_files(folder: Path) -> Iterator[Path]:
                 if path.with_suffix(".npz").exists():
                     yield path
                 elif path.with_suffix(".png").exists():
-                    raise InputError(f"{path} has no {path.stem}.npz beside it, which holds its scan")
+                    raise InputError(
+                        f"{path} has no {path.stem}.npz beside it, which holds its scan"
+                    )
 
 
 def _read_truth(path: Path, shape: tuple[int, ...]) -> np.ndarray:
@@ -120,12 +132,18 @@ def _read_truth(path: Path, shape: tuple[int, ...]) -> np.ndarray:
             raise InputError(f"{path} labels an image, but its scan is an unorganised cloud")
         return read_labelme(path, shape).truth
     try:
-        truth = read_grey(path) if path.suffix == ".png" else np.asarray(np.load(path, allow_pickle=False))
+        truth = (
+            read_grey(path)
+            if path.suffix == ".png"
+            else np.asarray(np.load(path, allow_pickle=False))
+        )
     except (EOFError, ValueError) as error:
         raise InputError(f"{path} is not a readable NumPy array: {error}") from error
     if truth.size != np.prod(shape) or (truth.ndim == len(shape) and truth.shape != shape):
         raise InputError(f"{path} has the shape {truth.shape}, but its scan has {shape}")
     known = np.isin(truth, list(VALUES.values()))
     if not known.all():
-        raise InputError(f"{path} holds the value {truth[~known][0]}, but labels are 0 to 4, or {UNSCORED}")
+        raise InputError(
+            f"{path} holds the value {truth[~known][0]}, but labels are 0 to 4, or {UNSCORED}"
+        )
     return truth.astype(np.uint8).reshape(shape)

@@ -1,1 +1,2 @@
-"""Fits the default recognizer's fusion network on simulated scenes: `python -m setdown.training.recognizer ASSETS`."""
+"""Fits the default recognizer's fusion network on simulated scenes: `python -m
+setdown.training.recognizer ASSETS`."""

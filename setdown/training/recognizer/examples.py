@@ -24,7 +24,8 @@ COHORT = 400
 MOST_SIGHTINGS = 11
 SEGMENTS_GIVEN_EVERY = 8
 PURE, MIXED = 0.85, 0.75
-"""Shares of a segment that lie on one object. Between the two, it is neither that object nor a wrong grouping."""
+"""Shares of a segment that lie on one object. Between the two, it is neither that object nor a
+wrong grouping."""
 ENOUGH, FRAGMENT = 0.6, 0.3
 """Likewise, shares of what is seen of the object."""
 
@@ -40,14 +41,21 @@ class Example:
     tame: bool
 
 
-def scene_examples(objects: Objects, number: int, segmenter: Segmenter, network: Dinov2) -> list[Example]:
+def scene_examples(
+    objects: Objects, number: int, segmenter: Segmenter, network: Dinov2
+) -> list[Example]:
     """The groupings that a perfect judge would be asked about."""
     scene, seen, tame = training_sample(objects, number)
-    given = np.where(seen.instances > 1, seen.instances, 0) if number % SEGMENTS_GIVEN_EVERY == 1 else None
+    given = (
+        np.where(seen.instances > 1, seen.instances, 0)
+        if number % SEGMENTS_GIVEN_EVERY == 1
+        else None
+    )
     context = FrameContext(seen.frame, segmenter.segment(seen.frame), given)
     instances = seen.instances.ravel()
     totals = np.bincount(
-        instances[np.concatenate([np.zeros(0, int), *context.segments])], minlength=len(scene.bodies) + 1
+        instances[np.concatenate([np.zeros(0, int), *context.segments])],
+        minlength=len(scene.bodies) + 1,
     )
     asked: list[tuple[np.ndarray, str]] = []
 
@@ -56,7 +64,8 @@ def scene_examples(objects: Objects, number: int, segmenter: Segmenter, network:
         for indices in segments:
             counts = np.bincount(instances[indices])
             body = int(counts.argmax())
-            purity, share = counts[body] / len(indices), counts[body] / totals[body]
+            purity = counts[body] / len(indices)
+            share = counts[body] / totals[body]
             whole = purity >= PURE and share >= ENOUGH and body > 1
             if (whole or purity < MIXED or share < FRAGMENT) and len(indices) >= FEWEST_POINTS:
                 asked.append((indices, scene.bodies[body - 1].name if whole else ""))
@@ -65,25 +74,35 @@ def scene_examples(objects: Objects, number: int, segmenter: Segmenter, network:
 
     find_instances(context, oracle)
     order = np.random.default_rng(number).permutation(len(asked))
-    chosen = sorted((asked[index] for index in order), key=lambda pair: pair[1] in ("", "board"))[:MOST_SIGHTINGS]
+    chosen = sorted((asked[index] for index in order), key=lambda pair: pair[1] in ("", "board"))[
+        :MOST_SIGHTINGS
+    ]
     canonical_crops = [
-        (canonical_crop, name) for indices, name in chosen if (canonical_crop := canonical_crop_of(context, indices))
+        (canonical_crop, name)
+        for indices, name in chosen
+        if (canonical_crop := canonical_crop_of(context, indices))
     ]
     found = sightings(network, [canonical_crop for canonical_crop, _ in canonical_crops])
-    return [Example(sighting, name, tame) for sighting, (_, name) in zip(found, canonical_crops, strict=True)]
+    return [
+        Example(sighting, name, tame)
+        for sighting, (_, name) in zip(found, canonical_crops, strict=True)
+    ]
 
 
 def fit_metric(examples: Sequence[Example], libraries: Sequence[Described]) -> Metric:
-    """From each sighting and the nearest template of its own object, in each library that has it. The cohort is
-    drawn from those objects' templates."""
-    descriptors, tokens, pool = [], [], []
+    """From each sighting and the nearest template of its own object, in each library that has it.
+    The cohort is drawn from those objects' templates."""
+    descriptors = []
+    tokens = []
+    pool = []
     for library, name in product(libraries, sorted({example.name for example in examples})):
         if not (known := library.get(name)):
             continue
         pool.append(descriptors_of(known))
         for seen in (example.seen.appearance for example in examples if example.name == name):
             nearest = int(np.argmax(known["summaries"] @ seen.summary))
-            ours, theirs = seen.tokens.astype(np.float32), known["tokens"][patches_of(known, nearest)]
+            ours = seen.tokens.astype(np.float32)
+            theirs = known["tokens"][patches_of(known, nearest)]
             descriptors.append((seen.descriptor[None], pool[-1][nearest, None]))
             tokens.append((ours, theirs[(ours @ theirs.T).argmax(axis=1)]))
     of_descriptors = fit_descriptor_whitening(*map(np.concatenate, zip(*descriptors, strict=True)))
@@ -93,7 +112,9 @@ def fit_metric(examples: Sequence[Example], libraries: Sequence[Described]) -> M
 
 
 def compare(examples: Sequence[Example], library: Described, metric: Metric) -> Arrays:
-    compared = Templates(list(library), list(library.values()), metric).compare([e.seen for e in examples], CANDIDATES)
+    compared = Templates(list(library), list(library.values()), metric).compare(
+        [e.seen for e in examples], CANDIDATES
+    )
     names = np.array([example.name for example in examples])
     return {
         "features": np.array([list(features.values()) for features in compared]),
@@ -106,20 +127,28 @@ def compare(examples: Sequence[Example], library: Described, metric: Metric) -> 
 def after_mishaps(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The features (sightings, candidates, features) with now one cue and now another gone astray.
 
-    Real things fail in ways that the simulator lacks: dye that a camera sees otherwise than the scanner did, or far
-    more vivid; a lid that gives no depth; grain that upsets the network. A mishap befalls the sighting, so all its
-    candidates alike.
+    Real things fail in ways that the simulator lacks: dye that a camera sees otherwise than the
+    scanner did, or far more vivid; a lid that gives no depth; grain that upsets the network. A
+    mishap befalls the sighting, so all its candidates alike.
     """
-    shape, kinds = (len(features), 1, 1), np.array(FEATURES)
+    shape = (len(features), 1, 1)
+    kinds = np.array(FEATURES)
     grain, dye, holes = (rng.random(shape) * (rng.random(shape) < 0.5) for _ in range(3))
     noise = rng.normal(size=(len(features), 1, len(kinds)))
-    gain = 1 - 0.22 * grain * (kinds == "appearance.likeness") - 0.45 * dye * (kinds == "color.likeness")
+    gain = (
+        1
+        - 0.22 * grain * (kinds == "appearance.likeness")
+        - 0.45 * dye * (kinds == "color.likeness")
+    )
     gain -= 0.3 * holes * (kinds == "appearance.layout")
     shift = dye * (0.1 * (kinds == "color.distance") + 0.4 * noise * (kinds == "color.brightness"))
-    shift += holes * (0.5 * (kinds == "size.distance") + 0.25 * noise * (kinds == "size.difference"))
+    shift += holes * (
+        0.5 * (kinds == "size.distance") + 0.25 * noise * (kinds == "size.difference")
+    )
     vivid = rng.random(shape) * (rng.random(shape) < 0.4)
     gain *= 1 - 0.25 * vivid * (kinds == "color.likeness")
     shift += vivid * (
-        0.5 * np.isin(kinds, ["color.saturation", "color.difference"]) + 0.15 * (kinds == "color.distance")
+        0.5 * np.isin(kinds, ["color.saturation", "color.difference"])
+        + 0.15 * (kinds == "color.distance")
     )
     return (features * gain + shift).astype(np.float32)

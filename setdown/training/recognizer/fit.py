@@ -1,4 +1,5 @@
-"""Fits the default recognizer's metric and fusion network, and tests them on objects that they were not fitted on."""
+"""Fits the default recognizer's metric and fusion network, and tests them on objects that they were
+not fitted on."""
 
 import argparse
 from pathlib import Path
@@ -19,16 +20,24 @@ SCENES = 200
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m setdown.training.recognizer", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m setdown.training.recognizer", description=__doc__
+    )
     parser.add_argument("assets", type=Path, help="holds meshes/ and materials/")
     parser.add_argument("--scenes", type=int, default=SCENES)
     add_out(parser, "fitting")
     args = parser.parse_args()
     stop_blas_spinning()
     keep_freed_memory()
-    objects, segmenter, network = load_objects(args.assets), Segmenter(SegmenterSettings()), load_network()
+    objects = load_objects(args.assets)
+    segmenter = Segmenter(SegmenterSettings())
+    network = load_network()
     libraries = make_libraries(objects, args.out, segmenter, network)
-    examples = [e for n in trange(args.scenes, desc="scenes") for e in scene_examples(objects, n, segmenter, network)]
+    examples = [
+        e
+        for n in trange(args.scenes, desc="scenes")
+        for e in scene_examples(objects, n, segmenter, network)
+    ]
     comparisons = compare_in_folds(examples, libraries)
     fit_metric(examples, list(libraries.values())).save(args.out / metric.SHIPPED.name)
     fit_fusion(comparisons).save(args.out / fusion.SHIPPED.name)

@@ -24,23 +24,41 @@ FEW = (2, 8)
 """The least and the most snapshots in an enrolment that was given too few."""
 
 
-def make_libraries(objects: Objects, folder: Path, segmenter: Segmenter, network: Dinov2) -> dict[str, Described]:
+def make_libraries(
+    objects: Objects, folder: Path, segmenter: Segmenter, network: Dinov2
+) -> dict[str, Described]:
     """They are kept in the folder for the next run."""
     scanned = (objects.enrolled + objects.strangers)[::2]
     libraries = {
         "meshes": _from_meshes(objects, Library(folder / "meshes", create=True)),
         "turntable": enroll(objects, folder / "turntable", segmenter),
-        "snapshots": _from_snapshots(objects, scanned, Library(folder / "snapshots", create=True), careful=False),
-        "packages": _from_snapshots(objects, packages(), Library(folder / "packages", create=True), careful=True),
+        "snapshots": _from_snapshots(
+            objects, scanned, Library(folder / "snapshots", create=True), careful=False
+        ),
+        "packages": _from_snapshots(
+            objects, packages(), Library(folder / "packages", create=True), careful=True
+        ),
     }
     described = {
-        kind: dict(zip((each.name for each in library.enrolments), describe_library(library, network), strict=True))
+        kind: dict(
+            zip(
+                (each.name for each in library.enrolments),
+                describe_library(library, network),
+                strict=True,
+            )
+        )
         for kind, library in libraries.items()
     }
-    rng, by_hand = np.random.default_rng(0), libraries["snapshots"].enrolments + libraries["packages"].enrolments
-    few = {each.name: spread_out(each.views(), int(rng.integers(*FEW, endpoint=True))) for each in by_hand}
+    rng = np.random.default_rng(0)
+    by_hand = libraries["snapshots"].enrolments + libraries["packages"].enrolments
+    few = {
+        each.name: spread_out(each.views(), int(rng.integers(*FEW, endpoint=True)))
+        for each in by_hand
+    }
     photographed = {"rendered": np.array(False)}
-    return described | {"few": {name: describe_views(network, views) | photographed for name, views in few.items()}}
+    return described | {
+        "few": {name: describe_views(network, views) | photographed for name, views in few.items()}
+    }
 
 
 def _from_meshes(objects: Objects, library: Library) -> Library:
@@ -50,12 +68,16 @@ def _from_meshes(objects: Objects, library: Library) -> Library:
     return library
 
 
-def _from_snapshots(objects: Objects, bodies: Sequence[Body], library: Library, careful: bool) -> Library:
+def _from_snapshots(
+    objects: Objects, bodies: Sequence[Body], library: Library, careful: bool
+) -> Library:
     for number, body in enumerate(tqdm(bodies, "taking snapshots")):
         if body.name not in library.names:
             found = []
             for frame, mask in snapshots(objects, body, number, careful):
                 with suppress(NoObject):  # A black object may give no depth from some sides.
                     found.append(cut_out_object(frame, None, mask))
-            library.add(body.name, [view for view, _ in found], overall_size(size for _, size in found))
+            library.add(
+                body.name, [view for view, _ in found], overall_size(size for _, size in found)
+            )
     return library

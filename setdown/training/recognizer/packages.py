@@ -1,5 +1,6 @@
-"""Boxes, books and cans that differ in little but their print, as a kitchen's do. The scanned objects have no such
-look-alikes, and a network that has met none takes any cereal box for the one that it knows."""
+"""Boxes, books and cans that differ in little but their print, as a kitchen's do. The scanned
+objects have no such look-alikes, and a network that has met none takes any cereal box for the one
+that it knows."""
 
 from collections.abc import Callable
 from functools import cache
@@ -30,7 +31,9 @@ def _package(number: int) -> Body:
     """Its print has a pale ground of small print, with two bolder panels on it."""
     rng = np.random.default_rng([number, 5])
     shape, dimensions = FAMILIES[number % len(FAMILIES)]
-    texture = np.vstack([np.hstack([cover(rng), cover(rng)]) for _ in range(2)])[::2, ::2] // 2 + np.uint8(110)
+    texture = np.vstack([np.hstack([cover(rng), cover(rng)]) for _ in range(2)])[
+        ::2, ::2
+    ] // 2 + np.uint8(110)
     for top, left in rng.integers(0, 128, (2, 2)):
         texture[top : top + 128, left : left + 128] = cover(rng)[::2, ::2]
     mesh = shape(*dimensions * np.exp(rng.normal(0, SPREAD, len(dimensions))))

@@ -31,22 +31,34 @@ def harden(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Generator
 
 
 def with_glassware(scene: Scene, table: Table, rng: np.random.Generator) -> Scene:
-    """Clear things in the open, half of them on their sides, where no shape in the depth gives them away."""
+    """Clear things in the open, half of them on their sides, where no shape in the depth gives them
+    away."""
     bodies = []
     for _ in range(rng.integers(4, 10)):
-        body, place = standing.glassware(rng), table.center[:2] + rng.normal(0, 0.2, 2)
-        mesh = body.mesh.moved(turn("z", rng.uniform(0, 7)) @ turn("x", rng.integers(2) * np.pi / 2))
+        body = standing.glassware(rng)
+        place = table.center[:2] + rng.normal(0, 0.2, 2)
+        mesh = body.mesh.moved(
+            turn("z", rng.uniform(0, 7)) @ turn("x", rng.integers(2) * np.pi / 2)
+        )
         if table.contains(place[None], 0.08)[0]:
             bodies.append(
-                replace(body, mesh=mesh.at(place[0], place[1], table.height + 3e-4 - mesh.vertices[:, 2].min()))
+                replace(
+                    body,
+                    mesh=mesh.at(
+                        place[0], place[1], table.height + 3e-4 - mesh.vertices[:, 2].min()
+                    ),
+                )
             )
     return scene.with_bodies(bodies)
 
 
 def under_paper(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Generator) -> Scene:
-    """Little of the table is left bare, and a thing amid the paper casts its shade and colour over it."""
+    """Little of the table is left bare, and a thing amid the paper casts its shade and colour over
+    it."""
     thing = pick(rng, {standing.crate: 1, standing.carton: 1, standing.laptop: 0.5})(rng)
-    pose = rigid(translation=table.center + np.append(rng.normal(0, 0.08, 2), 4e-4)) @ turn("z", rng.uniform(0, 7))
+    pose = rigid(translation=table.center + np.append(rng.normal(0, 0.08, 2), 4e-4)) @ turn(
+        "z", rng.uniform(0, 7)
+    )
     scene = scene.with_bodies([*_paperwork(table, rng, fewest=5), replace(thing, pose=pose)])
     return _with_glare(scene, table, eye, rng) if rng.random() < 0.6 else scene
 
@@ -60,20 +72,37 @@ def with_thin_things(scene: Scene, table: Table, rng: np.random.Generator) -> Sc
 
 
 def with_neighbours(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Generator) -> Scene:
-    """Seats whose cushions are about level with the top, and chairs that are pushed in. Neither is table or clutter."""
+    """Seats whose cushions are about level with the top, and chairs that are pushed in. Neither is
+    table or clutter."""
     bodies = []
-    for heading in rng.permutation(np.radians(np.arange(0, 360, 60) + rng.uniform(0, 60)))[: rng.integers(1, 6)]:
+    for heading in rng.permutation(np.radians(np.arange(0, 360, 60) + rng.uniform(0, 60)))[
+        : rng.integers(1, 6)
+    ]:
         outward = np.array([np.cos(heading), np.sin(heading)])
         edge = ((table.outline - table.center[:2]) @ outward).max()
-        is_level, half = rng.random() < 0.6, rng.uniform(0.2, 0.35)
+        is_level = rng.random() < 0.6
+        half = rng.uniform(0.2, 0.35)
         place = table.center[:2] + outward * (
             edge + (half + rng.uniform(0.04, 0.35) if is_level else rng.uniform(0.02, 0.25) - half)
         )
-        seat = table.height + rng.normal(0, 0.015) if is_level else table.height - rng.uniform(0.15, 0.28)
-        back = _cushion(half, rng.uniform(0.15, 0.3), 0.08, rng).moved(turn("z", np.pi / 2) @ turn("x", np.pi / 2))
-        parts = [_cushion(half, half, rng.uniform(0.05, 0.15), rng).at(0, 0, seat), cylinder(0.03, seat - 0.04)]
+        seat = (
+            table.height + rng.normal(0, 0.015)
+            if is_level
+            else table.height - rng.uniform(0.15, 0.28)
+        )
+        back = _cushion(half, rng.uniform(0.15, 0.3), 0.08, rng).moved(
+            turn("z", np.pi / 2) @ turn("x", np.pi / 2)
+        )
+        parts = [
+            _cushion(half, half, rng.uniform(0.05, 0.15), rng).at(0, 0, seat),
+            cylinder(0.03, seat - 0.04),
+        ]
         chair = join([*parts, back.at(half + 0.1, 0, seat + 0.22)] if rng.random() < 0.8 else parts)
-        finish = Material(palette.product_color(rng)) if rng.random() < 0.7 else patterns.floor_finish(rng, None)
+        finish = (
+            Material(palette.product_color(rng))
+            if rng.random() < 0.7
+            else patterns.floor_finish(rng, None)
+        )
         chair = replace(chair, uv=chair.vertices[:, :2] + chair.vertices[:, 2:])
         if np.linalg.norm(place - eye[:2]) > half + 0.35:
             pose = rigid(translation=(*place, 0)) @ turn("z", heading)
@@ -83,19 +112,27 @@ def with_neighbours(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.
 
 def _cushion(half_x: float, half_y: float, thickness: float, rng: np.random.Generator) -> Mesh:
     """Its top is at z = 0, and anything from domed to flat."""
-    turns, rises = np.meshgrid(np.linspace(0, 2 * np.pi, 25), np.linspace(-np.pi / 2, np.pi / 2, 13))
-    plan, side = rng.uniform(0.3, 1), rng.uniform(0.2, 0.9)
+    turns, rises = np.meshgrid(
+        np.linspace(0, 2 * np.pi, 25), np.linspace(-np.pi / 2, np.pi / 2, 13)
+    )
+    plan = rng.uniform(0.3, 1)
+    side = rng.uniform(0.2, 0.9)
 
     def squared_off(values: np.ndarray, power: float) -> np.ndarray:
         return np.sign(values) * np.abs(values) ** power
 
-    x, y = (squared_off(np.cos(rises), side) * squared_off(wave(turns), plan) for wave in (np.cos, np.sin))
+    x, y = (
+        squared_off(np.cos(rises), side) * squared_off(wave(turns), plan)
+        for wave in (np.cos, np.sin)
+    )
     z = squared_off(np.sin(rises), side) - 1
     return grid(np.dstack([half_x * x, half_y * y, thickness / 2 * z]))
 
 
 def _with_top(scene: Scene, material: Material) -> Scene:
-    bodies = [replace(body, material=material) if body.name == "table" else body for body in scene.bodies]
+    bodies = [
+        replace(body, material=material) if body.name == "table" else body for body in scene.bodies
+    ]
     return replace(scene, bodies=bodies)
 
 
@@ -103,18 +140,30 @@ def _chequered(rng: np.random.Generator) -> Material:
     index = np.arange(480) // rng.choice([8, 12, 20, 24, 30])
     dark = pick(rng, {palette.black: 1, palette.brown: 1, palette.vivid: 1})(rng)
     colors = np.array([dark, pick(rng, {palette.white: 2, palette.beige: 1})(rng)])
-    return Material(texture=(255 * colors).astype(np.uint8)[(index + index[:, None]) % 2], gloss=rng.uniform(0, 0.8))
+    return Material(
+        texture=(255 * colors).astype(np.uint8)[(index + index[:, None]) % 2],
+        gloss=rng.uniform(0, 0.8),
+    )
 
 
 def _joints(table: Table, rng: np.random.Generator) -> list[Body]:
     """The dark lines where tops or planks meet, which are surface."""
-    low, high = table.outline.min(axis=0), table.outline.max(axis=0)
-    material, lines = Material(palette.brown(rng) * rng.uniform(0.2, 0.7)), []
+    low = table.outline.min(axis=0)
+    high = table.outline.max(axis=0)
+    material = Material(palette.brown(rng) * rng.uniform(0.2, 0.7))
+    lines = []
     for axis in rng.integers(2, size=rng.integers(1, 4)):
-        size, place = high - low, (low + high) / 2
-        size[axis], place[axis] = log_uniform(rng, 0.0015, 0.007), rng.uniform(low[axis], high[axis])
+        size = high - low
+        place = (low + high) / 2
+        size[axis] = log_uniform(rng, 0.0015, 0.007)
+        place[axis] = rng.uniform(low[axis], high[axis])
         lines.append(
-            Body(sheet(*size).at(place[0], place[1], table.height + 2e-5), material, name="joint", kind=Kind.SURFACE)
+            Body(
+                sheet(*size).at(place[0], place[1], table.height + 2e-5),
+                material,
+                name="joint",
+                kind=Kind.SURFACE,
+            )
         )
     return lines if table.shape == "rectangle" else []
 
@@ -127,28 +176,38 @@ def _with_glare(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Gene
         spot = table.center + np.append(rng.normal(0, 0.3, 2), 0)
         mirrored = (spot - eye) * (1, 1, -1) / np.linalg.norm(spot - eye)
         coolness = rng.uniform(-0.05, 0.35) if is_window else rng.normal(0, 0.1)
-        color = np.exp(coolness * np.array([-0.8, -0.2, 1.0])) * (log_uniform(rng, 0.4, 2) if is_window else 0.3)
+        color = np.exp(coolness * np.array([-0.8, -0.2, 1.0])) * (
+            log_uniform(rng, 0.4, 2) if is_window else 0.3
+        )
         radius = rng.uniform(0.15, 0.5) if is_window else rng.uniform(0.03, 0.12)
         lights.append(Light(spot + mirrored * rng.uniform(0.6, 1.6), color, radius))
     top = next(body.material for body in scene.bodies if body.kind == Kind.SURFACE)
     roughness = rng.uniform(0.12, 0.33) if is_window else log_uniform(rng, 0.04, 0.25)
-    return _with_top(replace(scene, lights=lights), replace(top, gloss=log_uniform(rng, 1, 7), roughness=roughness))
+    return _with_top(
+        replace(scene, lights=lights),
+        replace(top, gloss=log_uniform(rng, 1, 7), roughness=roughness),
+    )
 
 
 def _paperwork(table: Table, rng: np.random.Generator, fewest: int = 2) -> list[Body]:
     """Sheets that overlap and lie quite flat, beneath everything else."""
-    color, middle = palette.paper_white(rng), table.center[:2] + rng.normal(0, 0.12, 2)
+    color = palette.paper_white(rng)
+    middle = table.center[:2] + rng.normal(0, 0.12, 2)
     designs = {
         None: rng.random() / 2,
         prints.document: rng.random(),
         prints.handwriting: 0.2,
         prints.diagram: rng.random(),
     }
-    heading, disorder = rng.uniform(0, np.pi), rng.choice([0.03, 0.3, 2.0])
+    heading = rng.uniform(0, np.pi)
+    disorder = rng.choice([0.03, 0.3, 2.0])
     sheets = []
     for layer in range(rng.integers(fewest, 14)):
-        design, place = pick(rng, designs), middle + rng.normal(0, 0.19, 2)
-        material = Material(color, design and prints.printed(rng, design), rng.uniform(0, 0.4), roughness=0.45)
+        design = pick(rng, designs)
+        place = middle + rng.normal(0, 0.19, 2)
+        material = Material(
+            color, design and prints.printed(rng, design), rng.uniform(0, 0.4), roughness=0.45
+        )
         yaw = heading + rng.normal(0, disorder) + rng.integers(2) * np.pi / 2
         pose = rigid(translation=(*place, table.height + 4e-5 + 2e-5 * layer)) @ turn("z", yaw)
         body = Body(sheet(*A4), material, pose, "paper", Kind.FLAT)

@@ -25,7 +25,8 @@ from setdown.training.segmenter.hard_sensors import wear
 
 FIRST_SEED = 7_000_000_000
 """Far from the seeds that the benchmarks use."""
-LIDAR_SHARE, COLORLESS_SHARE = 0.25, 0.05
+LIDAR_SHARE = 0.25
+COLORLESS_SHARE = 0.05
 
 
 def simulated_scans(count: int, assets: Assets | None) -> Iterator[tuple[Frame, np.ndarray]]:
@@ -44,23 +45,34 @@ def training_sample(number: int, assets: Assets | None) -> Observation:
 
 
 def _drill(number: int, assets: Assets | None) -> Observation:
-    """A close view of glassware or of paperwork, the two things that are hardest to tell from table."""
+    """A close view of glassware or of paperwork, the two things that are hardest to tell from
+    table."""
     rng = np.random.default_rng([FIRST_SEED + 2, number])
     recipe = Recipe(rng.uniform(0, 0.1), shape="rectangle", glass=False)
     scene = random_scene(2 * FIRST_SEED + number, recipe, assets)
     assert scene.table is not None
     target = scene.table.center + np.append(rng.normal(0, 0.1, 2), 0)
-    down, azimuth = np.radians(rng.uniform(25, 70)), rng.normal(0, 0.4)
+    down = np.radians(rng.uniform(25, 70))
+    azimuth = rng.normal(0, 0.4)
     eye = target - rng.uniform(0.5, 1.1) * (turn("z", azimuth) @ turn("y", down))[:3, 0]
-    scene = with_glassware(scene, scene.table, rng) if number % 2 else under_paper(scene, scene.table, eye, rng)
+    scene = (
+        with_glassware(scene, scene.table, rng)
+        if number % 2
+        else under_paper(scene, scene.table, eye, rng)
+    )
     camera = random_camera(rng, int(rng.choice([480, 640])))
-    return sense_rgbd(scene, camera, look_at(eye, target), rng, DepthSensor.random(rng), Optics.random(rng))
+    return sense_rgbd(
+        scene, camera, look_at(eye, target), rng, DepthSensor.random(rng), Optics.random(rng)
+    )
 
 
 def _swept_drill(number: int, assets: Assets | None) -> Observation:
-    """A LIDAR's noise hides all that is flat, and its few points leave an edge faint. The head may be anywhere."""
+    """A LIDAR's noise hides all that is flat, and its few points leave an edge faint. The head may
+    be anywhere."""
     rng = np.random.default_rng([FIRST_SEED + 3, number])
-    scene = random_scene(3 * FIRST_SEED + number, Recipe(rng.uniform(0.08, 0.65), glass=False), assets)
+    scene = random_scene(
+        3 * FIRST_SEED + number, Recipe(rng.uniform(0.08, 0.65), glass=False), assets
+    )
     pose = paper_view(scene, rng.normal(0, 0.3))
     pose[:3, 3] += pose[:3, 0] * rng.uniform(0, 0.35) + (0, 0, rng.uniform(-0.05, 0.35))
     pose = pose @ turn("y", np.radians(rng.uniform(-3, 20)))
@@ -71,11 +83,17 @@ def _swept_drill(number: int, assets: Assets | None) -> Observation:
 def _lounge_drill(number: int, assets: Assets | None) -> Observation:
     """A tidy table with pens and cables on it, among furniture of its own height."""
     rng = np.random.default_rng([FIRST_SEED + 4, number])
-    scene = random_scene(4 * FIRST_SEED + number, Recipe(rng.uniform(0.01, 0.2), glass=False), assets)
+    scene = random_scene(
+        4 * FIRST_SEED + number, Recipe(rng.uniform(0.01, 0.2), glass=False), assets
+    )
     assert scene.table is not None
-    table, pose = scene.table, random_view(scene, rng)
+    table = scene.table
+    pose = random_view(scene, rng)
     scene = harden(
-        with_thin_things(with_neighbours(scene, table, pose[:3, 3], rng), table, rng), table, pose[:3, 3], rng
+        with_thin_things(with_neighbours(scene, table, pose[:3, 3], rng), table, rng),
+        table,
+        pose[:3, 3],
+        rng,
     )
     camera = random_camera(rng, int(rng.choice([480, 640])))
     return sense_rgbd(scene, camera, pose, rng, DepthSensor.random(rng), Optics.random(rng))
@@ -83,7 +101,8 @@ def _lounge_drill(number: int, assets: Assets | None) -> Observation:
 
 def _ordinary(number: int, assets: Assets | None) -> Observation:
     rng = np.random.default_rng([FIRST_SEED, number])
-    scene, optics = random_scene(FIRST_SEED + number, _recipe(rng), assets), Optics.random(rng)
+    scene = random_scene(FIRST_SEED + number, _recipe(rng), assets)
+    optics = Optics.random(rng)
     assert scene.table is not None
     if rng.random() < LIDAR_SHARE:
         pose = paper_view(scene, rng.normal(0, 0.5))
@@ -92,13 +111,25 @@ def _ordinary(number: int, assets: Assets | None) -> Observation:
         return sense_sweep(harden(scene, scene.table, pose[:3, 3], rng), pose, rng, lidar, optics)
     pose = random_view(scene, rng)
     camera = random_camera(rng, int(rng.choice([320, 480, 640, 848], p=[0.15, 0.25, 0.55, 0.05])))
-    return sense_rgbd(harden(scene, scene.table, pose[:3, 3], rng), camera, pose, rng, DepthSensor.random(rng), optics)
+    return sense_rgbd(
+        harden(scene, scene.table, pose[:3, 3], rng),
+        camera,
+        pose,
+        rng,
+        DepthSensor.random(rng),
+        optics,
+    )
 
 
 def _recipe(rng: np.random.Generator) -> Recipe:
     """Now and then a meeting room's table. Most desks are less crowded than the generator's."""
     if rng.random() < 0.1:
-        return Recipe(rng.uniform(0, 0.1), shape="rectangle", size=tuple(rng.uniform((1, 1.6), (2.4, 3))), glass=False)
+        return Recipe(
+            rng.uniform(0, 0.1),
+            shape="rectangle",
+            size=tuple(rng.uniform((1, 1.6), (2.4, 3))),
+            glass=False,
+        )
     return Recipe(rng.uniform(0.02, 0.35) if rng.random() < 0.3 else None, glass=False)
 
 

@@ -10,13 +10,16 @@ from clutter_perception.head.assembler import AssemblerSettings, SweepAssembler
 
 
 def sweeps(delay, seconds=4.5):
-    """Noisy, and with the left of each line blind: the two sides' rays err opposite ways if their times are ignored."""
+    """Noisy, and with the left of each line blind: the two sides' rays err opposite ways if their
+    times are ignored."""
     rng, tree = np.random.default_rng(0), tilt_tree(np.arange(-0.5, seconds + 0.5, 0.02))
     assembler, found = SweepAssembler(AssemblerSettings(), tree.lookup), []
     for time in np.arange(0, seconds, 0.025):
         scan = floor_scan(time, nodding, rays=481)
         ranges = np.where(np.arange(481) < 240, scan.ranges + rng.normal(0, 0.015, 481), np.inf)
-        found += assembler.add(replace(scan, stamp_ns=scan.stamp_ns + round(delay * 1e9), ranges=ranges), 0)
+        found += assembler.add(
+            replace(scan, stamp_ns=scan.stamp_ns + round(delay * 1e9), ranges=ranges), 0
+        )
     return [one.sweep for one in found]
 
 

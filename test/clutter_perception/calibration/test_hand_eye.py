@@ -32,13 +32,16 @@ def session(seed=0, poses=None):
 @given(st.integers(0, 10**6))
 def test_finds_the_camera_however_it_is_mounted(seed):
     views, camera = session(seed)
-    assert find_camera_on_arm(BOARD, CAMERA, views).transform_anchor_to_stand == pytest.approx(camera, abs=0.001)
+    assert find_camera_on_arm(BOARD, CAMERA, views).transform_anchor_to_stand == pytest.approx(
+        camera, abs=0.001
+    )
 
 
 def test_a_pose_in_which_the_board_slipped_is_left_out():
     views, camera = session()
     views[3] = replace(
-        views[3], transform_holder_to_stand=views[3].transform_holder_to_stand @ rigid(None, (0.04, 0, 0))
+        views[3],
+        transform_holder_to_stand=views[3].transform_holder_to_stand @ rigid(None, (0.04, 0, 0)),
     )
     fit = find_camera_on_arm(BOARD, CAMERA, views)
     assert len(fit.misses) == 8
@@ -46,7 +49,9 @@ def test_a_pose_in_which_the_board_slipped_is_left_out():
 
 
 def test_turns_about_one_axis_are_refused():
-    views, _ = session(poses=[rigid(None, (0.02 * step, 0, 0.5)) @ turn("y", 0.15 * step) for step in range(-3, 4)])
+    views, _ = session(
+        poses=[rigid(None, (0.02 * step, 0, 0.5)) @ turn("y", 0.15 * step) for step in range(-3, 4)]
+    )
     with pytest.raises(InputError, match="two axes"):
         find_camera_on_arm(BOARD, CAMERA, views)
 

@@ -19,7 +19,10 @@ CAMERA = replace(WEBCAM, cx=328.0, distortion=(-0.2, 0.05, 0.0, 0.0, 0.0))
 
 def corners(poses, noise=0.1):
     rng = np.random.default_rng(0)
-    return [CAMERA.project(transform_points(pose, BOARD.corners)) + rng.normal(0, noise, (54, 2)) for pose in poses]
+    return [
+        CAMERA.project(transform_points(pose, BOARD.corners)) + rng.normal(0, noise, (54, 2))
+        for pose in poses
+    ]
 
 
 def test_finds_the_lens_and_leaves_out_a_blurred_view():
@@ -32,7 +35,9 @@ def test_finds_the_lens_and_leaves_out_a_blurred_view():
 
 @pytest.mark.parametrize("tilt", [0.0, 0.4])
 def test_a_board_that_is_only_shifted_is_refused(tilt):
-    poses = [rigid(None, (x, y, 0.6)) @ turn("x", tilt) for x in (-0.15, 0, 0.15) for y in (-0.1, 0.1)]
+    poses = [
+        rigid(None, (x, y, 0.6)) @ turn("x", tilt) for x in (-0.15, 0, 0.15) for y in (-0.1, 0.1)
+    ]
     with pytest.raises(InputError, match="tilt the board"):
         find_lens(BOARD, corners(poses), 640, 480)
 
@@ -44,8 +49,15 @@ def test_one_pose_many_times_is_one_pose():
 
 @pytest.mark.parametrize("roll", [0.1, 1.7, 3.2, 4.6])
 def test_corners_keep_their_order_when_an_overexposed_board_is_turned(roll):
-    camera, pose = Camera(320, 240, 250.0, 250.0, 160.0, 120.0), rigid(None, (0, 0, 0.55)) @ turn("z", roll)
+    camera, pose = (
+        Camera(320, 240, 250.0, 250.0, 160.0, 120.0),
+        rigid(None, (0, 0, 0.55)) @ turn("z", roll),
+    )
     upside_down = turn("x", np.pi)
     scene = Scene([board_body(BOARD, upside_down @ pose)])
-    image = photograph(scene, camera, upside_down, np.random.default_rng(0), Optics(exposure=2)).image
-    assert BOARD.find(image) == pytest.approx(camera.project(transform_points(pose, BOARD.corners)), abs=0.6)
+    image = photograph(
+        scene, camera, upside_down, np.random.default_rng(0), Optics(exposure=2)
+    ).image
+    assert BOARD.find(image) == pytest.approx(
+        camera.project(transform_points(pose, BOARD.corners)), abs=0.6
+    )

@@ -11,7 +11,12 @@ from clutter_perception.calibration.recording import Recording, Sighting
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import inverse, rigid, transform_points
 from clutter_perception.head.tilt_driver import SweepSettings
-from setdown.simulation.head.board_session import BOARD, TRANSFORM_BOARD_TO_TOOL, board_body, board_poses
+from setdown.simulation.head.board_session import (
+    BOARD,
+    TRANSFORM_BOARD_TO_TOOL,
+    board_body,
+    board_poses,
+)
 from setdown.simulation.head.rig import HeadRig
 from setdown.simulation.head.sensors import MOUNT, HeadDesign
 from setdown.simulation.lidar import WEBCAM
@@ -27,18 +32,33 @@ TILTING = RigSettings(camera_on="laser", tool_frame="tool")
 @pytest.fixture(scope="module")
 def recording():
     rng = np.random.default_rng(0)
-    design = HeadDesign(rays=361, scan_delay=0.02, transform_camera_to_parent=ON_LASER, camera_tilts=True)
+    design = HeadDesign(
+        rays=361, scan_delay=0.02, transform_camera_to_parent=ON_LASER, camera_tilts=True
+    )
     with HeadRig(design, ON_ROBOT, SweepSettings(min_tilt=0.1, max_tilt=1.3, speed=1.2)) as rig:
-        recording = Recording(BOARD, size=(640, 480), camera=WEBCAM, camera_frame="optical", transforms=rig.transforms)
+        recording = Recording(
+            BOARD, size=(640, 480), camera=WEBCAM, camera_frame="optical", transforms=rig.transforms
+        )
         for pose in islice(board_poses(WEBCAM, rng), 7):
             board = ON_ROBOT @ MOUNT.transform_laser_to_mount(0.7) @ ON_LASER @ pose
             stretch = rig.run(Scene([Body(sheet(9, 9)), board_body(BOARD, board)]), 2.08)
-            stamp_ns = min(stretch.readings[:50], key=lambda reading: abs(reading.angle - 0.7)).stamp_ns
-            seen = transform_points(inverse(rig.head.transform_camera_to_world(stamp_ns)) @ board, BOARD.corners)
-            recording.sightings.append(Sighting(stamp_ns, WEBCAM.project(seen) + rng.normal(0, 0.1, (54, 2)), None))
+            stamp_ns = min(
+                stretch.readings[:50], key=lambda reading: abs(reading.angle - 0.7)
+            ).stamp_ns
+            seen = transform_points(
+                inverse(rig.head.transform_camera_to_world(stamp_ns)) @ board, BOARD.corners
+            )
+            recording.sightings.append(
+                Sighting(stamp_ns, WEBCAM.project(seen) + rng.normal(0, 0.1, (54, 2)), None)
+            )
             recording.scans += stretch.scans
             for step_ns in (-300_000_000, 300_000_000):
-                rig.transforms.add("base_link", "tool", board @ inverse(TRANSFORM_BOARD_TO_TOOL), stamp_ns + step_ns)
+                rig.transforms.add(
+                    "base_link",
+                    "tool",
+                    board @ inverse(TRANSFORM_BOARD_TO_TOOL),
+                    stamp_ns + step_ns,
+                )
     return recording
 
 
@@ -53,7 +73,9 @@ def test_finds_the_camera_on_the_scanner_and_the_head_on_the_arm(recording):
 
 def test_a_wrong_square_size_is_refused(recording):
     with pytest.raises(InputError, match="--square"):
-        Procedure(replace(recording, board=replace(BOARD, square=0.039)), TILTING, "tilt_mount").run()
+        Procedure(
+            replace(recording, board=replace(BOARD, square=0.039)), TILTING, "tilt_mount"
+        ).run()
 
 
 def test_poses_that_tilt_about_one_axis_only_are_refused(recording):

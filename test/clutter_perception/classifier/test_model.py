@@ -17,14 +17,20 @@ from setdown.training.segmenter import simulated_scans
 
 def test_adapting_teaches_it_an_inlay_and_the_model_survives_its_file(tmp_path):
     inlay = paper(0.7, 0, (0.2, 0.3), material=Material((0.2, 0.45, 0.3)))
-    views = [look(top(), floor(), inlay, paper(0.7, 0.28, (0.15, 0.2)), seed=seed) for seed in range(3)]
-    examples = [(seen.frame, np.where(seen.instances == 3, Kind.SURFACE, seen.truth)) for seen in views[:2]]
+    views = [
+        look(top(), floor(), inlay, paper(0.7, 0.28, (0.15, 0.2)), seed=seed) for seed in range(3)
+    ]
+    examples = [
+        (seen.frame, np.where(seen.instances == 3, Kind.SURFACE, seen.truth)) for seen in views[:2]
+    ]
     train_model(examples, start=Model.load()).save(tmp_path / "desk.npz")
     before, after = (
         Segmenter(SegmenterSettings(model=model)).segment(views[2].frame).labels == 1
         for model in ("", str(tmp_path / "desk.npz"))
     )
-    assert before[views[2].instances == 3].mean() < 0.2 and after[views[2].instances == 3].mean() > 0.8
+    assert (
+        before[views[2].instances == 3].mean() < 0.2 and after[views[2].instances == 3].mean() > 0.8
+    )
     assert after[views[2].instances == 4].mean() < 0.1
 
 
@@ -38,9 +44,13 @@ def test_learning_from_nothing_fits_the_simulated_scans(monkeypatch):
 
 
 def test_a_lesson_for_the_second_look_marks_glass_also_where_it_gave_no_depth():
-    glass = replace(block((0.6, 0.7), (0, 0.1), 0.15, Material(gloss=1, clear=True)), kind=Kind.CLEAR)
+    glass = replace(
+        block((0.6, 0.7), (0, 0.1), 0.15, Material(gloss=1, clear=True)), kind=Kind.CLEAR
+    )
     seen = look(top(), floor(), glass, paper(0.68, -0.2))
-    holes = replace(seen.frame, points=np.where(seen.truth[..., None] == Kind.CLEAR, np.nan, seen.frame.points))
+    holes = replace(
+        seen.frame, points=np.where(seen.truth[..., None] == Kind.CLEAR, np.nan, seen.frame.points)
+    )
     training_sample = prepare_glass_training_sample(holes, seen.truth)
     is_glass = training_sample.wanted[..., 1] > 0.9
     assert (
@@ -60,7 +70,14 @@ def test_labels_with_no_surface_are_refused():
     ("cause", "content"),
     [
         ("version 99", {"format": "setdown-unet", "version": 99}),
-        ("damaged", {"format": "setdown-unet", "version": 1, **{str(index): np.zeros((3, 3)) for index in range(17)}}),
+        (
+            "damaged",
+            {
+                "format": "setdown-unet",
+                "version": 1,
+                **{str(index): np.zeros((3, 3)) for index in range(17)},
+            },
+        ),
         ("not a model for the default method", {"format": "other", "version": 1}),
         ("damaged", {"format": np.array([{}], object)}),
     ],

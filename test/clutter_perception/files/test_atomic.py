@@ -40,7 +40,13 @@ def test_a_full_disk_leaves_the_old_model(tmp_path, shipped):
 def test_a_full_disk_leaves_the_old_library(tmp_path):
     def view(points):
         image, camera = np.ones((6, 8, 3), np.uint8), Camera(8, 6, 9.0, 9.0, 4.0, 3.0)
-        return View(image, np.ones((6, 8), bool), np.ones((points, 3), np.float32), camera, np.array([0, -1.0, 0]))
+        return View(
+            image,
+            np.ones((6, 8), bool),
+            np.ones((points, 3), np.float32),
+            camera,
+            np.array([0, -1.0, 0]),
+        )
 
     library, size = Library(tmp_path, create=True), (0.1, 0.05, 0.2)
     library.add("mug", [view(5)], size)

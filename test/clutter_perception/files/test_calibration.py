@@ -7,7 +7,12 @@ from support.disk import files_limited_to
 from clutter_perception.calibration.poses import nudges
 from clutter_perception.camera import Camera
 from clutter_perception.errors import InputError
-from clutter_perception.files.calibration import Calibration, Link, read_calibration, write_calibration
+from clutter_perception.files.calibration import (
+    Calibration,
+    Link,
+    read_calibration,
+    write_calibration,
+)
 from clutter_perception.messages.transforms import TransformTree
 
 ON_HEAD, ON_ARM, IN_BRACKET = nudges(np.random.default_rng(0).normal(0, 0.5, 18))
@@ -38,7 +43,11 @@ def test_what_is_read_back_puts_the_camera_in_tf_with_one_parent_for_each_frame(
 def test_a_full_disk_leaves_both_files_as_they_were(tmp_path):
     write_calibration(tmp_path, WHOLE)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    newer = replace(WHOLE, camera=replace(WHOLE.camera, fx=600.0), residuals={f"gap_{n}": 0.5 for n in range(100)})
+    newer = replace(
+        WHOLE,
+        camera=replace(WHOLE.camera, fx=600.0),
+        residuals={f"gap_{n}": 0.5 for n in range(100)},
+    )
     # Room for the lens, but not for the transforms.
     with files_limited_to(1000), pytest.raises(OSError, match="too large"):
         write_calibration(tmp_path, newer)
@@ -46,7 +55,9 @@ def test_a_full_disk_leaves_both_files_as_they_were(tmp_path):
 
 
 def test_a_later_run_keeps_what_it_did_not_measure():
-    newer = WHOLE.updated(Calibration(WHOLE.camera, camera_to_arm=Link("base", "optical", np.eye(4))))
+    newer = WHOLE.updated(
+        Calibration(WHOLE.camera, camera_to_arm=Link("base", "optical", np.eye(4)))
+    )
     assert newer.camera_to_lidar is WHOLE.camera_to_lidar
     assert (newer.camera_to_arm.transform_child_to_parent == np.eye(4)).all()
 

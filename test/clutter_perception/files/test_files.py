@@ -36,7 +36,9 @@ def pcd(encoding="binary", points=POINTS, shape=(1, 12), viewpoint="0 0 0", **ex
         f"POINTS {shape[0] * shape[1]}\nDATA {encoding}\n"
     )
     if encoding == "ascii":
-        return (header + "".join(" ".join(map(str, record)) + "\n" for record in records.tolist())).encode()
+        return (
+            header + "".join(" ".join(map(str, record)) + "\n" for record in records.tolist())
+        ).encode()
     if encoding == "binary":
         return header.encode() + records.tobytes()
     plain = b"".join(np.ascontiguousarray(column).tobytes() for column in columns.values())
@@ -46,12 +48,18 @@ def pcd(encoding="binary", points=POINTS, shape=(1, 12), viewpoint="0 0 0", **ex
 
 def ply(form):
     order = ">" if form == "binary_big_endian" else "<"
-    layout = [(axis, order + "f8") for axis in "xyz"] + [(name, "u1") for name in ("red", "green", "blue")]
+    layout = [(axis, order + "f8") for axis in "xyz"] + [
+        (name, "u1") for name in ("red", "green", "blue")
+    ]
     records = np.rec.fromarrays([*POINTS.T, *COLORS.T], dtype=layout)
     header = f"ply\nformat {form} 1.0\ncomment a scan\nelement vertex 12\n"
-    header += "".join(f"property {'uchar' if kind == 'u1' else 'double'} {name}\n" for name, kind in layout)
+    header += "".join(
+        f"property {'uchar' if kind == 'u1' else 'double'} {name}\n" for name, kind in layout
+    )
     lines = "".join(" ".join(map(str, record)) + "\n" for record in records.tolist())
-    return (header + "end_header\n").encode() + (lines.encode() if form == "ascii" else records.tobytes())
+    return (header + "end_header\n").encode() + (
+        lines.encode() if form == "ascii" else records.tobytes()
+    )
 
 
 def read(folder, content, name="scan.pcd"):
@@ -71,16 +79,22 @@ def rgbd(tmp_path):
 @pytest.mark.parametrize("name", ["rgb", "rgba"])
 @pytest.mark.parametrize("kind", [np.uint32, np.int32, np.float32])
 def test_every_encoding_and_colour_type_gives_the_same_cloud(tmp_path, encoding, name, kind):
-    alpha = 0 if (encoding, kind) == ("ascii", np.float32) else 255 << 24  # as a printed float, it would be NaN
+    alpha = (
+        0 if (encoding, kind) == ("ascii", np.float32) else 255 << 24
+    )  # as a printed float, it would be NaN
     colors = {name: (PACKED | np.uint32(alpha)).view(kind)}
-    frame = read(tmp_path, pcd(encoding, shape=(3, 4), intensity=np.arange(12, dtype=np.uint16), **colors))
+    frame = read(
+        tmp_path, pcd(encoding, shape=(3, 4), intensity=np.arange(12, dtype=np.uint16), **colors)
+    )
     assert np.array_equal(frame.points, POINTS.reshape(3, 4, 3))
     assert np.array_equal(frame.colors, COLORS.reshape(3, 4, 3))
     assert np.array_equal(frame.intensity.ravel(), np.arange(12))
 
 
 def test_a_float_colour_that_pcl_printed_as_an_integer(tmp_path):
-    content = pcd("ascii", rgb=PACKED | np.uint32(255 << 24)).replace(b"TYPE F F F U", b"TYPE F F F F")
+    content = pcd("ascii", rgb=PACKED | np.uint32(255 << 24)).replace(
+        b"TYPE F F F U", b"TYPE F F F F"
+    )
     assert np.array_equal(read(tmp_path, content).colors, COLORS)
 
 
@@ -101,7 +115,9 @@ def test_ply(tmp_path, form):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("scan.pcd", pcd("ascii")), ("scan.ply", ply("ascii"))], ids=["pcd", "ply"]
+    ("name", "content"),
+    [("scan.pcd", pcd("ascii")), ("scan.ply", ply("ascii"))],
+    ids=["pcd", "ply"],
 )
 def test_text_clouds_as_windows_saves_them(tmp_path, name, content):
     saved = b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n") + b"\r\n"
@@ -165,7 +181,9 @@ def test_rgbd_folder_as_other_tools_save_it(rgbd, encoding):
     Image.open(rgbd / "rgb.png").convert("RGBA").save(rgbd / "RGB.PNG")
     (rgbd / "rgb.png").unlink()
     frame = read_frame(rgbd)
-    assert np.array_equal(frame.points, clean.points, equal_nan=True) and np.array_equal(frame.colors, clean.colors)
+    assert np.array_equal(frame.points, clean.points, equal_nan=True) and np.array_equal(
+        frame.colors, clean.colors
+    )
 
 
 @pytest.mark.parametrize(
@@ -178,9 +196,18 @@ def test_rgbd_folder_as_other_tools_save_it(rgbd, encoding):
             lambda folder: (folder / "rgb.png").write_bytes((folder / "rgb.png").read_bytes()[:50]),
         ),
         ("must be registered", lambda folder: Image.new("RGB", (8, 6)).save(folder / "rgb.png")),
-        ("calibrated for 5x3", lambda folder: (folder / "camera.yaml").write_text(CAMERA_YAML.replace("h: 4", "h: 5"))),
-        ("not calibrated", lambda folder: (folder / "camera.yaml").write_text(CAMERA_YAML.replace("[2", "[0"))),
-        ("camera_matrix is missing", lambda folder: (folder / "camera.yaml").write_text(CAMERA_YAML[:31])),
+        (
+            "calibrated for 5x3",
+            lambda folder: (folder / "camera.yaml").write_text(CAMERA_YAML.replace("h: 4", "h: 5")),
+        ),
+        (
+            "not calibrated",
+            lambda folder: (folder / "camera.yaml").write_text(CAMERA_YAML.replace("[2", "[0")),
+        ),
+        (
+            "camera_matrix is missing",
+            lambda folder: (folder / "camera.yaml").write_text(CAMERA_YAML[:31]),
+        ),
         ("not valid YAML", lambda folder: (folder / "camera.yaml").write_text(CAMERA_YAML[:-3])),
     ],
 )
@@ -199,13 +226,19 @@ def test_real_clouds_read_as_open3d_reads_them(data):
         frame, expected = read_frame(path), open3d.io.read_point_cloud(str(path))
         seen = np.isfinite(frame.points[..., 0]).ravel()
         assert np.array_equal(seen, np.isfinite(expected.points).all(axis=1)), path
-        assert np.allclose(frame.points.reshape(-1, 3)[seen], np.asarray(expected.points)[seen]), path
+        assert np.allclose(frame.points.reshape(-1, 3)[seen], np.asarray(expected.points)[seen]), (
+            path
+        )
         if expected.has_colors():
-            assert np.allclose(frame.colors.reshape(-1, 3)[seen], 255 * np.asarray(expected.colors)[seen]), path
+            assert np.allclose(
+                frame.colors.reshape(-1, 3)[seen], 255 * np.asarray(expected.colors)[seen]
+            ), path
 
 
 def test_real_calibration_files_and_message_dumps(data):
-    focal_lengths = {path.stem: read_camera(path).fx for path in (data / "files" / "camera_info").iterdir()}
+    focal_lengths = {
+        path.stem: read_camera(path).fx for path in (data / "files" / "camera_info").iterdir()
+    }
     assert focal_lengths == pytest.approx(
         {"kinect_rgb_camera_info": 525, "rgb_camera_info": 570.3422, "test_calibration": 1168.68}
     )

@@ -10,7 +10,9 @@ from clutter_perception.head.assembler import AssemblerSettings, SweepAssembler
 from setdown.simulation.meshes import turn
 
 
-def assemble(seconds, tilt_at=nodding, tree=None, change=lambda scan: scan, offset=0.0, rays=61, **settings):
+def assemble(
+    seconds, tilt_at=nodding, tree=None, change=lambda scan: scan, offset=0.0, rays=61, **settings
+):
     tree = tree or tilt_tree(np.arange(-0.1, seconds + 0.1, 0.02), tilt_at)
     assembler = SweepAssembler(AssemblerSettings(**settings), tree.lookup, offset)
     scans = [change(floor_scan(time, tilt_at, rays)) for time in np.arange(0, seconds, 0.025)]
@@ -52,7 +54,11 @@ def test_readings_outside_the_limits_are_no_points():
 
 def test_a_scanner_with_no_intensity_and_a_varying_count_of_rays():
     def vary(scan):
-        return replace(scan, ranges=scan.ranges[: 58 + scan.stamp_ns // 25_000_000 % 3], intensities=np.empty(0))
+        return replace(
+            scan,
+            ranges=scan.ranges[: 58 + scan.stamp_ns // 25_000_000 % 3],
+            intensities=np.empty(0),
+        )
 
     (cloud,), _ = assemble(1.0, change=vary)
     assert cloud.intensity is None
@@ -63,7 +69,9 @@ def feed_live(tf_times, seconds, lateness):
     tree = tilt_tree([-0.02])
     assembler, clouds = SweepAssembler(AssemblerSettings(), tree.lookup), []
     for time in np.arange(0, seconds, 0.025):
-        tilt_tree(tf_times[(tf_times <= time - lateness) & (tf_times > time - lateness - 0.03)], tree=tree)
+        tilt_tree(
+            tf_times[(tf_times <= time - lateness) & (tf_times > time - lateness - 0.03)], tree=tree
+        )
         clouds += map(assembler.cloud, assembler.add(floor_scan(time, rays=61), stamp(time)))
     return clouds, assembler
 
@@ -99,7 +107,9 @@ def test_missing_tf_is_named():
 def test_a_base_that_drives_and_turns_is_followed_in_odom():
     tree = tilt_tree(np.arange(-0.1, 1.7, 0.02))
     for time in np.arange(-0.1, 1.7, 0.02):
-        tree.add("odom", "tilt_mount", rigid(translation=(time, 0, 0)) @ turn("z", 2 * time), stamp(time))
+        tree.add(
+            "odom", "tilt_mount", rigid(translation=(time, 0, 0)) @ turn("z", 2 * time), stamp(time)
+        )
     clouds, _ = assemble(1.6, tree=tree)
     assert [(cloud.frame_id, len(cloud.points)) for cloud in clouds] == [("odom", 29), ("odom", 28)]
     assert clouds[1].origin[0] == pytest.approx(1.05, abs=0.05)
@@ -130,7 +140,12 @@ def test_starts_afresh_when_time_jumps_back():
 
 @pytest.mark.parametrize(
     "fault",
-    [{"angle_increment": 0.25}, {"time_increment": np.nan}, {"range_max": 0.0}, {"intensities": np.ones(3)}],
+    [
+        {"angle_increment": 0.25},
+        {"time_increment": np.nan},
+        {"range_max": 0.0},
+        {"intensities": np.ones(3)},
+    ],
     ids=str,
 )
 def test_a_senseless_scan_is_refused(fault):

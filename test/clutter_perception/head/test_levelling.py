@@ -38,14 +38,25 @@ def test_by_the_floor_which_also_stands_in_for_missing_tf(leaning, level_by):
 
 def test_a_table_is_not_taken_for_the_floor(leaning):
     frame, _, of_table = leaning
-    assert level(Frame(frame.points[of_table]), LevellingSettings("floor"), TransformTree().lookup).floor_level is None
+    assert (
+        level(
+            Frame(frame.points[of_table]), LevellingSettings("floor"), TransformTree().lookup
+        ).floor_level
+        is None
+    )
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_by_three_points_in_either_order(leaning, order):
     frame, pose, _ = leaning
-    points = transform_points(inverse(pose), np.array([[1.0, 0, 0], [2, 0.5, 0], [1, 1, 0]]))[::order]
-    levelled = level(frame, LevellingSettings("points", floor_points=tuple(points.ravel())), TransformTree().lookup)
+    points = transform_points(inverse(pose), np.array([[1.0, 0, 0], [2, 0.5, 0], [1, 1, 0]]))[
+        ::order
+    ]
+    levelled = level(
+        frame,
+        LevellingSettings("points", floor_points=tuple(points.ravel())),
+        TransformTree().lookup,
+    )
     assert (*levelled.up, levelled.floor_level) == pytest.approx((*pose[2, :3], -pose[2, 3]))
 
 

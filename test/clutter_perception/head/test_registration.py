@@ -30,21 +30,31 @@ SCENE = Scene(
 
 @pytest.fixture(scope="module")
 def photo():
-    return Photo(photograph(SCENE, CAMERA, POSE, np.random.default_rng(0)).image, CAMERA, inverse(POSE))
+    return Photo(
+        photograph(SCENE, CAMERA, POSE, np.random.default_rng(0)).image, CAMERA, inverse(POSE)
+    )
 
 
 def sweep(line_degrees=0.3, noise=0.012):
     tilts, angles = np.meshgrid(
         *map(np.radians, (np.arange(18, 70, line_degrees), np.arange(-60, 60, 0.25))), indexing="ij"
     )
-    directions = unit(np.dstack([np.cos(angles) * np.cos(tilts), np.sin(angles), -np.cos(angles) * np.sin(tilts)]))
-    returns = measure_ranges(SCENE, EYE, directions, np.random.default_rng(0), Lidar(noise, veiling=False))
+    directions = unit(
+        np.dstack([np.cos(angles) * np.cos(tilts), np.sin(angles), -np.cos(angles) * np.sin(tilts)])
+    )
+    returns = measure_ranges(
+        SCENE, EYE, directions, np.random.default_rng(0), Lidar(noise, veiling=False)
+    )
     ranges = np.where(np.isfinite(returns.ranges), returns.ranges, np.nan)
-    return Frame((EYE + directions * ranges[..., None]).astype(np.float32), origin=EYE), returns.instances == 1
+    return Frame(
+        (EYE + directions * ranges[..., None]).astype(np.float32), origin=EYE
+    ), returns.instances == 1
 
 
 @pytest.mark.parametrize(("line_degrees", "organised"), [(0.3, True), (1.5, True), (0.3, False)])
-def test_table_hidden_from_the_camera_does_not_take_the_colour_of_what_hides_it(photo, line_degrees, organised):
+def test_table_hidden_from_the_camera_does_not_take_the_colour_of_what_hides_it(
+    photo, line_degrees, organised
+):
     frame, on_table = sweep(line_degrees)
     if not organised:
         frame, on_table = replace(frame, points=frame.points.reshape(-1, 3)), on_table.ravel()

@@ -22,7 +22,9 @@ class Rig:
         self.model = ServoModel(product, lambda: self.now_ns)
         self.emulator = ServoEmulator(self.model)
         settings = {"protocol": self.model.product.protocol, "reply_timeout": 0.25, **servo}
-        self.driver = TiltDriver(ServoSettings(port=str(self.emulator.port), **settings), sweep, lambda: self.now_ns)
+        self.driver = TiltDriver(
+            ServoSettings(port=str(self.emulator.port), **settings), sweep, lambda: self.now_ns
+        )
 
     def run(self, seconds, period=0.05):
         """The tilts that were read, each checked against the true angle at its stamp."""

@@ -35,7 +35,9 @@ def test_a_pen_stays_though_its_own_veils_go(flip, width, distance):
 @pytest.mark.parametrize("noise", [0.0, 0.01, 0.02])
 def test_a_noisy_table_at_a_grazing_angle_stays(noise):
     tilts = np.radians(np.arange(10, 60, 0.3))
-    ranges = 0.5 / np.sin(tilts)[:, None] + np.random.default_rng(1).normal(0, noise, (len(tilts), 200))
+    ranges = 0.5 / np.sin(tilts)[:, None] + np.random.default_rng(1).normal(
+        0, noise, (len(tilts), 200)
+    )
     assert range_noise(ranges) == pytest.approx(noise, rel=0.1)
     assert find_veiling(ranges, STEP, tilts).mean() < 0.005
 

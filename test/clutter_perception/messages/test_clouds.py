@@ -22,7 +22,10 @@ POINTS = RNG.uniform(0.5, 2, (4, 5, 3)).astype(np.float32)
 POINTS[RNG.random((4, 5)) < 0.6] = np.nan
 COLORS = RNG.integers(0, 256, (4, 5, 3), np.uint8)
 FRAME = Frame(POINTS, COLORS, stamp_ns=7_000_000_123, frame_id="camera")
-BUILDERS = [lambda fields: to_message(PointCloud2, fields), lambda fields: build_message(CLOUD, fields)]
+BUILDERS = [
+    lambda fields: to_message(PointCloud2, fields),
+    lambda fields: build_message(CLOUD, fields),
+]
 
 
 @given(
@@ -35,15 +38,28 @@ BUILDERS = [lambda fields: to_message(PointCloud2, fields), lambda fields: build
     is_dense=st.booleans(),
     build=st.sampled_from(BUILDERS),
 )
-def test_layout_does_not_matter(order, coordinate, color, point_padding, row_padding, no_reading, is_dense, build):
+def test_layout_does_not_matter(
+    order, coordinate, color, point_padding, row_padding, no_reading, is_dense, build
+):
     size = int(coordinate[1])
-    layout = {"names": [color[0], "z", "y", "x"], "formats": [order + color[1]] + [order + coordinate] * 3}
+    layout = {
+        "names": [color[0], "z", "y", "x"],
+        "formats": [order + color[1]] + [order + coordinate] * 3,
+    }
     offsets = [0, 4 + point_padding, 4 + point_padding + size, 4 + point_padding + 2 * size]
-    records = np.zeros((4, 5), {**layout, "offsets": offsets, "itemsize": 4 + 3 * size + 2 * point_padding})
+    records = np.zeros(
+        (4, 5), {**layout, "offsets": offsets, "itemsize": 4 + 3 * size + 2 * point_padding}
+    )
     for axis, name in enumerate("xyz"):
         records[name] = np.nan_to_num(POINTS[..., axis], nan=no_reading)
-    records[color[0]].view(order + "u4")[:] = 0xFF000000 + COLORS.astype(np.int64) @ (1 << 16, 1 << 8, 1)
-    rows = np.pad(records.view(np.uint8).reshape(4, -1), ((0, 0), (0, row_padding)), constant_values=255)
+    records[color[0]].view(order + "u4")[:] = 0xFF000000 + COLORS.astype(np.int64) @ (
+        1 << 16,
+        1 << 8,
+        1,
+    )
+    rows = np.pad(
+        records.view(np.uint8).reshape(4, -1), ((0, 0), (0, row_padding)), constant_values=255
+    )
     fields = cloud_fields(replace(FRAME, frame_id="/camera")) | {
         "fields": point_fields(records.dtype),
         "point_step": records.itemsize,

@@ -16,14 +16,23 @@ from setdown.bags.message_types import CAMERA_INFO
 from setdown.bags.writer import build_message
 
 COLOR = view()[1]
-MILLIMETRES = np.where(np.random.default_rng(0).random(COLOR.shape[:2]) < 0.1, 0, view()[0]).astype(np.uint16)
+MILLIMETRES = np.where(np.random.default_rng(0).random(COLOR.shape[:2]) < 0.1, 0, view()[0]).astype(
+    np.uint16
+)
 METRES = np.where(MILLIMETRES > 0, MILLIMETRES / 1000, np.nan).astype(np.float32)
 
 
 def raw(pixels, encoding):
     """With padded rows."""
-    rows = np.pad(np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1), ((0, 0), (0, 3)))
-    form = {"encoding": encoding, "step": rows.shape[1], "data": rows, "is_bigendian": pixels.dtype.byteorder == ">"}
+    rows = np.pad(
+        np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1), ((0, 0), (0, 3))
+    )
+    form = {
+        "encoding": encoding,
+        "step": rows.shape[1],
+        "data": rows,
+        "is_bigendian": pixels.dtype.byteorder == ">",
+    }
     return build_message(IMAGE, image_fields(COLOR, {}) | form)
 
 
@@ -41,7 +50,9 @@ def rvl(pixels):
         values = list(run)
         numbers.append(len(values))
         for value in values * is_reading:
-            numbers.append(2 * (value - previous) if value >= previous else 2 * (previous - value) - 1)
+            numbers.append(
+                2 * (value - previous) if value >= previous else 2 * (previous - value) - 1
+            )
             previous = value
     digits = ""
     for number in numbers + [0] * (not pixels.flat[-1]):
@@ -74,7 +85,9 @@ COLORS = {
 
 @pytest.mark.parametrize("form", DEPTHS)
 def test_depth(form):
-    np.testing.assert_allclose(np.nan_to_num(read_depth(DEPTHS[form]())), np.nan_to_num(METRES), atol=4e-4)
+    np.testing.assert_allclose(
+        np.nan_to_num(read_depth(DEPTHS[form]())), np.nan_to_num(METRES), atol=4e-4
+    )
 
 
 @pytest.mark.parametrize("form", COLORS)
@@ -113,13 +126,17 @@ def test_a_wrong_image_names_the_cause(read, make, cause):
 
 
 def camera_of(rectified=False, **change):
-    return read_camera_info(build_message(CAMERA_INFO, camera_info_fields(CAMERA, {}) | change), rectified)
+    return read_camera_info(
+        build_message(CAMERA_INFO, camera_info_fields(CAMERA, {}) | change), rectified
+    )
 
 
 def test_camera_info():
     assert camera_of() == CAMERA
     window = {"x_offset": 20, "y_offset": 10, "width": 200, "height": 100}
-    assert camera_of(roi=window, binning_x=2, binning_y=2) == Camera(100, 50, 100, 100, 49.75, 39.75)
+    assert camera_of(roi=window, binning_x=2, binning_y=2) == Camera(
+        100, 50, 100, 100, 49.75, 39.75
+    )
     lens = {"d": [0.1, 0.0, 0.0, 0.0, 0.0], "p": [190, 0, 118, 0, 0, 191, 88, 0, 0, 0, 1, 0]}
     assert camera_of(**lens) == Camera(240, 180, 200, 200, 119.5, 89.5, (0.1, 0, 0, 0, 0))
     assert camera_of(rectified=True, **lens) == Camera(240, 180, 190, 191, 118, 88)

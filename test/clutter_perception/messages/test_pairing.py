@@ -19,7 +19,10 @@ def test_a_lost_message_does_not_shift_the_pairs_that_follow():
 
 
 def test_time_may_jump_back():
-    assert pairs(Pairing(2), [(0, 900), (1, 900), (0, 933), (0, 10), (1, 10)]) == [(900, 900), (10, 10)]
+    assert pairs(Pairing(2), [(0, 900), (1, 900), (0, 933), (0, 10), (1, 10)]) == [
+        (900, 900),
+        (10, 10),
+    ]
 
 
 def test_streams_on_different_clocks_are_stuck():

@@ -6,7 +6,12 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from clutter_perception.geometry import inverse, rigid
 from clutter_perception.messages.basics import SECOND, tf_fields
-from clutter_perception.messages.transforms import MissingTransform, OutOfTime, TransformTree, UnknownFrame
+from clutter_perception.messages.transforms import (
+    MissingTransform,
+    OutOfTime,
+    TransformTree,
+    UnknownFrame,
+)
 from setdown.bags.message_types import TF
 from setdown.bags.writer import build_message
 
@@ -14,13 +19,23 @@ from setdown.bags.writer import build_message
 @given(st.integers(0, 10**6), st.integers(0, 1000))
 def test_a_lookup_agrees_with_scipy(seed, stamp):
     turns, shifts = Rotation.random(4, seed), np.random.default_rng(seed).normal(size=(4, 3))
-    start, end, tool, camera = (rigid(turn.as_matrix(), shift) for turn, shift in zip(turns, shifts, strict=True))
+    start, end, tool, camera = (
+        rigid(turn.as_matrix(), shift) for turn, shift in zip(turns, shifts, strict=True)
+    )
     tree = TransformTree()
     tree.add("base", "arm", end, 1000)
     tree.add("/base", "/arm", start, 0)
-    tree.add_message(build_message(TF, tf_fields(0, {("arm", "tool"): tool, ("base", "camera"): camera})), static=True)
-    arm = rigid(Slerp([0, 1000], turns[:2])(stamp).as_matrix(), shifts[0] + stamp / 1000 * (shifts[1] - shifts[0]))
-    np.testing.assert_allclose(tree.lookup("camera", "/tool", stamp), inverse(camera) @ arm @ tool, atol=1e-9)
+    tree.add_message(
+        build_message(TF, tf_fields(0, {("arm", "tool"): tool, ("base", "camera"): camera})),
+        static=True,
+    )
+    arm = rigid(
+        Slerp([0, 1000], turns[:2])(stamp).as_matrix(),
+        shifts[0] + stamp / 1000 * (shifts[1] - shifts[0]),
+    )
+    np.testing.assert_allclose(
+        tree.lookup("camera", "/tool", stamp), inverse(camera) @ arm @ tool, atol=1e-9
+    )
     np.testing.assert_allclose(tree.lookup("tool", "base"), inverse(end @ tool), atol=1e-9)
 
 

@@ -38,7 +38,11 @@ def send_until(ros, condition, *sendings):
         for publisher, message in sendings:
             ros.publish(publisher, message)
 
-    return ros.said(condition, each=send) if isinstance(condition, str) else ros.wait(condition, FIRST_COMPILE, send)
+    return (
+        ros.said(condition, each=send)
+        if isinstance(condition, str)
+        else ros.wait(condition, FIRST_COMPILE, send)
+    )
 
 
 def test_a_cloud_arrives_with_its_surfaces_and_the_level_from_tf(ros, scenes):
@@ -61,7 +65,9 @@ def test_a_cloud_arrives_with_its_surfaces_and_the_level_from_tf(ros, scenes):
     expected = Segmenter(SegmenterSettings()).segment(frame)
     assert (segmentation.labels == expected.labels).mean() > 0.999
     assert {Label.SURFACE, Label.CLUTTER} <= set(np.unique(segmentation.labels))
-    np.testing.assert_allclose(segmentation.surfaces[0].plane, expected.surfaces[0].plane, atol=1e-3)
+    np.testing.assert_allclose(
+        segmentation.surfaces[0].plane, expected.surfaces[0].plane, atol=1e-3
+    )
     assert read_color(pictures[0]).shape == frame.colors.shape
 
 
@@ -74,19 +80,38 @@ def test_depth_and_colour_in_a_namespace_say_what_they_lack(ros):
         ros.publisher(CompressedImage, "/rgb/compressed"),
         ros.publisher(CameraInfo, "/left/depth/camera_info"),
     )
-    late, on_time = (jpeg_fields(view()[1], header_fields(START + delay, "camera")) for delay in (3 * SECOND, 0))
+    late, on_time = (
+        jpeg_fields(view()[1], header_fields(START + delay, "camera")) for delay in (3 * SECOND, 0)
+    )
 
     send_until(ros, "their stamps are 3 s apart", depth, (color, late))
-    send_until(ros, "not calibrated", depth, (color, on_time), (info, info_fields | {"k": np.zeros(9)}))
+    send_until(
+        ros, "not calibrated", depth, (color, on_time), (info, info_fields | {"k": np.zeros(9)})
+    )
     send_until(ros, lambda: clouds, depth, (color, on_time), (info, info_fields))
     assert (clouds[0].width, clouds[0].height) == (CAMERA.width, CAMERA.height)
-    assert [field.name for field in clouds[0].fields] == ["x", "y", "z", "rgb", "label", "probability"]
-    ros.wait(lambda: ros.statuses()["/left/clutter_segmenter"] == "OK", each=lambda: ros.publish(*depth))
+    assert [field.name for field in clouds[0].fields] == [
+        "x",
+        "y",
+        "z",
+        "rgb",
+        "label",
+        "probability",
+    ]
+    ros.wait(
+        lambda: ros.statuses()["/left/clutter_segmenter"] == "OK", each=lambda: ros.publish(*depth)
+    )
 
 
 def test_a_head_s_cloud_keeps_its_origin_and_photo_and_loses_the_robot(ros, scenes):
     in_base = transform_points(CAMERA_TO_BASE, table_frame().points)
-    sweep = replace(table_frame(), points=in_base, origin=CAMERA_TO_BASE[:3, 3], up=np.eye(3)[2], frame_id="base")
+    sweep = replace(
+        table_frame(),
+        points=in_base,
+        origin=CAMERA_TO_BASE[:3, 3],
+        up=np.eye(3)[2],
+        frame_id="base",
+    )
     sweep = register(sweep, Photo(view()[1], CAMERA, inverse(CAMERA_TO_BASE), START - 5))
     shape = '<collision><geometry><box size="0.15 0.15 0.1"/></geometry></collision>'
     urdf = String(data=f'<robot name="arm"><link name="hand">{shape}</link></robot>')
@@ -105,32 +130,56 @@ def test_a_head_s_cloud_keeps_its_origin_and_photo_and_loses_the_robot(ros, scen
     np.testing.assert_array_equal(frame.up, sweep.up)
     np.testing.assert_array_equal(frame.pixels, sweep.pixels)
     np.testing.assert_array_equal(frame.photo.image, view()[1])
-    np.testing.assert_allclose(frame.photo.transform_cloud_to_camera, inverse(CAMERA_TO_BASE), atol=1e-9)
+    np.testing.assert_allclose(
+        frame.photo.transform_cloud_to_camera, inverse(CAMERA_TO_BASE), atol=1e-9
+    )
     assert (frame.photo.camera, frame.photo.stamp_ns) == (CAMERA, START - 5)
     assert not segmentation.labels[on_box].any()
 
 
 def test_bad_clouds_are_reported_and_a_setting_changes_at_run_time(ros, scenes):
-    node, cloud, frame = ros.start(ClutterSegmenter), ros.publisher(PointCloud2, "cloud"), table_frame()
-    send_until(ros, "no valid reading", (cloud, cloud_message(replace(frame, points=np.nan * frame.points))))
-    send_until(ros, "millimetres", (cloud, cloud_message(replace(frame, points=1000 * frame.points))))
+    node, cloud, frame = (
+        ros.start(ClutterSegmenter),
+        ros.publisher(PointCloud2, "cloud"),
+        table_frame(),
+    )
+    send_until(
+        ros,
+        "no valid reading",
+        (cloud, cloud_message(replace(frame, points=np.nan * frame.points))),
+    )
+    send_until(
+        ros, "millimetres", (cloud, cloud_message(replace(frame, points=1000 * frame.points)))
+    )
     assert not scenes
     assert "/no/such/model" in ros.set(node, model="/no/such/model").reason
     assert ros.set(node, surface=1).successful
     send_until(ros, lambda: scenes, (cloud, cloud_message(frame)))
-    assert (CAMERA_TO_BASE @ scenes[0][1].surfaces[0].transform_surface_to_cloud)[2, 3] == pytest.approx(0, abs=0.02)
+    assert (CAMERA_TO_BASE @ scenes[0][1].surfaces[0].transform_surface_to_cloud)[
+        2, 3
+    ] == pytest.approx(0, abs=0.02)
 
 
-def test_the_process_may_be_killed_and_restarted_while_time_jumps_back(ros, scenes, tmp_path, capfd, monkeypatch):
+def test_the_process_may_be_killed_and_restarted_while_time_jumps_back(
+    ros, scenes, tmp_path, capfd, monkeypatch
+):
     cloud = ros.publisher(PointCloud2, "/cloud")
     params = tmp_path / "params.yaml"
-    params.write_bytes("\ufeff/**/clutter_segmenter:\r\n  ros__parameters:\r\n    surfase: 0\r\n".encode())
+    params.write_bytes(
+        "\ufeff/**/clutter_segmenter:\r\n  ros__parameters:\r\n    surfase: 0\r\n".encode()
+    )
     assert ros.spawn("clutter_segmenter", "--params-file", str(params)).wait(120) == 2
-    assert "clutter_segmenter: the node has no parameter 'surfase'; did you mean 'surface'?" in capfd.readouterr().err
+    assert (
+        "clutter_segmenter: the node has no parameter 'surfase'; did you mean 'surface'?"
+        in capfd.readouterr().err
+    )
 
     # A killed process leaves its shared memory behind, so that one does without the large segment.
     monkeypatch.setenv("FASTDDS_DEFAULT_PROFILES_FILE", "")
-    for stamp_ns, ending, status in [(START, signal.SIGKILL, -signal.SIGKILL), (SECOND, signal.SIGTERM, 0)]:
+    for stamp_ns, ending, status in [
+        (START, signal.SIGKILL, -signal.SIGKILL),
+        (SECOND, signal.SIGTERM, 0),
+    ]:
         process, message = ros.spawn("clutter_segmenter"), cloud_message(table_frame(stamp_ns))
         monkeypatch.delenv("FASTDDS_DEFAULT_PROFILES_FILE", raising=False)
         send_until(ros, lambda t=stamp_ns: scenes and scenes[-1][0].stamp_ns == t, (cloud, message))

@@ -41,7 +41,9 @@ def knows(node, target, source, stamp_ns=None):
 
 def test_a_calibration_corrects_the_clock_and_places_the_camera_though_tf_comes_late(ros, tmp_path):
     lens = replace(WEBCAM, distortion=(-0.2, 0.05, 0.0, 0.0, 0.0))
-    write_calibration(tmp_path, Calibration(lens, -0.03, Link("tilt_mount", "optical", TRANSFORM_WEBCAM_TO_HEAD)))
+    write_calibration(
+        tmp_path, Calibration(lens, -0.03, Link("tilt_mount", "optical", TRANSFORM_WEBCAM_TO_HEAD))
+    )
     clouds, photos, views = (
         ros.collect(PointCloud2, "cloud"),
         ros.collect(Photo, "photo"),
@@ -65,7 +67,10 @@ def test_a_calibration_corrects_the_clock_and_places_the_camera_though_tf_comes_
         send_tilt(time)
     ros.said("no image")
     ros.publish(
-        images, jpeg_fields(np.full((480, 640, 3), (200, 40, 40), np.uint8), header_fields(stamp(0.3), "optical"))
+        images,
+        jpeg_fields(
+            np.full((480, 640, 3), (200, 40, 40), np.uint8), header_fields(stamp(0.3), "optical")
+        ),
     )
 
     ros.wait(lambda: clouds and photos and views)
@@ -74,7 +79,8 @@ def test_a_calibration_corrects_the_clock_and_places_the_camera_though_tf_comes_
     assert (frame.shape, assembler.assembler.lost) == ((29, 361), 0)
     assert np.nanmax(np.abs(frame.points[..., 2] + 0.6)) < 0.001
     assert frame.pixels[seen] == pytest.approx(
-        lens.project(transform_points(inverse(TRANSFORM_WEBCAM_TO_HEAD), frame.points[seen])), abs=0.01
+        lens.project(transform_points(inverse(TRANSFORM_WEBCAM_TO_HEAD), frame.points[seen])),
+        abs=0.01,
     )
     assert np.abs(frame.colors[seen].astype(int) - (200, 40, 40)).max() < 4
     assert views[0].width == seen.sum() > 8000
@@ -96,11 +102,16 @@ def test_the_real_sweep_of_the_papers_robot_gives_its_stored_points_and_a_safe_s
     scans, joints = ros.publisher(LaserScan, "scan"), ros.publisher(JointState, "joint_states")
     header = header_fields(stamp(2), "optical")
     ros.publish(ros.publisher(CameraInfo, "camera_info"), camera_info_fields(camera, header))
-    ros.publish(ros.publisher(Image, "image"), image_fields(read_color(data / "cody_sweep" / "photo.png"), header))
+    ros.publish(
+        ros.publisher(Image, "image"),
+        image_fields(read_color(data / "cody_sweep" / "photo.png"), header),
+    )
 
     def send_tilt(line):
         header, positions = header_fields(stamp(line / 40), ""), [0.0, real["tilt"][line]]
-        ros.publish(joints, {"header": header, "name": ["other", "tilt_joint"], "position": positions})
+        ros.publish(
+            joints, {"header": header, "name": ["other", "tilt_joint"], "position": positions}
+        )
 
     lines = range(len(real["tilt"]))
     ros.wait(lambda: knows(assembler, "optical", "laser"), each=lambda: send_tilt(0))
@@ -110,7 +121,9 @@ def test_the_real_sweep_of_the_papers_robot_gives_its_stored_points_and_a_safe_s
             ros.wait(partial(knows, assembler, "tilt_mount", "laser", stamp(line / 40)))
     layout = ("laser", real["angles"][0], real["angles"][1] - real["angles"][0], 0.0, 0.1, 30.0)
     for line in lines:
-        scan = PlanarScan(stamp(line / 40), *layout, real["ranges"][line], real["intensities"][line])
+        scan = PlanarScan(
+            stamp(line / 40), *layout, real["ranges"][line], real["intensities"][line]
+        )
         ros.publish(scans, scan_fields(scan, 0.025))
 
     ros.wait(lambda: clouds and labelled and scenes, timeout=200)
@@ -119,9 +132,14 @@ def test_the_real_sweep_of_the_papers_robot_gives_its_stored_points_and_a_safe_s
     assert KDTree(stored).query(points)[0].max() < 0.002
     assert len(points) > 0.97 * len(stored)
 
-    plan = plan_placement(*read_scene(labelled[0], scenes[0]), PlacementRequest(Footprint(0.06)), PlannerSettings())
+    plan = plan_placement(
+        *read_scene(labelled[0], scenes[0]), PlacementRequest(Footprint(0.06)), PlannerSettings()
+    )
     assert plan.candidates, plan.reason
-    desk, truth = read_frame(data / "desks" / "cody" / "cloud.pcd"), np.load(data / "desks" / "cody" / "truth.npy")
+    desk, truth = (
+        read_frame(data / "desks" / "cody" / "cloud.pcd"),
+        np.load(data / "desks" / "cody" / "truth.npy"),
+    )
     offsets = desk.points - plan.candidates[0].position
     beneath = truth[(np.hypot(offsets[:, 0], offsets[:, 1]) < 0.03) & (offsets[:, 2] > -0.05)]
     assert len(beneath) > 50

@@ -21,7 +21,15 @@ def servo():
 def test_sweeps_on_request_and_tells_of_an_overload_and_of_a_pulled_cable(ros, servo):
     states = ros.collect(JointState, "joint_states")
     transforms = ros.node.transforms
-    ros.start(TiltServo, port=str(servo.port), protocol=2, reply_timeout=5.0, mode="once", max_tilt=0.4, speed=1.0)
+    ros.start(
+        TiltServo,
+        port=str(servo.port),
+        protocol=2,
+        reply_timeout=5.0,
+        mode="once",
+        max_tilt=0.4,
+        speed=1.0,
+    )
     client = ros.node.create_client(Trigger, "sweep")
     ros.wait(lambda: states and client.service_is_ready())
     assert ros.result(client.call_async(Trigger.Request())).success
@@ -39,9 +47,13 @@ def test_sweeps_on_request_and_tells_of_an_overload_and_of_a_pulled_cable(ros, s
 
 
 def test_the_servo_stops_when_the_process_is_ended(ros, servo):
-    process = ros.spawn("tilt_servo", port=str(servo.port), protocol=2, reply_timeout=5.0, speed=0.001)
+    process = ros.spawn(
+        "tilt_servo", port=str(servo.port), protocol=2, reply_timeout=5.0, speed=0.001
+    )
     ros.wait(lambda: servo.model.angles(time.time_ns() + 10**12) > 1.2)
     process.send_signal(signal.SIGTERM)
     assert process.wait(60) == 0
-    assert servo.model.angles(time.time_ns() + 10**12) == pytest.approx(servo.model.angle, abs=0.002)
+    assert servo.model.angles(time.time_ns() + 10**12) == pytest.approx(
+        servo.model.angle, abs=0.002
+    )
     assert servo.model.angle < 1.2

@@ -21,14 +21,23 @@ CHOSEN = np.arange(0, 4000, 37)
 
 @pytest.fixture(scope="module")
 def frame():
-    """A noisy top, a ball on it, and strays outside the volume of interest, in the paper's own frame."""
+    """A noisy top, a ball on it, and strays outside the volume of interest, in the paper's own
+    frame."""
     rng = np.random.default_rng(0)
     top = rng.uniform((-0.12, -0.08, 0.74), (0.12, 0.08, 0.76), (2600, 3))
     ball = Rotation.random(1000, 1).apply((0, 0, 0.05)) + np.array([0, 0, 0.81])
-    points = np.vstack([top, ball, rng.uniform((-1, -1, -0.2), (1, 1, 2.3), (400, 3))]).astype(np.float32)
-    image, pixels = rng.integers(1, 256, (60, 80, 3), np.uint8), rng.integers(8, (72, 52), (4000, 2))
+    points = np.vstack([top, ball, rng.uniform((-1, -1, -0.2), (1, 1, 2.3), (400, 3))]).astype(
+        np.float32
+    )
+    image, pixels = (
+        rng.integers(1, 256, (60, 80, 3), np.uint8),
+        rng.integers(8, (72, 52), (4000, 2)),
+    )
     photo = Photo(image, Camera(80, 60, 50.0, 50.0, 40.0, 30.0))
-    colors, intensity = image[pixels[:, 1], pixels[:, 0]], rng.uniform(500, 6000, 4000).astype(np.float32)
+    colors, intensity = (
+        image[pixels[:, 1], pixels[:, 0]],
+        rng.uniform(500, 6000, 4000).astype(np.float32),
+    )
     origin, up = np.array([-1.0, 0.0, 1.3]), np.array([0.0, 0.0, 1.0])
     return Frame(points, colors, intensity, origin, up, 0.0, photo, pixels.astype(np.float32))
 
@@ -40,7 +49,9 @@ def hsvi(frame):
 
 
 def computed(frame, *names, most=50, surface=SURFACE):
-    return compute_features(level_scan(frame, surface), CHOSEN, most)[:, [NAMES.index(name) for name in names]]
+    return compute_features(level_scan(frame, surface), CHOSEN, most)[
+        :, [NAMES.index(name) for name in names]
+    ]
 
 
 def ball(frame, index, most):
@@ -85,7 +96,9 @@ def test_local_histograms(frame, hsvi, most):
     names = [f"hist_{channel}{number}" for channel in "hsvi" for number in range(1, 6)]
     for index, histogram in zip(CHOSEN, computed(frame, *names, most=most), strict=True):
         bins = fifth(hsvi[ball(frame, index, most)])
-        assert histogram == pytest.approx((bins[..., None] == range(5)).mean(axis=0).ravel(), abs=1e-6)
+        assert histogram == pytest.approx(
+            (bins[..., None] == range(5)).mean(axis=0).ravel(), abs=1e-6
+        )
 
 
 def test_the_slices_share_and_spread(frame):
@@ -99,7 +112,9 @@ def test_the_slices_share_and_spread(frame):
 def test_the_share_of_the_slice_that_looks_alike(frame, hsvi):
     for index, shares in zip(CHOSEN, computed(frame, "sh_h", "sh_s", "sh_i"), strict=True):
         alike = fifth(hsvi[same_slice(frame, index)]) == fifth(hsvi[index])
-        assert shares == pytest.approx(alike.mean(axis=0)[[0, 1, 3]] if len(alike) else (0, 0, 0), abs=1e-6)
+        assert shares == pytest.approx(
+            alike.mean(axis=0)[[0, 1, 3]] if len(alike) else (0, 0, 0), abs=1e-6
+        )
 
 
 def test_raw_colour_and_intensity(frame, hsvi):
@@ -115,7 +130,9 @@ def test_brightness_stands_in_for_intensity(frame):
 def test_texture_is_the_eigenvalues_of_the_gradients_in_an_8_by_8_block(frame):
     grey = np.rint(frame.photo.image @ (0.299, 0.587, 0.114))
     gradients = np.dstack([ndimage.sobel(grey, axis) for axis in (1, 0)]) / (4 * 8 * 255)
-    for (column, row), found in zip(frame.pixels[CHOSEN].astype(int), computed(frame, "tex1", "tex2"), strict=True):
+    for (column, row), found in zip(
+        frame.pixels[CHOSEN].astype(int), computed(frame, "tex1", "tex2"), strict=True
+    ):
         block = gradients[row - 4 : row + 4, column - 4 : column + 4].reshape(-1, 2)
         assert found == pytest.approx(np.linalg.svd(block.T @ block)[1], rel=5e-3)
 

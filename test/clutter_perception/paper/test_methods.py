@@ -17,7 +17,9 @@ from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.lidar import sense_sweep
 from setdown.simulation.views import paper_view
 
-FIRST_FEATURE = Trees(np.array([(0, 0.5, 1, 2, 0), (-1, 0, 0, 0, 0), (-1, 0, 0, 0, 1)], NODE), np.array([0]))
+FIRST_FEATURE = Trees(
+    np.array([(0, 0.5, 1, 2, 0), (-1, 0, 0, 0, 0), (-1, 0, 0, 0, 1)], NODE), np.array([0])
+)
 ECHO = PaperModel({"all": FIRST_FEATURE, "robot": FIRST_FEATURE})
 """It calls a point surface if its first feature is 1."""
 SURFACE = Surface(rigid(translation=(1, 0, 0.7)), 1.0)
@@ -29,11 +31,15 @@ def patch(low, high, count, seed=0):
 
 def frame_of(*parts):
     points = np.vstack(parts).astype(np.float32)
-    return Frame(points, origin=np.array([0.0, 0.0, 1.2]), up=np.array([0.0, 0.0, 1.0]), floor_level=0.0)
+    return Frame(
+        points, origin=np.array([0.0, 0.0, 1.2]), up=np.array([0.0, 0.0, 1.0]), floor_level=0.0
+    )
 
 
 def test_the_ransac_step_turns_surface_off_the_plane_into_clutter():
-    points = np.vstack([patch((0, 0, -0.01), (1, 1, 0.01), 700), patch((0, 0, 0.15), (1, 1, 0.16), 300)])
+    points = np.vstack(
+        [patch((0, 0, -0.01), (1, 1, 0.01), 700), patch((0, 0, 0.15), (1, 1, 0.16), 300)]
+    )
     features = np.ones((1000, 35))
     assert (classify(points, features, "schuster-all", ECHO) == 1).all()
     assert (classify(points, features, "schuster", ECHO) == (np.arange(1000) < 700)).all()
@@ -50,7 +56,11 @@ def test_the_robots_version_removes_isolated_clutter_and_keeps_clusters():
     points = np.column_stack([np.indices((20, 20)).reshape(2, -1).T * 0.03, np.zeros(400)])
     features = np.ones((400, 35))
     features[[42, 250, 251, 270]] = 0
-    assert np.flatnonzero(classify(points, features, "schuster-robot", ECHO) <= 0.5).tolist() == [250, 251, 270]
+    assert np.flatnonzero(classify(points, features, "schuster-robot", ECHO) <= 0.5).tolist() == [
+        250,
+        251,
+        270,
+    ]
 
 
 def test_the_baseline_finds_what_stands_and_misses_what_lies_flat():
@@ -74,12 +84,17 @@ def test_a_scan_with_no_colour_is_refused_by_the_methods_that_need_it():
     with pytest.raises(InputError, match="no colour"):
         label_scan(frame, SURFACE, "schuster")
     with pytest.raises(InputError, match="serves schuster-range"):
-        label_scan(replace(frame, colors=np.ones((3005, 3), np.uint8)), SURFACE, "schuster", PaperModel({}))
+        label_scan(
+            replace(frame, colors=np.ones((3005, 3), np.uint8)), SURFACE, "schuster", PaperModel({})
+        )
 
 
 @pytest.fixture(scope="module")
 def sweeps():
-    scenes = [random_scene(seed, Recipe(0.35, 0.74, "rectangle", glass=False, clear=False)) for seed in range(3)]
+    scenes = [
+        random_scene(seed, Recipe(0.35, 0.74, "rectangle", glass=False, clear=False))
+        for seed in range(3)
+    ]
     return [sense_sweep(scene, paper_view(scene), np.random.default_rng(0)) for scene in scenes]
 
 
@@ -88,7 +103,9 @@ def test_the_shipped_weights_tell_surface_from_clutter_on_new_tables(sweeps, met
     results = [label_scan(seen.frame, find_surfaces(seen.frame)[0], method) for seen in sweeps]
     labels, votes = np.hstack(results)
     truth = np.concatenate([seen.truth for seen in sweeps])
-    assert (labels[truth == 1] == Label.SURFACE).mean() + (labels[truth > 1] == Label.CLUTTER).mean() > 1.3
+    assert (labels[truth == 1] == Label.SURFACE).mean() + (
+        labels[truth > 1] == Label.CLUTTER
+    ).mean() > 1.3
     assert ((votes > 0.5) == (labels == Label.SURFACE)).all()
 
 

@@ -51,7 +51,10 @@ def test_a_package_mesh_is_found_scaled_and_placed(toy, tmp_path, monkeypatch):
         ("<sdf/>", "not <robot>"),
         ("<robot name='r'/>", "no links"),
         ("<robot name='r'><link name='a'/><link name='b'/></robot>", "one tree"),
-        ("<robot name='r'><link name='a'/><joint name='j' type='fixed'><child link='b'/></joint></robot>", "'b'"),
+        (
+            "<robot name='r'><link name='a'/><joint name='j' type='fixed'><child link='b'/></joint></robot>",
+            "'b'",
+        ),
         ("<robot name='r'><link name='a'/><joint name='j' type='revolute'/></robot>", "no <limit>"),
     ],
 )

@@ -14,7 +14,10 @@ def test_the_arm_is_cut_out_and_the_clutter_is_not():
     plain, truth = look_exactly(cell.scene, CAMERA, pose)
     frame, _ = look_exactly(cell.scene.with_bodies(cell.world.bodies()), CAMERA, pose)
     spheres = move_spheres(inverse(pose) @ BASE, cell.rig.spheres(cell.arm.joints()[1], cell.load))
-    is_cut, is_robot = np.isnan(cut_out(frame, spheres).points[..., 0]), frame.points[..., 2] < plain.points[..., 2]
+    is_cut, is_robot = (
+        np.isnan(cut_out(frame, spheres).points[..., 0]),
+        frame.points[..., 2] < plain.points[..., 2],
+    )
     assert is_robot.sum() > 1000
     assert is_cut[is_robot].all() and is_cut.sum() < 1.8 * is_robot.sum()
     assert not is_cut[truth.labels == 2].any()
@@ -23,7 +26,12 @@ def test_the_arm_is_cut_out_and_the_clutter_is_not():
 def test_the_veil_behind_the_robot_goes_but_not_what_is_before_it_or_seen_from_inside_the_head():
     arm, head = [0.0, 0.0, 1.0, 0.05], [0.0, 0.0, 0.02, 0.1]
     points = np.array([[0.0, 0.0, 1.3], [0.0, 0.0, 0.85], [0.3, 0.0, 1.3], [np.nan] * 3])
-    assert on_robot(points, np.zeros(3), np.array([arm, head])).tolist() == [True, False, False, False]
+    assert on_robot(points, np.zeros(3), np.array([arm, head])).tolist() == [
+        True,
+        False,
+        False,
+        False,
+    ]
 
 
 def test_in_every_direction_all_within_the_padding_goes_and_nothing_off_the_spheres_rays():
@@ -32,6 +40,10 @@ def test_in_every_direction_all_within_the_padding_goes_and_nothing_off_the_sphe
     spheres = np.column_stack([rng.uniform(-1, 1, (40, 3)), rng.uniform(0.005, 0.15, 40)])
     cut = on_robot(points, origin, spheres)
     assert cut[(cdist(points, spheres[:, :3]) < spheres[:, 3] + 0.99 * PADDING).any(axis=1)].all()
-    aside = np.linalg.norm(np.cross(unit(points - origin)[:, None], spheres[:, :3] - origin), axis=2)
+    aside = np.linalg.norm(
+        np.cross(unit(points - origin)[:, None], spheres[:, :3] - origin), axis=2
+    )
     assert not cut[(aside > spheres[:, 3] + 1.01 * PADDING).all(axis=1)].any()
-    assert not on_robot(points, origin, spheres[:0]).any() and not len(on_robot(points[:0], origin, spheres))
+    assert not on_robot(points, origin, spheres[:0]).any() and not len(
+        on_robot(points[:0], origin, spheres)
+    )

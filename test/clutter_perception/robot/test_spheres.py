@@ -13,7 +13,9 @@ def uncovered(mesh, spheres):
     return (cdist(points, spheres[:, :3]) - spheres[:, 3]).min(axis=1).max()
 
 
-@pytest.mark.parametrize(("x", "y", "z"), [(0.02, 0.008, 0.11), (0.3, 0.3, 0.3), (0.4, 0.3, 0.008), (0.05, 0.1, 0.2)])
+@pytest.mark.parametrize(
+    ("x", "y", "z"), [(0.02, 0.008, 0.11), (0.3, 0.3, 0.3), (0.4, 0.3, 0.008), (0.05, 0.1, 0.2)]
+)
 def test_a_box_is_covered_closely(x, y, z):
     spheres = cover_shape(coal.Box(x, y, z))
     assert uncovered(trimesh.creation.box((x, y, z)), spheres) < 0.004
@@ -22,4 +24,9 @@ def test_a_box_is_covered_closely(x, y, z):
 
 @pytest.mark.parametrize(("radius", "length"), [(0.02, 0.08), (0.15, 0.01), (0.04, 0.4)])
 def test_a_cylinder_is_covered(radius, length):
-    assert uncovered(trimesh.creation.cylinder(radius, length), cover_shape(coal.Cylinder(radius, length))) < 0.003
+    assert (
+        uncovered(
+            trimesh.creation.cylinder(radius, length), cover_shape(coal.Cylinder(radius, length))
+        )
+        < 0.003
+    )

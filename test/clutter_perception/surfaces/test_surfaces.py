@@ -19,7 +19,9 @@ MUGS = (block((0.6, 0.68), (0.1, 0.18), 0.1), block((0.75, 0.85), (-0.2, -0.1), 
 
 
 def heights(seen, surfaces):
-    assert all((seen.transform_cloud_to_world[:3, :3] @ surface.normal)[2] > 0.998 for surface in surfaces)
+    assert all(
+        (seen.transform_cloud_to_world[:3, :3] @ surface.normal)[2] > 0.998 for surface in surfaces
+    )
     return [in_world(seen, surface.center)[2] for surface in surfaces]
 
 
@@ -74,8 +76,13 @@ def test_the_top_of_a_large_box_is_not_the_work_surface():
 
 @given(st.integers(0, 10_000))
 def test_up_is_found_however_the_cloud_is_turned_and_moved(desk, seed):
-    turn, shift = Rotation.random(random_state=seed).as_matrix(), np.random.default_rng(seed).normal(0, 2, 3)
-    surface = find_surfaces(Frame((desk.frame.points @ turn.T + shift).astype(np.float32), origin=shift))[0]
+    turn, shift = (
+        Rotation.random(random_state=seed).as_matrix(),
+        np.random.default_rng(seed).normal(0, 2, 3),
+    )
+    surface = find_surfaces(
+        Frame((desk.frame.points @ turn.T + shift).astype(np.float32), origin=shift)
+    )[0]
     assert in_world(desk, turn.T @ (surface.center - shift))[2] == pytest.approx(HEIGHT, abs=0.01)
 
 
@@ -85,4 +92,7 @@ def test_a_wall_alone_is_no_surface():
 
 @pytest.mark.parametrize("count", [0, 1, 5, 3000])
 def test_scattered_points_are_no_surface(count):
-    assert find_surfaces(Frame(np.random.default_rng(0).normal(0, 1, (count, 3)).astype(np.float32))) == ()
+    assert (
+        find_surfaces(Frame(np.random.default_rng(0).normal(0, 1, (count, 3)).astype(np.float32)))
+        == ()
+    )

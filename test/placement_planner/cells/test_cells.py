@@ -17,7 +17,10 @@ def test_distances_are_exact_up_to_ample_and_never_too_long(seed, rows, columns,
     rng = np.random.default_rng(seed)
     blocked = rng.random((rows, columns)) < rng.uniform() ** 6
     blocked[rng.integers(rows), rng.integers(columns)] = True
-    truth, found = (distance_transform_edt(~blocked) - np.sqrt(0.5)) / 100, distance_to(blocked, ample)
+    truth, found = (
+        (distance_transform_edt(~blocked) - np.sqrt(0.5)) / 100,
+        distance_to(blocked, ample),
+    )
     assert np.minimum(found, ample) == pytest.approx(np.minimum(truth, ample), abs=1e-6)
     assert (found <= truth + 1e-6).all()
 
@@ -40,8 +43,14 @@ def test_every_reading_on_or_over_the_map_is_tallied(seed, count):
 
     heights, is_surface = points[:, 2], labels == 1
     assert statistics.readings == pytest.approx(reduced(np.add, 0, is_surface, True))
-    assert statistics.probability_sum == pytest.approx(reduced(np.add, 0.0, probability, is_surface), abs=1e-5)
+    assert statistics.probability_sum == pytest.approx(
+        reduced(np.add, 0.0, probability, is_surface), abs=1e-5
+    )
     assert np.array_equal(statistics.top, reduced(np.maximum, -np.inf, heights, True))
-    assert np.array_equal(statistics.overhead, reduced(np.minimum, np.inf, heights, ~is_surface & (heights >= LOW)))
+    assert np.array_equal(
+        statistics.overhead, reduced(np.minimum, np.inf, heights, ~is_surface & (heights >= LOW))
+    )
     assert np.array_equal(statistics.clutter, reduced(np.logical_or, False, labels == 2, True))
-    assert np.array_equal(statistics.low_obstacle, reduced(np.logical_or, False, heights < LOW, ~is_surface))
+    assert np.array_equal(
+        statistics.low_obstacle, reduced(np.logical_or, False, heights < LOW, ~is_surface)
+    )

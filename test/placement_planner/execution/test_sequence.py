@@ -32,7 +32,10 @@ def test_a_20_g_object_on_a_table_that_is_off_with_a_bias_that_drifts(height):
     raise_table(cell.world, height)
     at_release = {}
     outcome = succeeds(
-        cell, enter=lambda phase: at_release.update({phase: (cell.world.contact_force, cell.world.thing_pose)})
+        cell,
+        enter=lambda phase: at_release.update(
+            {phase: (cell.world.contact_force, cell.world.thing_pose)}
+        ),
     )
     assert at_release[Phase.RELEASE][0] > 1.0
     assert np.allclose(at_release[Phase.RELEASE][1][:3, 3], cell.world.thing_pose[:3, 3], atol=2e-4)
@@ -90,8 +93,14 @@ def test_a_wrist_that_starts_near_pi_does_not_spin():
         return stamp, {**positions, "wrist_roll_joint": (rolls[-1] + np.pi) % (2 * np.pi) - np.pi}
 
     cell.arm.joints = wrapped
-    succeeds(cell, spot(0.42, 0.1), held=replace(cell.held, transform_object_to_tool=flip @ PILL_BOTTLE.grasp))
-    assert min(np.cos(rolls)) < -0.999 and np.ptp(np.sign(np.sin(rolls))) == 2 and np.ptp(rolls) < 1.0
+    succeeds(
+        cell,
+        spot(0.42, 0.1),
+        held=replace(cell.held, transform_object_to_tool=flip @ PILL_BOTTLE.grasp),
+    )
+    assert (
+        min(np.cos(rolls)) < -0.999 and np.ptp(np.sign(np.sin(rolls))) == 2 and np.ptp(rolls) < 1.0
+    )
 
 
 def test_a_soft_arm_finds_the_table_too():
@@ -104,21 +113,28 @@ def test_a_soft_arm_finds_the_table_too():
 
 def test_a_request_needs_only_the_footprint():
     thing = replace(PILL_BOTTLE, parts=((Footprint(0.045), 0.1),))
-    succeeds(Desk(stage=stage_at(desk(), [thing])), held=HeldObject(PlacementRequest(Footprint(0.045))))
+    succeeds(
+        Desk(stage=stage_at(desk(), [thing])), held=HeldObject(PlacementRequest(Footprint(0.045)))
+    )
 
 
 def test_a_new_server_lifts_an_object_that_was_left_on_the_table():
     low = rigid(NEAR[:3, :3], (0.4, -0.15, spot().pose[2, 3]))
     cell = Desk(stage=stage_at(desk(), start=low))
     succeeds(cell)
-    first, lifted = cell.robot_model.chain.tool_pose(cell.jobs[0].motion_plan.approach[:2])[:, :3, 3]
+    first, lifted = cell.robot_model.chain.tool_pose(cell.jobs[0].motion_plan.approach[:2])[
+        :, :3, 3
+    ]
     assert np.allclose(lifted - first, (0, 0, 0.05), atol=1e-3)
 
 
 def test_the_wrong_sign_keeps_the_hand_shut():
     cell = Desk(contact=ContactSettings(wrench_sign=-1))
     outcome = cell.place()
-    assert (outcome.code, outcome.holder) == (Code.OBSTACLE, Holder.GRIPPER) and "wrench_sign" in outcome.message
+    assert (outcome.code, outcome.holder) == (
+        Code.OBSTACLE,
+        Holder.GRIPPER,
+    ) and "wrench_sign" in outcome.message
 
 
 def test_paper_that_is_laid_on_the_spot_stops_the_arm():
@@ -134,7 +150,9 @@ def test_paper_that_is_laid_on_the_spot_stops_the_arm():
 
 def test_evidence_that_grows_too_old_stops_the_arm():
     cell = Desk()
-    cell.robot_model.settings = replace(cell.robot_model.settings, evidence=EvidenceSettings(max_evidence_age=3.0))
+    cell.robot_model.settings = replace(
+        cell.robot_model.settings, evidence=EvidenceSettings(max_evidence_age=3.0)
+    )
     outcome = cell.place()
     assert (outcome.code, outcome.holder) == (Code.NO_SCAN, Holder.GRIPPER)
     assert cell.world.thing_pose[2, 3] > TOP + 0.01

@@ -28,7 +28,9 @@ def scan():
     """The depth is that of a bare desk, and only the colours show the bottle and the sheet."""
     bare = [replace(desk().bodies[0], material=WOOD), floor()]
     glass = Body(BOTTLE, CLEAR, rigid(translation=(*GLASS_AT, TOP)), kind=Kind.CLEAR)
-    paper = Body(sheet(0.15, 0.15), WHITE, rigid(translation=(*PAPER_AT, TOP + 2e-4)), kind=Kind.FLAT)
+    paper = Body(
+        sheet(0.15, 0.15), WHITE, rigid(translation=(*PAPER_AT, TOP + 2e-4)), kind=Kind.FLAT
+    )
     empty, laden = (
         sense_rgbd(replace(desk(), bodies=bodies), CAMERA, EYE, np.random.default_rng(0)).frame
         for bodies in (bare, [*bare, glass, paper])
@@ -36,17 +38,28 @@ def scan():
     exact = Desk(stage=stage_at(desk(), start=None)).scan()
     frame = replace(empty, colors=laden.colors, stamp_ns=exact.frame.stamp_ns)
     segmentation = Segmenter(SegmenterSettings()).segment(frame)
-    return replace(exact, frame=frame, segmentation=segmentation, transform_cloud_to_base=inverse(BASE) @ EYE)
+    return replace(
+        exact, frame=frame, segmentation=segmentation, transform_cloud_to_base=inverse(BASE) @ EYE
+    )
 
 
 def test_glass_that_the_depth_missed_is_suspected_in_the_air_but_paper_is_not(scan):
     hazards = Hazards.of(scan, map_table(scan.frame, scan.segmentation))
-    glass, paper = (hazards.of_glass(np.array([*at, BASE_DROP + 0.15, 0.01]), 0.0) for at in (GLASS_AT, PAPER_AT))
+    glass, paper = (
+        hazards.of_glass(np.array([*at, BASE_DROP + 0.15, 0.01]), 0.0)
+        for at in (GLASS_AT, PAPER_AT)
+    )
     assert glass > 0.1 and paper < 0.01
     hazards.rule_out(np.array([*GLASS_AT, BASE_DROP + 0.15, 0.03]), 0.0)
-    assert [hazards.of_glass(np.array([*GLASS_AT, BASE_DROP + z, 0.01]), 0.0) > 0.1 for z in (0.15, 0.05)] == [0, 1]
+    assert [
+        hazards.of_glass(np.array([*GLASS_AT, BASE_DROP + z, 0.01]), 0.0) > 0.1
+        for z in (0.15, 0.05)
+    ] == [0, 1]
     held = Desk().held
-    assert hazards.of_cover(held, spot(*PAPER_AT).pose) > 0.4 and hazards.of_cover(held, spot(0.35, -0.08).pose) < 0.02
+    assert (
+        hazards.of_cover(held, spot(*PAPER_AT).pose) > 0.4
+        and hazards.of_cover(held, spot(0.35, -0.08).pose) < 0.02
+    )
 
 
 def test_a_spot_beside_glass_is_refused_and_the_next_is_taken(scan):
@@ -68,7 +81,12 @@ def test_the_way_that_is_chosen_keeps_the_limit_and_is_nearly_the_safest(spots):
         return next((((rank, glass), glass) for glass in spots[rank][1] if glass <= limit), None)
 
     chosen = least_risky([cover for cover, _ in spots], 0.1, seek)
-    totals = [cover + glass for cover, ways in spots for glass in ways if cover < 0.1 and glass <= 0.1 - cover]
+    totals = [
+        cover + glass
+        for cover, ways in spots
+        for glass in ways
+        if cover < 0.1 and glass <= 0.1 - cover
+    ]
     assert (chosen is None) == (not totals)
     if totals:
         rank, glass = chosen

@@ -32,7 +32,9 @@ def test_the_way_goes_around_a_tall_thing_and_a_thin_keep_out_box():
     cell = Desk(keep_out=("0.38 0.03 0 0.54 0.03 0.28",))
     assert cell.place(spot(0.48, 0.17), dry_run=True).code == Code.NONE
     job = cell.jobs[0]
-    spheres = job.carrying.spheres(densify(job.motion_plan.approach, job.carrying.levers, 0.003)).reshape(-1, 4)
+    spheres = job.carrying.spheres(
+        densify(job.motion_plan.approach, job.carrying.levers, 0.003)
+    ).reshape(-1, 4)
     nearest = spheres[:, :3].clip((0.38, 0.03, 0.0), (0.54, 0.03, 0.28))
     assert (np.linalg.norm(spheres[:, :3] - nearest, axis=1) > spheres[:, 3]).all()
 
@@ -47,7 +49,9 @@ def test_unseen_space_over_the_table_is_occupied_even_inside_the_workspace():
     blind = replace(
         scan,
         frame=replace(scan.frame, points=points),
-        segmentation=replace(scan.segmentation, labels=scan.segmentation.labels * np.isfinite(points[..., 0])),
+        segmentation=replace(
+            scan.segmentation, labels=scan.segmentation.labels * np.isfinite(points[..., 0])
+        ),
     )
     assert cell.place(spot(*hidden[:2]), scan=blind, dry_run=True).code == Code.UNREACHABLE
 
@@ -78,7 +82,10 @@ def test_a_gap_that_fits_the_object_but_not_the_open_gripper_is_not_offered(side
     scan = cell.scan()
     inside = np.linalg.inv(scan.transform_cloud_to_base) @ (0.45, 0.0, BASE_DROP, 1.0)
     request = replace(PILL_BOTTLE.held.request, preferred=Region(inside[:3], side / 2))
-    assert bool(plan_placement(scan.frame, scan.segmentation, request, PlannerSettings()).candidates) == is_offered
+    assert (
+        bool(plan_placement(scan.frame, scan.segmentation, request, PlannerSettings()).candidates)
+        == is_offered
+    )
     assert (cell.place(spot(0.45, 0.0), dry_run=True).code == Code.NONE) == is_offered
 
 
@@ -107,7 +114,9 @@ def test_a_search_finds_a_way_past_a_wall():
         cell.robot_model.chain,
         job.carrying.levers,
         np.array([0.0, 0.0, 1.0]),
-        lambda configurations: not job.voxel_map.is_blocked(job.carrying.spheres(configurations), lifts),
+        lambda configurations: (
+            not job.voxel_map.is_blocked(job.carrying.spheres(configurations), lifts)
+        ),
     )
     ends = job.motion_plan.approach[[0, -1]]
     route = rrt.search(ends[0], [ends[1]])
@@ -121,10 +130,12 @@ def test_a_limb_outside_the_chain_is_an_obstacle_where_its_joint_holds_it():
         <geometry><sphere radius="0.04"/></geometry></collision></link>
       <joint name="swing" type="continuous"><parent link="base_link"/><child link="limb"/><axis xyz="0 0 1"/></joint>"""
     robot = Robot(
-        cell.world.stage.description.urdf.replace("</robot>", f"{limb}</robot>"), cell.world.stage.description.srdf
+        cell.world.stage.description.urdf.replace("</robot>", f"{limb}</robot>"),
+        cell.world.stage.description.srdf,
     )
     chain = RobotModel(robot, cell.robot_model.settings).chain
     near, away = (
-        CollisionModel(robot, chain, {**cell.arm.joints()[1], "swing": angle}, cell.held) for angle in (0.0, 2.0)
+        CollisionModel(robot, chain, {**cell.arm.joints()[1], "swing": angle}, cell.held)
+        for angle in (0.0, 2.0)
     )
     assert "limb" in near.touching(cell.world.joints) and not away.touching(cell.world.joints)

@@ -20,7 +20,9 @@ def test_distances_are_those_of_scipy(seed):
 @given(SEEDS)
 def test_a_turned_box_takes_the_voxels_inside_it(seed):
     grid, box = np.zeros((20, 20, 20), bool), np.array([[-3.0, -8.0, -5.0], [9.0, 4.0, 11.0]])
-    transform = rigid(Rotation.random(random_state=seed).as_matrix()) @ rigid(translation=(-9.5, -9.5, -9.5))
+    transform = rigid(Rotation.random(random_state=seed).as_matrix()) @ rigid(
+        translation=(-9.5, -9.5, -9.5)
+    )
     fill_box(grid, transform, box, True)
     places = transform_points(transform, np.moveaxis(np.indices(grid.shape), 0, -1).astype(float))
     assert (grid == ((places >= box[0]) & (places <= box[1])).all(axis=-1)).all()

@@ -1,4 +1,5 @@
-"""Faults through real topics and physics: the arm stops, the result says who has the object, the next goal works."""
+"""Faults through real topics and physics: the arm stops, the result says who has the object, the
+next goal works."""
 
 import signal
 
@@ -15,7 +16,8 @@ from setdown.simulation.nodes.simulated_controllers import TrajectoryController
 
 
 @pytest.mark.parametrize(
-    ("fault", "words"), [("silent", "silent"), ("late", "stale"), ("frozen", "repeats"), ("nan", "finite")]
+    ("fault", "words"),
+    [("silent", "silent"), ("late", "stale"), ("frozen", "repeats"), ("nan", "finite")],
 )
 def test_a_wrench_that_fails(ros, fault, words):
     cell = Cell(ros)
@@ -65,7 +67,8 @@ def test_a_touch_far_above_the_table_is_an_obstacle_that_the_next_goal_backs_out
 
 
 @pytest.mark.parametrize(
-    ("phase", "delay"), [(Phase.PLAN, 0), (Phase.APPROACH, 0.3), (Phase.DESCEND, 0.4), (Phase.TOUCH, 0.3)]
+    ("phase", "delay"),
+    [(Phase.PLAN, 0), (Phase.APPROACH, 0.3), (Phase.DESCEND, 0.4), (Phase.TOUCH, 0.3)],
 )
 def test_a_cancel_before_the_release(ros, phase, delay):
     cell = Cell(ros)
@@ -82,7 +85,9 @@ def test_a_cancel_before_the_release(ros, phase, delay):
     cell.succeeds()
 
 
-@pytest.mark.parametrize(("phase", "delay"), [(Phase.RELEASE, 0.2), (Phase.WITHDRAW, 0.5), (Phase.VERIFY, 0.1)])
+@pytest.mark.parametrize(
+    ("phase", "delay"), [(Phase.RELEASE, 0.2), (Phase.WITHDRAW, 0.5), (Phase.VERIFY, 0.1)]
+)
 def test_a_cancel_once_the_hand_opens(ros, phase, delay):
     cell = Cell(ros, look_timeout=0.5)
     cell.send()
@@ -94,7 +99,13 @@ def test_a_cancel_once_the_hand_opens(ros, phase, delay):
     cell.fails(Code.NOT_HOLDING, Holder.NOBODY)
     assert (Phase.BACK_OUT in cell.phases) == (phase != Phase.VERIFY)
     cell.hand_over()
-    cell.succeeds([spot(x, y, tuple(np.radians(range(-45, 46, 15)))) for x in (0.38, 0.48) for y in (0.28, -0.25)])
+    cell.succeeds(
+        [
+            spot(x, y, tuple(np.radians(range(-45, 46, 15))))
+            for x in (0.38, 0.48)
+            for y in (0.28, -0.25)
+        ]
+    )
     assert np.allclose(cell.world.pose_of("thing0"), standing, atol=5e-4)
 
 
@@ -118,7 +129,11 @@ def test_a_controller_that_rejects_then_aborts_then_disappears(ros):
     cell.on_robot(controller.vanish)
     ros.wait(lambda: not cell.server.arm.trajectories._client.server_is_ready())
     assert "disappeared" in cell.fails(Code.CONTROLLER_FAULT).error_msg
-    cell.on_robot(lambda: setattr(robot, "arm_controller", TrajectoryController(robot, robot.drives, robot.lock)))
+    cell.on_robot(
+        lambda: setattr(
+            robot, "arm_controller", TrajectoryController(robot, robot.drives, robot.lock)
+        )
+    )
     cell.succeeds()
 
 
@@ -195,7 +210,9 @@ def test_an_object_that_is_gone_at_the_second_look(ros):
 def test_a_server_that_is_interrupted_or_killed_near_the_surface(ros, ending):
     cell = Cell(ros, server=False)
     # No lockstep can see into another process, so this server is given patience with its sensors.
-    process = ros.spawn("placement_server", **{**BRISK, "sensor_timeout": 1.0, "touch_window": 0.01})
+    process = ros.spawn(
+        "placement_server", **{**BRISK, "sensor_timeout": 1.0, "touch_window": 0.01}
+    )
     ros.wait(cell.client.server_is_ready, timeout=120)
 
     def is_ready():
@@ -206,7 +223,10 @@ def test_a_server_that_is_interrupted_or_killed_near_the_surface(ros, ending):
 
     ros.wait(is_ready, timeout=240)
     cell.send()
-    ros.wait(lambda: cell.robot.tick() or (Phase.TOUCH in cell.phases and cell.robot.drives.is_moving), timeout=120)
+    ros.wait(
+        lambda: cell.robot.tick() or (Phase.TOUCH in cell.phases and cell.robot.drives.is_moving),
+        timeout=120,
+    )
     height = cell.world.thing_pose[2, 3]
     process.send_signal(ending)
     if ending == signal.SIGINT:
@@ -216,7 +236,11 @@ def test_a_server_that_is_interrupted_or_killed_near_the_surface(ros, ending):
         assert not cell.robot.drives.is_moving
     process.wait(60)
     cell.idle(1.0)
-    assert 0 <= height - cell.world.thing_pose[2, 3] + 1e-4 <= (0.001 if ending == signal.SIGKILL else 0.0005)
+    assert (
+        0
+        <= height - cell.world.thing_pose[2, 3] + 1e-4
+        <= (0.001 if ending == signal.SIGKILL else 0.0005)
+    )
     assert cell.world.touched_by_thing() == FINGERS
     cell.start_server()
     cell.succeeds()

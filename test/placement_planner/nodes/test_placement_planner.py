@@ -18,7 +18,10 @@ from setdown.simulation.robot.objects import PILL_BOTTLE
 
 
 def near(x, y, radius=0.0):
-    place = {"header": header_fields(0, "base_link"), "point": vector_fields(spot(x, y).pose[:3, 3])}
+    place = {
+        "header": header_fields(0, "base_link"),
+        "point": vector_fields(spot(x, y).pose[:3, 3]),
+    }
     return {"preferred": place, "preferred_radius": radius}
 
 
@@ -37,13 +40,18 @@ def test_two_objects_in_a_row_get_two_spots_even_with_no_new_scan(ros):
     cell.send(request=near(0.42, 0.1))
     cell.reach(Phase.APPROACH)
     busy = cell.call(
-        cell.client.send_goal_async, to_message(Place.Goal, {"request": held_object_fields(PILL_BOTTLE.held)})
+        cell.client.send_goal_async,
+        to_message(Place.Goal, {"request": held_object_fields(PILL_BOTTLE.held)}),
     )
     assert not ros.result(busy).accepted
     first = cell.result()
     assert first.success and first.sight == Verification.UNSEEN
     assert cell.phases == list(Phase)[2:]
-    assert np.allclose(read_pose(first.pose.pose)[:3, 3], (inverse(BASE) @ cell.world.thing_pose)[:3, 3], atol=0.002)
+    assert np.allclose(
+        read_pose(first.pose.pose)[:3, 3],
+        (inverse(BASE) @ cell.world.thing_pose)[:3, 3],
+        atol=0.002,
+    )
     assert np.allclose(read_vector(first.pose.pose.position)[:2], (0.42, 0.1), atol=0.015)
 
     hand_over = ros.node.create_client(Trigger, "hand_over")
@@ -55,7 +63,12 @@ def test_two_objects_in_a_row_get_two_spots_even_with_no_new_scan(ros):
     cell.show()
     second = cell.result()
     assert second.success and second.sight == Verification.STANDING
-    assert np.linalg.norm(read_vector(first.pose.pose.position) - read_vector(second.pose.pose.position)) > 0.05
+    assert (
+        np.linalg.norm(
+            read_vector(first.pose.pose.position) - read_vector(second.pose.pose.position)
+        )
+        > 0.05
+    )
     assert cell.world.pose_of("thing0")[2, 2] > 0.999
 
 
@@ -79,10 +92,16 @@ def test_a_dry_run_shows_the_motion_and_refusals_name_their_cause(ros):
     result = cell.place(dry_run=True)
     assert result.success and result.holder == Holder.GRIPPER
     path, _, thing = ros.wait(lambda: motions)[-1].markers
-    assert np.allclose(read_vector(path.points[0]), (NEAR @ inverse(PILL_BOTTLE.grasp))[:3, 3], atol=0.002)
-    assert np.allclose(read_vector(thing.pose.position)[:2], read_vector(result.pose.pose.position)[:2])
+    assert np.allclose(
+        read_vector(path.points[0]), (NEAR @ inverse(PILL_BOTTLE.grasp))[:3, 3], atol=0.002
+    )
+    assert np.allclose(
+        read_vector(thing.pose.position)[:2], read_vector(result.pose.pose.position)[:2]
+    )
     grid, best = ros.wait(lambda: grids)[-1], read_pose(ros.wait(lambda: candidates)[-1].poses[0])
-    column, row = ((inverse(read_pose(grid.info.origin)) @ best)[:2, 3] / grid.info.resolution).astype(int)
+    column, row = (
+        (inverse(read_pose(grid.info.origin)) @ best)[:2, 3] / grid.info.resolution
+    ).astype(int)
     assert grid.data[row * grid.info.width + column] == max(grid.data) > 0
 
     for request, code, words in [
@@ -103,12 +122,18 @@ def test_the_ranked_poses_alone(ros):
     client = ros.node.create_client(FindSpots, "find_spots")
     ros.wait(client.service_is_ready)
     found = ros.result(
-        client.call_async(to_message(FindSpots.Request, {"request": held_object_fields(PILL_BOTTLE.held)}))
+        client.call_async(
+            to_message(FindSpots.Request, {"request": held_object_fields(PILL_BOTTLE.held)})
+        )
     )
     assert found.error_code == Code.NONE and len(found.spots) > 5
-    assert [one.score for one in found.spots] == sorted((one.score for one in found.spots), reverse=True)
+    assert [one.score for one in found.spots] == sorted(
+        (one.score for one in found.spots), reverse=True
+    )
     for one in found.spots:
-        assert np.allclose(read_pose(one.tool_pose) @ PILL_BOTTLE.grasp, read_pose(one.pose), atol=1e-6)
+        assert np.allclose(
+            read_pose(one.tool_pose) @ PILL_BOTTLE.grasp, read_pose(one.pose), atol=1e-6
+        )
         assert np.abs((EYE @ read_pose(one.pose))[:2, 3] - (0.45, 0.1)).max() > 0.07
 
 
@@ -116,7 +141,12 @@ def test_the_ranked_poses_alone(ros):
 def test_the_descent_alone_with_each_gripper_and_a_turned_sensor_of_each_sign(ros, kind, sign):
     over = spot().pose @ rigid(translation=(0.0, 0.0, 0.015))
     stage = stage_at(desk(), start=over, sensor_rpy=(2.0, 0.7, -1.0))
-    cell = Cell(ros, robot={"gripper_kind": kind, "wrench_reversed": sign < 0}, stage=stage, wrench_sign=sign)
+    cell = Cell(
+        ros,
+        robot={"gripper_kind": kind, "wrench_reversed": sign < 0},
+        stage=stage,
+        wrench_sign=sign,
+    )
     assert cell.place([spot(y=0.2)], descend_only=True).error_code == Code.INVALID_REQUEST
     cell.succeeds(descend_only=True)
     assert Phase.APPROACH not in cell.phases

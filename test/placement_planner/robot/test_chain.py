@@ -27,9 +27,14 @@ def test_every_shared_arm_agrees_with_pinocchio_and_is_solved(data):
     for row in csv.DictReader((data / "arms" / "arms.csv").read_text().splitlines()):
         robot = Robot(read_urdf(data / "arms" / row["file"]))
         chain = Chain.between(robot, row["base_link"], row["tip_link"])
-        assert (len(chain.names), np.isinf(chain.limits[0]).sum()) == (int(row["dof"]), int(row["continuous_joints"]))
+        assert (len(chain.names), np.isinf(chain.limits[0]).sum()) == (
+            int(row["dof"]),
+            int(row["continuous_joints"]),
+        )
         for joints in np.random.default_rng(0).uniform(*chain.ranges, size=(30, len(chain.names))):
-            poses = robot.link_poses({"waist_yaw_joint": 0.4, **dict(zip(chain.names, joints, strict=True))})
+            poses = robot.link_poses(
+                {"waist_yaw_joint": 0.4, **dict(zip(chain.names, joints, strict=True))}
+            )
             pose = inverse(poses[row["base_link"]]) @ poses[row["tip_link"]]
             assert np.allclose(chain.tool_pose(joints), pose, atol=1e-9)
             solved = chain.solve(pose, chain.ranges.mean(axis=0), restarts=300)
@@ -38,7 +43,10 @@ def test_every_shared_arm_agrees_with_pinocchio_and_is_solved(data):
 
 
 def test_a_pose_out_of_reach_has_no_solution():
-    assert CHAIN.solve(rigid(translation=(CHAIN.reach + 0.01, 0.0, 0.1)), np.zeros(6), restarts=20) is None
+    assert (
+        CHAIN.solve(rigid(translation=(CHAIN.reach + 0.01, 0.0, 0.1)), np.zeros(6), restarts=20)
+        is None
+    )
 
 
 def test_a_line_is_straight_and_one_through_a_singularity_is_refused():
@@ -46,7 +54,9 @@ def test_a_line_is_straight_and_one_through_a_singularity_is_refused():
     line = CartesianPath.solve(CHAIN, start, np.array([0.0, 0.0, -0.1]))
     expected = rigid(translation=(0.0, 0.0, -0.0333)) @ CHAIN.tool_pose(start)
     assert np.allclose(CHAIN.tool_pose(line.at(0.0333)), expected, atol=1e-4)
-    overhead = CHAIN.solve(rigid(translation=(0.05, 0.002, 0.9)), np.array([0.0, -0.5, 1.2, -0.7, 0.0, 0.0]))
+    overhead = CHAIN.solve(
+        rigid(translation=(0.05, 0.002, 0.9)), np.array([0.0, -0.5, 1.2, -0.7, 0.0, 0.0])
+    )
     assert CartesianPath.solve(CHAIN, overhead, np.array([-0.1, 0.0, 0.0])) is None
 
 
@@ -54,8 +64,13 @@ def test_a_line_is_straight_and_one_through_a_singularity_is_refused():
 def test_a_trajectory_keeps_to_the_speed_limits_and_ends_at_rest(start, end):
     settings = MotionSettings()
     trajectory = smooth(CHAIN, np.array([start, end]), settings, 2.0)
-    speeds = np.diff(np.vstack([start, trajectory.positions]), axis=0) / np.diff(trajectory.times, prepend=0)[:, None]
-    assert (np.abs([speeds, trajectory.velocities]) <= 1.001 * settings.speed_share * CHAIN.speeds).all()
+    speeds = (
+        np.diff(np.vstack([start, trajectory.positions]), axis=0)
+        / np.diff(trajectory.times, prepend=0)[:, None]
+    )
+    assert (
+        np.abs([speeds, trajectory.velocities]) <= 1.001 * settings.speed_share * CHAIN.speeds
+    ).all()
     assert np.allclose(trajectory.positions[-1], end) and not trajectory.velocities[-1].any()
 
 

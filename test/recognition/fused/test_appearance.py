@@ -8,7 +8,9 @@ def test_colours_vary_together_for_one_print_in_another_light_but_not_for_the_sa
     places, colors = rng.random((60, 2)), rng.uniform(30, 200, (60, 3))
 
     def covariation(theirs):
-        return compare_patches(np.hstack([places, colors]), [np.hstack([places, theirs])], [np.eye(60)])[0, -1]
+        return compare_patches(
+            np.hstack([places, colors]), [np.hstack([places, theirs])], [np.eye(60)]
+        )[0, -1]
 
     assert covariation(colors * (0.7, 0.5, 0.35)) > 0.9
     assert abs(covariation(rng.permutation(colors))) < 0.3

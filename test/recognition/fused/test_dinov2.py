@@ -12,7 +12,9 @@ def reference(weights, tokens):
         return values @ weights[name + ".weight"].T + weights[name + ".bias"]
 
     def norm(values, name):
-        standard = (values - values.mean(-1, keepdims=True)) / np.sqrt(values.var(-1, keepdims=True) + 1e-6)
+        standard = (values - values.mean(-1, keepdims=True)) / np.sqrt(
+            values.var(-1, keepdims=True) + 1e-6
+        )
         return standard * weights[name + ".weight"] + weights[name + ".bias"]
 
     for block in (f"encoder.layer.{layer}." for layer in range(12)):
@@ -21,8 +23,14 @@ def reference(weights, tokens):
             linear(normed, f"{block}attention.attention.{part}").reshape(-1, 6, 64)
             for part in ("query", "key", "value")
         )
-        mixed = np.einsum("hij,jhc->ihc", softmax(np.einsum("ihc,jhc->hij", q, k) / 8, axis=-1), v).reshape(-1, 384)
-        tokens = tokens + linear(mixed, block + "attention.output.dense") * weights[block + "layer_scale1.lambda1"]
+        mixed = np.einsum(
+            "hij,jhc->ihc", softmax(np.einsum("ihc,jhc->hij", q, k) / 8, axis=-1), v
+        ).reshape(-1, 384)
+        tokens = (
+            tokens
+            + linear(mixed, block + "attention.output.dense")
+            * weights[block + "layer_scale1.lambda1"]
+        )
         hidden = linear(norm(tokens, block + "norm2"), block + "mlp.fc1")
         tokens = (
             tokens
@@ -39,7 +47,9 @@ def test_the_integer_graph_agrees_with_the_plain_model_whatever_else_is_in_the_b
         see(("ball", 0, 0, 0), seed=1)[0].frame.photo.image[94:206, 144:256],
     ]
     wanted = [np.ones((8, 8), bool), np.pad(np.ones((6, 6), bool), 1)]
-    for image, patches, (summary, tokens) in zip(images, wanted, network.embed(images, wanted), strict=True):
+    for image, patches, (summary, tokens) in zip(
+        images, wanted, network.embed(images, wanted), strict=True
+    ):
         expected = reference(weights, network._tokens(image, patches.ravel()))
         assert summary @ expected / np.linalg.norm(summary) / np.linalg.norm(expected) > 0.9
         assert len(tokens) == patches.sum()

@@ -10,7 +10,9 @@ def examples(count, seed):
     """The first feature tells the right candidate, imperfectly; the second is noise."""
     rng = np.random.default_rng(seed)
     is_right = np.tile(np.arange(3) == 0, (count, 1))
-    return Examples((rng.normal(size=(count, 3, 2)) + is_right[..., None] * (3, 0)).astype(np.float32), is_right)
+    return Examples(
+        (rng.normal(size=(count, 3, 2)) + is_right[..., None] * (3, 0)).astype(np.float32), is_right
+    )
 
 
 def test_fitted_chances_come_true_as_often_as_they_say(monkeypatch, tmp_path):

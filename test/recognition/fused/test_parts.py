@@ -6,7 +6,9 @@ from recognition.proposals.frame_context import FrameContext
 
 
 def test_touching_and_stacked_objects_come_apart_with_no_library():
-    seen, segmentation = see(("crème box", 0, 0, 0), ("ball", 0.02, 0, 0, 0.05), ("tea 1/2", 0, -0.095, 10))
+    seen, segmentation = see(
+        ("crème box", 0, 0, 0), ("ball", 0.02, 0, 0, 0.05), ("tea 1/2", 0, -0.095, 10)
+    )
     look = FrameContext(seen.frame, segmentation)
     assert len(look.segments) < 3
     parts = [blob[part] for blob in look.segments for part in split(look.points[blob])]

@@ -15,14 +15,18 @@ def test_cans_keep_their_ids_and_a_new_object_is_learnt_while_running(ros, tmp_p
     library = make_library(tmp_path / "library")
     ros.start(ClutterSegmenter)
     ros.start(ObjectRecognizer, objects=str(library.folder), method="sift-vfh")
-    objects, labels = ros.collect(Detection3DArray, "objects"), ros.collect(MarkerArray, "object_labels")
+    objects, labels = (
+        ros.collect(Detection3DArray, "objects"),
+        ros.collect(MarkerArray, "object_labels"),
+    )
     camera = ros.publisher(PointCloud2, "cloud")
     seen, _ = see(*(("tea 1/2", -0.05, y, 10) for y in (-0.13, 0, 0.13)), ("stranger", 0.17, 0, 80))
 
     def answer(seconds):
         cloud = cloud_fields(replace(seen.frame, stamp_ns=seconds * 10**9, frame_id="camera"))
         found = ros.wait(
-            lambda: [m for m in objects if m.header.stamp.sec == seconds], each=lambda: ros.publish(camera, cloud)
+            lambda: [m for m in objects if m.header.stamp.sec == seconds],
+            each=lambda: ros.publish(camera, cloud),
         )
         assert found[0].header.frame_id == "camera"
         return sorted(found[0].detections, key=lambda each: each.id)
@@ -38,7 +42,9 @@ def test_cans_keep_their_ids_and_a_new_object_is_learnt_while_running(ros, tmp_p
             before.id,
             pytest.approx(before.bbox.center.position.x, abs=0.01),
         )
-    assert [marker.text for marker in ros.wait(lambda: labels)[0].markers if marker.text] == ["tea 1/2"] * 3
+    assert [marker.text for marker in ros.wait(lambda: labels)[0].markers if marker.text] == [
+        "tea 1/2"
+    ] * 3
 
     library.remove("tea 1/2")
     library.add("coffee", *views_of("tea 1/2"))

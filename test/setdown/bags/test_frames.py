@@ -41,7 +41,9 @@ def frames_of(path, **settings):
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("records", [cloud_records, rgbd_records])
 def test_every_format_gives_the_same_frames_with_tf(tmp_path, form, records):
-    frames = frames_of(write_bag(tmp_path / "a b", [*records(), static_record(stamp=START + 9 * SECOND)], form))
+    frames = frames_of(
+        write_bag(tmp_path / "a b", [*records(), static_record(stamp=START + 9 * SECOND)], form)
+    )
     assert [frame.stamp_ns - START for frame in frames] == [0, SECOND // 10, SECOND // 5]
     np.testing.assert_array_equal(frames[2].points, table_frame().points)
     np.testing.assert_array_equal(frames[2].colors, table_frame().colors)
@@ -64,11 +66,19 @@ def test_a_cut_off_bag_gives_the_frames_it_has(tmp_path, form):
 
 def test_tf_that_is_recorded_after_the_cloud_is_interpolated(tmp_path):
     moving = [
-        ("/tf", TF, tf_fields(START + step * SECOND, {("/odom", "/camera"): rigid(None, (step, 0, 0))}), START + SECOND)
+        (
+            "/tf",
+            TF,
+            tf_fields(START + step * SECOND, {("/odom", "/camera"): rigid(None, (step, 0, 0))}),
+            START + SECOND,
+        )
         for step in (-1, 1)
     ]
     with Bag(write_bag(tmp_path / "bag", cloud_records(2) + moving)) as bag:
-        shifts = [bag.transforms.lookup("odom", "camera", frame.stamp_ns)[0, 3] for frame in read_frames(bag)]
+        shifts = [
+            bag.transforms.lookup("odom", "camera", frame.stamp_ns)[0, 3]
+            for frame in read_frames(bag)
+        ]
     assert shifts == pytest.approx([0, 0.1])
 
 
@@ -76,7 +86,9 @@ def test_several_topics_are_listed_and_one_can_be_chosen(tmp_path):
     path = write_bag(tmp_path / "bag", cloud_records(4) + rgbd_records(1))
     with pytest.raises(InputError, match="choose with --topic: /depth/image, /points"):
         frames_of(path)
-    with pytest.raises(InputError, match="no such topic as /point; choose with --topic: /points, /depth/image"):
+    with pytest.raises(
+        InputError, match="no such topic as /point; choose with --topic: /points, /depth/image"
+    ):
         frames_of(path, topic="/point")
     assert len(frames_of(path, topic="points", every=2)) == 2
 
@@ -92,7 +104,9 @@ def test_the_raw_colour_of_the_depth_s_own_frame_is_preferred(tmp_path):
 
 
 def test_a_distorted_camera_gives_a_flat_table(tmp_path):
-    (frame,) = frames_of(write_bag(tmp_path / "bag", rgbd_records(1, replace(CAMERA, distortion=(0.2, 0, 0, 0, 0)))))
+    (frame,) = frames_of(
+        write_bag(tmp_path / "bag", rgbd_records(1, replace(CAMERA, distortion=(0.2, 0, 0, 0, 0))))
+    )
     on_table = (frame.colors[..., 1] > 120) & (frame.colors[..., 2] > 80)
     heights = transform_points(CAMERA_TO_BASE, frame.points[on_table])[:, 2]
     assert np.percentile(np.abs(heights - TABLE_HEIGHT), 95) < 0.002
@@ -104,7 +118,9 @@ def test_colour_from_another_frame_is_registered_through_tf(tmp_path):
         ("/color/image", IMAGE, image_fields(view(shift=0.05)[1], header), START),
         ("/color/camera_info", CAMERA_INFO, camera_info_fields(CAMERA, header), START),
     ]
-    with pytest.raises(InputError, match=r"not registered to the colour .* TF has no frame 'color'"):
+    with pytest.raises(
+        InputError, match=r"not registered to the colour .* TF has no frame 'color'"
+    ):
         frames_of(write_bag(tmp_path / "without", [depth, info, *color]))
     link = static_record({("camera", "color"): rigid(translation=(0.05, 0, 0))})
     (frame,) = frames_of(write_bag(tmp_path / "with", [depth, info, *color, link]))
@@ -125,9 +141,19 @@ def test_bad_messages_are_left_out_and_counted(tmp_path):
     ("change", "cause"),
     [
         (lambda depth, color, info: [depth, color], "no camera_info for /depth/image"),
-        (lambda depth, color, info: [color, info], "no point cloud, depth image or laser scan, only /color/image"),
+        (
+            lambda depth, color, info: [color, info],
+            "no point cloud, depth image or laser scan, only /color/image",
+        ),
         (lambda depth, color, info: [depth, color, (*info[:2], {}, START)], "not calibrated"),
-        (lambda depth, color, info: [depth, info, (*color[:2], color[2] | {"header": {}}, START)], r"1e\+03 s apart"),
+        (
+            lambda depth, color, info: [
+                depth,
+                info,
+                (*color[:2], color[2] | {"header": {}}, START),
+            ],
+            r"1e\+03 s apart",
+        ),
     ],
 )
 def test_a_bag_with_no_frame_names_the_cause(tmp_path, change, cause):
@@ -147,10 +173,16 @@ def test_raw_scans_and_a_camera_make_coloured_sweeps(tmp_path):
     records = []
     for seconds in np.arange(0, 1.6, 0.025):
         scan, link = floor_scan(seconds), MOUNT.transform_laser_to_mount(float(nodding(seconds)))
-        fields = {"header": header_fields(scan.stamp_ns, "laser"), "ranges": scan.ranges, "range_max": 4.0}
+        fields = {
+            "header": header_fields(scan.stamp_ns, "laser"),
+            "ranges": scan.ranges,
+            "range_max": 4.0,
+        }
         fields |= {"angle_min": -180 * STEP, "angle_increment": STEP, "time_increment": RAY_SECONDS}
         records.append(("/scan", SCAN, fields, scan.stamp_ns))
-        records.append(("/tf", TF, tf_fields(scan.stamp_ns, {("tilt_mount", "laser"): link}), scan.stamp_ns))
+        records.append(
+            ("/tf", TF, tf_fields(scan.stamp_ns, {("tilt_mount", "laser"): link}), scan.stamp_ns)
+        )
     header = header_fields(stamp(0.3), "camera")
     records += [
         static_record({("tilt_mount", "camera"): rigid(CAMERA_TO_BASE[:3, :3])}, stamp(0)),

@@ -63,5 +63,7 @@ def test_the_table_inside_a_loop_of_cable_is_bare(x, verdict):
 )
 def test_other_arms_place_too(data, arm):
     cell = Desk(stage=stage_at(desk(), start=None, arm=(data / "arms" / arm[0], *arm[1:])))
-    outcome = cell.place(*(spot(x, 0.05, tuple(np.radians(range(-90, 90, 30)))) for x in (0.5, 0.6, 0.4)))
+    outcome = cell.place(
+        *(spot(x, 0.05, tuple(np.radians(range(-90, 90, 30)))) for x in (0.5, 0.6, 0.4))
+    )
     assert cell.stands, outcome.message

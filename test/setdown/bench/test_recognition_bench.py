@@ -46,7 +46,12 @@ def test_the_board_hides_half_at_the_papers_distance(spot, distance):
         body = replace(body, pose=pose)
         board = board_before(body, EYE, spot[2], np.random.default_rng(seed))
         whole, half = (
-            (look_through(Scene(bodies), scenes.DEPTH_CAMERA, scenes.TRANSFORM_CAMERA_TO_WORLD).instances == 1).sum()
+            (
+                look_through(
+                    Scene(bodies), scenes.DEPTH_CAMERA, scenes.TRANSFORM_CAMERA_TO_WORLD
+                ).instances
+                == 1
+            ).sum()
             for bodies in ([body], [body, board])
         )
         assert half / whole == pytest.approx(0.5, abs=0.07)
@@ -66,11 +71,22 @@ def test_an_interrupted_run_resumes(tmp_path, monkeypatch):
     monkeypatch.setattr(bench, "load_objects", lambda _: few)
     monkeypatch.setattr(bench, "VIEWS", 2)
     monkeypatch.setattr(bench, "trial", trial)
-    words = ["bench", "recognition", "--trials", "1", "--method", "histogram", "--out", str(tmp_path)]
+    words = [
+        "bench",
+        "recognition",
+        "--trials",
+        "1",
+        "--method",
+        "histogram",
+        "--out",
+        str(tmp_path),
+    ]
     assert main(words) == 130
     with next(tmp_path.glob("work-*/seed-0.jsonl")).open("a") as log:
         log.write('\n{"setup": "S6", "tri')
     assert main(words) == 0
     assert shown == [*list(scenes.SETUPS)[:6], *list(scenes.SETUPS)[5:]]
     assert json.loads((tmp_path / "result.json").read_text())["headline"]["table_recall"] == 1
-    assert "(0.45/0.56)" in (tmp_path / "tables.md").read_text() and (tmp_path / "plot.png").exists()
+    assert (
+        "(0.45/0.56)" in (tmp_path / "tables.md").read_text() and (tmp_path / "plot.png").exists()
+    )

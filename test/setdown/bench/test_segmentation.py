@@ -16,4 +16,6 @@ def test_the_bench_prints_the_papers_rows_and_ours(tmp_path, capsys, monkeypatch
     assert result["headline"]["surface_percent"] + result["headline"]["clutter_percent"] > 150
     rows = {name: row["clutter_percent"] for name, row in result["methods"].items()}
     assert rows["schuster"] >= rows["schuster-all"]
-    assert ("on clutter, baseline beats schuster" in result["reversals"]) == (rows["baseline"] > rows["schuster"])
+    assert ("on clutter, baseline beats schuster" in result["reversals"]) == (
+        rows["baseline"] > rows["schuster"]
+    )

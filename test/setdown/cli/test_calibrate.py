@@ -24,8 +24,12 @@ from setdown.simulation.head.sensors import HeadDesign
 from setdown.simulation.lidar import WEBCAM
 from setdown.simulation.views import paper_view
 
-DESIGN = HeadDesign(rays=401, scan_delay=0.03, camera=replace(WEBCAM, distortion=(-0.12, 0.04, 0.0, 0.0, 0.0)))
-SCENE = random_scene(2, Recipe(0.05, 0.75, "rectangle", (0.7, 1.0), glass=False, clear=False, tallest=0.15))
+DESIGN = HeadDesign(
+    rays=401, scan_delay=0.03, camera=replace(WEBCAM, distortion=(-0.12, 0.04, 0.0, 0.0, 0.0))
+)
+SCENE = random_scene(
+    2, Recipe(0.05, 0.75, "rectangle", (0.7, 1.0), glass=False, clear=False, tallest=0.15)
+)
 MOUNT_POSE = paper_view(SCENE)
 
 
@@ -38,7 +42,12 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("calibrate")
     with HeadRig(DESIGN, MOUNT_POSE, SweepSettings(min_tilt=0.2, max_tilt=1.3, speed=1.1)) as rig:
         record_gripper_session(folder / "bag", rig, SCENE, 7, 3.09, np.random.default_rng(0))
-    assert calibrate(folder / "bag", "--square", 0.035, "--tool-frame", "tool", "--out", folder / "out") == 0
+    assert (
+        calibrate(
+            folder / "bag", "--square", 0.035, "--tool-frame", "tool", "--out", folder / "out"
+        )
+        == 0
+    )
     return folder
 
 
@@ -77,9 +86,9 @@ def test_a_camera_on_the_wrist(tmp_path, capsys):
     assert calibrate(*options, "--square", 0.035, "--tool-frame", "tool") == 0
     link = read_calibration(tmp_path / "out").camera_to_arm
     assert link.parent == "tool"
-    assert inverse(TRANSFORM_WRIST_CAMERA_TO_TOOL) @ link.transform_child_to_parent == pytest.approx(
-        np.eye(4), abs=0.01
-    )
+    assert inverse(
+        TRANSFORM_WRIST_CAMERA_TO_TOOL
+    ) @ link.transform_child_to_parent == pytest.approx(np.eye(4), abs=0.01)
 
 
 def test_real_photos_reproject_within_half_a_pixel(data, tmp_path):
@@ -100,7 +109,8 @@ def test_a_users_own_camera_file_is_not_overwritten(tmp_path, capsys, has_calibr
 
 
 @pytest.mark.parametrize(
-    ("options", "complaint"), [([], "9x6"), (["--square", 35], "metres"), (["--board", "9"], "--board")]
+    ("options", "complaint"),
+    [([], "9x6"), (["--square", 35], "metres"), (["--board", "9"], "--board")],
 )
 def test_bad_input_gets_one_line(tmp_path, capsys, options, complaint):
     cv2.imwrite(str(tmp_path / "blank.png"), np.zeros((48, 64), np.uint8))

@@ -10,7 +10,9 @@ from setdown.cli.main import main
 
 def demo(out, *words):
     done = subprocess.run(
-        [sys.executable, "-m", "setdown", "demo", *words, "--out", out], capture_output=True, text=True
+        [sys.executable, "-m", "setdown", "demo", *words, "--out", out],
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stderr
     result = json.loads((out / "result.json").read_text())
@@ -26,7 +28,10 @@ def test_the_whole_chain_from_servo_to_arm(tmp_path):
     assert result["action"]["sight"] == "STANDING"
     assert result["phases"]["release"] < result["released_at"] < result["phases"]["withdraw"]
     with Bag(tmp_path / "bag") as bag:
-        assert all(bag.topics[topic].count for topic in ("/labelled_cloud", "/wrench", "/tf", "/placement/goal"))
+        assert all(
+            bag.topics[topic].count
+            for topic in ("/labelled_cloud", "/wrench", "/tf", "/placement/goal")
+        )
 
 
 @pytest.mark.timeout(900)

@@ -24,7 +24,9 @@ def test_an_object_is_set_down_near_another_by_their_names(ros, capsys):
         detection("mug", spot(0.4, 0.15).pose, (0.1,) * 3),
     ]
     publisher = ros.publisher(Detection3DArray, "objects")
-    objects = to_message(Detection3DArray, {"header": header_fields(0, "base_link"), "detections": seen})
+    objects = to_message(
+        Detection3DArray, {"header": header_fields(0, "base_link"), "detections": seen}
+    )
     ros.node.create_timer(0.2, lambda: publisher.publish(objects))
 
     def place(*words):
@@ -41,7 +43,9 @@ def test_an_object_is_set_down_near_another_by_their_names(ros, capsys):
     status, said, _ = place("--object", "pills", "--near", "mug")
     assert status == 0, said
     assert all(phase in said for phase in ("plan", "approach", "touch", "release", "withdraw"))
-    assert cell.world.is_upright and np.allclose((inverse(BASE) @ cell.world.thing_pose)[:2, 3], (0.4, 0.15), atol=0.02)
+    assert cell.world.is_upright and np.allclose(
+        (inverse(BASE) @ cell.world.thing_pose)[:2, 3], (0.4, 0.15), atol=0.02
+    )
 
 
 def test_with_no_robot_it_says_so(ros, capsys):

@@ -19,8 +19,15 @@ def desk(tmp_path_factory):
         tmp_path_factory.mktemp("desk"),
     )
     cv2.imwrite(str(folder / "rgb.png"), seen.frame.colors[..., ::-1])
-    cv2.imwrite(str(folder / "depth.png"), np.nan_to_num(seen.frame.points[..., 2] * 1000).round().astype(np.uint16))
-    info = {"image_width": 400, "image_height": 300, "camera_matrix": {"data": CAMERA.matrix.ravel().tolist()}}
+    cv2.imwrite(
+        str(folder / "depth.png"),
+        np.nan_to_num(seen.frame.points[..., 2] * 1000).round().astype(np.uint16),
+    )
+    info = {
+        "image_width": 400,
+        "image_height": 300,
+        "camera_matrix": {"data": CAMERA.matrix.ravel().tolist()},
+    }
     (folder / "camera.yaml").write_text(yaml.safe_dump(info))
     return seen, folder
 
@@ -29,8 +36,15 @@ def test_plan_writes_the_contracts_files_and_spares_others(desk, tmp_path):
     seen, folder = desk
     (tmp_path / "notes.txt").write_text("mine")
     assert run("plan", folder, "--footprint", "0.1x0.04", "--out", tmp_path) == 0
-    result, labels = json.loads((tmp_path / "result.json").read_text()), np.load(tmp_path / "labels.npy")
-    assert labels.dtype == np.uint8 and labels.shape == (300, 400) and set(np.unique(labels)) == {0, 1, 2}
+    result, labels = (
+        json.loads((tmp_path / "result.json").read_text()),
+        np.load(tmp_path / "labels.npy"),
+    )
+    assert (
+        labels.dtype == np.uint8
+        and labels.shape == (300, 400)
+        and set(np.unique(labels)) == {0, 1, 2}
+    )
     best = np.array(result["candidates"][0]["position"])
     assert in_world(seen, best)[2] == pytest.approx(HEIGHT, abs=0.01)
     assert np.dot(result["surfaces"][0]["plane"], [*best, 1]) == pytest.approx(0, abs=0.01)
@@ -53,10 +67,16 @@ def test_a_cloud_in_the_robots_frame_needs_the_sensors_place(desk, tmp_path):
     (tmp_path / "world.pcd").write_bytes(header.encode() + points.astype("<f4").tobytes())
     found = []
     for options in ([], ["--sensor-at", 0, 0, 1.35]):
-        assert run("plan", tmp_path / "world.pcd", "--footprint", 0.06, "--out", tmp_path, *options) == 0
+        assert (
+            run("plan", tmp_path / "world.pcd", "--footprint", 0.06, "--out", tmp_path, *options)
+            == 0
+        )
         found.append(json.loads((tmp_path / "result.json").read_text()))
     assert found[0]["candidates"] == [] and "--sensor-at" in found[0]["reason"]
-    assert found[1]["surfaces"][0]["plane"] == pytest.approx([0, 0, 1, -HEIGHT], abs=0.02) and found[1]["candidates"]
+    assert (
+        found[1]["surfaces"][0]["plane"] == pytest.approx([0, 0, 1, -HEIGHT], abs=0.02)
+        and found[1]["candidates"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -78,7 +98,9 @@ def test_bad_input_gets_one_line_and_status_2(desk, tmp_path, capsys, options, c
     assert cause in line and not (tmp_path / "out").exists()
 
 
-@pytest.mark.skipif("COLCON_PREFIX_PATH" in os.environ, reason="a colcon workspace has to be sourced")
+@pytest.mark.skipif(
+    "COLCON_PREFIX_PATH" in os.environ, reason="a colcon workspace has to be sourced"
+)
 def test_the_installed_command_runs_with_nothing_sourced(desk, tmp_path):
     command = [Path(sys.executable).with_name("setdown"), "segment", desk[1]]
     subprocess.run(command, check=True, cwd=tmp_path, env={})
@@ -90,4 +112,6 @@ def test_every_real_cloud_runs_whether_or_not_it_shows_a_table(data, tmp_path):
     for path in (data / "files" / "clouds").iterdir():
         assert run("plan", path, "--footprint", 0.06, "--out", tmp_path) == 0
         spots[path.stem] = bool(json.loads((tmp_path / "result.json").read_text())["candidates"])
-    assert spots["mosd_test56"] and not any(spots[name] for name in ("bun0", "krylon", "colored_cloud", "office1"))
+    assert spots["mosd_test56"] and not any(
+        spots[name] for name in ("bun0", "krylon", "colored_cloud", "office1")
+    )

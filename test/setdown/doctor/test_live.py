@@ -12,7 +12,9 @@ from setdown.cli.main import main
 def test_each_fault_is_named(ros, capsys):
     depth, _, info = (record[2] for record in rgbd_records(1))
     ros.publisher(Image, "/depth", latched=True).publish(to_message(Image, depth))
-    ros.publisher(CameraInfo, "/info", latched=True).publish(to_message(CameraInfo, info | {"k": np.zeros(9)}))
+    ros.publisher(CameraInfo, "/info", latched=True).publish(
+        to_message(CameraInfo, info | {"k": np.zeros(9)})
+    )
     ros.node.transforms.send_static({("base", "head"): CAMERA_TO_BASE})
     ros.publisher(String, "/chatter", reliable=False)
     ros.collect(String, "/chatter")
@@ -35,4 +37,9 @@ def test_each_fault_is_named(ros, capsys):
 
 def test_an_empty_graph_is_a_problem(ros, capsys):
     ros.stop(ros.node)
-    ros.wait(lambda: main(["doctor", "--seconds", "0.2"]) == 1 and "no node is in reach" in capsys.readouterr().out)
+    ros.wait(
+        lambda: (
+            main(["doctor", "--seconds", "0.2"]) == 1
+            and "no node is in reach" in capsys.readouterr().out
+        )
+    )

@@ -23,7 +23,11 @@ def test_a_section_is_refused_just_when_ros_would_skip_it(ros, tmp_path):
     path = tmp_path / "params.yaml"
     for section, applies in SECTIONS.items():
         # As Notepad saves it.
-        path.write_text(f"{section}:\n    ros__parameters:\n      force_limit: 9.0\n", "utf-8-sig", newline="\r\n")
+        path.write_text(
+            f"{section}:\n    ros__parameters:\n      force_limit: 9.0\n",
+            "utf-8-sig",
+            newline="\r\n",
+        )
         options = {"namespace": "left", "cli_args": ["--ros-args", "--params-file", str(path)]}
         node = Node("placement_server", context=ros.context, **options)
         value = node.declare_parameter("force_limit", 1.0).value
@@ -39,10 +43,14 @@ def test_a_section_is_refused_just_when_ros_would_skip_it(ros, tmp_path):
 @pytest.mark.parametrize("namespace", ["", "/a/b"])
 def test_no_node_takes_the_section_of_another_for_its_own(namespace):
     for node_type in node_types():
-        check_sections(Path(__file__).parents[3] / "config" / "simulator.yaml", namespace, node_type.NAME)
+        check_sections(
+            Path(__file__).parents[3] / "config" / "simulator.yaml", namespace, node_type.NAME
+        )
 
 
-@pytest.mark.parametrize(("text", "cause"), [("", "is empty"), ("a:\n\tros__parameters:\n", "(?s)YAML.*line 2")])
+@pytest.mark.parametrize(
+    ("text", "cause"), [("", "is empty"), ("a:\n\tros__parameters:\n", "(?s)YAML.*line 2")]
+)
 def test_a_file_that_ros_cannot_read_is_refused(tmp_path, text, cause):
     (tmp_path / "params.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):

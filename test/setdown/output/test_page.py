@@ -39,7 +39,9 @@ def browser(tmp_path):
 def test_a_long_run_is_sampled_shown_and_turned(browser, tmp_path):
     frame = replace(table_frame(), frame_id=MARKUP)
     segmentation = Segmenter(SegmenterSettings()).segment(frame)
-    found = plan_placement(frame, segmentation, PlacementRequest(Footprint(0.06)), PlannerSettings())
+    found = plan_placement(
+        frame, segmentation, PlacementRequest(Footprint(0.06)), PlannerSettings()
+    )
     report = Report(MARKUP)
     report.notes.append(MARKUP)
     report.add_section("Motion", '<p id="extra">moves</p>')
@@ -57,12 +59,17 @@ def test_a_long_run_is_sampled_shown_and_turned(browser, tmp_path):
     def drawing():
         return browser.execute_script("return document.getElementById('cloud').toDataURL()")
 
-    assert find("#summary").text == "100 frames, 99 with a safe spot (ruled out by: edge in 1); median 12 ms."
+    assert (
+        find("#summary").text
+        == "100 frames, 99 with a safe spot (ruled out by: edge in 1); median 12 ms."
+    )
     assert find("h1").text == find("header li").text == MARKUP
     assert find("article:not([hidden])").text.count(MARKUP) == 2
     assert (browser.title, find("#extra").text) == (f"Setdown: {MARKUP}", "moves")
     assert MOST_FRAMES / 2 < len(browser.find_elements("tag name", "article")) <= MOST_FRAMES
-    assert browser.execute_script("return [...document.images].every(image => image.naturalWidth > 100)")
+    assert browser.execute_script(
+        "return [...document.images].every(image => image.naturalWidth > 100)"
+    )
 
     drawings = [drawing()]
     webdriver.ActionChains(browser).drag_and_drop_by_offset(find("#cloud"), 120, 30).perform()

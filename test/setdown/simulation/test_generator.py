@@ -27,7 +27,9 @@ def seen_from_above(scene):
 
 def observe(seed):
     scene, rng = random_scene(seed), np.random.default_rng(seed)
-    return sense_rgbd(scene, random_camera(rng, 96), random_view(scene, rng), rng, DepthSensor.random(rng))
+    return sense_rgbd(
+        scene, random_camera(rng, 96), random_view(scene, rng), rng, DepthSensor.random(rng)
+    )
 
 
 def test_a_seed_fixes_the_frame():
@@ -39,7 +41,9 @@ def test_a_seed_fixes_the_frame():
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_top_is_where_the_table_says(shape):
-    scene = random_scene(3, Recipe(clutter=0, height=0.5, shape=shape, edge_distance=0.27, free_standing=True))
+    scene = random_scene(
+        3, Recipe(clutter=0, height=0.5, shape=shape, edge_distance=0.27, free_standing=True)
+    )
     xy, kinds = seen_from_above(scene)
     assert not scene.clutter
     assert ((kinds == Kind.SURFACE) == scene.table.contains(xy)).all()
@@ -51,7 +55,9 @@ def test_the_top_is_where_the_table_says(shape):
 def test_clutter_covers_about_the_share_asked_for(share):
     covered = []
     for seed in range(3):
-        scene = random_scene(seed, Recipe(clutter=share, shape="rectangle", size=(0.7, 1.0), free_standing=True))
+        scene = random_scene(
+            seed, Recipe(clutter=share, shape="rectangle", size=(0.7, 1.0), free_standing=True)
+        )
         xy, kinds = seen_from_above(scene)
         covered.append((kinds[scene.table.contains(xy)] != Kind.SURFACE).mean())
     assert np.mean(covered) == pytest.approx(share, abs=0.13)
@@ -70,7 +76,9 @@ def test_clutter_rests_over_the_table_within_the_recipes_limits(seed):
 
 
 def test_the_papers_view_is_half_a_metre_before_and_above_the_table():
-    scene = random_scene(0, Recipe(clutter=0, height=0.7, shape="rectangle", size=(0.6, 1.0), edge_distance=0.4))
+    scene = random_scene(
+        0, Recipe(clutter=0, height=0.7, shape="rectangle", size=(0.6, 1.0), edge_distance=0.4)
+    )
     assert paper_view(scene)[:3, 3] == pytest.approx((-0.1, 0, 1.2))
     assert paper_view(scene, np.pi / 2)[:3, 3] == pytest.approx((0.7, -1.0, 1.2))
 
@@ -84,7 +92,10 @@ def test_a_bodys_hull_and_mass():
 def test_held_out_assets_never_appear_in_training_scenes(data):
     train, held_out = Assets(data, "train"), Assets(data, "held_out")
     assert (len(train.mesh_names), len(held_out.mesh_names)) == (40, 20)
-    assert not {*train.mesh_names, *train.texture_names} & {*held_out.mesh_names, *held_out.texture_names}
+    assert not {*train.mesh_names, *train.texture_names} & {
+        *held_out.mesh_names,
+        *held_out.texture_names,
+    }
     names = {body.name for body in random_scene(4, Recipe(clutter=0.2, flat=False), train).clutter}
     assert names & set(train.mesh_names)
     assert not names & set(held_out.mesh_names) - {"bowl", "plate"}

@@ -29,7 +29,9 @@ def from_above(height):
 
 
 def pixel_of(point, pose, camera=CAMERA):
-    column, row = np.rint(camera.project(transform_points(inverse(pose), np.array(point, float)))).astype(int)
+    column, row = np.rint(
+        camera.project(transform_points(inverse(pose), np.array(point, float)))
+    ).astype(int)
     return row, column
 
 
@@ -39,13 +41,26 @@ def rng():
 
 
 def test_a_checkerboard_lands_where_a_distorting_lens_projects_it(rng):
-    squares = (np.indices((6, 8)).sum(axis=0) % 2 * 255).astype(np.uint8).repeat(40, 0).repeat(40, 1)
-    board = Body(sheet(0.4, 0.3), Material(texture=np.dstack([squares] * 3)), rigid(translation=(0, 0, 0.001)))
-    camera, pose = replace(CAMERA, distortion=(-0.25, 0.08, 0.0, 0.0, 0.0)), look_at((-0.2, 0.1, 0.45), (0, 0, 0))
+    squares = (
+        (np.indices((6, 8)).sum(axis=0) % 2 * 255).astype(np.uint8).repeat(40, 0).repeat(40, 1)
+    )
+    board = Body(
+        sheet(0.4, 0.3),
+        Material(texture=np.dstack([squares] * 3)),
+        rigid(translation=(0, 0, 0.001)),
+    )
+    camera, pose = (
+        replace(CAMERA, distortion=(-0.25, 0.08, 0.0, 0.0, 0.0)),
+        look_at((-0.2, 0.1, 0.45), (0, 0, 0)),
+    )
     image = photograph(Scene([GROUND, board]), camera, pose, rng, CLEAN).image
-    corners = np.array([(x, y, 0.001) for x in np.arange(-3, 4) * 0.05 for y in np.arange(-2, 3) * 0.05])
+    corners = np.array(
+        [(x, y, 0.001) for x in np.arange(-3, 4) * 0.05 for y in np.arange(-2, 3) * 0.05]
+    )
     expected = camera.project(transform_points(inverse(pose), corners))
-    found = cv2.cornerSubPix(image[..., 1].copy(), expected[:, None] + 1, (5, 5), (-1, -1), (3, 40, 0.001))
+    found = cv2.cornerSubPix(
+        image[..., 1].copy(), expected[:, None] + 1, (5, 5), (-1, -1), (3, 40, 0.001)
+    )
     assert np.linalg.norm(found.reshape(-1, 2) - expected, axis=1).mean() < 0.25
 
 
@@ -63,7 +78,11 @@ def test_only_a_glossy_surface_glares_and_only_at_the_mirror_point(rng):
     pose, contrasts = look_at((-0.6, 0, 0.6), (0, 0, 0)), []
     for gloss in (0.0, 1.0):
         top = replace(GROUND, material=Material((0.3, 0.3, 0.3), gloss=gloss, roughness=0.08))
-        grey = photograph(Scene([top], [Light((2, 0, 2))]), CAMERA, pose, rng, CLEAN).image[..., 1].astype(float)
+        grey = (
+            photograph(Scene([top], [Light((2, 0, 2))]), CAMERA, pose, rng, CLEAN)
+            .image[..., 1]
+            .astype(float)
+        )
         contrasts.append(grey[pixel_of((0, 0, 0), pose)] / grey[pixel_of((0, 0.4, 0), pose)])
     assert contrasts[0] == pytest.approx(1, abs=0.05)
     assert contrasts[1] > 2
@@ -75,24 +94,35 @@ def test_a_flawless_depth_camera_gives_the_exact_geometry_and_labels(rng):
     world = transform_points(pose, seen.frame.points)
     assert np.isfinite(world).all()
     assert np.abs(world[seen.truth == Kind.SURFACE, 2]).max() < 0.001
-    assert np.abs(world[seen.instances == 2] - (0, 0, 0.1)).max(axis=1) == pytest.approx(0.1, abs=0.001)
-    assert seen.frame.points @ seen.frame.up - seen.frame.floor_level == pytest.approx(world[..., 2], abs=1e-5)
+    assert np.abs(world[seen.instances == 2] - (0, 0, 0.1)).max(axis=1) == pytest.approx(
+        0.1, abs=0.001
+    )
+    assert seen.frame.points @ seen.frame.up - seen.frame.floor_level == pytest.approx(
+        world[..., 2], abs=1e-5
+    )
 
 
 def test_depth_noise_grows_with_the_square_of_range(rng):
     sensor = replace(EXACT, noise=0.002)
-    near, far = (sense_rgbd(Scene([GROUND]), CAMERA, from_above(z), rng, sensor).frame.points[..., 2] for z in (1, 3))
+    near, far = (
+        sense_rgbd(Scene([GROUND]), CAMERA, from_above(z), rng, sensor).frame.points[..., 2]
+        for z in (1, 3)
+    )
     assert near.std() == pytest.approx(0.002, rel=0.2)
     assert far.std() / near.std() == pytest.approx(9, rel=0.15)
 
 
 def test_depth_comes_in_steps_of_disparity(rng):
-    seen = sense_rgbd(Scene([GROUND]), CAMERA, look_at((-1, 0, 2), (0, 0, 0)), rng, replace(EXACT, step=0.003))
+    seen = sense_rgbd(
+        Scene([GROUND]), CAMERA, look_at((-1, 0, 2), (0, 0, 0)), rng, replace(EXACT, step=0.003)
+    )
     assert np.diff(np.unique(1 / seen.frame.points[..., 2])) == pytest.approx(0.003, abs=0.0004)
 
 
 def test_the_projectors_shadow_is_on_its_far_side_and_as_wide_as_the_disparity(rng):
-    seen = sense_rgbd(Scene([GROUND, BLOCK]), CAMERA, from_above(0.6), rng, replace(EXACT, baseline=0.2))
+    seen = sense_rgbd(
+        Scene([GROUND, BLOCK]), CAMERA, from_above(0.6), rng, replace(EXACT, baseline=0.2)
+    )
     lost = np.flatnonzero(np.isnan(seen.frame.points[120, :, 2]))
     assert lost.max() + 1 == np.flatnonzero(seen.instances[120] == 2).min()
     assert len(lost) == pytest.approx(260 * 0.2 * (1 / 0.4 - 1 / 0.6), abs=2)
@@ -101,7 +131,8 @@ def test_the_projectors_shadow_is_on_its_far_side_and_as_wide_as_the_disparity(r
 def test_clear_things_give_holes_or_the_depth_behind_them_but_keep_their_label(rng):
     glass = Material(clear=True)
     bottles = [
-        Body(cylinder(0.03, 0.2), glass, rigid(translation=(0, y / 10, 0)), kind=Kind.CLEAR) for y in range(-3, 4)
+        Body(cylinder(0.03, 0.2), glass, rigid(translation=(0, y / 10, 0)), kind=Kind.CLEAR)
+        for y in range(-3, 4)
     ]
     pose = look_at((-0.6, 0, 0.6), (0, 0, 0))
     seen = sense_rgbd(Scene([GROUND, *bottles]), CAMERA, pose, rng, EXACT)
@@ -113,7 +144,11 @@ def test_clear_things_give_holes_or_the_depth_behind_them_but_keep_their_label(r
 def test_a_black_shiny_surface_loses_depth_that_a_grey_one_keeps(rng):
     pose, black = look_at((-1.2, 0, 0.6), (0, 0, 0)), Material((0.05, 0.05, 0.05), gloss=1.0)
     kept = [
-        np.isfinite(sense_rgbd(Scene([replace(GROUND, material=each)]), CAMERA, pose, rng).frame.points[110:130]).mean()
+        np.isfinite(
+            sense_rgbd(Scene([replace(GROUND, material=each)]), CAMERA, pose, rng).frame.points[
+                110:130
+            ]
+        ).mean()
         for each in (GREY, black)
     ]
     assert kept[0] > 0.98
@@ -159,7 +194,9 @@ def test_a_sweep_is_registered_and_dark_things_return_less(rng):
     seen = sense_sweep(Scene([GROUND, pad]), head, rng, Lidar(noise=0), CLEAN)
     frame, on_pad = seen.frame, seen.truth == Kind.FLAT
     world = transform_points(head, frame.points)
-    assert np.abs(world[on_pad] - (0, 0, 0.001)).max(axis=0) == pytest.approx((0.15, 0.15, 0.001), abs=0.002)
+    assert np.abs(world[on_pad] - (0, 0, 0.001)).max(axis=0) == pytest.approx(
+        (0.15, 0.15, 0.001), abs=0.002
+    )
     assert ((frame.colors[:, 1] < 80) == on_pad).mean() > 0.995
     around = ~on_pad & (np.abs(world).max(axis=1) < 0.2)
     assert np.median(frame.intensity[on_pad]) < 0.7 * np.median(frame.intensity[around])

@@ -72,7 +72,8 @@ def test_parameters_change_at_run_time_and_bad_ones_are_refused_by_name(ros):
 
 
 @pytest.mark.parametrize(
-    ("parameters", "reason"), [({"margn": 1.0}, "'margn'; did you mean 'margin'"), ({"margin": 3.0}, "margin is 3.0")]
+    ("parameters", "reason"),
+    [({"margn": 1.0}, "'margn'; did you mean 'margin'"), ({"margin": 3.0}, "margin is 3.0")],
 )
 def test_a_bad_parameter_stops_the_start(ros, parameters, reason):
     with pytest.raises(InputError, match=reason):
@@ -87,14 +88,19 @@ def test_a_silent_topic_is_explained_in_the_diagnostics_and_the_log(ros, request
     other = Graph()
     request.addfinalizer(other.close)
     other.publisher(String, "/robot/picture")
-    ros.said("waiting for /robot/words: nobody publishes it; std_msgs/msg/String is on /robot/wordz")
+    ros.said(
+        "waiting for /robot/words: nobody publishes it; std_msgs/msg/String is on /robot/wordz"
+    )
     ros.said("probe publishes it as std_msgs/msg/String, not as sensor_msgs/msg/Image")
     ros.said("nobody publishes /clock")
     ros.said("waiting for the action /robot/grip: nobody serves it; served are /grip")
     ActionServer(other.node, GripperCommand, "/robot/grip", lambda goal: None)
     ros.wait(lambda: "grip" not in ros.statuses()["/robot/echo"])
     logged = []
-    ros.wait(lambda: "is on /robot/wordz" in "".join(logged), each=lambda: logged.append(capfd.readouterr().err))
+    ros.wait(
+        lambda: "is on /robot/wordz" in "".join(logged),
+        each=lambda: logged.append(capfd.readouterr().err),
+    )
 
 
 def test_a_best_effort_publisher_is_heard_and_a_bad_message_is_survived(ros):
@@ -145,11 +151,15 @@ def test_tf_interpolates_and_starts_afresh_when_time_jumps_back(ros):
 
     def send(start):
         for step in (0, 1):
-            ros.node.transforms.send(start + step * SECOND // 2, {("base", "arm"): rigid(translation=(0, 0, 1 + step))})
+            ros.node.transforms.send(
+                start + step * SECOND // 2, {("base", "arm"): rigid(translation=(0, 0, 1 + step))}
+            )
 
     for start in (1000 * SECOND, 5 * SECOND):
         moment = start + SECOND // 8
-        found = ros.wait(lambda t=moment: height(node, "/base", "camera", t), each=lambda t=start: send(t))
+        found = ros.wait(
+            lambda t=moment: height(node, "/base", "camera", t), each=lambda t=start: send(t)
+        )
         assert found == pytest.approx(11.25)
     with pytest.raises(MissingTransform, match="waiting for TF from 'camera' to 'base'"):
         node.transforms.lookup("base", "camera", 1000 * SECOND)
@@ -170,4 +180,7 @@ def test_volatile_tf_static_is_heard(ros):
     assert height(node, "base", "camera") is None
     publisher = ros.publisher(TFMessage, "/tf_static")
     link = tf_fields(0, {("base", "camera"): rigid(translation=(0, 0, 2))})
-    assert ros.wait(lambda: height(node, "base", "camera"), each=lambda: ros.publish(publisher, link)) == 2
+    assert (
+        ros.wait(lambda: height(node, "base", "camera"), each=lambda: ros.publish(publisher, link))
+        == 2
+    )

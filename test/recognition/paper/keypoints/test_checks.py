@@ -22,7 +22,8 @@ def ramp(width, height):
 
 
 def pairs(offsets, moved=None, shift=(0, 0), degrees=1.0):
-    """Matches from these offsets about the model's centre, to the `moved` ones about the spot in the scene."""
+    """Matches from these offsets about the model's centre, to the `moved` ones about the spot in
+    the scene."""
     rest = np.tile([2.0, 0.0], (len(offsets), 1))
     in_scene = SPOT + shift + (offsets if moved is None else moved)
     return np.hstack([CENTER + offsets, rest, in_scene, rest + np.array([0, np.radians(degrees)])])
@@ -32,7 +33,9 @@ def detect(rows, applied, unmatched=(), grey=None):
     rows = np.vstack(rows)
     places = np.vstack([rows[:, 4:], np.reshape(unmatched, (-1, 4))])
     keypoints = Keypoints(places, np.zeros((len(places), 8), np.float32))
-    model = Model("box", ramp(100, 100), np.ones((100, 100), bool), keypoints.select(slice(3)), CENTER, 100)
+    model = Model(
+        "box", ramp(100, 100), np.ones((100, 100), bool), keypoints.select(slice(3)), CENTER, 100
+    )
     gallery, matches = Gallery([model]), Matches(np.zeros(len(rows), int), rows[:, :4], rows[:, 4:])
     evidence = Evidence(gallery, ramp(640, 480) if grey is None else grey, keypoints, matches)
     return verify(vote(matches, gallery), evidence, applied)
@@ -46,13 +49,22 @@ def false_detections():
     wallpaper = pairs(np.zeros((60, 2)), rng.uniform(-35, 35, (60, 2)), degrees=180)
     busy = np.column_stack([SPOT + rng.uniform(-45, 45, (2000, 2)), np.ones((2000, 2))])
     return {
-        checks.non_maximal_suppression: ({"rows": [pairs(TRUE), pairs(28 * RING, shift=(50, 0))]}, 1),
+        checks.non_maximal_suppression: (
+            {"rows": [pairs(TRUE), pairs(28 * RING, shift=(50, 0))]},
+            1,
+        ),
         checks.linear_correlation: ({"rows": [pairs(line)]}, 0),
         checks.fast_probability: ({"rows": [pairs(30 * RING), wallpaper]}, 0),
         checks.affine_distortion: ({"rows": [pairs(20 * RING, 20 * RING * (1.45, 0.66))]}, 0),
         checks.lowe_probability: ({"rows": [pairs(30 * RING)], "unmatched": busy}, 0),
-        checks.ransac: ({"rows": [pairs(square, square + np.array([(0, 0), (0, 0), (0, 0), (10, 0)]))]}, 0),
-        checks.transform_fusing: ({"rows": [pairs(30 * RING, degrees=-1), pairs(-14 * RING, degrees=31)]}, 1),
+        checks.ransac: (
+            {"rows": [pairs(square, square + np.array([(0, 0), (0, 0), (0, 0), (10, 0)]))]},
+            0,
+        ),
+        checks.transform_fusing: (
+            {"rows": [pairs(30 * RING, degrees=-1), pairs(-14 * RING, degrees=31)]},
+            1,
+        ),
         checks.semi_local_constraints: ({"rows": [pairs(18 * RING, degrees=34)]}, 0),
         checks.pixel_correlation: ({"rows": [pairs(TRUE)], "grey": 255 - ramp(640, 480)}, 0),
     }

@@ -1,7 +1,7 @@
 """`pcl_outputs.npz` holds generated shapes with normals, and what PCL 1.13 made of them.
 
-VFH was given its size component and the centroid. OUR-CVFH had its defaults; of its 308 values, the five between
-the octants and the last 64 are left over from VFH and were dropped.
+VFH was given its size component and the centroid. OUR-CVFH had its defaults; of its 308 values, the
+five between the octants and the last 64 are left over from VFH and were dropped.
 """
 
 from pathlib import Path
@@ -18,7 +18,11 @@ SHAPES = ["box", "can", "wedge"]
 def load(shape):
     with np.load(Path(__file__).with_name("pcl_outputs.npz")) as stored:
         cloud = stored[shape].astype(float)
-        return (cloud[:, :3], cloud[:, 3:6], cloud[:, 6]), stored[f"{shape}_vfh"], stored[f"{shape}_our_cvfh"]
+        return (
+            (cloud[:, :3], cloud[:, 3:6], cloud[:, 6]),
+            stored[f"{shape}_vfh"],
+            stored[f"{shape}_our_cvfh"],
+        )
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -37,10 +41,13 @@ def test_our_cvfh_is_pcls(shape):
 
 
 def test_the_order_of_the_points_changes_nothing():
-    """It does in PCL 1.13, whose region growing passes over the first neighbour of an unsorted search."""
+    """It does in PCL 1.13, whose region growing passes over the first neighbour of an unsorted
+    search."""
     cloud, _, _ = load("can")
     order = np.random.default_rng(0).permutation(len(cloud[0]))
-    assert our_cvfh(*(values[order] for values in cloud)).sum(axis=0) == pytest.approx(our_cvfh(*cloud).sum(axis=0))
+    assert our_cvfh(*(values[order] for values in cloud)).sum(axis=0) == pytest.approx(
+        our_cvfh(*cloud).sum(axis=0)
+    )
 
 
 def test_rolling_the_camera_changes_nothing():

@@ -1,4 +1,5 @@
-"""The whole simulated head on real topics: emulated servo, tilt_servo, scan_assembler and camera_registration."""
+"""The whole simulated head on real topics: emulated servo, tilt_servo, scan_assembler and
+camera_registration."""
 
 from itertools import count
 
@@ -40,7 +41,9 @@ def test_simulated_time_that_comes_unevenly_still_gives_a_level_coloured_table(r
         for node in reversed(nodes):
             node.finish()
             node.destroy_node()
-    on_table = frame.points[scene.table.contains(frame.points[..., :2], 0.05) & (frame.points[..., 2] > 0.6)]
+    on_table = frame.points[
+        scene.table.contains(frame.points[..., :2], 0.05) & (frame.points[..., 2] > 0.6)
+    ]
     assert frame.frame_id == "base_link"
     assert len(on_table) > 1000
     assert abs(np.mean(on_table[:, 2]) - 0.75) < 0.002

@@ -13,7 +13,14 @@ SIZE = (100, 200)
 
 
 def shape(label, points, kind="rectangle", **more):
-    return {"label": label, "points": points, "group_id": None, "shape_type": kind, "flags": {}, **more}
+    return {
+        "label": label,
+        "points": points,
+        "group_id": None,
+        "shape_type": kind,
+        "flags": {},
+        **more,
+    }
 
 
 @pytest.fixture
@@ -99,7 +106,12 @@ def test_labels_drawn_on_a_resized_image_are_refused(read):
 
 def test_outlines_read_back_as_the_labels_they_came_from(read):
     labels = np.zeros((480, 640), np.uint8)
-    for center, radius, label in [((320, 240), 220, 1), ((420, 240), 60, 0), ((220, 240), 70, 2), ((220, 240), 30, 1)]:
+    for center, radius, label in [
+        ((320, 240), 220, 1),
+        ((420, 240), 60, 0),
+        ((220, 240), 70, 2),
+        ((220, 240), 30, 1),
+    ]:
         cv2.circle(labels, center, radius, label, -1)
     labels[:120, 300:360] = 2
     assert (read(*outline_labels(labels), size=labels.shape) == labels).mean() > 0.99
