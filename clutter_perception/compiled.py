@@ -1,33 +1,78 @@
 """How loops over points and cells are compiled, and shared between two cores."""
 
+import hashlib
+import inspect
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from enum import EnumType
 from functools import cache, partial
+from pathlib import Path
 from threading import Event
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.extending import is_jitted
 
 T = TypeVar("T")
 U = TypeVar("U")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+FAST_MATH = {"contract", "arcp", "reassoc", "afn", "nsz"}
 ONE_CORE = Event()
 """Set by a process that leaves the second core to others."""
 
 
 def kernel(function: Function) -> Function:
-    """Quick with arithmetic while NaN and infinity keep their meaning, and cached beside the source
-    or in the user's cache folder. Where neither can be written, each process compiles it."""
-    compiled: Any = njit(
-        nogil=True, error_model="numpy", fastmath={"contract", "arcp", "reassoc", "afn", "nsz"}
-    )(function)
+    """Compiles a function with Numba: quick with arithmetic, while NaN and infinity keep their
+    meaning.
+
+    The machine code is cached beside the source or in the user's cache folder. Where neither can be
+    written, each process compiles it.
+
+    Numba builds constants and other kernels into that code, but renews it only when the function's
+    own file changes. It names the cache's files after the function, so a digest of all that the
+    module has imported goes into that name.
+    """
+    digest = _digest(function.__globals__)
+    function.__qualname__ += f"_{digest[:12]}"
+    compiled: Any = njit(nogil=True, error_model="numpy", fastmath=FAST_MATH)(function)
     with suppress(RuntimeError):
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def _digest(namespace: dict[str, Any]) -> str:
+    """A hash of what a module's kernels can take from other files, this one among them."""
+    digest = hashlib.sha256(Path(__file__).read_bytes())
+    for name, value in namespace.items():
+        if name.startswith("__"):
+            continue
+        if isinstance(value, ModuleType):
+            if any(map(is_jitted, vars(value).values())):
+                digest.update(_module_digest(value.__name__).encode())
+        elif is_jitted(value):
+            if value.__module__ != namespace["__name__"]:
+                digest.update(_module_digest(value.__module__).encode())
+        elif isinstance(value, EnumType):
+            digest.update(repr(list(value)).encode())
+        elif isinstance(value, np.ndarray):
+            digest.update(value.tobytes())
+        elif isinstance(value, int | float | tuple | np.generic):
+            digest.update(repr(value).encode())
+    return digest.hexdigest()
+
+
+@cache
+def _module_digest(name: str) -> str:
+    """A hash of a module that has kernels: of its source, and of what they take from elsewhere."""
+    module = sys.modules[name]
+    source = Path(inspect.getfile(module)).read_bytes()
+    return hashlib.sha256(source + _digest(vars(module)).encode()).hexdigest()
 
 
 def side_by_side(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]:

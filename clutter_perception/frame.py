@@ -53,8 +53,13 @@ class Frame:
 
     @classmethod
     def from_depth(cls, depth: np.ndarray, image: np.ndarray | None, camera: Camera) -> "Frame":
-        """The frame of a depth image in metres and the RGB image that is registered to it, pixel
-        for pixel."""
+        """The frame of one RGB-D picture, in the camera's optical frame.
+
+        Args:
+            depth: (height, width), in metres along the optical axis; 0 or NaN for no reading.
+            image: uint8 RGB, registered to the depth pixel for pixel; or None.
+            camera: The intrinsics that both share.
+        """
         return cls(
             camera.back_project(depth), image, photo=None if image is None else Photo(image, camera)
         )

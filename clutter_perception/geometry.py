@@ -15,7 +15,12 @@ def unit(vector: ArrayLike) -> np.ndarray:
 def rigid(
     rotation: ArrayLike | None = None, translation: ArrayLike = (0.0, 0.0, 0.0)
 ) -> np.ndarray:
-    """The transform with this 3x3 rotation and this translation."""
+    """A 4x4 rigid transform.
+
+    Args:
+        rotation: A 3x3 rotation matrix; none by default.
+        translation: x, y and z in metres.
+    """
     transform = np.eye(4)
     if rotation is not None:
         transform[:3, :3] = rotation
@@ -24,11 +29,17 @@ def rigid(
 
 
 def inverse(transform: np.ndarray) -> np.ndarray:
+    """The rigid transform that undoes this one: b to a, for a to b."""
     return rigid(transform[:3, :3].T, -transform[:3, :3].T @ transform[:3, 3])
 
 
 def transform_points(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Points of shape (..., 3), moved. float32 stays float32."""
+    """Takes points from frame a to frame b. float32 stays float32.
+
+    Args:
+        transform: The 4x4 `transform_a_to_b`.
+        points: (..., 3), in metres.
+    """
     matrix = transform.astype(np.result_type(points.dtype, np.float32))
     return (points.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]).reshape(points.shape)
 

@@ -40,7 +40,12 @@ class SegmenterSettings(Settings):
 
 class Segmenter:
     def __init__(self, settings: SegmenterSettings, model: Model | None = None) -> None:
-        """A `model` takes the place of the default method's file."""
+        """Loads the method's model.
+
+        Args:
+            settings: The method, a user's model file, and which surface to label.
+            model: A model in memory, in place of the default method's file.
+        """
         self.settings = settings
         path = Path(settings.model).expanduser() if settings.model else None
         self._model: Model | PaperModel | None
@@ -53,11 +58,22 @@ class Segmenter:
         self._tracker = PlaneTracker(self._chosen)
 
     def segment(self, frame: Frame) -> Segmentation:
-        """The frame on its own."""
+        """Finds the work surface of one scan, and labels each point as bare, clutter or background.
+
+        Args:
+            frame: A cloud in metres. With no `up`, that direction is found from the data.
+
+        Returns:
+            The level surfaces, and labels in the frame's shape for the first of them.
+        """
         return self._segment(frame, detect_planes(frame), None)[0]
 
     def segment_next(self, frame: Frame) -> Segmentation:
-        """The next frame of a stream, steadied by those before it."""
+        """As `segment`, for the next frame of one sensor's stream. It reuses what has not changed.
+
+        Args:
+            frame: A cloud in metres, whose `stamp_ns` is no earlier than the last one's.
+        """
         segmentation, self._last = self._segment(frame, self._tracker.detection(frame), self._last)
         return segmentation
 
@@ -102,6 +118,8 @@ def _refusal(detection: PlaneDetection) -> str:
     ):
         return "glass: things rest on a top that the sensor sees through, so none of it was seen to be bare"
     if detection.surfaces[0].is_floor:
-        return "floor: no table was seen (one of glass cannot be), "
+        return (
+            "floor: no table was seen (one of glass cannot be), "
             "and the floor gets a spot only when chosen as surface 0"
+        )
     return ""

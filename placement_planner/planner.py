@@ -29,6 +29,17 @@ NEAR = 0.08
 def plan_placement(
     frame: Frame, segmentation: Segmentation, request: PlacementRequest, settings: PlannerSettings
 ) -> Plan:
+    """Finds the safe spots for an object on the work surface.
+
+    Args:
+        frame: The scan. Its `origin` decides which air was seen to be empty.
+        segmentation: That scan's labels, from `Segmenter.segment`.
+        request: The object's size in metres, and where it should go.
+        settings: The margins and limits of the rules.
+
+    Returns:
+        The spots in the cloud's frame, best first, or the reason why there is none.
+    """
     if segmentation.refusal or not segmentation.surfaces:
         return Plan((), segmentation.refusal or "surface: no level surface was found")
     table_map = map_table(frame, segmentation)

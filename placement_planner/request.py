@@ -12,8 +12,12 @@ LARGEST_OBJECT = 1.0
 
 @dataclass(frozen=True)
 class Footprint:
-    """A circle of diameter `length`, or with a `width` a rectangle whose length runs along the
-    object's x axis."""
+    """The outline of an object's base: a circle, or with a `width` a rectangle.
+
+    Attributes:
+        length: The diameter, or the side along the object's x axis, in metres.
+        width: The side along its y axis, in metres.
+    """
 
     length: float
     width: float | None = None
@@ -54,11 +58,13 @@ class PlacementRequest:
 
     footprint: Footprint
     height: float = 0.10
+    """Metres from the object's base to its top."""
     grasp_width: float | None = None
-    """Between the fingers. By default, the footprint's extent along y."""
+    """Metres between the fingers. By default, the footprint's extent along y."""
     robot: np.ndarray | None = None
     """Where the arm comes from, in the cloud's frame. By default, the sensor."""
     preferred: Region | None = None
+    """A place to be near, or a disc to stay within."""
     taken: tuple[Region, ...] = field(default=())
     """Discs, in the cloud's frame, that are occupied whatever the scan shows: where objects were
     just set down."""

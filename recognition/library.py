@@ -72,6 +72,12 @@ class Enrolment:
 
 class Library:
     def __init__(self, folder: Path | str, create: bool = False) -> None:
+        """Opens a library.
+
+        Args:
+            folder: Where it is kept.
+            create: Whether to start a new library there, if the folder is missing or empty.
+        """
         self.folder = Path(folder).expanduser()
         marker = self.folder / "library.json"
         if create and not marker.exists():
@@ -114,8 +120,14 @@ class Library:
         return length, width, height
 
     def add(self, name: str, views: Sequence[View], size: Size, replace: bool = False) -> Enrolment:
-        """Adds to the name's views, or with `replace` takes their place. Adding the same views
-        twice does nothing."""
+        """Enrols an object. Adding the same views twice does nothing.
+
+        Args:
+            name: One line of any text.
+            views: The object, cut out of scans from several sides.
+            size: Its length, width and height in metres, as it stood.
+            replace: Whether these take the place of the name's earlier views, or join them.
+        """
         name = clean_name(name)
         files = _files(name, views, size)
         digest = hashlib.sha256(b"".join(files.values())).hexdigest()[:16]

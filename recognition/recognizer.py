@@ -31,6 +31,11 @@ class RecognizerSettings(Settings):
 
 class Recognizer:
     def __init__(self, settings: RecognizerSettings) -> None:
+        """Opens the library, and prepares the method for its objects.
+
+        Args:
+            settings: The library's folder, the method, and the least score for a name.
+        """
         if not settings.objects:
             raise InputError("name an object library with 'objects'; 'setdown enroll' makes one")
         self.settings = settings
@@ -42,8 +47,16 @@ class Recognizer:
     def recognize(
         self, frame: Frame, segmentation: Segmentation | None, labels: np.ndarray | None = None
     ) -> tuple[Detection, ...]:
-        """The objects on the work surface, or those that `labels` marks (0, or a number for each
-        object)."""
+        """Names the objects in a scan.
+
+        Args:
+            frame: A cloud in metres, with colour unless the method judges by shape alone.
+            segmentation: That scan's labels. The objects are sought on its work surface.
+            labels: In place of that search, 0 or an object's number for each point.
+
+        Returns:
+            One detection for each object, with no name if it is unknown.
+        """
         context = FrameContext(frame, segmentation, labels)
         if not context.has_color and self.settings.method not in COLORLESS_METHODS:
             raise InputError(

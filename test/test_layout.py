@@ -4,6 +4,8 @@ import ast
 import re
 import sys
 from functools import cache
+from graphlib import TopologicalSorter
+from itertools import count
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -74,3 +76,33 @@ def test_the_packages_have_the_changelogs_newest_version():
     assert f'version="{version}"' in (ROOT / "setup.py").read_text()
     for folder in (ROOT, ROOT / "interfaces"):
         assert ElementTree.parse(folder / "package.xml").findtext("version") == version
+
+
+def test_no_two_files_or_folders_import_each_other_even_through_others():
+    """Each import is an edge between the two entries of the folder in which their paths part."""
+    modules = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+        for package in PACKAGES
+        for path in (ROOT / package).rglob("*.py")
+    }
+    graph = TopologicalSorter()
+    for module, path in modules.items():
+        for name in imports(path) + imported_names(path):
+            target = name if name in modules else f"{name}.__init__"
+            if target in modules and target != module:
+                ours, theirs = module.split("."), target.split(".")
+                depth = next(n for n in count(1) if ours[:n] != theirs[:n])
+                graph.add(".".join(ours[:depth]), ".".join(theirs[:depth]))
+    assert len(list(graph.static_order())) > 300
+
+
+def test_no_private_part_of_a_library_is_imported():
+    for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
+        for name in imports(path) + imported_names(path):
+            assert not re.search(r"\._[a-z]", name), (path, name)
+
+
+def imported_names(path):
+    """The `a.b` of each `from a import b`, which may be a module."""
+    nodes = [n for n in ast.walk(ast.parse(path.read_bytes())) if isinstance(n, ast.ImportFrom)]
+    return [f"{node.module}.{alias.name}" for node in nodes for alias in node.names]

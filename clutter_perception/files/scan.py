@@ -14,8 +14,15 @@ from clutter_perception.frame import Frame
 
 
 def read_frame(path: Path, origin: np.ndarray | None = None) -> Frame:
-    """A `.pcd` or `.ply` cloud, or an RGB-D folder. `origin` is where the sensor was, if the file
-    has it wrong."""
+    """Reads a scan from disk.
+
+    Args:
+        path: A `.pcd` or `.ply` cloud, or an RGB-D folder.
+        origin: Where the sensor was, in metres in the cloud's frame, if the file has it wrong.
+
+    Raises:
+        InputError: The file cannot be used. The message says why.
+    """
     if not path.exists():
         raise InputError(f"{path} does not exist")
     reader = (

@@ -18,6 +18,7 @@ from clutter_perception.messages.lens import LensSettings
 from clutter_perception.messages.scene import photo_fields
 from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import cloud_message, to_message
+from clutter_perception.nodes.common.throughput import keep_freed_memory
 
 RETRY = 0.2
 
@@ -121,4 +122,5 @@ class CameraRegistration(SetdownNode):
 
 
 def main() -> None:
+    keep_freed_memory()
     run(CameraRegistration)

@@ -20,12 +20,11 @@ from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.pairing import Pairing
 from clutter_perception.messages.scene import scene_fields, with_photo
 from clutter_perception.messages.transforms import Lookup, OutOfTime
-from clutter_perception.nodes.cloud_sending import send_cloud
 from clutter_perception.nodes.common.base import SetdownNode, run
-from clutter_perception.nodes.common.conversions import picture_message, to_message
+from clutter_perception.nodes.common.conversions import cloud_message, picture_message, to_message
 from clutter_perception.nodes.common.inputs import Input
 from clutter_perception.nodes.common.scenes import SCAN_PATIENCE
-from clutter_perception.nodes.common.throughput import share_cores
+from clutter_perception.nodes.common.throughput import keep_freed_memory, share_cores
 from clutter_perception.robot.description import Robot
 from clutter_perception.segmentation import LABEL_COLORS, Segmentation
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
@@ -224,7 +223,7 @@ class ClutterSegmenter(SetdownNode):
 
     def _publish(self, frame: Frame, segmentation: Segmentation) -> None:
         self._scene_out.publish(to_message(Scene, scene_fields(frame, segmentation)))
-        send_cloud(self._cloud_out, frame, segmentation)
+        self._cloud_out.publish(cloud_message(frame, segmentation))
         if (
             frame.is_organised
             and frame.colors is not None
@@ -235,5 +234,6 @@ class ClutterSegmenter(SetdownNode):
 
 
 def main() -> None:
+    keep_freed_memory()
     share_cores()
     run(ClutterSegmenter)

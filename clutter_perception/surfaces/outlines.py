@@ -46,7 +46,8 @@ def _row_ends(mask: np.ndarray) -> np.ndarray:
 
 @kernel
 def depth_inside(corners: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """How far each place is inside an outline. Negative outside."""
+    """Metres from each point (x, y) to the nearest side of a convex outline. Negative outside
+    it."""
     depths = np.full(len(x), np.inf, np.float32)
     for corner in range(len(corners)):
         from_x, from_y = corners[corner - 1]

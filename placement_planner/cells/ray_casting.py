@@ -43,7 +43,8 @@ def trace_rays(
 
 @kernel
 def _sector(x: np.float32, y: np.float32) -> int:
-    """Grows with the azimuth, like atan2 but cheaper."""
+    """The sector that holds a direction from the sensor. It grows with the azimuth, as atan2
+    does."""
     turn = y / (abs(x) + abs(y) + np.float32(1e-9))
     return min(
         int((np.float32(1) + turn if x >= 0 else np.float32(3) - turn) * np.float32(SECTORS / 4)),

@@ -48,7 +48,10 @@ def cell_statistics(
     eye: np.ndarray,
     shape: tuple[int, int],
 ) -> CellStatistics:
-    """The transform gives x and y in cells and z in metres, as the `eye` has them."""
+    """Counts and bounds the readings in each cell of a grid of `shape`.
+
+    The transform gives x and y in cells and z in metres. `eye` is the sensor in those units.
+    """
     numbers, marks, samples = _count(
         points.reshape(-1), labels, probability, transform_cloud_to_cells, eye, shape
     )

@@ -34,7 +34,8 @@ class RobotModel:
         self.hand = Gripper.on(robot, self.chain, settings.hand)
 
     def spheres(self, positions: Positions, held: HeldObject | None = None) -> np.ndarray:
-        """Those of the whole robot and its load, in the base frame."""
+        """The spheres (n, 4) that cover the robot and any held object, in metres in the base
+        frame."""
         poses = self.robot.link_poses(positions)
         frames = self.settings.frames
         spheres = robot_spheres(self.robot, poses)

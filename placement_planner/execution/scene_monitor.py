@@ -52,7 +52,7 @@ class SceneMonitor:
             )
 
     def newer_scan(self) -> SegmentedScan | None:
-        """One that has not been looked at yet."""
+        """The newest scan, if it has not been checked yet."""
         scan = self.arm.scan()
         if scan is None or scan.stamp <= self._last:
             return None

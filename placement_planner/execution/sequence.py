@@ -70,7 +70,16 @@ class PlacingSequence:
         goal: Goal,
         enter: Callable[[Phase], None] = lambda phase: None,
     ) -> PlacementResult:
-        """Never raises, and never returns with the arm in motion."""
+        """Sets the held object down. It never raises, and never returns with the arm in motion.
+
+        Args:
+            robot_model: The arm, its gripper and their settings.
+            goal: The held object, the spots in the base frame, and the scan that shows them.
+            enter: Called as each phase begins.
+
+        Returns:
+            How it ended, and who has the object now.
+        """
         outcome = PlacementResult()
         try:
             self._place(robot_model, goal, outcome, enter)

@@ -62,7 +62,7 @@ class Hazards:
         )
 
     def of_cover(self, held: HeldObject, pose: np.ndarray) -> float:
-        """That something lies where the object would stand."""
+        """The probability that something faint lies where the object would stand at `pose`."""
         foot = FOOT * (held.request.footprint.diameter + CELL)
         foot = transform_points(
             self.transform_base_to_cloud @ pose, foot[held.beside(foot) < CELL / 2]
@@ -70,12 +70,13 @@ class Hazards:
         return COVER_ODDS * float(self.look.toward(foot)[0].max())
 
     def of_glass(self, spheres: np.ndarray, margin: float) -> float:
-        """That there is glass within the margin of any of the spheres (..., 4)."""
+        """The probability of glass within `margin` metres of any of the spheres (..., 4)."""
         cells, layers = self._lowest_layers(spheres, margin)
         return GLASS_ODDS * float(self.glass.take(cells * LAYERS + layers).max(initial=0.0))
 
     def rule_out(self, spheres: np.ndarray, margin: float) -> None:
-        """No glass reaches up into these, which are the robot's."""
+        """Clears the hazard within `margin` metres of the robot's spheres, where no glass can
+        be."""
         cells, layers = self._lowest_layers(spheres, margin)
         self.glass.reshape(-1, LAYERS)[cells] *= np.arange(LAYERS) < layers[:, None]
 

@@ -343,7 +343,8 @@ class MotionPlanner:
         )
 
     def _lean(self, joints: np.ndarray, up: np.ndarray) -> float:
-        """The object's most, over one configuration or many."""
+        """The largest tilt of the object from upright, in radians, over one configuration or
+        many."""
         rises = self.chain.tool_pose(joints)[..., :3, :3] @ self.held.grasp[:3, 2] @ up
         return float(np.arccos(np.clip(np.min(rises), -1, 1)))
 

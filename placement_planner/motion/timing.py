@@ -25,8 +25,14 @@ class Trajectory:
 def smooth(
     chain: Chain, configurations: np.ndarray, settings: MotionSettings, tool_speed: float
 ) -> Trajectory:
-    """From rest to rest through evenly spaced configurations: a straight line of the joints, or of
-    the tool."""
+    """Times a path from rest to rest, with a minimum-jerk profile.
+
+    Args:
+        chain: The joints, with their speed limits.
+        configurations: (n, joints), evenly spaced along a straight line of the joints or the tool.
+        settings: The share of those limits to use, and the joints' acceleration.
+        tool_speed: The tool's greatest speed, in metres a second.
+    """
     marks = np.linspace(0, 1, len(configurations))
 
     def along(shares: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from clutter_perception.messages.basics import Fields, header_fields, read_pose,
 from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.scenes import listen_to_scenes
-from clutter_perception.nodes.common.throughput import share_cores
+from clutter_perception.nodes.common.throughput import keep_freed_memory, share_cores
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
 from placement_planner.execution.settings import EvidenceSettings
@@ -255,5 +255,6 @@ class PlacementPlanner(SetdownNode):
 
 
 def main() -> None:
+    keep_freed_memory()
     share_cores()
     run(PlacementPlanner)

@@ -103,8 +103,14 @@ class Chain:
     def solve(
         self, pose: np.ndarray, start: np.ndarray, restarts: int = 0, seed: int = 0
     ) -> np.ndarray | None:
-        """Joints within the limits that put the tool at the pose, or None. With no restarts, they
-        are near `start`."""
+        """Inverse kinematics: a joint configuration within the limits, or None if none was found.
+
+        Args:
+            pose: The tool's 4x4 pose in the base frame, in metres.
+            start: The first guess, in radians or metres. With no restarts, the answer is near it.
+            restarts: How many random guesses follow if that one fails.
+            seed: Picks those guesses.
+        """
         joints = np.array(start, dtype=float)
         target = np.ascontiguousarray(pose)
         solved = kinematics.inverse(

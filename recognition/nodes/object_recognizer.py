@@ -12,7 +12,7 @@ from clutter_perception.messages.basics import header_fields
 from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.scenes import listen_to_scenes
-from clutter_perception.nodes.common.throughput import return_freed_memory
+from clutter_perception.nodes.common.throughput import keep_freed_memory, return_freed_memory
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
 from recognition.messages import detections_fields, labels_fields
@@ -73,5 +73,6 @@ class ObjectRecognizer(SetdownNode):
 
 
 def main() -> None:
+    keep_freed_memory()
     os.nice(NICENESS)
     run(ObjectRecognizer)

@@ -91,6 +91,15 @@ def photograph(
     rng: np.random.Generator,
     optics: Optics = GOOD_OPTICS,
 ) -> Picture:
+    """A colour picture of the scene, with what each of its pixels shows.
+
+    Args:
+        scene: The bodies and lights.
+        camera: The intrinsics, in pixels.
+        transform_camera_to_world: The 4x4 pose of its optical frame, in metres.
+        rng: The source of the noise.
+        optics: The flaws of the lens and the sensor.
+    """
     sight = look_through(scene, camera, transform_camera_to_world)
     shape = (camera.height, camera.width)
     instances = sight.instances.reshape(shape)

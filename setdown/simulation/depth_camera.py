@@ -88,7 +88,17 @@ def sense_rgbd(
     color_camera: Camera | None = None,
 ) -> Observation:
     """An organised frame. With a `color_camera`, that one takes the photo, from 25 mm to the
-    side."""
+    side.
+
+    Args:
+        scene: The bodies and lights.
+        camera: The depth image's intrinsics, in pixels.
+        transform_camera_to_world: The 4x4 pose of its optical frame, in metres.
+        rng: The source of the noise.
+        sensor: The flaws of the depth.
+        optics: The flaws of the colour.
+        color_camera: The intrinsics of a separate colour camera.
+    """
     shape = (camera.height, camera.width)
     sight = look_through(scene, camera, transform_camera_to_world)
     sources = _wandering_pixels(shape, sensor, rng)

@@ -21,7 +21,13 @@ GLASS_SHARE = 0.03
 
 
 def random_scene(seed: int, recipe: Recipe = ANY_SCENE, assets: Assets | None = None) -> Scene:
-    """The same seed, recipe and assets give the same scene."""
+    """A messy table in a room. The same arguments give the same scene.
+
+    Args:
+        seed: Any whole number from 0.
+        recipe: What to fix of the scene. All that it leaves open is drawn at random.
+        assets: Scanned meshes and photographed materials to draw from, beside generated ones.
+    """
     rng = np.random.default_rng(seed)
     table = _random_table(recipe, rng)
     glass = rng.random() < GLASS_SHARE if recipe.glass is None else recipe.glass

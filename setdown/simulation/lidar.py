@@ -61,7 +61,15 @@ def measure_ranges(
     lidar: Lidar = HOKUYO,
 ) -> Returns:
     """For unit directions (..., rays of a scan line, 3) in the world, and origins that broadcast
-    against them."""
+    against them.
+
+    Args:
+        scene: The bodies.
+        origins: Where each ray starts, in metres in the world.
+        directions: Each ray's unit vector in the world.
+        rng: The source of the noise.
+        lidar: The scanner's range, beam and noise.
+    """
     shape = directions.shape[:-1]
     sight = look(scene, make_rays(origins, directions), RAY_STEP)
     ranges = sight.solid.distances.astype(float)
@@ -121,7 +129,15 @@ def sense_sweep(
     optics: Optics = GOOD_OPTICS,
 ) -> Observation:
     """One sweep of the paper's head with its photo, cut to the camera's view. Veiling points stay
-    in."""
+    in.
+
+    Args:
+        scene: The bodies and lights.
+        transform_head_to_world: The 4x4 pose of the head, in metres.
+        rng: The source of the noise.
+        lidar: The scanner's range, beam and noise.
+        optics: The flaws of the head's camera.
+    """
     tilted = np.array([turn("y", tilt)[:3, :3] for tilt in TILTS])
     directions = np.einsum(
         "tij,aj->tai", tilted, np.column_stack([np.cos(ANGLES), np.sin(ANGLES), 0 * ANGLES])

@@ -31,8 +31,15 @@ def random_camera(rng: np.random.Generator, width: int = 640) -> Camera:
 
 
 def random_view(scene: Scene, rng: np.random.Generator) -> np.ndarray:
-    """A camera 0.4 to 2.5 m from a spot on the table, 20 to 85 degrees above it, with no wall in
-    between."""
+    """A camera 0.4 to 2.5 m from a spot on the table, 20 to 85 degrees above it.
+
+    Args:
+        scene: One with a table. No wall of it comes between the camera and the spot.
+        rng: The source of the random choices.
+
+    Returns:
+        The 4x4 `transform_camera_to_world` of an optical frame.
+    """
     table = _table_of(scene)
     for _ in range(ATTEMPTS):
         part = table.convex_parts[rng.integers(len(table.convex_parts))]

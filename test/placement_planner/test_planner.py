@@ -101,7 +101,9 @@ def test_no_footprint_is_ever_near_a_thing_or_an_edge(seed, length, width):
     outline = (
         outline if width is None else outline / np.abs(outline).max(axis=1, keepdims=True)
     ) * footprint.half_sizes
-    for candidate in plan(seen, footprint).candidates:
+    candidates = plan(seen, footprint).candidates
+    assert candidates
+    for candidate in candidates:
         pose = seen.transform_cloud_to_world @ candidate.transform_object_to_cloud
         for yaw in candidate.yaws:
             turned = (outline @ (1, 1j)) * np.exp(1j * yaw)

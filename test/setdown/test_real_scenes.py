@@ -11,17 +11,17 @@ from setdown.cli.main import main
 
 FLOORS = {
     "desks": {
-        "surface": 88,
-        "clutter": 96,
-        "flat": 90,
-        "clear": 80,
-        "background": 98,
+        "surface": 95.5,
+        "clutter": 98,
+        "flat": 97,
+        "clear": 98.5,
+        "background": 99,
         "best": 100,
         "safe": 99.5,
-        "found": 85,
+        "found": 87.5,
     },
-    "osd": {"surface": 98.5, "clutter": 98.5, "best": 100, "safe": 99.5, "found": 95},
-    "rooms": {"best": 100, "safe": 99.5, "found": 95},
+    "osd": {"surface": 99.5, "clutter": 98.7, "best": 100, "safe": 99.5, "found": 100},
+    "rooms": {"best": 100, "safe": 99.5, "found": 100},
 }
 
 

@@ -9,7 +9,6 @@ from threading import Event, Thread
 from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 import rclpy
-from rclpy._rclpy_pybind11 import RCLError, UnknownROSArgsError
 from rclpy.callback_groups import CallbackGroup, MutuallyExclusiveCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import Executor, MultiThreadedExecutor, SingleThreadedExecutor
@@ -23,7 +22,6 @@ from clutter_perception.nodes.common.parameters import Parameters
 from clutter_perception.nodes.common.status import Status
 from clutter_perception.nodes.common.tf import Transforms
 from clutter_perception.nodes.common.throughput import (
-    keep_freed_memory,
     stop_blas_spinning,
     widen_shared_memory,
 )
@@ -57,7 +55,12 @@ class SetdownNode(Node):
     def __init__(self, **options: Any) -> None:
         # An undeclared name then reaches `Parameters`, which refuses it with a better message than
         # rclpy's.
-        super().__init__(self.NAME, allow_undeclared_parameters=True, **options)
+        super().__init__(
+            self.NAME,
+            allow_undeclared_parameters=True,
+            automatically_declare_parameters_from_overrides=True,
+            **options,
+        )
         self.ports: list[Port] = []
         self.status = Status(self)
         self._inputs: list[Input | ExpectedAction] = []
@@ -205,13 +208,16 @@ def run(node_type: type[SetdownNode]) -> None:
     for number in ENDINGS:
         signal.signal(number, lambda received, _: signals.append(received))
     widen_shared_memory()
-    keep_freed_memory()
     stop_blas_spinning()
     try:
         # rclpy's own handler would shut ROS down before the node could stop its hardware.
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         spinning = Spinning(node_type())
-    except (SetdownError, OSError, RCLError, UnknownROSArgsError) as error:
+    except (
+        SetdownError,
+        OSError,
+        RuntimeError,
+    ) as error:  # rcl refuses bad arguments with the last.
         print(f"{node_type.NAME}:", " ".join(str(error).split()), file=sys.stderr)
         sys.exit(2)
     while not signals and spinning.failure is None:

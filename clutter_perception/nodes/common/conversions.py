@@ -1,6 +1,7 @@
 """From fields and arrays to rclpy messages."""
 
 import array
+import math
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
@@ -62,13 +63,12 @@ def cloud_message(frame: Frame, segmentation: Segmentation | None = None) -> Poi
     """The frame's cloud, organised if the frame is, and labelled if there is a segmentation."""
     kind = point_type(frame, segmentation)
     fields = [PointField(**field) for field in point_fields(kind)]
-    # create_cloud copies what it is given, so it gets one point. The message's own bytes then grow
-    # and are filled.
-    cloud = create_cloud(_header(frame), fields, np.zeros(1, kind))
+    records = np.empty(math.prod(frame.shape), kind)
+    pack_points(frame, segmentation, records.view(np.uint8))
+    cloud = create_cloud(_header(frame), fields, records)
+    # create_cloud takes a two-dimensional array as (width, height), so it is given a flat one.
     cloud.height, cloud.width = (1, *frame.shape)[-2:]
     cloud.row_step = cloud.width * cloud.point_step
-    cloud.data *= cloud.height * cloud.width
-    pack_points(frame, segmentation, cloud.data)
     return cloud
 
 

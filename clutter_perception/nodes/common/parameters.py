@@ -37,9 +37,10 @@ class Parameters:
         self._tunables = {
             name: tunable for group in self.groups for name, tunable in group.tunables().items()
         }
-        # rclpy has no public view of the overrides, and silently ignores one that is never
-        # declared.
-        given = self._checked(node._parameter_overrides.values())
+        # The node has declared every override, so a misspelt one is found here and not ignored.
+        given = self._checked(node.get_parameters(list(node.get_parameters_by_prefix(""))))
+        for name in given:
+            node.undeclare_parameter(name)
         self.groups |= self._changed_groups(given)
         for name, tunable in self._tunables.items():
             descriptor = ParameterDescriptor(

@@ -9,6 +9,7 @@ import yaml
 from geometry_msgs.msg import TransformStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
@@ -52,12 +53,16 @@ class Transforms:
         # A ROS 1 bridge or a bag player may offer /tf_static as volatile, which the listener cannot
         # hear.
         lenient = qos_profile(100, reliable=False)
-        node.create_subscription(TFMessage, "/tf_static", self._listener.static_callback, lenient)
+        node.create_subscription(TFMessage, "/tf_static", self._on_static, lenient)
         self._broadcaster = tf2_ros.TransformBroadcaster(node)
-        self._static_broadcaster: tf2_ros.StaticTransformBroadcaster | None = None
+        self._static_publisher: Publisher | None = None
         self._static_links: dict[str, tuple[str, np.ndarray]] = {}
         self._frames: list[str] = []
         self._listed_at = 0.0
+
+    def _on_static(self, message: TFMessage) -> None:
+        for transform in message.transforms:
+            self._buffer.set_transform_static(transform, "/tf_static")
 
     def lookup(
         self, target: str, source: str, stamp_ns: int | None = None, timeout: float = 0.0
@@ -106,10 +111,11 @@ class Transforms:
     def send_static(self, links: Links) -> None:
         """Adds to the links sent before, or replaces those of the same child."""
         self._static_links |= {child: (parent, link) for (parent, child), link in links.items()}
-        # Jazzy's broadcaster never updates a link that it has sent once.
-        if self._static_broadcaster is not None:
-            self._node.destroy_publisher(self._static_broadcaster.pub_tf)
-        self._static_broadcaster = tf2_ros.StaticTransformBroadcaster(self._node)
+        # Not tf2_ros's StaticTransformBroadcaster: on Jazzy it never updates a link that it has
+        # sent.
+        if self._static_publisher is None:
+            latched = qos_profile(1, latched=True)
+            self._static_publisher = self._node.create_publisher(TFMessage, "/tf_static", latched)
         every = {(parent, child): link for child, (parent, link) in self._static_links.items()}
         fields = tf_fields(self._node.get_clock().now().nanoseconds, every)
-        self._static_broadcaster.sendTransform(to_message(TFMessage, fields).transforms)
+        self._static_publisher.publish(to_message(TFMessage, fields))

@@ -29,8 +29,8 @@ def widen_shared_memory() -> None:
 
 
 def keep_freed_memory() -> None:
-    """glibc hands a cloud's memory back to the kernel, and faulting it in again costs twice what
-    copying it does."""
+    """For the nodes that stream images. glibc hands a cloud's memory back to the kernel, and
+    faulting it in again costs twice what copying it does."""
     mallopt = ctypes.CDLL(None).mallopt
     mallopt(M_MMAP_THRESHOLD, 32 * MEGABYTE)
     mallopt(M_TRIM_THRESHOLD, 128 * MEGABYTE)

@@ -1,6 +1,6 @@
 """The part of ROS 2 Jazzy's tf2_ros that Setdown uses, for machines with no ROS install."""
 
-from tf2_ros.broadcasters import StaticTransformBroadcaster, TransformBroadcaster
+from tf2_ros.broadcasters import TransformBroadcaster
 from tf2_ros.buffer import Buffer
 from tf2_ros.exceptions import (
     ConnectivityException,
@@ -17,7 +17,6 @@ __all__ = [
     "ExtrapolationException",
     "InvalidArgumentException",
     "LookupException",
-    "StaticTransformBroadcaster",
     "TransformBroadcaster",
     "TransformException",
     "TransformListener",

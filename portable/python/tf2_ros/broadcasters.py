@@ -1,8 +1,7 @@
-"""Publishers of /tf and /tf_static."""
+"""The publisher of /tf."""
 
 from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
 
 
@@ -16,18 +15,3 @@ class TransformBroadcaster:
 
     def sendTransform(self, transform: TransformStamped | list[TransformStamped]) -> None:
         self.pub_tf.publish(TFMessage(transforms=_as_list(transform)))
-
-
-class StaticTransformBroadcaster:
-    """Each message holds every link sent so far. As in Jazzy, a child frame keeps the first link
-    sent for it."""
-
-    def __init__(self, node: Node) -> None:
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self.pub_tf = node.create_publisher(TFMessage, "/tf_static", latched)
-        self._links: dict[str, TransformStamped] = {}
-
-    def sendTransform(self, transform: TransformStamped | list[TransformStamped]) -> None:
-        for link in _as_list(transform):
-            self._links.setdefault(link.child_frame_id, link)
-        self.pub_tf.publish(TFMessage(transforms=list(self._links.values())))

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from clutter_perception.classifier.model import Model
-from clutter_perception.classifier.training import train_model
+from clutter_perception.classifier import hazard_map
+from clutter_perception.classifier.model import Model, layer_arrays
+from clutter_perception.classifier.training import train_hazard_map, train_model
 from clutter_perception.errors import InputError
 from clutter_perception.paper.methods import CLASSIFIER_OF
 from setdown.options import add_settings, read_settings
@@ -20,6 +21,12 @@ MODEL_NAME = "model.npz"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_folders(parser, required=False)
+    parser.add_argument(
+        "--part",
+        choices=("segmenter", "hazards", "recognizer"),
+        default="segmenter",
+        help="what to train; the recognizer needs --assets (default: %(default)s)",
+    )
     parser.add_argument(
         "--method", choices=LEARNED_METHODS, default=DEFAULT, help="(default: %(default)s)"
     )
@@ -44,6 +51,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    trainers = {
+        "segmenter": _train_segmenter,
+        "hazards": _train_hazards,
+        "recognizer": _train_recognizer,
+    }
+    trainers[args.part](args)
+
+
+def _train_recognizer(args: argparse.Namespace) -> None:
+    if args.assets is None or args.folders or args.simulated < 0:
+        raise InputError("the recognizer is fitted on simulated scenes alone: give --assets DIR")
+    # The simulator takes seconds to import.
+    from setdown.training.recognizer.fit import SCENES, fit_recognizer
+
+    fit_recognizer(args.assets, args.simulated or SCENES, _folder(args.out))
+
+
+def _train_hazards(args: argparse.Namespace) -> None:
+    if args.simulated <= 0:
+        raise InputError("the hazard map is learned from simulated scans: give --simulated N")
+    layers = train_hazard_map((scan.frame, scan.truth) for scan in _simulated(args))
+    hazard_map.FORMAT.write(_folder(args.out) / hazard_map.SHIPPED.name, layer_arrays(layers))
+
+
+def _folder(out: Path) -> Path:
+    return out.parent if out.suffix == ".npz" else out
+
+
+def _train_segmenter(args: argparse.Namespace) -> None:
     settings = read_settings(args, TrainingSettings)
     if args.simulated < 0 or not (args.folders or args.simulated):
         raise InputError("give a folder of labelled scans, or --simulated with a number above 0")

@@ -1,2 +1,1 @@
-"""Fits the default recognizer's fusion network on simulated scenes: `python -m
-setdown.training.recognizer ASSETS`."""
+"""Fitting the default recognizer on simulated scenes: `setdown train --part recognizer`."""

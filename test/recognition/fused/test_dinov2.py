@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 from scipy.special import erf, softmax
 from support.recognition import need_weights, print_, see
@@ -53,3 +55,15 @@ def test_the_integer_graph_agrees_with_the_plain_model_whatever_else_is_in_the_b
         expected = reference(weights, network._tokens(image, patches.ravel()))
         assert summary @ expected / np.linalg.norm(summary) / np.linalg.norm(expected) > 0.9
         assert len(tokens) == patches.sum()
+
+
+def test_it_gives_the_tokens_of_the_published_model():
+    """The reference is from Hugging Face's transformers, with the model's own preprocessing values."""
+    with np.load(Path(__file__).with_name("dinov2_reference.npz")) as stored:
+        image, summary, tokens = (stored[name] for name in ("image", "summary", "tokens"))
+    [(our_summary, our_tokens)] = need_weights().embed([image], [np.ones((8, 8), bool)])
+    ours, theirs = np.vstack([our_summary, our_tokens]), np.vstack([summary, tokens]).astype(float)
+    errors = np.linalg.norm(ours - theirs, axis=1) / np.linalg.norm(theirs, axis=1)
+    assert (
+        errors.mean() < 0.14
+    )  # 8-bit arithmetic costs 0.10; a mean and deviation of 0.5 would cost 0.29.
