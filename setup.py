@@ -53,7 +53,10 @@ setup(
         "xacro>=2",
     ],
     # colcon runs pytest only for a package that names it.
-    extras_require={"test": ["hypothesis", "pytest", "pytest-timeout"]},
+    extras_require={
+        "test": ["hypothesis", "pytest", "pytest-timeout"],
+        "train": ["jax>=0.4.30", "optax>=0.2"],
+    },
     entry_points={
         "console_scripts": [
             "setdown = setdown.cli.main:main",

@@ -1,7 +1,7 @@
 const [view, chart, slider, button, label] =
   ["motion", "force", "motion-time", "motion-play", "motion-phase"].map(id => document.getElementById(id));
 // The first view is from the arm's side, so that it does not hide the hand.
-const camera = { yaw: 1.2 * Math.sign(film.bearing) - film.bearing, pitch: 0.45, centre: [380, 0, 230], scale: 0.58 };
+const camera = { yaw: 1.2 * Math.sign(animation.bearing) - animation.bearing, pitch: 0.45, centre: [380, 0, 230], scale: 0.58 };
 let playing = true;
 
 function project([x, y, z]) {
@@ -29,12 +29,12 @@ function outline(points) {
 function drawMotion(poses) {
   const pen = view.getContext("2d");
   pen.clearRect(0, 0, view.width, view.height);
-  film.points.forEach((point, index) => {
+  animation.points.forEach((point, index) => {
     const [x, y] = project(point);
-    pen.fillStyle = `rgb(${film.colors[index]})`;
+    pen.fillStyle = `rgb(${animation.colors[index]})`;
     pen.fillRect(x - 2, y - 2, 4, 4);
   });
-  const solids = film.bodies.map((body, index) => {
+  const solids = animation.bodies.map((body, index) => {
     const m = poses[index];
     const moved = ([x, y, z]) => [0, 4, 8].map(r => (m[r] * x + m[r + 1] * y + m[r + 2] * z) / 1000 + m[r + 3]);
     const corners = body.vertices.map(vertex => project(moved(vertex)));
@@ -49,7 +49,7 @@ function drawMotion(poses) {
     pen.stroke();
   }
   Object.assign(pen, { font: "15px sans-serif", fillStyle: "#fff", strokeStyle: "#000" });
-  for (const [name, place] of film.names) {
+  for (const [name, place] of animation.names) {
     pen.strokeText(name, ...project(place).slice(0, 2));
     pen.fillText(name, ...project(place).slice(0, 2));
   }
@@ -57,8 +57,8 @@ function drawMotion(poses) {
 
 function drawForce(now) {
   const pen = chart.getContext("2d");
-  const most = film.trace.reduce((top, row) => Math.max(top, row[1], row[2]), 4) + 2;
-  const x = time => 45 + (chart.width - 55) * time / film.trace.at(-1)[0];
+  const most = animation.trace.reduce((top, row) => Math.max(top, row[1], row[2]), 4) + 2;
+  const x = time => 45 + (chart.width - 55) * time / animation.trace.at(-1)[0];
   const y = force => chart.height - 10 - (chart.height - 45) * (force + 3) / (most + 3);
   const line = (color, points) => {
     pen.strokeStyle = color;
@@ -73,21 +73,21 @@ function drawForce(now) {
     line("#333", [[45, y(force)], [chart.width, y(force)]]);
     pen.fillText(`${force} N`, 6, y(force) + 4);
   }
-  film.phases.forEach(([name, time], index) => {
+  animation.phases.forEach(([name, time], index) => {
     mark("#444", time);
     pen.fillText(name, x(time) + 3, 14 + 15 * (index % 2));
   });
-  line("#5aa9ff", film.trace.map(row => [x(row[0]), y(row[1])]));
-  line("#ff9a3c", film.trace.map(row => [x(row[0]), y(row[2])]));
-  if (film.release !== null) mark("#4cd964", film.release);
+  line("#5aa9ff", animation.trace.map(row => [x(row[0]), y(row[1])]));
+  line("#ff9a3c", animation.trace.map(row => [x(row[0]), y(row[2])]));
+  if (animation.release !== null) mark("#4cd964", animation.release);
   mark("#fff", now);
 }
 
 function draw() {
-  const now = slider.valueAsNumber * film.period;
-  drawMotion(film.pictures[slider.valueAsNumber]);
+  const now = slider.valueAsNumber * animation.period;
+  drawMotion(animation.pictures[slider.valueAsNumber]);
   drawForce(now);
-  label.value = `${now.toFixed(1)} s ${film.phases.findLast(([, time]) => time <= now)?.[0] ?? ""}`;
+  label.value = `${now.toFixed(1)} s ${animation.phases.findLast(([, time]) => time <= now)?.[0] ?? ""}`;
 }
 
 function play(wanted) {
@@ -105,7 +105,7 @@ view.onpointermove = event => {
 };
 setInterval(() => {
   if (!playing) return;
-  slider.value = (slider.valueAsNumber + 1) % film.pictures.length;
+  slider.value = (slider.valueAsNumber + 1) % animation.pictures.length;
   draw();
-}, 1000 * film.period);
+}, 1000 * animation.period);
 draw();

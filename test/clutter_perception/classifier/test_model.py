@@ -56,7 +56,7 @@ def test_a_lesson_for_the_second_look_marks_glass_also_where_it_gave_no_depth():
     assert (
         is_glass.sum() > 100
         and training_sample.weights[is_glass, 1].all()
-        and training_sample.sheet.filled[is_glass].mean() < 0.1
+        and training_sample.inputs.filled[is_glass].mean() < 0.1
     )
 
 

@@ -69,7 +69,7 @@ def test_an_interrupted_run_resumes(tmp_path, monkeypatch):
         return seen
 
     monkeypatch.setattr(bench, "load_objects", lambda _: few)
-    monkeypatch.setattr(bench, "VIEWS", 2)
+    monkeypatch.setattr("setdown.simulation.study.library.VIEWS", 2)
     monkeypatch.setattr(bench, "trial", trial)
     words = [
         "bench",
