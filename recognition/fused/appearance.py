@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from recognition.fused.canonical_crop import CanonicalCrop
-from recognition.fused.dinov2 import PATCH, WIDTH, Dinov2
+from clutter_perception.backbone.dinov2 import PATCH, WIDTH, Dinov2
 
 GRID = 8
 SIDE = GRID * PATCH

@@ -12,9 +12,9 @@ from recognition.enrolment import spread_out
 from recognition.fused.appearance import GRID, Appearance, appearances
 from recognition.fused.canonical_crop import CanonicalCrop, portray
 from recognition.fused.color import LIGHTS, color_histograms, tones
-from recognition.fused.dinov2 import Dinov2
+from clutter_perception.backbone.dinov2 import Dinov2
 from recognition.fused.size import dimensions
-from recognition.fused.weights import load_weights
+from clutter_perception.backbone.weights import load_weights
 from recognition.library import Arrays, Enrolment, Library
 from recognition.view import View
 

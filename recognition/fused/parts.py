@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from recognition.clouds import close_pairs, components, estimate_normals, groups, thin
-from recognition.proposals.photos import point_spacing
+from clutter_perception.backbone.painted_photo import point_spacing
 
 VOXEL = 0.005
 CREASE = 0.12

@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Label, Segmentation
 from recognition.clouds import close_pairs, components, diameter, groups, thin
-from recognition.proposals.photos import point_spacing
+from clutter_perception.backbone.painted_photo import point_spacing
 
 VOXEL = 0.005
 GAP = 0.013

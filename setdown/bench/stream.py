@@ -29,7 +29,7 @@ from clutter_perception.nodes.common.conversions import cloud_message, to_messag
 from clutter_perception.nodes.common.throughput import keep_freed_memory, widen_shared_memory
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.enrolment import cut_out_object
-from recognition.fused.weights import MissingWeights, load_weights
+from clutter_perception.backbone.weights import MissingWeights, load_weights
 from recognition.library import Library
 from setdown.bench.processes import cpu_seconds, node_process, resident_megabytes, wait_for
 from setdown.bench.scans import add_scans, chosen_scans, depth_millimetres

@@ -124,7 +124,7 @@ def need_weights():
 @cache
 def _network():
     from recognition.fused.cues import load_network
-    from recognition.fused.weights import MissingWeights
+    from clutter_perception.backbone.weights import MissingWeights
 
     try:
         return load_network("")

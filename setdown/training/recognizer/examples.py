@@ -9,7 +9,7 @@ import numpy as np
 from clutter_perception.segmenter import Segmenter
 from recognition.detection import Finding
 from recognition.fused.cues import Sighting, sightings
-from recognition.fused.dinov2 import Dinov2
+from clutter_perception.backbone.dinov2 import Dinov2
 from recognition.fused.instances import canonical_crop_of, find_instances
 from recognition.fused.metric import Metric, fit_descriptor_whitening, fit_whitening, whiten
 from recognition.fused.templates import FEATURES, Templates, descriptors_of, patches_of

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from clutter_perception.segmenter import Segmenter
 from recognition.enrolment import NoObject, cut_out_object, overall_size, spread_out
 from recognition.fused.cues import describe_library, describe_views
-from recognition.fused.dinov2 import Dinov2
+from clutter_perception.backbone.dinov2 import Dinov2
 from recognition.library import Library
 from setdown.simulation.mesh_views import render_views
 from setdown.simulation.scene import Body

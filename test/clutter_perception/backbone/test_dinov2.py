@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import erf, softmax
 from support.recognition import need_weights, print_, see
 
-from recognition.fused.weights import load_weights
+from clutter_perception.backbone.weights import load_weights
 
 
 def reference(weights, tokens):

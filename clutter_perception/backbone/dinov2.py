@@ -15,7 +15,7 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-from recognition.fused.weights import Weights
+from clutter_perception.backbone.weights import Weights
 
 PATCH = 14
 WIDTH = 384
