@@ -6,6 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.view_grid import ViewGrid
 
 NO_SURFACE = (
     "surface: no level surface faces the sensor; a cloud that is not in its sensor's own frame needs sensor_frame, "
@@ -52,6 +53,21 @@ class Surface:
 
 
 @dataclass(frozen=True)
+class HazardMap:
+    """What may lie along the sensor's rays, also along those that gave no depth."""
+
+    grid: ViewGrid
+    chances: np.ndarray
+    """(2, rows, columns): that something lies on the surface there, and that glass is in view."""
+
+    def toward(self, points: np.ndarray) -> np.ndarray:
+        """Both chances (2, ...) along the rays to cloud points (..., 3); 0 out of view."""
+        cells = self.grid.locate(np.ascontiguousarray(points, np.float32).reshape(-1, 3))
+        chances = self.chances.reshape(2, -1).take(cells, axis=1) * (cells >= 0)
+        return chances.reshape(2, *points.shape[:-1])
+
+
+@dataclass(frozen=True)
 class Segmentation:
     """Labels in the frame's shape, for the first of `surfaces`. With no surface, all is
     background."""
@@ -64,3 +80,5 @@ class Segmentation:
     refusal: str = ""
     """Why nothing may be set down on this surface, such as that it is the floor. Empty if something
     may."""
+    hazards: HazardMap | None = None
+    """None for a scan with no colour, and from the paper's methods."""

@@ -1,27 +1,41 @@
 """From a frame to bare surface and clutter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from clutter_perception.classifier.labelling import label_points
+from clutter_perception.backbone.patch_tokens import load_backbone
+from clutter_perception.backbone.weights import WEIGHTS_HELP
+from clutter_perception.classifier.color_check import (
+    NO_COLOR,
+    blown_out,
+    exposure_fault,
+    registration_fault,
+)
+from clutter_perception.classifier.labelling import find_mirroring, label_points
 from clutter_perception.classifier.model import SHIPPED, Model
+from clutter_perception.classifier.network import BARE
+from clutter_perception.classifier.picture_encoder import PictureEncoder
+from clutter_perception.classifier.semantic_map import SemanticMap
 from clutter_perception.classifier.tabletop import Tabletop, view_tabletop
-from clutter_perception.classifier.temporal_filter import filter_over_time
+from clutter_perception.classifier.temporal_filter import Belief, filter_over_time
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.paper.methods import METHODS, label_scan
 from clutter_perception.paper.model import PaperModel
-from clutter_perception.segmentation import NO_SURFACE, Segmentation
+from clutter_perception.segmentation import NO_SURFACE, HazardMap, Segmentation
 from clutter_perception.settings import Settings, setting
-from clutter_perception.surfaces import PlaneDetection, detect_planes
+from clutter_perception.surfaces import PlaneDetection
 from clutter_perception.surfaces.glass import sees_through_glass
+from clutter_perception.surfaces.range_image import RangeImage, to_range_image
 from clutter_perception.surfaces.tracking import PlaneTracker
 
 AUTOMATIC = -1
-Memory = tuple[Tabletop, np.ndarray]
-"""A frame, and the probability that each of its cells was bare."""
+UNSURE = 0.55
+"""The most probability of bare surface where the picture is clipped to white, and hides any paper,
+or has changed since the backbone saw it. Such a cell keeps its label, but is not free."""
+NOT_LOOKED_AT = "colour: the whole picture has just changed, and is still being looked at"
 
 
 @dataclass(frozen=True)
@@ -36,6 +50,19 @@ class SegmenterSettings(Settings):
         AUTOMATIC,
         99,
     )
+    geometry_only: bool = setting(
+        False, "offer spots even with no usable colour, where paper and flat things cannot be seen"
+    )
+    weights: str = setting("", WEIGHTS_HELP)
+
+
+@dataclass
+class _Stream:
+    """What one frame leaves for the next."""
+
+    planes: PlaneTracker
+    encoder: PictureEncoder | None = None
+    belief: Belief | None = None
 
 
 class Segmenter:
@@ -54,8 +81,9 @@ class Segmenter:
         else:
             self._model = None if path is None else PaperModel.load(path)
         self._chosen = max(settings.surface, 0)
-        self._last: Memory | None = None
-        self._tracker = PlaneTracker(self._chosen)
+        if isinstance(self._model, Model) and not settings.geometry_only:
+            load_backbone(settings.weights)  # So that missing weights are reported at the start.
+        self.reset()
 
     def segment(self, frame: Frame) -> Segmentation:
         """Finds the work surface of one scan, and labels each point as bare, clutter or background.
@@ -66,7 +94,7 @@ class Segmenter:
         Returns:
             The level surfaces, and labels in the frame's shape for the first of them.
         """
-        return self._segment(frame, detect_planes(frame), None)[0]
+        return self._segment(frame, _Stream(PlaneTracker(self._chosen)))
 
     def segment_next(self, frame: Frame) -> Segmentation:
         """As `segment`, for the next frame of one sensor's stream. It reuses what has not changed.
@@ -74,52 +102,98 @@ class Segmenter:
         Args:
             frame: A cloud in metres, whose `stamp_ns` is no earlier than the last one's.
         """
-        segmentation, self._last = self._segment(frame, self._tracker.detection(frame), self._last)
-        return segmentation
+        return self._segment(frame, self._stream)
 
     def reset(self) -> None:
         """Forgets the stream so far."""
-        self._last = None
-        self._tracker = PlaneTracker(self._chosen)
+        self._stream = _Stream(PlaneTracker(self._chosen))
 
-    def _segment(
-        self, frame: Frame, detection: PlaneDetection, last: Memory | None
-    ) -> tuple[Segmentation, Memory | None]:
-        chosen = self._chosen
+    def _segment(self, frame: Frame, stream: _Stream) -> Segmentation:
+        range_image = to_range_image(frame)
+        semantics, color_fault = self._look(frame, range_image, stream)
+        if color_fault:
+            frame = replace(frame, colors=None, photo=None, pixels=None)
+        chances = None if semantics is None else semantics.chances
+        detection = stream.planes.detect(frame, range_image, chances)
         count = len(detection.surfaces)
-        if chosen >= count:
+        if self._chosen >= count:
             if self.settings.surface != AUTOMATIC:
                 raise InputError(
-                    f"there is no surface {chosen}: the scan shows {count}, numbered from 0"
+                    f"there is no surface {self._chosen}: the scan shows {count}, numbered from 0"
                 )
-            return Segmentation(
-                (), np.zeros(frame.shape, np.uint8), np.zeros(frame.shape, np.float32), NO_SURFACE
-            ), None
-        surface = detection.surfaces[chosen]
-        level = detection.levels[chosen]
-        memory = None
+            nothing = np.zeros(frame.shape, np.float32)
+            return Segmentation((), nothing.astype(np.uint8), nothing, NO_SURFACE)
+
+        others = list(detection.surfaces)
+        surface = others.pop(self._chosen)
+        hazards = None
         if isinstance(self._model, Model):
-            top = view_tabletop(frame, detection.range_image, level)
-            bare, standing = self._model.predict(top)
-            memory = top, bare if last is None else filter_over_time(top, bare, *last)
-            labels, probability = label_points(*memory, standing)
+            level = detection.levels[self._chosen]
+            top = view_tabletop(frame, range_image, level)
+            bare, on_surface, glass = _classify(self._model, top, semantics)
+            stream.belief = filter_over_time(Belief(top, bare, frame.stamp_ns), stream.belief)
+            bare = stream.belief.bare
+            mirroring = np.zeros(range_image.shape, bool)
+            if chances is not None:
+                mirroring = find_mirroring(top, level, chances)
+                covered = (1 - bare) * top.could_be_bare
+                hazards = HazardMap(range_image.grid, np.array([covered, glass]))
+            standing = (on_surface > 0.5) | top.over_surface
+            labels, probability = label_points(top, bare, standing, mirroring)
         else:
             labels, probability = label_scan(frame, surface, self.settings.method, self._model)
-        surfaces = (surface, *detection.surfaces[:chosen], *detection.surfaces[chosen + 1 :])
-        refusal = _refusal(detection) if self.settings.surface == AUTOMATIC else ""
-        return Segmentation(
-            surfaces, labels.reshape(frame.shape), probability.reshape(frame.shape), refusal
-        ), memory
+
+        refusal = _surface_refusal(detection) if self.settings.surface == AUTOMATIC else ""
+        if color_fault == NOT_LOOKED_AT:
+            refusal = NOT_LOOKED_AT
+        elif color_fault and not self.settings.geometry_only:
+            refusal = f"colour: {color_fault}, so paper cannot be seen; geometry_only accepts that"
+        labels = labels.reshape(frame.shape)
+        probability = probability.reshape(frame.shape)
+        return Segmentation((surface, *others), labels, probability, refusal, hazards)
+
+    def _look(
+        self, frame: Frame, range_image: RangeImage, stream: _Stream
+    ) -> tuple[SemanticMap | None, str]:
+        """What the picture shows in each cell, or else what is wrong with the colour."""
+        if not isinstance(self._model, Model) or not len(range_image.sample):
+            return None, ""
+        if frame.colors is None:
+            return None, NO_COLOR
+        if fault := exposure_fault(frame):
+            return None, fault
+        if stream.encoder is None:
+            backbone = load_backbone(self.settings.weights)
+            stream.encoder = PictureEncoder(backbone, self._model.head, frame)
+        else:
+            stream.encoder.next(frame)
+        semantics = stream.encoder.semantic_map(range_image)
+        if semantics is None:
+            return None, NOT_LOOKED_AT
+        fault = registration_fault(stream.encoder.image, range_image, semantics.coordinates)
+        return (None, fault) if fault else (semantics, "")
 
 
-def _refusal(detection: PlaneDetection) -> str:
-    if sees_through_glass(
-        detection.range_image, detection.levels[0], detection.surfaces[0].is_floor
-    ):
-        return "glass: things rest on a top that the sensor sees through, so none of it was seen to be bare"
-    if detection.surfaces[0].is_floor:
+def _classify(model: Model, top: Tabletop, semantics: SemanticMap | None) -> np.ndarray:
+    """The model's answers, with nothing surely bare that the picture does not vouch for."""
+    if semantics is None:
+        return model.predict(top, np.zeros((*top.range_image.shape, 0), np.float32))
+    answers = model.predict(top, semantics.evidence(top.zone))
+    is_doubtful = semantics.unchecked | blown_out(top.color)
+    np.minimum(answers[BARE], UNSURE, out=answers[BARE], where=is_doubtful)
+    return answers
+
+
+def _surface_refusal(detection: PlaneDetection) -> str:
+    is_floor = detection.surfaces[0].is_floor
+    if sees_through_glass(detection.range_image, detection.levels[0], is_floor):
+        return (
+            "glass: things rest on a top that the sensor sees through, "
+            "so none of it was seen to be bare"
+        )
+    if is_floor:
         return (
             "floor: no table was seen (one of glass cannot be), "
             "and the floor gets a spot only when chosen as surface 0"
         )
-    return ""
+    return detection.doubt

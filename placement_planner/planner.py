@@ -8,6 +8,7 @@ from clutter_perception.compiled import kernel
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.segmentation import Segmentation
+from placement_planner.cells.air import unseen_air
 from placement_planner.cells.candidate_set import YAWS, CandidateSet
 from placement_planner.cells.paper_rules import apply_paper_rules
 from placement_planner.cells.rules import apply_rules
@@ -22,6 +23,12 @@ EASY_REACH = 0.8
 """Metres from the robot at which a spot's score is halved."""
 SPARE_CELLS = 200
 """The most that follow the spots, for an arm that fits at none of those."""
+TIPPING_SHARE = 0.5
+"""Of the object's tipping angle, by which a surface may slope. Its weight may sit high in it."""
+LEAST_FLOOR = 0.3
+"""Square metres of floor that show what is level."""
+FLOOR_ERROR = np.radians(3)
+"""By which real depth tilts a far floor against a near table."""
 NEAR = 0.08
 """Metres from a preferred place at which a spot's score is halved."""
 
@@ -42,6 +49,8 @@ def plan_placement(
     """
     if segmentation.refusal or not segmentation.surfaces:
         return Plan((), segmentation.refusal or "surface: no level surface was found")
+    if reason := _too_steep(frame, segmentation, request):
+        return Plan((), reason)
     table_map = map_table(frame, segmentation)
     to_grid = inverse(table_map.transform_grid_to_cloud)
     for region in request.taken:
@@ -56,7 +65,10 @@ def plan_placement(
         candidate_set = apply_paper_rules(table_map, request.footprint, robot)
         pull = 1 - 0.1 * (1 - _nearness(candidate_set, robot, EASY_REACH))  # only to break ties
     else:
-        candidate_set = apply_rules(table_map, request, robot, settings)
+        unseen = np.zeros_like(table_map.bare)
+        if not request.is_way_checked:
+            unseen = unseen_air(frame, segmentation, table_map, request.height)
+        candidate_set = apply_rules(table_map, unseen, request, robot, settings)
         pull = _nearness(candidate_set, robot, EASY_REACH)
     candidate_set.measures["score"] = candidate_set.measures["quality"] * pull
     if request.preferred is not None:
@@ -74,6 +86,22 @@ def plan_placement(
         candidate_set.reason,
         table_map,
         scores,
+    )
+
+
+def _too_steep(frame: Frame, segmentation: Segmentation, request: PlacementRequest) -> str:
+    """Says so if the object might tip on the surface. Level is known from `up`, or from the floor."""
+    floors = [one for one in segmentation.surfaces if one.is_floor and one.area > LEAST_FLOOR]
+    if frame.up is None and not floors:
+        return ""
+    up = floors[0].normal if frame.up is None else frame.up
+    slope = np.arccos(np.clip(up @ segmentation.surfaces[0].normal, -1, 1))
+    tipping = request.footprint.tipping_angle(request.height)
+    if slope - FLOOR_ERROR * (frame.up is None) <= TIPPING_SHARE * tipping:
+        return ""
+    return (
+        f"slope: the surface slopes by {np.degrees(slope):.1f} degrees, "
+        f"and the object tips over at {np.degrees(tipping):.1f}"
     )
 
 

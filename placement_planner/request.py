@@ -41,6 +41,10 @@ class Footprint:
         """Of the smallest circle that holds it."""
         return self.length if self.width is None else float(np.hypot(self.length, self.width))
 
+    def tipping_angle(self, height: float) -> float:
+        """The tilt, in radians, at which an even solid of this `height` in metres falls over."""
+        return float(np.arctan(min(self.half_sizes) / (height / 2)))
+
 
 @dataclass(frozen=True)
 class Region:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clutter_perception.backbone.weights import WEIGHTS_HELP
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Segmentation
@@ -21,9 +22,7 @@ COLORLESS_METHODS = ("vfh", "our-cvfh", "sift-vfh")
 class RecognizerSettings(Settings):
     objects: str = setting("", "the object library's folder")
     method: str = setting("default", "how objects are recognized", choices=METHODS)
-    weights: str = setting(
-        "", "a folder with DINOv2-small's model.safetensors, in place of the hub's copy"
-    )
+    weights: str = setting("", WEIGHTS_HELP)
     min_score: float = setting(
         0.75, "the least probability at which the default method gives a name", 0.0, 1.0
     )

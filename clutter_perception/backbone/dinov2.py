@@ -1,149 +1,137 @@
-"""DINOv2-small (Oquab et al., 2023) as an ONNX graph, built from its weights and run on the CPU.
-
-Only the patches that show the object become tokens, which halves the work and keeps the background
-out. NumPy's idle BLAS threads spin on the cores that it needs, so a program that runs it calls
-`stop_blas_spinning`.
-"""
+"""DINOv2-small (Oquab et al., 2023) as an ONNX graph with 8-bit weights, run on the CPU."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import count
-from typing import Any
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-import onnxruntime
-from onnx import TensorProto, helper, numpy_helper
 
+from clutter_perception.backbone.onnx_graph import RUNTIME_DOMAIN, Graph, open_session
 from clutter_perception.backbone.weights import Weights
 
 PATCH = 14
+"""Pixels along the side of a patch. Each patch becomes one token."""
 WIDTH = 384
 HEADS = 6
-LAYERS = 12
-PATCH_LAYER = 9
-"""Patch tokens are read after this many layers, where they still tell one part of an object from
-another."""
+BLOCKS = 12
 MEAN, DEVIATION = np.array([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32)
-TOKENS_PER_RUN = 200
-MOST_THREADS = 4
-RUNTIME_DOMAIN = "com.microsoft"
+HEAD_WIDTH = WIDTH // HEADS
+NO_CACHE = [
+    np.zeros((HEADS, HEAD_WIDTH, 0), np.float32),
+    np.zeros((HEADS, 0, HEAD_WIDTH), np.float32),
+] * BLOCKS
+CACHE_NAMES = [f"{part}{block}" for block in range(BLOCKS) for part in ("keys", "values")]
+
+
+class Encoded(NamedTuple):
+    tokens: list[np.ndarray]
+    """(n, WIDTH) after each of the blocks that were asked for."""
+    cache: list[np.ndarray]
+    """For each block, the keys (HEADS, HEAD_WIDTH, n) and then the values (HEADS, n, HEAD_WIDTH)."""
 
 
 class Dinov2:
-    def __init__(self, weights: Weights, grid: int) -> None:
-        """For square images of `grid` patches a side."""
-        self.grid = grid
+    def __init__(self, weights: Weights, blocks: Sequence[int], threads: int = 1) -> None:
+        """Builds the graph.
+
+        Args:
+            weights: The published model's.
+            blocks: After which blocks, counted from 1, the tokens are read.
+            threads: How many share one run.
+        """
         positions = weights["embeddings.position_embeddings"][0]
+        projection = weights["embeddings.patch_embeddings.projection.weight"]
         side = round((len(positions) - 1) ** 0.5)
-        planes = positions[1:].T.reshape(WIDTH, side, side)
-        resized = [
-            cv2.resize(plane, (grid, grid), interpolation=cv2.INTER_CUBIC).ravel()
-            for plane in planes
-        ]
-        self._positions = (
-            np.transpose(resized) + weights["embeddings.patch_embeddings.projection.bias"]
-        )
+        self._position_planes = positions[1:].T.reshape(WIDTH, side, side)
+        self._positions: dict[tuple[int, int], np.ndarray] = {}
+        self._bias = weights["embeddings.patch_embeddings.projection.bias"]
         self._class_token = weights["embeddings.cls_token"][0] + positions[0]
-        self._projection = (
-            weights["embeddings.patch_embeddings.projection.weight"].reshape(WIDTH, -1).T.copy()
-        )
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            _Graph(weights).model(), options, ["CPUExecutionProvider"]
-        )
+        self._projection = projection.reshape(WIDTH, -1).T.copy()
+        self._count = len(blocks)
+        self._session = open_session(_Transformer(weights).model(blocks), threads)
 
-    def embed(
-        self, images: Sequence[np.ndarray], wanted: Sequence[np.ndarray]
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each RGB image and its bool (grid, grid) of patches: the class token, and those
-        patches' tokens."""
-        sequences = [
-            self._tokens(image, patches.ravel())
-            for image, patches in zip(images, wanted, strict=True)
-        ]
-        batches: list[list[np.ndarray]] = []
-        for sequence in sequences:
-            if not batches or sum(map(len, batches[-1])) >= TOKENS_PER_RUN:
-                batches.append([])
-            batches[-1].append(sequence)
-        # Batches side by side take a quarter less time than each batch shared between the cores.
-        with ThreadPoolExecutor(min(cv2.getNumThreads(), MOST_THREADS)) as threads:
-            return [result for results in threads.map(self._run, batches) for result in results]
+    def embed(self, image: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """The transformer's input: the class token, and then a token for each wanted patch.
 
-    def _tokens(self, image: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        pixels = (image / np.float32(255) - MEAN) / DEVIATION
-        patches = pixels.reshape(self.grid, PATCH, self.grid, PATCH, 3).transpose(0, 2, 4, 1, 3)
-        tokens = (
-            patches.reshape(self.grid**2, -1)[wanted] @ self._projection + self._positions[wanted]
-        )
+        Args:
+            image: uint8 RGB, a whole number of patches high and wide.
+            wanted: bool (rows, columns) of patches.
+        """
+        rows, columns = wanted.shape
+        patches = image.reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 4, 1, 3)[wanted]
+        pixels = (patches / np.float32(255) - MEAN[:, None, None]) / DEVIATION[:, None, None]
+        tokens = pixels.reshape(-1, len(self._projection)) @ self._projection
+        tokens += self._positions_for(rows, columns)[wanted]
         return np.concatenate([self._class_token, tokens])
 
-    def _run(self, batch: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
-        """The sequences go through as one, in which a token attends only to its own image."""
-        lengths = [len(sequence) for sequence in batch]
-        image = np.repeat(np.arange(len(batch)), lengths)
-        barrier = np.where(image[:, None] == image, np.float32(0), np.float32(-1e4))
-        last, middle = self._session.run(
-            None, {"tokens": np.concatenate(batch), "barrier": barrier}
-        )
-        ends = np.cumsum(lengths)
-        return [
-            (last[end - n], middle[end - n + 1 : end]) for n, end in zip(lengths, ends, strict=True)
-        ]
+    def encode(
+        self, tokens: np.ndarray, barrier: np.ndarray, cache: Sequence[np.ndarray] = NO_CACHE
+    ) -> Encoded:
+        """Runs the blocks.
+
+        Args:
+            tokens: (n, WIDTH), from `embed`.
+            barrier: (n or 1, m + n), added to the attention's scores: 0 where a token may attend
+                to another, and far below 0 where not.
+            cache: The keys and values of m earlier tokens, which these attend to as well.
+        """
+        inputs = dict(zip(CACHE_NAMES, cache, strict=True))
+        results = self._session.run(None, {"tokens": tokens, "barrier": barrier, **inputs})
+        return Encoded(results[: self._count], results[self._count :])
+
+    def _positions_for(self, rows: int, columns: int) -> np.ndarray:
+        positions = self._positions.get((rows, columns))
+        if positions is None:
+            planes = [
+                cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_CUBIC)
+                for plane in self._position_planes
+            ]
+            positions = np.dstack(planes) + self._bias
+            self._positions = {(rows, columns): positions}
+        return positions
 
 
-class _Graph:
-    """The transformer's blocks, from tokens to tokens."""
+class _Transformer(Graph):
+    """The blocks, from tokens to tokens."""
 
     def __init__(self, weights: Weights) -> None:
+        super().__init__()
         self.weights = weights
-        self.nodes: list[Any] = []
-        self.constants: list[TensorProto] = []
-        self.names = (f"v{number}" for number in count())
+        self.cache: list[str] = []
 
-    def model(self) -> bytes:
+    def model(self, wanted: Sequence[int]) -> bytes:
         tokens = "tokens"
-        outputs: list[Any] = []
-        for layer in range(LAYERS):
-            block = f"encoder.layer.{layer}."
-            tokens = self.op(
-                "Add", tokens, self.attention(self.norm(tokens, block + "norm1"), block)
-            )
-            tokens = self.op(
-                "Add", tokens, self.perceptron(self.norm(tokens, block + "norm2"), block)
-            )
-            if layer + 1 in (PATCH_LAYER, LAYERS):
-                outputs.insert(0, _tensor(self.norm(tokens, "layernorm"), WIDTH))
-        inputs = [_tensor("tokens", WIDTH), _tensor("barrier", "n")]
-        graph = helper.make_graph(self.nodes, "dinov2", inputs, outputs, self.constants)
-        operators = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
-        return helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString()
+        after = {}
+        for number in range(BLOCKS):
+            block = f"encoder.layer.{number}."
+            attended = self.attention(self.norm(tokens, block + "norm1"), block, number)
+            tokens = self.op("Add", tokens, attended)
+            mixed = self.perceptron(self.norm(tokens, block + "norm2"), block)
+            tokens = after[number + 1] = self.op("Add", tokens, mixed)
+        inputs: dict[str, Sequence[int | str]] = {"tokens": ["n", WIDTH], "barrier": ["k", "l"]}
+        for number in range(BLOCKS):
+            inputs[f"keys{number}"] = [HEADS, HEAD_WIDTH, "m"]
+            inputs[f"values{number}"] = [HEADS, "m", HEAD_WIDTH]
+        outputs = [self.norm(after[number], "layernorm") for number in wanted]
+        return self.serialise(inputs, outputs + self.cache)
 
-    def attention(self, tokens: str, block: str) -> str:
+    def attention(self, tokens: str, block: str, number: int) -> str:
         def heads(part: str, order: list[int], gain: float = 1.0) -> str:
             projected = self.linear(tokens, f"{block}attention.attention.{part}", gain)
-            return self.op(
-                "Transpose",
-                self.op("Reshape", projected, np.array([-1, HEADS, WIDTH // HEADS])),
-                perm=order,
-            )
+            split = self.op("Reshape", projected, np.array([-1, HEADS, HEAD_WIDTH]))
+            return self.op("Transpose", split, perm=order)
 
-        scores = self.op(
-            "MatMul", heads("query", [1, 0, 2], (WIDTH // HEADS) ** -0.5), heads("key", [1, 2, 0])
-        )
-        mixed = self.op(
-            "MatMul",
-            self.op("Softmax", self.op("Add", scores, "barrier")),
-            heads("value", [1, 0, 2]),
-        )
-        joined = self.op(
-            "Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), np.array([-1, WIDTH])
-        )
-        return self.linear(
-            joined, block + "attention.output.dense", self.weights[block + "layer_scale1.lambda1"]
-        )
+        queries = heads("query", [1, 0, 2], HEAD_WIDTH**-0.5)
+        keys = heads("key", [1, 2, 0])
+        values = heads("value", [1, 0, 2])
+        self.cache += [keys, values]
+        scores = self.op("MatMul", queries, self.op("Concat", f"keys{number}", keys, axis=2))
+        shares = self.op("Softmax", self.op("Add", scores, "barrier"))
+        mixed = self.op("MatMul", shares, self.op("Concat", f"values{number}", values, axis=1))
+        by_token = self.op("Transpose", mixed, perm=[1, 0, 2])
+        joined = self.op("Reshape", by_token, np.array([-1, WIDTH]))
+        scale = self.weights[block + "layer_scale1.lambda1"]
+        return self.linear(joined, block + "attention.output.dense", scale)
 
     def perceptron(self, tokens: str, block: str) -> str:
         hidden = self.op("Gelu", self.linear(tokens, block + "mlp.fc1"))
@@ -164,20 +152,3 @@ class _Graph:
         gain = self.weights[name + ".weight"]
         bias = self.weights[name + ".bias"]
         return self.op("LayerNormalization", tokens, gain, bias, epsilon=1e-6)
-
-    def op(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
-        """Adds a node whose inputs are other nodes' names or constants, and returns its name."""
-        names = []
-        for value in inputs:
-            if isinstance(value, str):
-                names.append(value)
-            else:
-                names.append(next(self.names))
-                self.constants.append(numpy_helper.from_array(value, names[-1]))
-        output = next(self.names)
-        self.nodes.append(helper.make_node(kind, names, [output], **attributes))
-        return output
-
-
-def _tensor(name: str, columns: int | str) -> Any:
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["n", columns])

@@ -14,6 +14,7 @@ REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 FILE = "model.safetensors"
 SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
+WEIGHTS_HELP = "a folder with DINOv2-small's model.safetensors, in place of the hub's copy"
 
 
 class MissingWeights(SetdownError):
@@ -41,7 +42,7 @@ def load_weights(folder: str = "") -> Weights:
         )
     with path.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
-    # The scores are calibrated for these weights and no others.
+    # The segmenter and the recognizer are trained for these weights and no others.
     if digest != SHA256:
         raise InputError(
             f"{path} is damaged, or is not the {FILE} of {REPOSITORY} at revision {REVISION[:7]}"
@@ -56,7 +57,7 @@ def _from_hub() -> Path:
         return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION))
     except Exception as error:  # Which errors the hub's client raises depends on its version.
         raise MissingWeights(
-            f"the default recognizer needs {FILE} of {REPOSITORY} (88 MB), and fetching it from the Hugging Face hub "
-            f"failed ({type(error).__name__}). Go online once, or name a folder that holds it with --weights, "
-            "or choose a method that needs none, such as sift-vfh"
+            f"Setdown needs {FILE} of {REPOSITORY} (88 MB), and fetching it from the Hugging Face "
+            f"hub failed ({type(error).__name__}). Go online once, or copy the file from another "
+            "machine and name its folder with --weights (for a node, the parameter weights)"
         ) from error

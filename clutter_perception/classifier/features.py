@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from clutter_perception.classifier.input_window import InputWindow
-from clutter_perception.classifier.network import FEATURES, SMALLEST
+from clutter_perception.classifier.network import FEATURES, SCAN_FEATURES
 from clutter_perception.classifier.palette import RIM_WIDTH, Palette, log_colors
 from clutter_perception.classifier.scaling import median
-from clutter_perception.compiled import in_halves, kernel
+from clutter_perception.semantics import Semantic
 
 
 def input_features(inputs: InputWindow) -> np.ndarray:
-    """A map, as the network takes it. The sheet lies in its first rows and columns."""
+    """float32 (FEATURES, rows, columns): the scan's own measurements, and then the backbone's."""
     zone = inputs.zone.astype(np.float32)
     core = np.flatnonzero(inputs.core)
     sample = core[:: 1 + len(core) // 1000]
@@ -25,24 +25,39 @@ def input_features(inputs: InputWindow) -> np.ndarray:
         *_palette(inputs, look, core[:: 1 + len(core) // 3000]),
         *_relief(inputs, zone),
     ]
-    planes = np.array([zone, *near, *_surroundings(inputs)], np.float32)
-    features = np.zeros((*(max(side, SMALLEST) + 2 for side in zone.shape), FEATURES), np.float32)
-    in_halves(_pack, [np.arange(len(zone))], planes, 1 + len(near), features)
+    features = np.array(
+        [zone, *near, *_surroundings(inputs), *_semantic(inputs, sample)], np.float32
+    )
+    features[1 : 1 + len(near)] *= zone
     return features
 
 
-@kernel
-def _pack(rows: np.ndarray, planes: np.ndarray, zoned: int, features: np.ndarray) -> None:
-    """The first plane is the zone, and the first `zoned` are 0 outside it."""
-    for row in rows:
-        zone = planes[0, row]
-        packed = features[row + 1, 1:]
-        for cue in range(FEATURES):
-            values = planes[cue, row]
-            for column in range(len(zone)):
-                packed[column, cue] = (
-                    values[column] if (zone[column] != 0) | (cue >= zoned) else np.float32(0)
-                )
+def _semantic(inputs: InputWindow, sample: np.ndarray) -> list[np.ndarray]:
+    """What the head takes each cell for, and how unlike the bare table its tokens are.
+
+    Seen from close by, a table and a floor look alike, so both count as bare here: geometry has
+    already chosen between them.
+    """
+    if not inputs.semantics.size:
+        return [np.zeros_like(inputs.height)] * (FEATURES - SCAN_FEATURES)
+    evidence = np.ascontiguousarray(np.moveaxis(inputs.semantics, 2, 0), np.float32)
+    odds = np.exp(evidence[: len(Semantic)] - evidence[: len(Semantic)].max(axis=0))
+    chances = odds / odds.sum(axis=0) + np.float32(1e-4)
+    surface, flat, standing, clear, floor, upright, soft = chances
+    bareness = np.log((surface + floor + soft) / (flat + standing + clear))
+    return [
+        clear,
+        _squash(np.log(clear) + 4, 2.0),
+        _squash(bareness, 2.5),
+        _squash(bareness - median(bareness.take(sample)), 2.0),
+        2 * flat,
+        2 * standing,
+        floor,
+        2 * upright,
+        2 * soft,
+        *_squash(evidence[len(Semantic) :], 2.0),
+        np.ones_like(bareness),
+    ]
 
 
 def _squash(values: np.ndarray, scale: float | np.ndarray) -> np.ndarray:

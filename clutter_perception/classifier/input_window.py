@@ -38,12 +38,14 @@ class InputWindow:
     """Shares of the cell's points."""
     filled: np.ndarray
     """The cell's points, as a share of the usual number."""
+    semantics: np.ndarray
+    """(rows, columns, k), from `SemanticMap.evidence`; k is 0 for a scan with no colour."""
     noise: float
     angle: float
     eye_height: float
 
     @classmethod
-    def of(cls, top: Tabletop, window: Window) -> "InputWindow":
+    def of(cls, top: Tabletop, window: Window, semantics: np.ndarray) -> "InputWindow":
         counts = top.range_image.counts[window]
         core = top.zone[window]
         return cls(
@@ -61,6 +63,7 @@ class InputWindow:
             above=top.above[window] / np.maximum(counts, 1),
             below=top.below[window] / np.maximum(counts, 1),
             filled=counts / np.float32(median(counts[core])),
+            semantics=semantics[window],
             noise=top.noise,
             angle=top.range_image.angle,
             eye_height=top.eye_height,

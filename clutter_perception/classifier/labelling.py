@@ -6,17 +6,25 @@ import numpy as np
 from clutter_perception.classifier.tabletop import Tabletop
 from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.segmentation import Label
+from clutter_perception.semantics import THING_CLASSES, Semantic
+from clutter_perception.surfaces.outlines import depth_inside
+from clutter_perception.surfaces.support_planes import SupportPlane
 
 COLOR_SPREAD = 12.0
 """Levels of RGB within which a point resembles a cell."""
+BEHIND = 0.25
+"""Metres past the surface's outline at which a ray through something on it may reach its plane."""
 SLOTS = 16
 """For the nine cells around one, as a whole number of vector registers."""
 
 
 def label_points(
-    top: Tabletop, bare: np.ndarray, standing: np.ndarray
+    top: Tabletop, bare: np.ndarray, standing: np.ndarray, mirroring: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each point's label and probability of being bare, from each cell's.
+
+    `bare` is a cell's probability, `standing` whether what is not bare there is on the surface, and
+    `mirroring` whether its readings beneath the surface are of a shiny thing on it.
 
     Where neighbouring cells disagree, a point sides with those that it resembles in colour and
     height, which puts the border on the pixel where it belongs and keeps a cable thinner than a
@@ -34,7 +42,15 @@ def label_points(
         labels,
         probability,
     )
-    in_halves(_label, of_points, *_borders(cells), top.gates.ravel(), standing.ravel(), spread)
+    in_halves(
+        _label,
+        of_points,
+        *_borders(cells),
+        top.gates.ravel(),
+        standing.ravel(),
+        mirroring.ravel(),
+        spread,
+    )
     return labels, probability
 
 
@@ -86,13 +102,17 @@ def _label(
     borders: np.ndarray,
     gates: np.ndarray,
     standing: np.ndarray,
+    mirroring: np.ndarray,
     height_spread: np.float32,
 ) -> None:
     red = green = blue = np.float32(0)
     for index in range(len(heights)):
         cell = np.uint32(cell_of_point[index])
         height = heights[index]
-        if cell_of_point[index] < 0 or height < -gates[cell]:
+        if cell_of_point[index] < 0:
+            continue
+        if height < -gates[cell]:
+            labels[index] = Label.CLUTTER if mirroring[cell] else Label.BACKGROUND
             continue
         bare = np.float32(0)
         if len(photographed) and not photographed[index]:
@@ -124,3 +144,19 @@ def _label(
             labels[index] = Label.SURFACE
         elif standing[cell]:
             labels[index] = Label.CLUTTER
+
+
+def find_mirroring(top: Tabletop, level: SupportPlane, chances: np.ndarray) -> np.ndarray:
+    """bool: the cells that read beneath the surface, though the picture shows a thing on it.
+
+    A screen or a glazed bowl mirrors the room, and the depth is that of the mirror image.
+    `chances` are each cell's probabilities of the `Semantic` classes.
+    """
+    cells = np.flatnonzero(top.below)
+    cells = cells[chances.reshape(-1, len(Semantic))[cells][:, THING_CLASSES].sum(axis=1) > 0.5]
+    places = level.local(top.range_image.points.reshape(-1, 3)[cells])
+    eye = level.local(top.range_image.origin)
+    x, y, _ = eye + (places - eye) * eye[2] / (eye[2] - places[2])
+    mirroring = np.zeros(top.below.shape, bool)
+    mirroring.put(cells[depth_inside(level.hull, x, y) > -BEHIND], True)
+    return mirroring

@@ -9,8 +9,6 @@ import numpy as np
 
 from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.frame import Frame
-from clutter_perception.segmentation import Label
-from clutter_perception.surfaces import detect_planes
 from clutter_perception.surfaces.outlines import depth_inside
 from clutter_perception.surfaces.range_image import RangeImage, flat_points
 from clutter_perception.surfaces.relief import Relief
@@ -71,6 +69,11 @@ class Tabletop:
     def could_be_bare(self) -> np.ndarray:
         return self.zone | (self.near > 0) & (self.inside > -OVERHANG)
 
+    @property
+    def over_surface(self) -> np.ndarray:
+        """The cells well inside the outline of the support. Whatever they show is on the table."""
+        return self.could_stand & (self.inside > RIM)
+
     @cached_property
     def could_stand(self) -> np.ndarray:
         return (
@@ -78,20 +81,6 @@ class Tabletop:
             & (self.inside > -OVERHANG)
             & (self.places[..., 2] < TALLEST)
         )
-
-
-def labelled_tabletop(frame: Frame, labels: np.ndarray) -> Tabletop | None:
-    """Of the level on which most of the points that are labelled as surface lie, if there is
-    one."""
-    detection = detect_planes(frame)
-    table = frame.points[labels == Label.SURFACE]
-    table = table[np.isfinite(table[:, 0])]
-    shares = [
-        np.count_nonzero(np.abs(level.plane.heights(table)) < 0.02) for level in detection.levels
-    ]
-    if max(shares, default=0) <= len(table) / 2:
-        return None
-    return view_tabletop(frame, detection.range_image, detection.levels[int(np.argmax(shares))])
 
 
 def view_tabletop(frame: Frame, range_image: RangeImage, level: SupportPlane) -> Tabletop:
@@ -169,7 +158,7 @@ def _support(
     )
     flat = _grow(_shrink(level_enough), 3)
     count, patches = cv2.connectedComponents(flat.view(np.uint8), connectivity=4)
-    cells = range_image.locate(level.plane.surfels.points.astype(np.float32))
+    cells = range_image.grid.locate(level.plane.surfels.points.astype(np.float32))
     found = np.zeros(count, bool)
     found[patches.ravel()[cells[cells >= 0]]] = True
     return _grow(found.take(np.asarray(patches, np.intp)) & flat, 3) & (np.abs(heights) < tolerance)

@@ -1,59 +1,37 @@
-"""Steadying the answer over a stream of frames."""
+"""Carrying doubt from frame to frame of a stream. Time never makes a cell look freer."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from clutter_perception.classifier.tabletop import Tabletop
-from clutter_perception.compiled import kernel
 
-MEMORY = 0.7
-"""The weight of earlier frames where nothing has changed."""
-SURE_OF_CLUTTER = 0.2
-COLOR_CHANGE = 10.0
-"""Levels of RGB."""
+HALF_LIFE = 0.07
+"""Seconds in which the doubt about a cell that now looks bare is halved."""
+OLDEST = 0.5
+"""Seconds after which an earlier frame counts for nothing."""
 SHIFT = 0.03
-"""Metres."""
-Looks = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""Each cell's point, height and colour."""
+"""Metres within which a cell shows the same place as before."""
 
 
-def filter_over_time(
-    top: Tabletop, bare: np.ndarray, earlier: Tabletop, earlier_bare: np.ndarray
-) -> np.ndarray:
-    """The cells' probabilities, averaged with the last frame's only where the cell is in the same
-    place, looks the same and is not plainly clutter now. So what has just arrived shows at once."""
-    before = earlier.range_image.locate(top.range_image.points.reshape(-1, 3))
-    steadied = _average(
-        bare.ravel(), _looks(top), before, earlier_bare.ravel(), _looks(earlier), top.noise
-    )
-    return steadied.reshape(bare.shape)
+@dataclass(frozen=True)
+class Belief:
+    top: Tabletop
+    bare: np.ndarray
+    """The probability that each of its cells is bare surface."""
+    stamp_ns: int
 
 
-def _looks(top: Tabletop) -> Looks:
-    return top.range_image.points.reshape(-1, 3), top.height.ravel(), top.color.reshape(-1, 3)
-
-
-@kernel
-def _average(
-    bare: np.ndarray,
-    now: Looks,
-    before: np.ndarray,
-    earlier_bare: np.ndarray,
-    then: Looks,
-    noise: float,
-) -> np.ndarray:
-    (points, height, color) = now
-    (old_points, old_height, old_color) = then
-    steadied = bare.copy()
-    for cell, old in enumerate(before):
-        if (
-            bare[cell] > SURE_OF_CLUTTER
-            and old >= 0
-            and abs(height[cell] - old_height[old]) < 0.001 + 3 * noise
-        ):
-            moved = tinted = 0.0
-            for axis in range(3):
-                moved += (points[cell, axis] - old_points[old, axis]) ** 2
-                tinted = max(tinted, abs(color[cell, axis] - old_color[old, axis]))
-            if moved < SHIFT**2 and tinted < COLOR_CHANGE:
-                steadied[cell] += MEMORY * (earlier_bare[old] - bare[cell])
-    return steadied
+def filter_over_time(now: Belief, earlier: Belief | None) -> Belief:
+    """A cell that looks less bare than before is believed at once. One that looks more so, in the
+    same place, regains its probability over a few frames."""
+    age = np.inf if earlier is None else (now.stamp_ns - earlier.stamp_ns) / 1e9
+    if earlier is None or not 0 < age < OLDEST:
+        return now
+    points = now.top.range_image.points.reshape(-1, 3)
+    cells = earlier.top.range_image.grid.locate(points)
+    offsets = points - earlier.top.range_image.points.reshape(-1, 3).take(cells, axis=0)
+    is_same_place = (cells >= 0) & (np.einsum("ij,ij->i", offsets, offsets) < SHIFT**2)
+    gained = np.maximum(now.bare.ravel() - earlier.bare.take(cells), 0) * is_same_place
+    doubt = np.float32(0.5 ** (age / HALF_LIFE)) * gained.reshape(now.bare.shape)
+    return Belief(now.top, now.bare - doubt, now.stamp_ns)

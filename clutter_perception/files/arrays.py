@@ -21,6 +21,8 @@ class ArrayFormat:
     version: int
     description: str
     """What such a file is, in a user's words."""
+    oldest: int | None = None
+    """The oldest version that is read, if that is not `version`."""
 
     def write(self, path: Path, arrays: Mapping[str, Any]) -> None:
         packed = BytesIO()  # NumPy 1.26 does not close its archive if the disk fills up
@@ -37,7 +39,8 @@ class ArrayFormat:
                 arrays = dict(file)
             if str(arrays.get("format")) != self.name:
                 raise InputError(f"{path} is not {self.description}")
-            if (version := arrays["version"]) != self.version:
+            version = arrays["version"]
+            if not (self.oldest or self.version) <= version <= self.version:
                 raise InputError(
                     f"{path} has format version {version}, but this Setdown reads {self.version}"
                 )

@@ -20,7 +20,8 @@ from clutter_perception.messages.basics import (
 from clutter_perception.messages.camera_info import camera_info_fields, read_camera_info
 from clutter_perception.messages.clouds import read_cloud, read_labels
 from clutter_perception.messages.images import image_fields, read_color
-from clutter_perception.segmentation import Segmentation, Surface
+from clutter_perception.segmentation import HazardMap, Segmentation, Surface
+from clutter_perception.view_grid import ViewGrid
 
 
 def _level_fields(frame: Frame) -> Fields:
@@ -76,7 +77,31 @@ def scene_fields(frame: Frame, segmentation: Segmentation) -> Fields:
         ],
         "refusal": segmentation.refusal,
         "photo": [] if frame.photo is None else [photo_fields(frame)],
+        "hazards": [] if segmentation.hazards is None else [_hazard_fields(segmentation.hazards)],
     }
+
+
+def _hazard_fields(hazards: HazardMap) -> Fields:
+    grid = hazards.grid
+    covered, glass = hazards.chances.reshape(2, -1)
+    return {
+        "forward": vector_fields(grid.forward),
+        "corner": grid.corner,
+        "angle": grid.angle,
+        "rows": grid.shape[0],
+        "columns": grid.shape[1],
+        "covered": covered,
+        "glass": glass,
+    }
+
+
+def _read_hazards(message: Any, origin: np.ndarray) -> HazardMap:
+    shape = (message.rows, message.columns)
+    corner = np.array(message.corner, np.float32)
+    forward = read_vector(message.forward)
+    grid = ViewGrid(origin.astype(np.float32), forward, corner, message.angle, shape)
+    chances = np.array([np.asarray(message.covered), np.asarray(message.glass)], np.float32)
+    return HazardMap(grid, chances.reshape(2, *shape))
 
 
 def read_scene(cloud: Any, scene: Any, with_color: bool = True) -> tuple[Frame, Segmentation]:
@@ -89,4 +114,5 @@ def read_scene(cloud: Any, scene: Any, with_color: bool = True) -> tuple[Frame, 
     for photo in scene.photo if with_color else ():
         frame = with_photo(frame, photo)
     surfaces = tuple(Surface(read_pose(one.pose), one.area, one.is_floor) for one in scene.surfaces)
-    return frame, Segmentation(surfaces, *read_labels(cloud), scene.refusal)
+    hazards = _read_hazards(scene.hazards[0], frame.origin) if scene.hazards else None
+    return frame, Segmentation(surfaces, *read_labels(cloud), scene.refusal, hazards)

@@ -4,13 +4,23 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import add
 
+import numpy as np
+
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Surface
+from clutter_perception.semantics import Semantic
+from clutter_perception.surfaces.evidence import Appearance, doubt_about
 from clutter_perception.surfaces.range_image import RangeImage, to_range_image
-from clutter_perception.surfaces.ranking import is_floor, is_furniture, merit
-from clutter_perception.surfaces.support_planes import SupportPlane, find_support_planes
+from clutter_perception.surfaces.ranking import is_floor, is_furniture, is_laden, is_raised, merit
+from clutter_perception.surfaces.support_planes import (
+    SupportPlane,
+    find_support_planes,
+    plane_from_picture,
+)
 from clutter_perception.surfaces.surfels import find_surfels
-from clutter_perception.surfaces.up import find_up
+from clutter_perception.surfaces.up import Up, find_up
+
+UP_IN_DOUBT = "up: two directions could each be up; give it with --up, or with level_frame from TF"
 
 
 @dataclass(frozen=True)
@@ -20,32 +30,54 @@ class PlaneDetection:
     """The work surface first."""
     surfaces: tuple[Surface, ...] = ()
     """The same, as later stages see them."""
+    doubt: str = ""
+    """Why the first, if it is not the floor, may be no work surface either."""
 
 
 def detect_planes(frame: Frame) -> PlaneDetection:
-    return detect_planes_in(frame, to_range_image(frame))
+    """By geometry alone."""
+    return detect_planes_in(frame, to_range_image(frame), None)
 
 
-def detect_planes_in(frame: Frame, range_image: RangeImage) -> PlaneDetection:
+def detect_planes_in(
+    frame: Frame, range_image: RangeImage, chances: np.ndarray | None
+) -> PlaneDetection:
+    """`chances` is (rows, columns, classes): each cell's probability of each `Semantic` class."""
     surfels = find_surfels(range_image)
-    up = find_up(range_image, surfels) if frame.up is None else frame.up
+    up = find_up(range_image, surfels, chances) if frame.up is None else Up(frame.up, False)
     if up is None:
         return PlaneDetection(range_image)
-    levels = find_support_planes(range_image, surfels, up)
-    lowest = [is_floor(level, levels, frame, range_image) for level in levels]
+    levels = find_support_planes(range_image, surfels, up.direction)
+
+    def appearance_of(level: SupportPlane) -> Appearance | None:
+        return None if chances is None else Appearance.of(level.plane, range_image, chances)
+
+    if chances is not None and not any(
+        Appearance.of(level.plane, range_image, chances).table > 0.2 for level in levels
+    ):
+        looks_like_table = chances[..., Semantic.SURFACE] + chances[..., Semantic.FLAT] > 0.5
+        if missed := plane_from_picture(range_image, looks_like_table, up.direction):
+            levels.append(missed)
+
+    def rank(level: SupportPlane) -> float:
+        appearance = appearance_of(level)
+        odds = 1.0 if appearance is None else 0.05 + appearance.table + appearance.floor / 2
+        return -odds * merit(level, tables, range_image)
+
+    lowest = [is_floor(one, levels, frame, range_image, appearance_of(one)) for one in levels]
     tables = [level for level, low in zip(levels, lowest, strict=True) if not low]
-    tables = sorted(tables, key=lambda level: -merit(level, tables, range_image))
     floor_parts = [level.plane.surfels for level, low in zip(levels, lowest, strict=True) if low]
     floor = SupportPlane.of(reduce(add, floor_parts), range_image.origin) if floor_parts else None
-    ranked = tables
-    if floor is not None:  # the top of a box on the floor comes after it
-        furniture = [level for level in tables if is_furniture(level, floor)]
-        ranked = [*furniture, floor, *(level for level in tables if not is_furniture(level, floor))]
-    return PlaneDetection(
-        range_image,
-        tuple(ranked),
-        tuple(level.surface(is_floor=level is floor) for level in ranked),
-    )
+    ranked = sorted(tables, key=rank)
+    if floor is not None:  # The top of a box on the floor comes after it.
+        furniture = [level for level in ranked if is_furniture(level, floor)]
+        ranked = [*furniture, floor, *(level for level in ranked if not is_furniture(level, floor))]
+    doubt = UP_IN_DOUBT if up.is_doubtful else ""
+    if ranked and (appearance := appearance_of(ranked[0])) is not None:
+        raised = is_raised(ranked[0], frame, range_image)
+        doubt = doubt_about(appearance, raised, is_laden(ranked[0], range_image)) or doubt
+    surfaces = tuple(level.surface(is_floor=level is floor) for level in ranked)
+    return PlaneDetection(range_image, tuple(ranked), surfaces, doubt)
 
 
 def find_surfaces(frame: Frame) -> tuple[Surface, ...]:

@@ -2,8 +2,7 @@
 cone.
 
 Every cloud gets one, organised or not, so that one code path serves cameras and LIDARs, neighbours
-are found without a tree, and a stray far point costs nothing. The projection is Lambert's
-equal-area one, about the mean direction of view, which holds for any field of view.
+are found without a tree, and a stray far point costs nothing.
 """
 
 from dataclasses import dataclass
@@ -13,7 +12,13 @@ import numpy as np
 
 from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.frame import Frame
-from clutter_perception.geometry import basis_about
+from clutter_perception.view_grid import (
+    FARTHEST,
+    NEAREST,
+    ViewGrid,
+    project_directions,
+    view_axes,
+)
 
 CELL_ANGLE = np.radians(0.42)
 """About four pixels of a VGA depth camera. Narrow views get finer cells, and sparse scans coarser
@@ -21,10 +26,6 @@ ones."""
 FEWEST_CELLS = 12_000
 MOST_CELLS = 80_000
 POINTS_PER_CELL = 2.5
-NEAREST, FARTHEST = 0.02, 30.0
-"""Metres from the sensor. A point outside these is no reading."""
-STEPS = 1 << 20
-"""In a radian."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,9 @@ class RangeImage:
             self.points[::2, ::2].reshape(-1, 3).compress(self.counts[::2, ::2].ravel() > 0, axis=0)
         )
 
-    def locate(self, points: np.ndarray) -> np.ndarray:
-        """The flat index of the cell in which each of some other float32 points (n, 3) would lie,
-        or -1."""
-        places = np.empty((2, len(points)), np.float32)
-        _project(points, places[0], places[1], self.origin, _axes(self.forward))
-        rows, columns = np.floor((places - self.corner[:, None]) / self.angle)
-        inside = (rows >= 0) & (rows < self.shape[0]) & (columns >= 0) & (columns < self.shape[1])
-        return np.where(inside, rows * self.shape[1] + columns, -1).astype(np.int32)
+    @cached_property
+    def grid(self) -> ViewGrid:
+        return ViewGrid(self.origin, self.forward, self.corner, self.angle, self.shape)
 
 
 def flat_points(frame: Frame) -> np.ndarray:
@@ -84,7 +80,9 @@ def to_range_image(frame: Frame) -> RangeImage:
     forward = _mean_direction(points, origin)
     cells = np.empty(len(points), np.int32)
     (down, across) = np.empty((2, len(points)), np.float32)
-    first, second = in_halves(_project, (points, down, across), origin, _axes(forward))
+    first, second = in_halves(
+        project_directions, (points, down, across), origin, view_axes(forward)
+    )
     low = np.minimum(first[0], second[0])
     count = first[2] + second[2]
     size = np.maximum(np.maximum(first[1], second[1]) - low, 0)
@@ -115,12 +113,6 @@ def _range_noise(ranges: np.ndarray) -> float:
     )  # as for normal noise
 
 
-def _axes(forward: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(
-        basis_about(forward, np.eye(3)[0 if abs(forward[0]) < 0.5 else 1]).T, dtype=np.float32
-    )
-
-
 def _is_dense(filled: np.ndarray, point_count: int) -> bool:
     """Whether the cells are large enough to close the gaps between a scan's lines."""
     inner = (
@@ -147,54 +139,6 @@ def _mean_direction(points: np.ndarray, origin: np.ndarray) -> np.ndarray:
             total[1] += y / distance
             total[2] += z / distance
     return total / np.sqrt(total[0] ** 2 + total[1] ** 2 + total[2] ** 2)
-
-
-@kernel
-def _project(
-    points: np.ndarray, rows: np.ndarray, columns: np.ndarray, origin: np.ndarray, axes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.int32]:
-    """Fills in each point's row and column in radians. Returns two corners of their bounding box,
-    and their number."""
-    (ax, ay, az) = axes[0]
-    (bx, by, bz) = axes[1]
-    (cx, cy, cz) = axes[2]
-    ox, oy, oz = origin
-    flat = points.ravel()
-    for index in range(len(points)):
-        x = flat[3 * index] - ox
-        y = flat[3 * index + 1] - oy
-        z = flat[3 * index + 2] - oz
-        distance = np.sqrt(x * x + y * y + z * z)
-        reach = max(distance + x * cx + y * cy + z * cz, np.float32(1e-3) * distance)
-        scale = np.sqrt(np.float32(2) / (distance * reach))
-        scale = (
-            scale
-            if (distance > np.float32(NEAREST)) & (distance < np.float32(FARTHEST))
-            else np.float32(np.nan)
-        )
-        rows[index] = scale * (x * bx + y * by + z * bz)
-        columns[index] = scale * (x * ax + y * ay + z * az)
-    (top, bottom, count) = _span(rows)
-    (left, right, _) = _span(columns)
-    return np.array([top, left], np.float32), np.array([bottom, right], np.float32), count
-
-
-@kernel
-def _span(angles: np.ndarray) -> tuple[float, float, np.int32]:
-    """Bounds of those that are not NaN, and their number. In whole steps, since the least of floats
-    does not vectorise."""
-    least = np.int32(4 * STEPS)
-    most = np.int32(0)
-    count = np.int32(0)
-    for index in range(len(angles)):
-        is_reading = not np.isnan(angles[index])
-        steps = np.int32(
-            (angles[index] + np.float32(2)) * np.float32(STEPS) if is_reading else np.float32(0)
-        )
-        least = min(least, steps if is_reading else np.int32(4 * STEPS))
-        most = max(most, steps)
-        count = np.int32(count + is_reading)
-    return (least - 1) / STEPS - 2, (most + 1) / STEPS - 2, count
 
 
 @kernel

@@ -11,7 +11,7 @@ from clutter_perception.segmentation import Surface
 from clutter_perception.surfaces.outlines import crossings, in_frame, mark_tiles, outline
 from clutter_perception.surfaces.planes import FEWEST_SURFELS, Plane, find_planes
 from clutter_perception.surfaces.range_image import RangeImage
-from clutter_perception.surfaces.surfels import Surfels
+from clutter_perception.surfaces.surfels import Surfels, plane_tolerance
 
 LEVEL = np.cos(np.radians(10))
 """Between a level plane's normal and the up direction."""
@@ -19,6 +19,8 @@ SMALLEST_AREA = 0.01
 """Square metres."""
 TILE, WIDEST_GAP = 0.04, 0.4
 """Metres. Patches of one plane are one surface if clutter could hide what joins them."""
+FEWEST_CELLS = 30
+"""Of the range image, for a plane that has no surfels."""
 BOW = 0.012
 """Metres that a plane's far parts may bend beyond their usual tolerance."""
 
@@ -112,3 +114,29 @@ def _pieces(plane: Plane, range_image: RangeImage) -> list[Surfels]:
     owners = cv2.connectedComponents(joined, connectivity=4)[1][tiles]
     large = np.flatnonzero(np.bincount(owners[level]) >= FEWEST_SURFELS)
     return [plane.surfels[np.flatnonzero(level & (owners == owner))] for owner in large]
+
+
+def plane_from_picture(
+    range_image: RangeImage, looks_like_table: np.ndarray, up: np.ndarray
+) -> SupportPlane | None:
+    """The level plane through most of the cells that look like a table's top, if they share one.
+
+    A top that is far, crowded or seen at a slant has readings, but too few together for surfels.
+    """
+    chosen = looks_like_table & (range_image.counts > 0)
+    points = range_image.points[chosen].astype(float)
+    if len(points) < FEWEST_CELLS:
+        return None
+    ranges = range_image.ranges[chosen].astype(float)
+    tolerances = plane_tolerance(ranges, range_image.noise)
+    heights = points @ up
+    tried = heights[:: 1 + len(heights) // 100]
+    is_member = np.abs(heights - tried[:, None]) < tolerances
+    members = np.flatnonzero(is_member[is_member.sum(axis=1).argmax()])
+    if len(members) < max(FEWEST_CELLS, len(points) / 3):
+        return None
+    facing = np.maximum((range_image.origin - points) @ up / ranges, 0.1)
+    areas = (ranges * range_image.angle) ** 2 / facing
+    surfels = Surfels(points, np.tile(up, (len(points), 1)), areas, tolerances)[members]
+    level = SupportPlane.of(surfels, range_image.origin)
+    return level if level.plane.normal @ up > LEVEL else None

@@ -1,16 +1,22 @@
 """Which way is up, when no transform says."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from clutter_perception.surfaces.evidence import Appearance
 from clutter_perception.surfaces.outlines import depth_inside, in_frame, outline
 from clutter_perception.surfaces.planes import Plane, find_planes
 from clutter_perception.surfaces.range_image import RangeImage
 from clutter_perception.surfaces.surfels import Surfels
 
 PARALLEL = np.cos(np.radians(10))
+ACROSS = np.cos(np.radians(45))
+"""Between two normals, of which only one can be anything like up."""
+DOUBTFUL = 0.5
+"""The odds of such a rival, as a share of the best, that leave up in doubt."""
 ODD_MOUNTING = 0.06
 """How likely a sensor is to be on its side or upside down, against upright."""
 HIGHEST_SENSOR = 2.6
@@ -18,10 +24,19 @@ HIGHEST_SENSOR = 2.6
 before it."""
 
 
-def find_up(range_image: RangeImage, surfels: Surfels) -> np.ndarray | None:
-    """The normal that best fits three things: how sensors are mounted, how much of the view faces
-    that way, and whether its planes look like tables: small things stand on them, or another lies a
-    table's height lower."""
+class Up(NamedTuple):
+    direction: np.ndarray
+    is_doubtful: bool
+    """Another direction fits nearly as well."""
+
+
+def find_up(range_image: RangeImage, surfels: Surfels, chances: np.ndarray | None) -> Up | None:
+    """The normal of the planes that are most likely to be level.
+
+    It weighs how sensors are mounted, how much of the view faces that way, whether small things
+    stand on those planes or another lies a table's height lower, and whether the `chances` of each
+    cell's class, if there are any, make them look level.
+    """
     planes = find_planes(surfels, most=8)
     if not planes:
         return None
@@ -37,16 +52,21 @@ def find_up(range_image: RangeImage, surfels: Surfels) -> np.ndarray | None:
     raised = large * (parallel * (drop > 0.3) * (drop < 1.2)).any(axis=1) * shares
     lofty = (parallel * (eye > HIGHEST_SENSOR)) @ shares / (parallel @ shares)
     evidence = 0.002 + parallel @ (standing + 0.2 * raised)
+    looks_level = np.zeros(len(planes))
+    if chances is not None:
+        level = np.array([Appearance.of(plane, range_image, chances).level for plane in planes])
+        looks_level = parallel @ (shares * level) / (parallel @ shares)
+        evidence = (evidence + 0.01 * looks_level**2) * (0.1 + looks_level) ** 2
     odds = mounting * np.sqrt(parallel @ shares) * evidence
-    odds[(mounting < 2 * ODD_MOUNTING) & (evidence < 0.004)] = (
-        0  # a bare plane that faces an odd way is a wall
-    )
-    odds[
-        (lofty > 0.1) & (parallel @ (standing * (eye < HIGHEST_SENSOR) * (raised > 0)) < 0.004)
-    ] = 0
+    # A bare plane that faces an odd way is a wall.
+    odds[(mounting < 2 * ODD_MOUNTING) & (evidence < 0.004)] = 0
+    has_laden_table = parallel @ (standing * (eye < HIGHEST_SENSOR) * (raised > 0)) >= 0.004
+    odds[(lofty > 0.1) & ~has_laden_table & (looks_level < 0.7)] = 0
     if not odds.any():
         return None
-    return normals[np.argmax(odds)]  # of parallel planes, the first is the largest
+    best = np.argmax(odds)  # Of parallel planes, the first is the largest.
+    rivals = odds[normals @ normals[best] < ACROSS]
+    return Up(normals[best], bool(rivals.max(initial=0) > DOUBTFUL * odds[best]))
 
 
 def _mounting_odds(up: np.ndarray, forward: np.ndarray) -> float:

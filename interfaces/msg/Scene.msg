@@ -7,3 +7,4 @@ float64 floor_level         # The dot product of up and a point of the floor; Na
 Surface[] surfaces          # The work surface first: the labels refer to it
 string refusal              # Why nothing may be set down on it; empty if something may
 Photo[<=1] photo
+HazardMap[<=1] hazards      # Empty for a scan with no usable colour

@@ -25,10 +25,24 @@ as no more."""
 
 
 def apply_rules(
-    table_map: TableMap, request: PlacementRequest, robot: np.ndarray, settings: PlannerSettings
+    table_map: TableMap,
+    unseen_air: np.ndarray,
+    request: PlacementRequest,
+    robot: np.ndarray,
+    settings: PlannerSettings,
 ) -> CandidateSet:
-    """Leaves the measures `clearance`, `room` (both for each yaw) and `quality`. `robot` is in the
-    grid's frame."""
+    """The cells and yaws at which the object is safe.
+
+    Args:
+        table_map: The surface's cells.
+        unseen_air: bool: the cells over which the air was not seen up to the object's height.
+        request: The object.
+        robot: Where the arm comes from, in metres in the grid's frame.
+        settings: The margins.
+
+    Returns:
+        Those cells, with the measures `clearance` and `room` for each yaw, and `quality`.
+    """
     outline = footprint_outline(request.footprint)
     candidate_set = CandidateSet.of(table_map.table, "unseen: none of the surface was seen")
 
@@ -57,6 +71,12 @@ def apply_rules(
         settings.clutter_margin,
         np.inf,
         "unseen: every gap that is large enough is partly hidden, uncertain or too sparsely scanned",
+    )
+    keep_clear(
+        unseen_air,
+        0,
+        0,
+        "air: the sensor did not see that the air is empty up to the object's height",
     )
     flat = _unevenness(table_map, request.footprint) <= settings.max_unevenness
     candidate_set.require(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clutter_perception.classifier.hazard_map import HazardMap
 from clutter_perception.compiled import kernel
 from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.segmentation import HazardMap
 from placement_planner.motion.scan import SegmentedScan
 from placement_planner.plan import CELL, TableMap
 from placement_planner.robot.held_object import HeldObject
@@ -28,7 +28,7 @@ FOOT = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 21)] * 2, [0.0]), axis=-1).
 class Hazards:
     """Each is a rough probability. Arguments are in the base frame."""
 
-    look: HazardMap
+    hazard_map: HazardMap
     transform_base_to_cloud: np.ndarray
     transform_base_to_grid: np.ndarray
     level: np.ndarray
@@ -39,15 +39,15 @@ class Hazards:
     def of(cls, scan: SegmentedScan, table: TableMap) -> "Hazards | None":
         """Glass stands on the table, so it reaches a height only if the rays to all the heights
         below show it too."""
-        look = HazardMap.at(scan.frame, scan.segmentation.labels)
-        if look is None:
+        hazard_map = scan.segmentation.hazards
+        if hazard_map is None:
             return None
         (x, y) = (np.array(np.nonzero(table.table))[..., None] + 0.5) * CELL
         heights = LAYER * np.arange(LAYERS)
         columns = np.stack(
             np.broadcast_arrays(x, y, table.level[table.table][:, None] + heights), axis=-1
         )
-        _, shown = look.toward(
+        _, shown = hazard_map.toward(
             transform_points(table.transform_grid_to_cloud, columns.astype(np.float32))
         )
         chances = np.exp(
@@ -58,7 +58,11 @@ class Hazards:
         glass[table.table] = np.maximum.accumulate(chances[:, ::-1], axis=1)[:, ::-1]
         to_cloud = inverse(scan.transform_cloud_to_base)
         return cls(
-            look, to_cloud, inverse(table.transform_grid_to_cloud) @ to_cloud, table.level, glass
+            hazard_map,
+            to_cloud,
+            inverse(table.transform_grid_to_cloud) @ to_cloud,
+            table.level,
+            glass,
         )
 
     def of_cover(self, held: HeldObject, pose: np.ndarray) -> float:
@@ -67,7 +71,7 @@ class Hazards:
         foot = transform_points(
             self.transform_base_to_cloud @ pose, foot[held.beside(foot) < CELL / 2]
         )
-        return COVER_ODDS * float(self.look.toward(foot)[0].max())
+        return COVER_ODDS * float(self.hazard_map.toward(foot)[0].max())
 
     def of_glass(self, spheres: np.ndarray, margin: float) -> float:
         """The probability of glass within `margin` metres of any of the spheres (..., 4)."""

@@ -8,8 +8,9 @@ from functools import cache
 import cv2
 import numpy as np
 
+from clutter_perception.backbone.dinov2 import PATCH, WIDTH
 from recognition.fused.canonical_crop import CanonicalCrop
-from clutter_perception.backbone.dinov2 import PATCH, WIDTH, Dinov2
+from recognition.fused.crop_encoder import CropEncoder
 
 GRID = 8
 SIDE = GRID * PATCH
@@ -39,7 +40,7 @@ def descriptors(summaries: np.ndarray, tokens: np.ndarray, starts: np.ndarray) -
 
 
 def appearances(
-    network: Dinov2, canonical_crops: Sequence[tuple[CanonicalCrop, int]]
+    network: CropEncoder, canonical_crops: Sequence[tuple[CanonicalCrop, int]]
 ) -> list[Appearance]:
     """Of each canonical crop, after so many quarter turns."""
     crops = [_crop(canonical_crop, turns) for canonical_crop, turns in canonical_crops]

@@ -7,14 +7,14 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from clutter_perception.backbone.weights import load_weights
 from recognition.clouds import diameter
 from recognition.enrolment import spread_out
-from recognition.fused.appearance import GRID, Appearance, appearances
+from recognition.fused.appearance import Appearance, appearances
 from recognition.fused.canonical_crop import CanonicalCrop, portray
 from recognition.fused.color import LIGHTS, color_histograms, tones
-from clutter_perception.backbone.dinov2 import Dinov2
+from recognition.fused.crop_encoder import CropEncoder
 from recognition.fused.size import dimensions
-from clutter_perception.backbone.weights import load_weights
 from recognition.library import Arrays, Enrolment, Library
 from recognition.view import View
 
@@ -32,7 +32,7 @@ class Sighting:
     dimensions: np.ndarray
 
 
-def sightings(network: Dinov2, canonical_crops: Sequence[CanonicalCrop]) -> list[Sighting]:
+def sightings(network: CropEncoder, canonical_crops: Sequence[CanonicalCrop]) -> list[Sighting]:
     """The network runs beside the other cues, which are mostly Python and would leave a core
     idle."""
     with ThreadPoolExecutor(1) as beside:
@@ -47,11 +47,11 @@ def sightings(network: Dinov2, canonical_crops: Sequence[CanonicalCrop]) -> list
 
 
 @lru_cache(maxsize=1)
-def load_network(weights_folder: str = "") -> Dinov2:
-    return Dinov2(load_weights(weights_folder), GRID)
+def load_network(weights_folder: str = "") -> CropEncoder:
+    return CropEncoder(load_weights(weights_folder))
 
 
-def describe_library(library: Library, network: Dinov2) -> list[Arrays]:
+def describe_library(library: Library, network: CropEncoder) -> list[Arrays]:
     """The templates of each enrolment."""
     described = zip(
         library.described(CACHE_NAME, partial(describe_views, network)),
@@ -61,12 +61,12 @@ def describe_library(library: Library, network: Dinov2) -> list[Arrays]:
     return [arrays | {"rendered": np.array(enrolment.rendered)} for arrays, enrolment in described]
 
 
-def describe_enrolment(library: Library, enrolment: Enrolment, network: Dinov2) -> None:
+def describe_enrolment(library: Library, enrolment: Enrolment, network: CropEncoder) -> None:
     """Puts its templates in the library's cache."""
     library.cached(enrolment, CACHE_NAME, partial(describe_views, network))
 
 
-def describe_views(network: Dinov2, views: list[View]) -> Arrays:
+def describe_views(network: CropEncoder, views: list[View]) -> Arrays:
     """An object's templates: each view at four turns, since it may lie any way up, and some of them
     half hidden."""
     wholes = [portray(view) for view in views]

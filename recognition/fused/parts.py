@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from recognition.clouds import close_pairs, components, estimate_normals, groups, thin
 from clutter_perception.backbone.painted_photo import point_spacing
+from recognition.clouds import close_pairs, components, estimate_normals, groups, thin
 
 VOXEL = 0.005
 CREASE = 0.12

@@ -7,13 +7,13 @@ from typing import Any, Protocol, TypeVar
 import cv2
 import numpy as np
 
+from clutter_perception.backbone.painted_photo import point_spacing, with_photo
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import transform_points
 from clutter_perception.segmentation import Segmentation
 from recognition.boxes import fit_box
 from recognition.detection import Detection, Finding
-from clutter_perception.backbone.painted_photo import point_spacing, with_photo
 from recognition.proposals.segments import labelled_segments, lie_over, standing_blobs
 from recognition.view import View, crop_camera, disc, window_round
 

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
+from clutter_perception.backbone.painted_photo import point_spacing
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Label, Segmentation
 from recognition.clouds import close_pairs, components, diameter, groups, thin
-from clutter_perception.backbone.painted_photo import point_spacing
 
 VOXEL = 0.005
 GAP = 0.013

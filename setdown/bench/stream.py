@@ -2,7 +2,6 @@
 this machine."""
 
 import argparse
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -29,7 +28,6 @@ from clutter_perception.nodes.common.conversions import cloud_message, to_messag
 from clutter_perception.nodes.common.throughput import keep_freed_memory, widen_shared_memory
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.enrolment import cut_out_object
-from clutter_perception.backbone.weights import MissingWeights, load_weights
 from recognition.library import Library
 from setdown.bench.processes import cpu_seconds, node_process, resident_megabytes, wait_for
 from setdown.bench.scans import add_scans, chosen_scans, depth_millimetres
@@ -76,7 +74,7 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         pids = {name: running.enter_context(node_process(module)) for name, module in NODES.items()}
         wait_for(lambda: camera.latencies_ms, "the planner", camera.shoot_and_wait)
         headline = _timed(camera, pids, args.frames)
-        if not args.no_recognizer and _has_weights():
+        if not args.no_recognizer:
             library = _enrolled(frames, Path(running.enter_context(tempfile.TemporaryDirectory())))
             pids["recognizer"] = running.enter_context(node_process(RECOGNIZER, objects=library))
             wait_for(lambda: camera.recognitions, "the recognizer", camera.shoot_and_wait)
@@ -209,14 +207,6 @@ def _timed(camera: Camera, pids: dict[str, int], frames: int) -> dict[str, float
             f"{name}_growth_mb": fifths[-1] - fifths[1],
         }
     return {"frames_answered": len(latencies), "candidates_hz": len(latencies) / seconds, **figures}
-
-
-def _has_weights() -> bool:
-    try:
-        return bool(load_weights())
-    except MissingWeights as error:
-        print(f"setdown: the recognizer is left out: {error}", file=sys.stderr)
-        return False
 
 
 def _enrolled(frames: list[Frame], folder: Path) -> Path:

@@ -123,8 +123,8 @@ def need_weights():
 
 @cache
 def _network():
-    from recognition.fused.cues import load_network
     from clutter_perception.backbone.weights import MissingWeights
+    from recognition.fused.cues import load_network
 
     try:
         return load_network("")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from clutter_perception.backbone.weights import MissingWeights
 from clutter_perception.errors import InputError
 from clutter_perception.files import read_frame
 from clutter_perception.files.images import read_grey
@@ -15,7 +16,6 @@ from clutter_perception.nodes.common.throughput import keep_freed_memory, stop_b
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.enrolment import NoObject, cut_out_object, overall_size, spread_out
 from recognition.fused.cues import describe_enrolment, load_network
-from clutter_perception.backbone.weights import MissingWeights
 from recognition.library import Enrolment, Library, Size, clean_name
 from recognition.recognizer import RecognizerSettings
 from recognition.view import View

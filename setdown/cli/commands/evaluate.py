@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from tqdm import tqdm
 
+from clutter_perception.backbone.patch_tokens import load_backbone
 from clutter_perception.classifier.model import Model
-from clutter_perception.classifier.training import train_model
 from clutter_perception.errors import InputError
 from clutter_perception.paper.methods import METHODS
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
@@ -15,6 +15,7 @@ from setdown.output.files import write_json
 from setdown.training.datasets.comparison import Comparison
 from setdown.training.datasets.options import DEFAULT, TrainingSettings
 from setdown.training.datasets.scans import Source, add_folders, find_scans, read_scans
+from setdown.training.segmenter.adaptation import adapt_model
 
 SHIPPED = "default-shipped"
 CHOICES = (*METHODS, SHIPPED, DEFAULT)
@@ -54,11 +55,7 @@ def run(args: argparse.Namespace) -> None:
     if DEFAULT in methods:
         for table in tqdm(tables, "folds of the default method", disable=None, leave=False):
             _score_default(comparison, sources, table, settings.seed)
-    if not any(
-        statistics.any()
-        for row in comparison.scores.tallies.values()
-        for statistics in row.values()
-    ):
+    if not any(tally.any() for row in comparison.scores.tallies.values() for tally in row.values()):
         raise InputError(
             "nothing could be scored: the scans need surface and clutter labels, and most methods colour"
         )
@@ -80,7 +77,9 @@ def _score_default(
     comparison: Comparison, sources: Sequence[Source], table: str, seed: int
 ) -> None:
     others = (source.read() for source in sources if source.table != table)
-    model = train_model(((scan.frame, scan.truth) for scan in others), seed, Model.load())
+    model = adapt_model(
+        Model.load(), ((scan.frame, scan.truth) for scan in others), load_backbone(), seed
+    )
     segmenter = Segmenter(SegmenterSettings(), model)
     for scan in (source.read() for source in sources if source.table == table):
         comparison.add_labels(DEFAULT, scan, segmenter.segment(scan.frame).labels)

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from clutter_perception.backbone.painted_photo import with_photo
 from clutter_perception.files.images import read_grey
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.instance_labels import instance_labels
-from clutter_perception.backbone.painted_photo import with_photo
 from setdown.cli.arguments import add_input, frame_from
 from setdown.cli.recognition_options import add_recognition_options, recognizer_from
 from setdown.options import add_out

@@ -1,6 +1,8 @@
 """Procedural finishes for tables, floors and walls. A pattern is float sRGB (SIZE, SIZE, 3) over
 SPAN metres."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -48,6 +50,13 @@ def floor_finish(rng: np.random.Generator, assets: Assets | None) -> Material:
     return Material(
         palette.grey(rng, 0.6, 1), texture, gloss=rng.uniform(0, 0.7) * (pattern is not carpet)
     )
+
+
+def finish_of(
+    pattern: Callable[[np.random.Generator], np.ndarray], rng: np.random.Generator
+) -> Material:
+    """A matt finish of one of the patterns."""
+    return Material(texture=_bytes(pattern(rng)))
 
 
 def laminate(rng: np.random.Generator) -> np.ndarray:

@@ -101,6 +101,34 @@ def cover(rng: np.random.Generator) -> np.ndarray:
     return image
 
 
+def newsprint(rng: np.random.Generator) -> np.ndarray:
+    """Narrow columns of small type, with headlines and pictures."""
+    page = np.full((420, 300, 3), 255, np.uint8)
+    pitch = int(rng.integers(3, 7))
+    ink = rng.integers(40, 170)
+    page[10:-10:pitch, 8:-8] = np.where(
+        rng.random((len(page[10:-10:pitch]), 284, 1)) < 0.75, ink, 255
+    )
+    for column in range(0, 300, int(rng.integers(45, 150))):
+        page[:, column : column + 6] = 255
+    for _ in range(rng.integers(0, 4)):
+        _paste_picture(rng, page, 0.45)
+    for row in rng.integers(25, 400, rng.integers(0, 5)).tolist():
+        page[row - 20 : row + 6] = 255
+        _write(rng, page, (10, row), rng.uniform(0.4, 0.9), palette.black(rng), 18)
+    return page
+
+
+def markers(rng: np.random.Generator) -> np.ndarray:
+    """Square fiducials with white margins, as a lab prints them."""
+    count = int(rng.integers(1, 5))
+    margin = int(rng.integers(1, 6))
+    codes = np.pad(rng.random((count, count, 5, 5)) < 0.5, [(0, 0), (0, 0), (1, 1), (1, 1)])
+    framed = np.pad(codes, [(0, 0), (0, 0)] + [(margin, margin)] * 2, constant_values=True)
+    page = np.where(np.hstack(list(np.hstack(list(framed)))), 255, 35).astype(np.uint8)
+    return np.dstack([cv2.resize(page, (256, 256), interpolation=cv2.INTER_NEAREST)] * 3)
+
+
 def keys(rng: np.random.Generator) -> np.ndarray:
     image = np.full((110, 330, 3), rng.integers(170, 256), np.uint8)
     face = int(rng.integers(190, 256))

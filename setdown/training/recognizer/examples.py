@@ -8,8 +8,8 @@ import numpy as np
 
 from clutter_perception.segmenter import Segmenter
 from recognition.detection import Finding
+from recognition.fused.crop_encoder import CropEncoder
 from recognition.fused.cues import Sighting, sightings
-from clutter_perception.backbone.dinov2 import Dinov2
 from recognition.fused.instances import canonical_crop_of, find_instances
 from recognition.fused.metric import Metric, fit_descriptor_whitening, fit_whitening, whiten
 from recognition.fused.templates import FEATURES, Templates, descriptors_of, patches_of
@@ -42,7 +42,7 @@ class Example:
 
 
 def scene_examples(
-    objects: Objects, number: int, segmenter: Segmenter, network: Dinov2
+    objects: Objects, number: int, segmenter: Segmenter, network: CropEncoder
 ) -> list[Example]:
     """The groupings that a perfect judge would be asked about."""
     scene, seen, tame = training_sample(objects, number)

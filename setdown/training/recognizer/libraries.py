@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from clutter_perception.segmenter import Segmenter
 from recognition.enrolment import NoObject, cut_out_object, overall_size, spread_out
+from recognition.fused.crop_encoder import CropEncoder
 from recognition.fused.cues import describe_library, describe_views
-from clutter_perception.backbone.dinov2 import Dinov2
 from recognition.library import Library
 from setdown.simulation.mesh_views import render_views
 from setdown.simulation.scene import Body
@@ -25,7 +25,7 @@ FEW = (2, 8)
 
 
 def make_libraries(
-    objects: Objects, folder: Path, segmenter: Segmenter, network: Dinov2
+    objects: Objects, folder: Path, segmenter: Segmenter, network: CropEncoder
 ) -> dict[str, Described]:
     """They are kept in the folder for the next run."""
     scanned = (objects.enrolled + objects.strangers)[::2]

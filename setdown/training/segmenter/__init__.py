@@ -1,5 +1,1 @@
-"""The simulated scans from which the shipped models are learned."""
-
-from setdown.training.segmenter.scans import simulated_scans
-
-__all__ = ["simulated_scans"]
+"""Training the default segmenter on simulated scans, and adapting it to a user's own."""

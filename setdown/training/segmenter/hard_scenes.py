@@ -7,9 +7,10 @@ import numpy as np
 from clutter_perception.geometry import rigid
 from setdown.simulation.contents import flat, palette, patterns, prints, standing
 from setdown.simulation.contents.clutter import Layout
+from setdown.simulation.contents.furnishings import cushion
 from setdown.simulation.contents.palette import pick
 from setdown.simulation.materials import Material
-from setdown.simulation.meshes import Mesh, cylinder, grid, join, sheet, turn
+from setdown.simulation.meshes import cylinder, join, sheet, turn
 from setdown.simulation.noise import log_uniform
 from setdown.simulation.scene import Body, Kind, Light, Scene
 from setdown.simulation.table import Table
@@ -90,11 +91,11 @@ def with_neighbours(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.
             if is_level
             else table.height - rng.uniform(0.15, 0.28)
         )
-        back = _cushion(half, rng.uniform(0.15, 0.3), 0.08, rng).moved(
+        back = cushion(half, rng.uniform(0.15, 0.3), 0.08, rng).moved(
             turn("z", np.pi / 2) @ turn("x", np.pi / 2)
         )
         parts = [
-            _cushion(half, half, rng.uniform(0.05, 0.15), rng).at(0, 0, seat),
+            cushion(half, half, rng.uniform(0.05, 0.15), rng).at(0, 0, seat),
             cylinder(0.03, seat - 0.04),
         ]
         chair = join([*parts, back.at(half + 0.1, 0, seat + 0.22)] if rng.random() < 0.8 else parts)
@@ -110,25 +111,6 @@ def with_neighbours(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.
     return scene.with_bodies(bodies)
 
 
-def _cushion(half_x: float, half_y: float, thickness: float, rng: np.random.Generator) -> Mesh:
-    """Its top is at z = 0, and anything from domed to flat."""
-    turns, rises = np.meshgrid(
-        np.linspace(0, 2 * np.pi, 25), np.linspace(-np.pi / 2, np.pi / 2, 13)
-    )
-    plan = rng.uniform(0.3, 1)
-    side = rng.uniform(0.2, 0.9)
-
-    def squared_off(values: np.ndarray, power: float) -> np.ndarray:
-        return np.sign(values) * np.abs(values) ** power
-
-    x, y = (
-        squared_off(np.cos(rises), side) * squared_off(wave(turns), plan)
-        for wave in (np.cos, np.sin)
-    )
-    z = squared_off(np.sin(rises), side) - 1
-    return grid(np.dstack([half_x * x, half_y * y, thickness / 2 * z]))
-
-
 def _with_top(scene: Scene, material: Material) -> Scene:
     bodies = [
         replace(body, material=material) if body.name == "table" else body for body in scene.bodies
@@ -137,7 +119,7 @@ def _with_top(scene: Scene, material: Material) -> Scene:
 
 
 def _chequered(rng: np.random.Generator) -> Material:
-    index = np.arange(480) // rng.choice([8, 12, 20, 24, 30])
+    index = np.arange(480) // rng.choice([8, 12, 16, 20, 24, 30])
     dark = pick(rng, {palette.black: 1, palette.brown: 1, palette.vivid: 1})(rng)
     colors = np.array([dark, pick(rng, {palette.white: 2, palette.beige: 1})(rng)])
     return Material(

@@ -16,14 +16,34 @@ def wear(frame: Frame, truth: np.ndarray, rng: np.random.Generator) -> Frame:
     worn = worn + _warp(frame.shape, rng) / np.maximum(
         np.minimum(np.nanmedian(nearness), 1.0), 0.4
     ) * np.minimum(nearness, 1.5)
-    colors = None if frame.colors is None else _recolored(frame.colors, rng)
-    if colors is not None and rng.random() < 0.3:
+    assert frame.photo is not None
+    colors = _recolored(frame.photo.image, rng)
+    if rng.random() < 0.2:
         colors = _glared(colors, truth, rng)
+    if rng.random() < 0.3:
+        colors = _processed(colors, rng)
     return replace(
         frame,
         points=(frame.points * (nearness / worn)[..., None]).astype(np.float32),
         colors=colors,
+        photo=replace(frame.photo, image=colors),
     )
+
+
+def _processed(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Firmware that aims to please, with crushed shadows, strong colours and sharpened noise; or a
+    dim, soft picture."""
+    light = image / np.float32(255)
+    if rng.random() < 0.6:
+        light = light ** np.float32(rng.uniform(1, 2)) * np.float32(rng.uniform(0.9, 1.25))
+        saturation = rng.uniform(1, 1.8)
+        light = cv2.transform(light, saturation * np.eye(3) + (1 - saturation) / 3)
+        light += rng.uniform(0, 0.015) * smooth_noise(rng, light.shape, 2)
+        light += np.float32(rng.uniform(0, 2)) * (light - cv2.blur(light, (3, 3)))
+    else:
+        light = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.5, 2.2))
+        light *= (rng.uniform(0.45, 1) * np.exp(rng.normal(0, 0.1, 3))).astype(np.float32)
+    return np.clip(255 * light, 1, 255).astype(np.uint8)
 
 
 def _smeared(nearness: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from clutter_perception.frame import Frame
+from clutter_perception.semantics import UNLABELLED, Semantic
 from setdown.simulation.assets import Assets
 from setdown.simulation.color_camera import Optics
+from setdown.simulation.contents.palette import pick
 from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
 from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.lidar import Lidar, sense_sweep
 from setdown.simulation.meshes import turn
 from setdown.simulation.observation import Observation
+from setdown.simulation.scene import Body, Kind, Scene
 from setdown.simulation.views import look_at, paper_view, random_camera, random_view
 from setdown.training.segmenter.hard_scenes import (
     harden,
@@ -22,29 +26,108 @@ from setdown.training.segmenter.hard_scenes import (
     with_thin_things,
 )
 from setdown.training.segmenter.hard_sensors import wear
+from setdown.training.segmenter.homes import (
+    as_counter,
+    covered,
+    furnished,
+    room_with_no_table,
+    with_cloth,
+    with_household,
+)
 
 FIRST_SEED = 7_000_000_000
 """Far from the seeds that the benchmarks use."""
-LIDAR_SHARE = 0.25
-COLORLESS_SHARE = 0.05
+LIDAR_SHARE = 0.4
+COLORLESS_SHARE = 0.03
+TURNED_SHARE = 0.05
+"""Of cameras, which are on their side or upside down."""
+VIEWS = {"far": (15, 35, 1.8, 3.2), "close": (25, 60, 0.5, 0.9), "above": (70, 89, 0.4, 1.4)}
+"""The least and the most degrees down, and metres away."""
+LOOSE = ("box", "crate", "can", "cup", "bowl", "bottle", "lump", "tape", "gadget", "laptop")
+"""Objects that are background when they stand away from the table."""
 
 
-def simulated_scans(count: int, assets: Assets | None) -> Iterator[tuple[Frame, np.ndarray]]:
-    """Each of a scene of its own, seen by a sensor of its own, with its truth."""
-    for number in range(count):
-        seen = training_sample(number, assets)
-        yield degrade(seen.frame, seen.truth, number), seen.truth
+class SimulatedScan(NamedTuple):
+    frame: Frame
+    truth: np.ndarray
+    """Each point's `Kind`."""
+    classes: np.ndarray | None
+    """Each pixel's `Semantic` class, or 255; None for a LIDAR's sweep."""
 
 
-def training_sample(number: int, assets: Assets | None) -> Observation:
-    """Of every six, three are ordinary."""
-    turns, place = divmod(number, 6)
-    if place < 3:
-        return _ordinary(3 * turns + place, assets)
-    return (_drill, _swept_drill, _lounge_drill)[place - 3](turns, assets)
+Seen = tuple[Scene, Observation]
 
 
-def _drill(number: int, assets: Assets | None) -> Observation:
+def simulated_scans(count: int, assets: Assets | None) -> Iterator[SimulatedScan]:
+    """Each of a scene of its own, seen by a sensor of its own."""
+    return (simulated_scan(number, assets) for number in range(count))
+
+
+def simulated_scan(number: int, assets: Assets | None) -> SimulatedScan:
+    """The kinds of scene take turns."""
+    kinds = (_ordinary, _home, _no_table, _drill, _home, _swept_drill, _lounge_drill, _home)
+    scene, seen = kinds[number % len(kinds)](number, assets)
+    classes = None
+    if seen.frame.is_organised:
+        classes = scene.look_up(map(_semantic_class, scene.bodies), UNLABELLED).astype(np.uint8)
+        classes = classes[seen.instances]
+    return SimulatedScan(degrade(seen.frame, seen.truth, number), seen.truth, classes)
+
+
+def _semantic_class(body: Body) -> int:
+    if body.kind != Kind.BACKGROUND:
+        return Semantic[body.kind.name]
+    if body.name in ("", "shelves"):  # Partly the top of something, and partly not.
+        return UNLABELLED
+    named = {"floor": Semantic.FLOOR, "seat": Semantic.SOFT, "chair": Semantic.SOFT}
+    return Semantic.STANDING if body.name in LOOSE else named.get(body.name, Semantic.UPRIGHT)
+
+
+def _rgbd(scene: Scene, pose: np.ndarray, rng: np.random.Generator) -> Seen:
+    camera = random_camera(rng, int(rng.choice([320, 480, 640], p=[0.06, 0.34, 0.6])))
+    if rng.random() < TURNED_SHARE:
+        pose = pose @ turn("z", rng.integers(1, 4) * np.pi / 2 + rng.normal(0, 0.3))
+    return scene, sense_rgbd(scene, camera, pose, rng, DepthSensor.random(rng), Optics.random(rng))
+
+
+def _no_table(number: int, assets: Assets | None) -> Seen:
+    rng = np.random.default_rng([FIRST_SEED + 5, number])
+    return _rgbd(*room_with_no_table(rng, assets), rng)
+
+
+def _home(number: int, assets: Assets | None) -> Seen:
+    """A laid table, a counter or a covered desk in a furnished room, from near, far or above."""
+    rng = np.random.default_rng([FIRST_SEED + 6, number])
+    is_counter = rng.random() < 0.15
+    recipe = Recipe(0.3 * rng.beta(1.2, 2.5), glass=False, free_standing=rng.random() < 0.4)
+    if is_counter:
+        size = (0.62, rng.uniform(1, 2.4))
+        recipe = replace(recipe, shape="rectangle", size=size, height=0.9, free_standing=False)
+    elif rng.random() < 0.1:
+        recipe = replace(recipe, shape="rectangle", size=tuple(rng.uniform(0.3, 0.55, 2)))
+    scene = random_scene(5 * FIRST_SEED + number, recipe, assets)
+    table = scene.table
+    assert table is not None
+    pose = random_view(scene, rng)
+    target = table.center + np.append(rng.normal(0, 0.1, 2), 0)
+    view = pick(rng, {"usual": 6, "far": 1.5, "close": 2, "above": 0.8})
+    if view != "usual":
+        low, high, least, most = VIEWS[view]
+        forward = turn("z", rng.normal(0, 0.4)) @ turn("y", np.radians(rng.uniform(low, high)))
+        pose = look_at(target - rng.uniform(least, most) * forward[:3, 0], target)
+    if is_counter:
+        scene = as_counter(scene, table, rng, assets)
+    elif rng.random() < 0.12:
+        scene = with_cloth(scene, table, rng)
+    scene = harden(furnished(scene, table, pose[:3, 3], rng, assets), table, pose[:3, 3], rng)
+    if rng.random() < 0.17:
+        scene = covered(scene, table, rng, assets)
+    elif rng.random() < 0.7:
+        scene = with_household(scene, table, rng)
+    return _rgbd(scene, pose, rng)
+
+
+def _drill(number: int, assets: Assets | None) -> Seen:
     """A close view of glassware or of paperwork, the two things that are hardest to tell from
     table."""
     rng = np.random.default_rng([FIRST_SEED + 2, number])
@@ -57,16 +140,13 @@ def _drill(number: int, assets: Assets | None) -> Observation:
     eye = target - rng.uniform(0.5, 1.1) * (turn("z", azimuth) @ turn("y", down))[:3, 0]
     scene = (
         with_glassware(scene, scene.table, rng)
-        if number % 2
+        if rng.random() < 0.5
         else under_paper(scene, scene.table, eye, rng)
     )
-    camera = random_camera(rng, int(rng.choice([480, 640])))
-    return sense_rgbd(
-        scene, camera, look_at(eye, target), rng, DepthSensor.random(rng), Optics.random(rng)
-    )
+    return _rgbd(scene, look_at(eye, target), rng)
 
 
-def _swept_drill(number: int, assets: Assets | None) -> Observation:
+def _swept_drill(number: int, assets: Assets | None) -> Seen:
     """A LIDAR's noise hides all that is flat, and its few points leave an edge faint. The head may
     be anywhere."""
     rng = np.random.default_rng([FIRST_SEED + 3, number])
@@ -77,10 +157,10 @@ def _swept_drill(number: int, assets: Assets | None) -> Observation:
     pose[:3, 3] += pose[:3, 0] * rng.uniform(0, 0.35) + (0, 0, rng.uniform(-0.05, 0.35))
     pose = pose @ turn("y", np.radians(rng.uniform(-3, 20)))
     lidar = Lidar(rng.uniform(0.006, 0.016), True, rng.uniform(0, 0.004))
-    return sense_sweep(scene, pose, rng, lidar, Optics.random(rng))
+    return scene, sense_sweep(scene, pose, rng, lidar, Optics.random(rng))
 
 
-def _lounge_drill(number: int, assets: Assets | None) -> Observation:
+def _lounge_drill(number: int, assets: Assets | None) -> Seen:
     """A tidy table with pens and cables on it, among furniture of its own height."""
     rng = np.random.default_rng([FIRST_SEED + 4, number])
     scene = random_scene(
@@ -95,30 +175,23 @@ def _lounge_drill(number: int, assets: Assets | None) -> Observation:
         pose[:3, 3],
         rng,
     )
-    camera = random_camera(rng, int(rng.choice([480, 640])))
-    return sense_rgbd(scene, camera, pose, rng, DepthSensor.random(rng), Optics.random(rng))
+    return _rgbd(scene, pose, rng)
 
 
-def _ordinary(number: int, assets: Assets | None) -> Observation:
+def _ordinary(number: int, assets: Assets | None) -> Seen:
     rng = np.random.default_rng([FIRST_SEED, number])
     scene = random_scene(FIRST_SEED + number, _recipe(rng), assets)
+    table = scene.table
     optics = Optics.random(rng)
-    assert scene.table is not None
+    assert table is not None
     if rng.random() < LIDAR_SHARE:
         pose = paper_view(scene, rng.normal(0, 0.5))
         pose[:3, 3] += pose[:3, 0] * rng.uniform(0, 0.3) + (0, 0, rng.uniform(-0.1, 0.25))
         lidar = Lidar(rng.uniform(0.003, 0.018), True, rng.uniform(0, 0.008))
-        return sense_sweep(harden(scene, scene.table, pose[:3, 3], rng), pose, rng, lidar, optics)
+        scene = harden(scene, table, pose[:3, 3], rng)
+        return scene, sense_sweep(scene, pose, rng, lidar, optics)
     pose = random_view(scene, rng)
-    camera = random_camera(rng, int(rng.choice([320, 480, 640, 848], p=[0.15, 0.25, 0.55, 0.05])))
-    return sense_rgbd(
-        harden(scene, scene.table, pose[:3, 3], rng),
-        camera,
-        pose,
-        rng,
-        DepthSensor.random(rng),
-        optics,
-    )
+    return _rgbd(harden(scene, table, pose[:3, 3], rng), pose, rng)
 
 
 def _recipe(rng: np.random.Generator) -> Recipe:
@@ -138,5 +211,5 @@ def degrade(frame: Frame, truth: np.ndarray, number: int) -> Frame:
     if frame.is_organised and rng.random() < 0.85 and np.isfinite(frame.points).any():
         frame = wear(frame, truth, rng)
     if rng.random() < COLORLESS_SHARE:
-        frame = replace(frame, colors=None)
+        frame = replace(frame, colors=None, photo=None, pixels=None)
     return frame if rng.random() < 0.6 else replace(frame, intensity=None)

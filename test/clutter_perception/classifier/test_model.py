@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from clutter_perception.classifier.samples import prepare_glass_training_sample
+from clutter_perception.classifier.training import train_model
 from support.tables import block, floor, look, paper, top
 
 from clutter_perception.classifier import training
 from clutter_perception.classifier.model import Model
-from clutter_perception.classifier.samples import prepare_glass_training_sample
-from clutter_perception.classifier.training import train_model
 from clutter_perception.errors import InputError
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from setdown.simulation.materials import Material

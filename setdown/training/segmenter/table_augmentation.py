@@ -3,10 +3,10 @@ faint paper."""
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from clutter_perception.classifier.input_window import InputWindow
+from setdown.simulation.noise import smooth_noise
 
 BLOTCHED, BOARDED, CAST, RIPPLED = 0.6, 0.15, 0.3, 0.4
 """The chance of each."""
@@ -17,7 +17,7 @@ def blemished(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -
     gain = np.zeros((*shape, 3), np.float32)
     if rng.random() < BLOTCHED:
         for tint in (1 + rng.normal(0, 0.3, 3), rng.normal(0, 0.4, 3)):
-            gain += _swell(shape, rng.uniform(4, 30), rng)[..., None] * np.float32(
+            gain += smooth_noise(rng, shape, rng.uniform(4, 30))[..., None] * np.float32(
                 tint * np.exp(rng.uniform(-4.5, -2.4))
             )
     if rng.random() < BOARDED:
@@ -40,25 +40,19 @@ def blemished(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -
     grain = inputs.grain * ((unclipped * np.exp(gain)) @ np.full(3, 1 / 3, np.float32))
     strength = inputs.intensity / np.float32(inputs.intensity.max() + 1e-9)
     intensity = strength ** np.float32(rng.uniform(0.7, 1.8)) * np.exp(
-        _swell(shape, 50, rng) * np.float32(rng.uniform(0, 0.1))
+        smooth_noise(rng, shape, 50) * np.float32(rng.uniform(0, 0.1))
     )
     height = inputs.height
     if rng.random() < RIPPLED:
-        lines = _swell(shape, rng.permutation([rng.uniform(1, 3), rng.uniform(15, 80)]), rng)
+        lines = smooth_noise(
+            rng, shape, tuple(rng.permutation([rng.uniform(1, 3), rng.uniform(15, 80)]))
+        )
         height = height + np.float32(0.0003 + 0.3 * inputs.noise) * (
-            lines + _swell(shape, 25, rng)
+            lines + smooth_noise(rng, shape, 25)
         ) * np.float32(rng.random())
     return replace(
         inputs, color=np.minimum(color, 255), grain=grain, intensity=intensity, height=height
     )
-
-
-def _swell(
-    shape: tuple[int, ...], cells: float | np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Smooth noise that changes over about so many cells."""
-    knots = rng.standard_normal((np.array(shape) / cells).astype(int) + 2, np.float32)
-    return cv2.resize(knots, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def _boards(inputs: InputWindow, rng: np.random.Generator) -> np.ndarray:

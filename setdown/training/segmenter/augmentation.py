@@ -6,63 +6,81 @@ import cv2
 import numpy as np
 
 from clutter_perception.classifier.input_window import InputWindow
-from clutter_perception.classifier.samples import CAUTION, Sample
-from clutter_perception.classifier.table_augmentation import blemished
+from clutter_perception.semantics import Semantic
+from setdown.simulation.noise import log_uniform, smooth_noise
+from setdown.training.segmenter.samples import CAUTION, Sample
+from setdown.training.segmenter.table_augmentation import blemished
 
-PATTERNED, PAPERED, RELIT, GLARED = 0.08, 0.25, 0.8, 0.17
+PATTERNED = 0.04
+PAPERED = 0.08
+RELIT = 0.6
+GLARED = 0.17
+BLEMISHED = 0.5
+MISJUDGED = 0.7
 """The chance of each change."""
 
 
-def vary(training_sample: Sample, rng: np.random.Generator, is_fine_tuning: bool) -> Sample:
-    """A network first learns to see faint sheets, and is then polished not to see them where there
-    are none."""
-    training_sample = _reframed(training_sample, rng)
-    if not training_sample.inputs.color.any():
-        return training_sample
+def vary(sample: Sample, largest: tuple[int, int], rng: np.random.Generator) -> Sample:
+    """A part of the sample of at most `largest` cells, changed at random. The backbone does not see
+    the changes of colour, so the U-Net also learns to go by its own eyes."""
+    sample = _reframed(sample, largest, rng)
+    if not sample.inputs.color.any():
+        return sample
     if rng.random() < PATTERNED:
-        training_sample = replace(
-            training_sample,
-            inputs=_patterned(training_sample.inputs, training_sample.wanted[..., 0], rng),
-        )
-    if rng.random() < (PAPERED / 3 if is_fine_tuning else PAPERED):
-        training_sample = _papered(training_sample, rng)
-    inputs = training_sample.inputs
-    bare = training_sample.wanted[..., 0]
+        sample = replace(sample, inputs=_patterned(sample.inputs, sample.wanted[..., 0], rng))
+    if rng.random() < PAPERED:
+        sample = _papered(sample, rng)
+    inputs = sample.inputs
+    bare = sample.wanted[..., 0]
     if rng.random() < RELIT:
         inputs = _relit(inputs, bare, rng)
-    return (
-        _excused(training_sample, blemished(inputs, bare, rng))
-        if is_fine_tuning
-        else replace(training_sample, inputs=inputs)
-    )
+    if rng.random() < MISJUDGED:
+        inputs = _misjudged(inputs, bare, rng)
+    if rng.random() < BLEMISHED:
+        inputs = blemished(inputs, bare, rng)
+    return _excused(sample, inputs)
 
 
-def _excused(training_sample: Sample, inputs: InputWindow) -> Sample:
+def _misjudged(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) -> InputWindow:
+    """The head is surer of simulated scenes than of real ones. This makes it less sure, and wrong
+    in patches, and at times has it take the whole table for something else."""
+    evidence = inputs.semantics.astype(np.float32)
+    logits = evidence[..., : len(Semantic)]
+    logits *= np.float32(rng.uniform(0.6, 1))
+    logits += rng.normal(0, 0.6, len(Semantic)).astype(np.float32)
+    for kind in (Semantic.SURFACE, Semantic.FLAT, Semantic.STANDING):
+        swell = smooth_noise(rng, bare.shape, log_uniform(rng, 4, 40))
+        logits[..., kind] += np.float32(rng.uniform(0, 1)) * swell
+    if rng.random() < 0.2:
+        mistaken = rng.choice([Semantic.FLOOR, Semantic.SOFT, Semantic.UPRIGHT], p=[0.6, 0.3, 0.1])
+        likewise = logits[..., Semantic.SURFACE] + rng.uniform(-1, 2)
+        logits[..., mistaken] = np.maximum(logits[..., mistaken], likewise)
+    return replace(inputs, semantics=evidence)
+
+
+def _excused(sample: Sample, inputs: InputWindow) -> Sample:
     """Flat things that the new light blew out together with the table do not count: nothing shows
     them any more."""
-    before, after = (
-        (each.color > 250).sum(axis=2) >= 2 for each in (training_sample.inputs, inputs)
-    )
-    bare = training_sample.wanted[..., 0] > 0.5
-    weights = training_sample.weights.copy()
+    before, after = ((each.color > 250).sum(axis=2) >= 2 for each in (sample.inputs, inputs))
+    bare = sample.wanted[..., 0] > 0.5
+    weights = sample.weights.copy()
     if np.count_nonzero(bare & after & ~before) > 0.15 * np.count_nonzero(bare):
         weights[after & ~bare & (np.abs(inputs.height) < 0.002 + inputs.noise), 0] = 0
-    return Sample(inputs, training_sample.wanted, weights)
+    return Sample(inputs, sample.wanted, weights)
 
 
-def _reframed(training_sample: Sample, rng: np.random.Generator) -> Sample:
-    """Cropped, mirrored and turned."""
-    core = training_sample.inputs.core
-    size = np.ceil(core.shape * np.minimum(rng.uniform(0.55, 1.15, 2), 1)).astype(int)
-    upper, left = rng.integers(core.shape - size + 1)
+def _reframed(sample: Sample, largest: tuple[int, int], rng: np.random.Generator) -> Sample:
+    """Turned, cropped about some of the table, and mirrored."""
+    if rng.random() < 0.35:
+        sample = sample.changed(lambda image: image.swapaxes(0, 1))
+    core = sample.inputs.core
+    size = np.minimum(core.shape, largest)
+    cells = np.argwhere(core)
+    corner = cells[rng.integers(len(cells))] - rng.integers(size)
+    upper, left = np.clip(corner, 0, core.shape - size)
     window = np.s_[upper : upper + size[0], left : left + size[1]]
-    if core[window].sum() < core.sum() / 3:
-        window = np.s_[:, :]
-    (down, across) = rng.choice([-1, 1], 2)
-    turned = rng.integers(2)
-    return training_sample.changed(
-        lambda image: image[window][::down, ::across].swapaxes(0, turned).copy()
-    )
+    down, across = rng.choice([-1, 1], 2)
+    return sample.changed(lambda image: image[window][::down, ::across].copy())
 
 
 def _on_table(inputs: InputWindow, middle: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -98,14 +116,14 @@ def _patterned(inputs: InputWindow, bare: np.ndarray, rng: np.random.Generator) 
     return replace(inputs, color=color, grain=np.hypot(inputs.grain, speckle))
 
 
-def _papered(training_sample: Sample, rng: np.random.Generator) -> Sample:
+def _papered(sample: Sample, rng: np.random.Generator) -> Sample:
     """A blank sheet of nearly the table's colour, up to a poster's size. It hides the texture but
     not the shade."""
-    inputs = training_sample.inputs
-    bare = training_sample.wanted[..., 0] * training_sample.inputs.zone
+    inputs = sample.inputs
+    bare = sample.wanted[..., 0] * sample.inputs.zone
     spots = inputs.places[bare > 0.9]
     if len(spots) < 300 or np.mean(inputs.color[bare > 0.9] > 245) > 0.3:
-        return training_sample
+        return sample
     is_poster = rng.random() < 0.3
     middle = spots.mean(axis=0) if is_poster else spots[rng.integers(len(spots))]
     halves = (
@@ -116,7 +134,7 @@ def _papered(training_sample: Sample, rng: np.random.Generator) -> Sample:
     )
     cover = np.clip(0.5 + within / (1.3 * inputs.angle * inputs.ranges + 1e-6), 0, 1) * bare
     if cover.sum() > 0.75 * bare.sum():
-        return training_sample
+        return sample
     contrast = rng.choice([-1, 1], p=[0.3, 0.7]) * np.exp(rng.uniform(-4, -1.5))
     gain = np.exp(contrast + rng.normal(0, 0.008 + abs(contrast) / 5, 3)).astype(np.float32)
     grain = min(np.median(inputs.grain[bare > 0.9]), rng.uniform(1, 4))
@@ -128,8 +146,8 @@ def _papered(training_sample: Sample, rng: np.random.Generator) -> Sample:
     color = inputs.color + cover[..., None] * (
         np.minimum((shade + kept * texture) * gain, 255) - inputs.color
     )
-    wanted = training_sample.wanted.copy()
-    weights = training_sample.weights.copy()
+    wanted = sample.wanted.copy()
+    weights = sample.weights.copy()
     wanted[..., 0] *= np.clip(1.2 - 2 * cover, 0, 1)
     weights[cover > 0.5, 0] *= CAUTION
     even = cover * (cover > 0.95)

@@ -1,0 +1,168 @@
+"""Running the backbone and its head over a stream of pictures, within a share of the time.
+
+What is encoded when depends on the frames' stamps alone, so a replay gives the same answers on any
+machine.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import cv2
+import numpy as np
+
+from clutter_perception.backbone.dinov2 import PATCH, Dinov2
+from clutter_perception.backbone.patch_tokens import PatchTokens
+from clutter_perception.backbone.picture import Picture
+from clutter_perception.classifier.semantic_head import class_logits, hidden_units
+from clutter_perception.classifier.semantic_map import SemanticMap, picture_coordinates
+from clutter_perception.frame import Frame
+from clutter_perception.surfaces.range_image import RangeImage
+
+PATCHES_PER_SECOND = 1200
+"""That a stream may have encoded again. At 30 Hz, that is about 10 ms of each frame."""
+LEAST_CHANGE, MOST_NOISE = 2.5, 8.0
+"""Levels of RGB, in the mean of a quarter patch, that count as a change: in a quiet picture, and
+in the noisiest."""
+MOST_GAIN = 1.2
+"""By which the exposure may drift before the picture counts as another."""
+MOSTLY = 0.5
+"""If this share of the patches has changed, the camera has moved, and all are encoded."""
+OLDEST = 5.0
+"""Seconds after which an unchanged patch is encoded again, since what is around it has changed."""
+CAMERA_RATE = 0.08
+"""Seconds between frames, below which the stream is not held up for a picture that changes once."""
+BACKGROUND_TIME = 0.25
+"""Seconds of the stream that go by while such a picture is encoded on another thread."""
+
+
+class PictureEncoder:
+    """Starts from one whole picture. `next` follows it through a stream."""
+
+    def __init__(self, backbone: Dinov2, head: Sequence[np.ndarray], frame: Frame) -> None:
+        self._backbone = backbone
+        self._head = head
+        self._stamp = frame.stamp_ns / 1e9
+        self._encoding = self._encode(frame)
+        self._picture = self._encoding.picture
+        self._last_means = self._encoding.means.copy()
+        self._is_stale = np.zeros(self._encoding.stamps.shape, bool)
+        self._is_moving = False
+        self._pending: Future[_Encoding] | None = None
+        self._pending_since = 0.0
+
+    @property
+    def image(self) -> np.ndarray:
+        """The newest frame's picture, as the backbone takes it."""
+        return self._picture.image
+
+    def semantic_map(self, range_image: RangeImage) -> SemanticMap | None:
+        """Of the newest frame, and good until `next`. None while a new view is being encoded."""
+        if self._pending is not None:
+            return None
+        coordinates = picture_coordinates(self._picture, range_image)
+        tokens = self._encoding.patches.tokens
+        return SemanticMap(tokens, self._encoding.logits, coordinates, self._is_stale)
+
+    def next(self, frame: Frame) -> None:
+        """Takes in the stream's next frame."""
+        now = frame.stamp_ns / 1e9
+        gap = now - self._stamp if now > self._stamp else np.inf
+        self._stamp = now
+        if self._pending is not None:
+            if gap < CAMERA_RATE and now - self._pending_since < BACKGROUND_TIME:
+                return
+            self._start_from(self._pending.result())
+        picture = self._picture.of_next(frame)
+        if picture.camera != self._picture.camera:
+            self._start_from(self._encode(frame))
+            return
+        means = _quarter_means(picture.image)
+        changed = _changed(means, self._encoding.means)
+        in_motion = _changed(means, self._last_means) if changed.any() else changed
+        if changed.mean() <= MOSTLY:
+            self._catch_up(picture, means, changed, in_motion, PATCHES_PER_SECOND * gap)
+        elif gap < CAMERA_RATE and in_motion.mean() > MOSTLY and not self._is_moving:
+            thread = ThreadPoolExecutor(1)
+            self._pending = thread.submit(self._encode, frame)
+            self._pending_since = now
+            thread.shutdown(wait=False)
+        else:
+            self._start_from(self._encode(frame))
+
+    def _catch_up(
+        self,
+        picture: Picture,
+        means: np.ndarray,
+        changed: np.ndarray,
+        in_motion: np.ndarray,
+        budget: float,
+    ) -> None:
+        """Encodes up to `budget` patches: changed ones, of those only the ones at rest if they are
+        too many, and then old ones. The other changed ones are stale."""
+        wanted = changed if changed.sum() <= budget else changed & ~in_motion
+        is_old = (np.abs(self._stamp - self._encoding.stamps) > OLDEST) & ~changed
+        queue = np.concatenate([np.flatnonzero(wanted), np.flatnonzero(is_old)])
+        chosen = np.zeros_like(changed)
+        chosen.put(queue[: int(min(budget, len(queue)))], True)
+        if chosen.any():
+            self._encoding.update(picture, means, chosen, self._stamp)
+        self._picture = picture
+        self._last_means = means
+        self._is_stale = changed & ~chosen
+        self._is_moving = False
+
+    def _encode(self, frame: Frame) -> "_Encoding":
+        return _Encoding(self._backbone, self._head, Picture.of(frame), frame.stamp_ns / 1e9)
+
+    def _start_from(self, encoding: "_Encoding") -> None:
+        self._encoding = encoding
+        self._picture = encoding.picture
+        self._last_means = encoding.means.copy()
+        self._is_stale = np.zeros(encoding.stamps.shape, bool)
+        self._is_moving = True
+        self._pending = None
+
+
+class _Encoding:
+    """Each patch's tokens and logits, and how it looked and when, as it was last encoded."""
+
+    def __init__(
+        self, backbone: Dinov2, head: Sequence[np.ndarray], picture: Picture, stamp: float
+    ) -> None:
+        self._head = head
+        self.picture = picture
+        self.patches = PatchTokens(backbone, picture.image)
+        self.logits = self._classify(self.patches.tokens)
+        self.means = _quarter_means(picture.image)
+        self.stamps = np.full(self.logits.shape[:2], stamp)
+
+    def update(self, picture: Picture, means: np.ndarray, chosen: np.ndarray, stamp: float) -> None:
+        self.patches.update(picture.image, chosen)
+        self.logits[chosen] = self._classify(self.patches.tokens[chosen])
+        quarters = chosen.repeat(2, axis=0).repeat(2, axis=1)
+        self.means[quarters] = means[quarters] / _gain(means, self.means)
+        self.stamps[chosen] = stamp
+
+    def _classify(self, tokens: np.ndarray) -> np.ndarray:
+        hidden = hidden_units(self._head[0], tokens.reshape(-1, tokens.shape[-1]))
+        return class_logits(self._head[1], hidden.reshape(*tokens.shape[:-1], -1))
+
+
+def _quarter_means(image: np.ndarray) -> np.ndarray:
+    size = (2 * image.shape[1] // PATCH, 2 * image.shape[0] // PATCH)
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(np.float32) + 1
+
+
+def _gain(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """What automatic exposure and white balance have done to each of R, G and B."""
+    ratios = np.median((now / before).reshape(-1, 3)[::5], axis=0)
+    return np.clip(ratios, 1 / MOST_GAIN, MOST_GAIN)
+
+
+def _changed(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """bool, for each patch, from two pictures' `_quarter_means`."""
+    red, green, blue = cv2.split(np.abs(now - before * _gain(now, before)))
+    changes = np.maximum(np.maximum(red, green), blue)
+    threshold = np.clip(5 * np.median(changes), LEAST_CHANGE, MOST_NOISE)
+    rows, columns = changes.shape
+    return (changes > threshold).reshape(rows // 2, 2, columns // 2, 2).any(axis=(1, 3))

@@ -1,0 +1,95 @@
+"""What the backbone and its head make of a picture, brought to the cells of the range image."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from clutter_perception.backbone.dinov2 import WIDTH
+from clutter_perception.backbone.picture import Picture
+from clutter_perception.classifier.semantic_head import as_image
+from clutter_perception.semantics import BARE_CLASSES, Semantic
+from clutter_perception.surfaces.range_image import RangeImage
+
+LEAST_SPREAD = 0.03
+"""Of the cosine between tokens, on a table that looks the same all over."""
+
+
+def picture_coordinates(picture: Picture, range_image: RangeImage) -> np.ndarray:
+    """Where each cell shows, as `Picture.locate` gives it. One with no depth is taken to be at the
+    scan's usual range."""
+    usual = np.float32(
+        np.median(np.linalg.norm(range_image.sample[::9] - range_image.origin, axis=1))
+    )
+    guessed = range_image.origin + usual * range_image.grid.directions()
+    return picture.locate(np.where(range_image.counts[..., None] > 0, range_image.points, guessed))
+
+
+@dataclass(frozen=True)
+class SemanticMap:
+    tokens: np.ndarray
+    """(patch rows, patch columns, DEPTH), from `PatchTokens`."""
+    logits: np.ndarray
+    """(patch rows, patch columns, QUARTERS, classes), from the head."""
+    coordinates: np.ndarray
+    """(rows, columns, 2) of cells, from `picture_coordinates`."""
+    is_stale: np.ndarray | None = None
+    """bool, for each patch: the picture has changed there since the backbone saw it."""
+
+    @cached_property
+    def cell_logits(self) -> np.ndarray:
+        """(rows, columns, classes); 0 out of view."""
+        return self._at_cells(as_image(self.logits))
+
+    @cached_property
+    def chances(self) -> np.ndarray:
+        """(rows, columns, classes): the probability of each `Semantic` class."""
+        odds = np.exp(self.cell_logits.clip(-30, 30))
+        return odds / (odds @ np.ones((len(Semantic), 1), np.float32))
+
+    @property
+    def unchecked(self) -> np.ndarray:
+        """bool (rows, columns): the backbone has not seen what the cell shows now."""
+        is_unseen = np.isnan(self.coordinates[..., 0])
+        if self.is_stale is None or not self.is_stale.any():
+            return is_unseen
+        return is_unseen | (self._at_cells(self.is_stale.astype(np.float32)) > 0.25)
+
+    def evidence(self, on_plane: np.ndarray) -> np.ndarray:
+        """(rows, columns, classes + 3): each cell's logits, and how unlike the bare table it looks.
+
+        The table's own look is the mean token of the cells `on_plane` that the head takes for bare.
+        Whatever the head gets wrong about a new table, a thing on it still differs from that. The
+        unlikeness is given for each of the three blocks, in the table's own deviations.
+        """
+        rows, columns, _ = self.tokens.shape
+        chosen = on_plane[::2, ::2] & np.isfinite(self.coordinates[::2, ::2, 0])
+        across, down = (self.coordinates[::2, ::2][chosen] * (columns, rows)).astype(int).T
+        patches = np.minimum(down, rows - 1) * columns + np.minimum(across, columns - 1)
+        chances = self.chances[::2, ::2][chosen]
+        bare = chances[:, BARE_CLASSES].sum(axis=1)
+        weights = np.bincount(patches, bare**4, rows * columns).astype(np.float32) + 1e-9
+        weights /= weights.sum()
+        unlike = []
+        for tokens in self.tokens.reshape(rows * columns, -1, WIDTH).swapaxes(0, 1):
+            table = weights @ tokens
+            lengths = np.sqrt(np.einsum("ij,ij->i", tokens, tokens) * (table @ table))
+            cosines = tokens @ table / lengths
+            deviations = weights @ cosines - cosines
+            unlike.append(deviations / (np.sqrt(weights @ deviations**2) + LEAST_SPREAD))
+        image = np.column_stack(unlike).reshape(rows, columns, -1)
+        return np.dstack([self.cell_logits, self._at_cells(image)])
+
+    def _at_cells(self, image: np.ndarray) -> np.ndarray:
+        """An image that spans the picture, interpolated at the cells."""
+        size = np.array(image.shape[1::-1], np.float32)
+        places = np.clip(self.coordinates * size - np.float32(0.5), 0, size - 1)
+        places = cv2.patchNaNs(places, -9)
+        # OpenCV interpolates at most four channels at once.
+        channels = np.atleast_3d(image)
+        parts = [
+            cv2.remap(channels[..., first : first + 4], places, None, cv2.INTER_LINEAR)
+            for first in range(0, channels.shape[2], 4)
+        ]
+        return parts[0] if len(parts) == 1 else np.dstack(parts)

@@ -1,0 +1,54 @@
+"""Whether a level plane is a work surface. Geometry cannot tell a table from a bed, nor, with no
+up direction, from a wall; so the picture has a say."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clutter_perception.semantics import Semantic
+from clutter_perception.surfaces.planes import Plane
+from clutter_perception.surfaces.range_image import RangeImage
+
+
+class Appearance(NamedTuple):
+    """The mean probability, over a plane, that it is each of these. The rest is for objects."""
+
+    table: float
+    """A table's top, bare or with something flat on it."""
+    floor: float
+    upright: float
+    soft: float
+
+    @classmethod
+    def of(cls, plane: Plane, range_image: RangeImage, chances: np.ndarray) -> "Appearance":
+        """`chances` is (rows, columns, classes): each cell's probability of each `Semantic`."""
+        cells = range_image.grid.locate(plane.surfels.points.astype(np.float32))
+        means = chances.reshape(-1, len(Semantic)).take(cells, axis=0).mean(axis=0).tolist()
+        table = means[Semantic.SURFACE] + means[Semantic.FLAT]
+        return cls(table, means[Semantic.FLOOR], means[Semantic.UPRIGHT], means[Semantic.SOFT])
+
+    @property
+    def level(self) -> float:
+        """The probability that it lies level. A seat has upright parts too."""
+        return self.table + self.floor + 0.3 * self.soft
+
+
+def doubt_about(appearance: Appearance, is_raised: bool, is_laden: bool) -> str:
+    """Why a plane that is not the floor is still no work surface, or ''.
+
+    Args:
+        appearance: What the picture shows of it.
+        is_raised: Whether TF, or something seen beneath it, shows that it is above the floor.
+        is_laden: Whether things stand on it.
+    """
+    table = appearance.table + appearance.floor * is_raised
+    if appearance.upright > max(table, appearance.soft, 0.3):
+        return "wall: the plane that faces the sensor looks like a wall or a door, not a table"
+    if appearance.soft > max(table, 0.3):
+        return "soft: the level surface in view looks like a seat or a bed, not a table"
+    if table < (0.2 if is_raised or is_laden else 0.6):
+        return (
+            "surface: nothing shows that the level surface in view is a table and not the floor; "
+            "bring its edge into view, give floor_frame, or choose it as surface 0"
+        )
+    return ""
