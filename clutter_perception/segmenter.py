@@ -24,9 +24,11 @@ from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.paper.methods import METHODS, label_scan
 from clutter_perception.paper.model import PaperModel
-from clutter_perception.segmentation import NO_SURFACE, HazardMap, Segmentation
+from clutter_perception.segmentation import NO_SURFACE, HazardMap, Label, Segmentation
+from clutter_perception.semantics import THING_CLASSES, Semantic
 from clutter_perception.settings import Settings, setting
 from clutter_perception.surfaces import PlaneDetection
+from clutter_perception.surfaces.evidence import WALL
 from clutter_perception.surfaces.glass import sees_through_glass
 from clutter_perception.surfaces.range_image import RangeImage, to_range_image
 from clutter_perception.surfaces.tracking import PlaneTracker
@@ -35,6 +37,12 @@ AUTOMATIC = -1
 UNSURE = 0.55
 """The most probability of bare surface where the picture is clipped to white, and hides any paper,
 or has changed since the backbone saw it. Such a cell keeps its label, but is not free."""
+TOP_IN_VIEW = 0.03
+"""The share of the view that must look like a table's top, for one to be there."""
+NO_DEPTH = (
+    "surface: the picture shows a table, but the depth shows no level surface there; "
+    "it may be too dark or too polished for the sensor, or up or the sensor's place may be wrong"
+)
 NOT_LOOKED_AT = "colour: the whole picture has just changed, and is still being looked at"
 
 
@@ -116,13 +124,13 @@ class Segmenter:
         chances = None if semantics is None else semantics.chances
         detection = stream.planes.detect(frame, range_image, chances)
         count = len(detection.surfaces)
-        if self._chosen >= count:
-            if self.settings.surface != AUTOMATIC:
-                raise InputError(
-                    f"there is no surface {self._chosen}: the scan shows {count}, numbered from 0"
-                )
-            nothing = np.zeros(frame.shape, np.float32)
-            return Segmentation((), nothing.astype(np.uint8), nothing, NO_SURFACE)
+        is_automatic = self.settings.surface == AUTOMATIC
+        if self._chosen >= count and not is_automatic:
+            raise InputError(
+                f"there is no surface {self._chosen}: the scan shows {count}, numbered from 0"
+            )
+        if not count or (is_automatic and detection.doubt == WALL):
+            return _with_no_surface(frame, range_image, chances, detection.doubt or NO_SURFACE)
 
         others = list(detection.surfaces)
         surface = others.pop(self._chosen)
@@ -143,7 +151,7 @@ class Segmenter:
         else:
             labels, probability = label_scan(frame, surface, self.settings.method, self._model)
 
-        refusal = _surface_refusal(detection) if self.settings.surface == AUTOMATIC else ""
+        refusal = _surface_refusal(detection) if is_automatic else ""
         if color_fault == NOT_LOOKED_AT:
             refusal = NOT_LOOKED_AT
         elif color_fault and not self.settings.geometry_only:
@@ -170,8 +178,21 @@ class Segmenter:
         semantics = stream.encoder.semantic_map(range_image)
         if semantics is None:
             return None, NOT_LOOKED_AT
-        fault = registration_fault(stream.encoder.image, range_image, semantics.coordinates)
+        fault = registration_fault(stream.encoder.image, range_image, semantics)
         return (None, fault) if fault else (semantics, "")
+
+
+def _with_no_surface(
+    frame: Frame, range_image: RangeImage, chances: np.ndarray | None, refusal: str
+) -> Segmentation:
+    """Nothing is bare. If the picture shows a top that the depth does not, such as a polished black
+    one, the things that it shows are still clutter."""
+    labels = np.zeros(frame.shape, np.uint8)
+    if chances is not None and np.mean(chances[..., Semantic.SURFACE] > 0.5) > TOP_IN_VIEW:
+        is_thing = np.append(chances[..., THING_CLASSES].sum(axis=-1) > 0.5, False)
+        labels[is_thing[range_image.cell_of_point].reshape(frame.shape)] = Label.CLUTTER
+        refusal = NO_DEPTH
+    return Segmentation((), labels, np.zeros(frame.shape, np.float32), refusal)
 
 
 def _classify(model: Model, top: Tabletop, semantics: SemanticMap | None) -> np.ndarray:

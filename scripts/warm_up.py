@@ -1,15 +1,18 @@
 """Has Python and Numba store what they compile, so that the first command is as quick as any other.
+It also fetches the backbone's weights.
 
 uv leaves bytecode to the first import, which may not be allowed to store it. Importing Setdown
 compiles only the library modules that it uses.
 """
 
 import pkgutil
+import sys
 from contextlib import suppress
 from importlib import import_module
 
 import numpy as np
 
+from clutter_perception.backbone.weights import MissingWeights
 from clutter_perception.camera import Camera
 from clutter_perception.frame import Frame
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
@@ -39,5 +42,8 @@ def plan_on_a_table() -> None:
 
 
 if __name__ == "__main__":
-    plan_on_a_table()
+    try:
+        plan_on_a_table()
+    except MissingWeights as error:  # The set-up is still good for a folder named with --weights.
+        print(f"setdown: {error}", file=sys.stderr)
     import_everything()

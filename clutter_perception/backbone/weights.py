@@ -58,6 +58,7 @@ def _from_hub() -> Path:
     except Exception as error:  # Which errors the hub's client raises depends on its version.
         raise MissingWeights(
             f"Setdown needs {FILE} of {REPOSITORY} (88 MB), and fetching it from the Hugging Face "
-            f"hub failed ({type(error).__name__}). Go online once, or copy the file from another "
-            "machine and name its folder with --weights (for a node, the parameter weights)"
+            f"hub failed ({type(error).__name__}). Go online once, or copy the folder "
+            "~/.cache/huggingface/hub/models--facebook--dinov2-small from a machine that has, "
+            "or name a folder that holds the file with --weights"
         ) from error

@@ -3,7 +3,10 @@
 import cv2
 import numpy as np
 
+from clutter_perception.classifier.semantic_head import as_image
+from clutter_perception.classifier.semantic_map import SemanticMap
 from clutter_perception.frame import Frame
+from clutter_perception.semantics import Semantic
 from clutter_perception.surfaces.range_image import RangeImage
 
 NO_COLOR = "the scan has no colour"
@@ -19,6 +22,7 @@ SLACK = 2
 """Pixels of the edge maps: the farthest shift that is tried, and the most that counts as none."""
 JUMP = 0.02
 """The share of the range by which the depth must step or bend to be an edge."""
+OUTLINE_WEIGHT = 0.5
 FEWEST_EDGES = 300
 CLEARLY, MARGIN = 1.25, 0.02
 """A rival fit must be so many times as good as the given one, and this much more."""
@@ -45,16 +49,16 @@ def blown_out(colors: np.ndarray) -> np.ndarray:
     return np.minimum(np.minimum(colors[..., 0], colors[..., 1]), colors[..., 2]) >= BLOWN_OUT
 
 
-def registration_fault(image: np.ndarray, range_image: RangeImage, coordinates: np.ndarray) -> str:
+def registration_fault(image: np.ndarray, range_image: RangeImage, semantics: SemanticMap) -> str:
     """Says so if the depth's edges fit the picture's clearly better somewhere else; or ''.
 
     Args:
         image: The backbone's picture.
         range_image: The depth.
-        coordinates: Where each of its cells should show in the picture, from 0 to 1.
+        semantics: What the picture shows, and where each cell of the depth should show in it.
     """
-    color_edges = _color_edges(image)
-    depth_edges = _depth_edges(range_image, coordinates, color_edges.shape[:2])
+    color_edges = _picture_edges(image, semantics.logits)
+    depth_edges = _depth_edges(range_image, semantics.coordinates, color_edges.shape[:2])
     count = float(depth_edges.sum())
     if count < FEWEST_EDGES:
         return ""
@@ -72,13 +76,24 @@ def registration_fault(image: np.ndarray, range_image: RangeImage, coordinates: 
     return f"the colour picture does not fit the depth: it seems to be {how}"
 
 
-def _color_edges(image: np.ndarray) -> np.ndarray:
-    """(rows, columns, 2): how much more the colour changes across and down than it does nearby."""
+def _picture_edges(image: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """(rows, columns, 2): how much more the picture changes across and down than it does nearby.
+
+    The outlines of what the head takes for objects count too. A patterned cloth has edges of
+    colour everywhere, and none of those.
+    """
     small = cv2.resize(image, None, fx=1 / SHRINK, fy=1 / SHRINK, interpolation=cv2.INTER_AREA)
     light = np.sqrt(small.astype(np.float32))
-    changes = [np.abs(cv2.Sobel(light, -1, dx, 1 - dx)) @ np.ones(3, np.float32) for dx in (1, 0)]
-    edges = np.log(np.dstack(changes) + np.float32(3))
-    return edges - cv2.blur(edges, (11, 11))
+    odds = np.exp(as_image(logits).clip(-30, 30))
+    standing = odds[..., Semantic.STANDING] / (odds @ np.ones(len(Semantic), np.float32))
+    standing = cv2.resize(standing, small.shape[1::-1])
+    edges = []
+    for dx in (1, 0):
+        change = np.abs(cv2.Sobel(light, -1, dx, 1 - dx)) @ np.ones(3, np.float32)
+        outline = np.abs(cv2.Sobel(standing, -1, dx, 1 - dx))
+        edges.append(np.log(change + np.float32(3)) + OUTLINE_WEIGHT * outline)
+    stacked = np.dstack(edges)
+    return stacked - cv2.blur(stacked, (11, 11))
 
 
 def _depth_edges(

@@ -15,11 +15,13 @@ from clutter_perception.surfaces.ranking import is_floor, is_furniture, is_laden
 from clutter_perception.surfaces.support_planes import (
     SupportPlane,
     find_support_planes,
-    plane_from_picture,
+    missed_planes,
 )
-from clutter_perception.surfaces.surfels import find_surfels
+from clutter_perception.surfaces.surfels import Surfels, find_surfels
 from clutter_perception.surfaces.up import Up, find_up
 
+CLOSE_UP = 1.5
+"""Square metres. A plane that goes on for more, with no edge in view, is seldom a table."""
 UP_IN_DOUBT = "up: two directions could each be up; give it with --up, or with level_frame from TF"
 
 
@@ -47,17 +49,10 @@ def detect_planes_in(
     up = find_up(range_image, surfels, chances) if frame.up is None else Up(frame.up, False)
     if up is None:
         return PlaneDetection(range_image)
-    levels = find_support_planes(range_image, surfels, up.direction)
+    levels = _level_planes(range_image, surfels, up.direction, chances)
 
     def appearance_of(level: SupportPlane) -> Appearance | None:
         return None if chances is None else Appearance.of(level.plane, range_image, chances)
-
-    if chances is not None and not any(
-        Appearance.of(level.plane, range_image, chances).table > 0.2 for level in levels
-    ):
-        looks_like_table = chances[..., Semantic.SURFACE] + chances[..., Semantic.FLAT] > 0.5
-        if missed := plane_from_picture(range_image, looks_like_table, up.direction):
-            levels.append(missed)
 
     def rank(level: SupportPlane) -> float:
         appearance = appearance_of(level)
@@ -74,10 +69,25 @@ def detect_planes_in(
         ranked = [*furniture, floor, *(level for level in ranked if not is_furniture(level, floor))]
     doubt = UP_IN_DOUBT if up.is_doubtful else ""
     if ranked and (appearance := appearance_of(ranked[0])) is not None:
-        raised = is_raised(ranked[0], frame, range_image)
-        doubt = doubt_about(appearance, raised, is_laden(ranked[0], range_image)) or doubt
+        first = ranked[0]
+        is_above_floor = is_raised(first, frame, range_image)
+        is_close_up = is_laden(first, range_image) and first.extent < CLOSE_UP
+        doubt = doubt_about(appearance, is_above_floor, is_close_up) or doubt
     surfaces = tuple(level.surface(is_floor=level is floor) for level in ranked)
     return PlaneDetection(range_image, tuple(ranked), surfaces, doubt)
+
+
+def _level_planes(
+    range_image: RangeImage, surfels: Surfels, up: np.ndarray, chances: np.ndarray | None
+) -> list[SupportPlane]:
+    """Objects get planes of their own, or a stack of plates would tilt a small table's."""
+    if chances is None:
+        return find_support_planes(range_image, surfels, up)
+    cells = range_image.grid.locate(surfels.points.astype(np.float32))
+    on_object = chances[..., Semantic.STANDING].take(cells) > 0.5
+    levels = find_support_planes(range_image, surfels[np.flatnonzero(~on_object)], up)
+    levels += missed_planes(range_image, chances[..., Semantic.SURFACE] > 0.5, levels, up)
+    return levels + find_support_planes(range_image, surfels[np.flatnonzero(on_object)], up)
 
 
 def find_surfaces(frame: Frame) -> tuple[Surface, ...]:

@@ -9,6 +9,8 @@ from clutter_perception.semantics import Semantic
 from clutter_perception.surfaces.planes import Plane
 from clutter_perception.surfaces.range_image import RangeImage
 
+WALL = "wall: the plane that faces the sensor looks like a wall or a door, not a table"
+
 
 class Appearance(NamedTuple):
     """The mean probability, over a plane, that it is each of these. The rest is for objects."""
@@ -33,20 +35,20 @@ class Appearance(NamedTuple):
         return self.table + self.floor + 0.3 * self.soft
 
 
-def doubt_about(appearance: Appearance, is_raised: bool, is_laden: bool) -> str:
+def doubt_about(appearance: Appearance, is_raised: bool, is_close_up: bool) -> str:
     """Why a plane that is not the floor is still no work surface, or ''.
 
     Args:
         appearance: What the picture shows of it.
         is_raised: Whether TF, or something seen beneath it, shows that it is above the floor.
-        is_laden: Whether things stand on it.
+        is_close_up: Whether things stand on it, and no more of it shows than a table has.
     """
     table = appearance.table + appearance.floor * is_raised
     if appearance.upright > max(table, appearance.soft, 0.3):
-        return "wall: the plane that faces the sensor looks like a wall or a door, not a table"
+        return WALL
     if appearance.soft > max(table, 0.3):
         return "soft: the level surface in view looks like a seat or a bed, not a table"
-    if table < (0.2 if is_raised or is_laden else 0.6):
+    if table < (0.2 if is_raised or is_close_up else 0.6):
         return (
             "surface: nothing shows that the level surface in view is a table and not the floor; "
             "bring its edge into view, give floor_frame, or choose it as surface 0"

@@ -21,6 +21,8 @@ TILE, WIDEST_GAP = 0.04, 0.4
 """Metres. Patches of one plane are one surface if clutter could hide what joins them."""
 FEWEST_CELLS = 30
 """Of the range image, for a plane that has no surfels."""
+APART = 0.08
+"""Metres from every plane that was found, for such a cell."""
 BOW = 0.012
 """Metres that a plane's far parts may bend beyond their usual tolerance."""
 
@@ -116,27 +118,31 @@ def _pieces(plane: Plane, range_image: RangeImage) -> list[Surfels]:
     return [plane.surfels[np.flatnonzero(level & (owners == owner))] for owner in large]
 
 
-def plane_from_picture(
-    range_image: RangeImage, looks_like_table: np.ndarray, up: np.ndarray
-) -> SupportPlane | None:
-    """The level plane through most of the cells that look like a table's top, if they share one.
+def missed_planes(
+    range_image: RangeImage, looks_like_table: np.ndarray, found: list[SupportPlane], up: np.ndarray
+) -> list[SupportPlane]:
+    """The level plane, if any, through the cells that look like a table's top but are on none found.
 
     A top that is far, crowded or seen at a slant has readings, but too few together for surfels.
     """
     chosen = looks_like_table & (range_image.counts > 0)
     points = range_image.points[chosen].astype(float)
-    if len(points) < FEWEST_CELLS:
-        return None
     ranges = range_image.ranges[chosen].astype(float)
+    for level in found:
+        is_apart = np.abs(level.plane.heights(points)) > APART
+        points = points[is_apart]
+        ranges = ranges[is_apart]
+    if len(points) < FEWEST_CELLS:
+        return []
     tolerances = plane_tolerance(ranges, range_image.noise)
     heights = points @ up
     tried = heights[:: 1 + len(heights) // 100]
     is_member = np.abs(heights - tried[:, None]) < tolerances
     members = np.flatnonzero(is_member[is_member.sum(axis=1).argmax()])
     if len(members) < max(FEWEST_CELLS, len(points) / 3):
-        return None
+        return []
     facing = np.maximum((range_image.origin - points) @ up / ranges, 0.1)
     areas = (ranges * range_image.angle) ** 2 / facing
     surfels = Surfels(points, np.tile(up, (len(points), 1)), areas, tolerances)[members]
     level = SupportPlane.of(surfels, range_image.origin)
-    return level if level.plane.normal @ up > LEVEL else None
+    return [level] if level.plane.normal @ up > LEVEL else []

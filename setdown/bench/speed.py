@@ -21,6 +21,7 @@ from clutter_perception.segmentation import Label
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import Footprint, PlacementRequest
+from setdown.bench.moving_hand import with_moving_hand
 from setdown.bench.peers.with_open3d import label_with_open3d
 from setdown.bench.peers.with_pcl import MissingPcl, Pcl
 from setdown.bench.scans import add_scans, chosen_scans
@@ -29,11 +30,14 @@ from setdown.training.datasets.labelme import VALUES
 from setdown.training.datasets.scans import LabelledScan
 
 OURS = "Setdown"
+"""A first answer, for which the backbone sees the whole picture."""
+STREAM = "in a stream"
 RANSAC = "PCL RANSAC"
 NORMALS = "PCL normals"
 OPEN3D = "Open3D"
 FLOOR = "one pass"
 REQUEST = PlacementRequest(Footprint(0.06))
+STREAM_FRAMES_PER_ROUND = 6
 FEWEST_SCORED = 500
 """Points of a class, below which a scan does not count toward that class's accuracy."""
 CLASSES = "surface", "clutter", "flat"
@@ -60,11 +64,18 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     stop_opencv_spinning()
     scans = chosen_scans(args)
     pipelines = _pipelines()
-    frames = {scan.table: _race(pipelines, scan, args.rounds) for scan in scans}
+    frames = {
+        scan.table: _race(pipelines, scan, args.rounds)
+        | {STREAM: {"total_ms": stream_ms(scan.frame, STREAM_FRAMES_PER_ROUND * args.rounds)}}
+        for scan in scans
+    }
     summary = {
-        name: _summarise(one[name] for one in frames.values() if name in one) for name in pipelines
+        name: _summarise(one[name] for one in frames.values() if name in one)
+        for name in (*pipelines, STREAM)
     }
     headline = _headline(list(frames.values()), summary[OURS])
+    headline["first_answer_ms"] = summary[OURS]["total_ms"]
+    headline["stream_frame_ms"] = summary[STREAM]["total_ms"]
     _print_frames(frames)
     _print_summary(summary)
     print(
@@ -72,6 +83,7 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     )
     print(
         *(f"{name} {value:.2f}" for name, value in headline.items() if name.endswith("ratio")),
+        "each against a frame in a stream",
         sep=", ",
     )
     return {"headline": headline, "pipelines": summary, "frames": frames}
@@ -85,6 +97,19 @@ def run_setdown(segmenter: Segmenter, frame: Frame) -> tuple[np.ndarray, dict[st
     with watch.stage("plan"):
         plan_placement(frame, segmentation, REQUEST, PlannerSettings())
     return segmentation.labels, watch.timings_ms
+
+
+def stream_ms(frame: Frame, count: int) -> float:
+    """The mean time to labels and candidates, over so many frames after the first, while a hand
+    moves through the view. The backbone's share is in it."""
+    segmenter = Segmenter(SegmenterSettings())
+    times = []
+    for moved in with_moving_hand(frame, 1 + count):
+        watch = Stopwatch()
+        with watch.stage("frame"):
+            plan_placement(moved, segmenter.segment_next(moved), REQUEST, PlannerSettings())
+        times.append(watch.stages["frame"])
+    return float(np.mean(times[1:]))
 
 
 def _pass_over(frame: Frame) -> tuple[None, dict[str, float]]:
@@ -164,10 +189,10 @@ def _summarise(frames: Iterable[dict[str, float]]) -> dict[str, float]:
 
 
 def _ratio(figures: Figures, *peers: str) -> float:
-    """How many times as long as Setdown the fastest of the peers took on this frame."""
+    """How many times as long as a frame of Setdown's stream the fastest of the peers took."""
     return (
         min(figures[name]["total_ms"] for name in peers if name in figures)
-        / figures[OURS]["total_ms"]
+        / figures[STREAM]["total_ms"]
     )
 
 
@@ -188,7 +213,7 @@ def _row(title: str, cells: Iterable[float | str | None]) -> None:
 
 
 def _print_frames(frames: dict[str, Figures]) -> None:
-    peers = RANSAC, NORMALS, OPEN3D, FLOOR
+    peers = STREAM, RANSAC, NORMALS, OPEN3D, FLOOR
     _row("milliseconds", ["segment", "plan", OURS, *peers])
     for title, figures in frames.items():
         ours = [figures[OURS][f"{stage}_ms"] for stage in ("segment", "plan", "total")]
@@ -198,7 +223,7 @@ def _print_frames(frames: dict[str, Figures]) -> None:
 
 def _print_summary(summary: Figures) -> None:
     _row("", ["median ms", *(f"% {name}" for name in CLASSES)])
-    for name in (OURS, RANSAC, NORMALS, OPEN3D, FLOOR):
+    for name in (OURS, STREAM, RANSAC, NORMALS, OPEN3D, FLOOR):
         if summary.get(name):
             _row(
                 name,

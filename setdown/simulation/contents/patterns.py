@@ -140,6 +140,16 @@ def cloth(rng: np.random.Generator) -> np.ndarray:
     return image * (1 + creases + 0.02 * smooth_noise(rng, SHAPE, 1.5))[..., None]
 
 
+def weave(rng: np.random.Generator) -> np.ndarray:
+    """Coarse threads of uneven shade, as in a place mat."""
+    warp, weft = (smooth_noise(rng, SHAPE, grain) for grain in ((1.5, 60), (60, 1.5)))
+    wave = np.sin(2 * np.pi * np.arange(SIZE, dtype=np.float32) / rng.uniform(3, 8))
+    threads = rng.uniform(0, 0.25) * np.outer(wave, wave)
+    return _colored(
+        1 + threads + rng.uniform(0.02, 0.2) * (warp + weft), palette.product_color(rng)
+    )
+
+
 def _clouds(rng: np.random.Generator) -> np.ndarray:
     return (
         smooth_noise(rng, SHAPE, 110)

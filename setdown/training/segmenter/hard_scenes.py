@@ -9,7 +9,7 @@ from setdown.simulation.contents import flat, palette, patterns, prints, standin
 from setdown.simulation.contents.clutter import Layout
 from setdown.simulation.contents.furnishings import cushion
 from setdown.simulation.contents.palette import pick
-from setdown.simulation.materials import Material
+from setdown.simulation.materials import GAMMA, Material
 from setdown.simulation.meshes import cylinder, join, sheet, turn
 from setdown.simulation.noise import log_uniform
 from setdown.simulation.scene import Body, Kind, Light, Scene
@@ -62,6 +62,19 @@ def under_paper(scene: Scene, table: Table, eye: np.ndarray, rng: np.random.Gene
     )
     scene = scene.with_bodies([*_paperwork(table, rng, fewest=5), replace(thing, pose=pose)])
     return _with_glare(scene, table, eye, rng) if rng.random() < 0.6 else scene
+
+
+def with_faint_sheets(scene: Scene, table: Table, rng: np.random.Generator) -> Scene:
+    """Blank sheets and cards a few shades off the table's mean colour."""
+    top = next(body.material for body in scene.bodies if body.kind == Kind.SURFACE)
+    layout = Layout(table)
+    for _ in range(rng.integers(1, 4)):
+        contrast = rng.choice([-1, 1]) * log_uniform(rng, 0.02, 0.15)
+        color = top.mean_albedo ** (1 / GAMMA) * (1 + contrast + rng.normal(0, 0.015, 3))
+        body = pick(rng, {flat.paper: 3, flat.folder: 2, flat.card: 1})(rng)
+        body = replace(body, material=Material(np.minimum(color, 0.98), gloss=rng.uniform(0, 0.4)))
+        layout.drop(body, layout.random_spot(rng), turn("z", rng.uniform(0, 7)), 0.004, 0.05)
+    return scene.with_bodies(layout.bodies)
 
 
 def with_thin_things(scene: Scene, table: Table, rng: np.random.Generator) -> Scene:

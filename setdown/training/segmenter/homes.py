@@ -32,6 +32,36 @@ def with_household(scene: Scene, table: Table, rng: np.random.Generator) -> Scen
     return scene.with_bodies(layout.bodies)
 
 
+def with_laid_mat(
+    scene: Scene, table: Table, rng: np.random.Generator, assets: Assets | None
+) -> tuple[Scene, np.ndarray]:
+    """A large mat with things on it, often on a plain table; and a point near one of its corners."""
+    size = np.minimum(rng.uniform((0.28, 0.35), (0.5, 0.8)), 0.8 * np.ptp(table.outline, axis=0))
+    room = (np.ptp(table.outline, axis=0) - size) / 2
+    middle = table.center + np.append(rng.uniform(-0.8, 0.8, 2) * room, 0)
+    pose = rigid(translation=middle) @ turn("z", rng.normal(0, 0.04))
+    thickness = log_uniform(rng, 0.0008, 0.004)
+    mat = box(*size, thickness)
+    mat = replace(mat, uv=mat.vertices[:, :2] / rng.uniform(0.4, 1.3))
+    finishes = {
+        patterns.finish_of(patterns.weave, rng): 4.0,
+        patterns.table_finish(rng, assets): 2.0,
+        Material(palette.product_color(rng)): 1.5,
+    }
+    things = [Body(mat, pick(rng, finishes), pose, "mat", Kind.FLAT)]
+    makers = {flat.plate: 6.0} | household.SMALL | {standing.cup: 2, standing.gadget: 2}
+    for _ in range(rng.integers(0, 5)):
+        place = middle + np.append(rng.uniform(-0.35, 0.35, 2) * size, thickness)
+        on_mat = rigid(translation=place) @ turn("z", rng.uniform(0, 7))
+        things.append(replace(pick(rng, makers)(rng), pose=on_mat))
+    if rng.random() < 0.5:
+        plain = Material(pick(rng, {palette.white: 3, palette.laminate_color: 1})(rng), gloss=0.4)
+        kept = [replace(b, material=plain) if b.name == "table" else b for b in scene.bodies]
+        scene = replace(scene, bodies=kept)
+    corner = rng.choice([-1, 1], 2) * rng.uniform(0.2, 0.5, 2) * size
+    return scene.with_bodies(things), middle + np.append(corner, 0)
+
+
 def covered(scene: Scene, table: Table, rng: np.random.Generator, assets: Assets | None) -> Scene:
     """Newspapers, magazines or paperwork over nearly all of the top, in rows or anyhow."""
     low = table.outline.min(axis=0)

@@ -21,6 +21,7 @@ from setdown.simulation.views import look_at, paper_view, random_camera, random_
 from setdown.training.segmenter.hard_scenes import (
     harden,
     under_paper,
+    with_faint_sheets,
     with_glassware,
     with_neighbours,
     with_thin_things,
@@ -33,6 +34,7 @@ from setdown.training.segmenter.homes import (
     room_with_no_table,
     with_cloth,
     with_household,
+    with_laid_mat,
 )
 
 FIRST_SEED = 7_000_000_000
@@ -65,13 +67,16 @@ def simulated_scans(count: int, assets: Assets | None) -> Iterator[SimulatedScan
 
 def simulated_scan(number: int, assets: Assets | None) -> SimulatedScan:
     """The kinds of scene take turns."""
-    kinds = (_ordinary, _home, _no_table, _drill, _home, _swept_drill, _lounge_drill, _home)
-    scene, seen = kinds[number % len(kinds)](number, assets)
+    usual = (_ordinary, _home, _no_table, _drill, _home, _swept_drill, _lounge_drill, _home)
+    rare = (_mat_drill, _faint_drill, _swept_faint_drill)
+    turn_number, place = divmod(number, len(usual) + len(rare))
+    serial = turn_number * len(usual) + place % len(usual)
+    scene, seen = (*usual, *rare)[place](serial, assets)
     classes = None
     if seen.frame.is_organised:
         classes = scene.look_up(map(_semantic_class, scene.bodies), UNLABELLED).astype(np.uint8)
         classes = classes[seen.instances]
-    return SimulatedScan(degrade(seen.frame, seen.truth, number), seen.truth, classes)
+    return SimulatedScan(degrade(seen.frame, seen.truth, serial), seen.truth, classes)
 
 
 def _semantic_class(body: Body) -> int:
@@ -125,6 +130,42 @@ def _home(number: int, assets: Assets | None) -> Seen:
     elif rng.random() < 0.7:
         scene = with_household(scene, table, rng)
     return _rgbd(scene, pose, rng)
+
+
+def _mat_drill(number: int, assets: Assets | None) -> Seen:
+    """A mat from so close by that it fills as much of the view as the table does."""
+    rng = np.random.default_rng([FIRST_SEED + 7, number])
+    recipe = Recipe(rng.uniform(0, 0.04), shape="rectangle", glass=False)
+    scene = random_scene(6 * FIRST_SEED + number, recipe, assets)
+    assert scene.table is not None
+    scene, target = with_laid_mat(scene, scene.table, rng, assets)
+    down = np.radians(89.5 - rng.uniform(0, 1) ** 2 * 55)
+    forward = (turn("z", rng.normal(0, 0.7)) @ turn("y", down))[:3, 0]
+    pose = look_at(target - rng.uniform(0.38, 0.85) * forward, target, rng.normal(0, 0.1))
+    return _rgbd(scene, pose, rng)
+
+
+def _faint_scene(number: int, rng: np.random.Generator, assets: Assets | None) -> Scene:
+    scene = random_scene(number, Recipe(rng.uniform(0.03, 0.45), glass=False), assets)
+    assert scene.table is not None
+    return with_faint_sheets(scene, scene.table, rng)
+
+
+def _faint_drill(number: int, assets: Assets | None) -> Seen:
+    """Sheets of nearly the table's own colour."""
+    rng = np.random.default_rng([FIRST_SEED + 8, number])
+    scene = _faint_scene(7 * FIRST_SEED + number, rng, assets)
+    return _rgbd(scene, random_view(scene, rng), rng)
+
+
+def _swept_faint_drill(number: int, assets: Assets | None) -> Seen:
+    rng = np.random.default_rng([FIRST_SEED + 9, number])
+    scene = _faint_scene(8 * FIRST_SEED + number, rng, assets)
+    pose = paper_view(scene, rng.normal(0, 0.3))
+    pose[:3, 3] += pose[:3, 0] * rng.uniform(0, 0.2) + (0, 0, rng.uniform(-0.05, 0.2))
+    return scene, sense_sweep(
+        scene, pose, rng, Lidar(rng.uniform(0.008, 0.016)), Optics.random(rng)
+    )
 
 
 def _drill(number: int, assets: Assets | None) -> Seen:
