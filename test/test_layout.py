@@ -27,6 +27,8 @@ ROS = {
     "launch",
 }
 PACKAGES = (*FORBIDDEN, "setdown")
+EXTRAS = ("jax", "optax")
+"""Only training on simulated scans needs them, and it says so."""
 BROUGHT_BY = {
     "coal": "pinocchio",
     "cv2": "opencv",
@@ -64,7 +66,7 @@ def test_a_robots_install_brings_all_that_is_imported():
     from_pypi = re.findall(r"^[\w-]+", (ROOT / "requirements/robot.txt").read_text(), re.MULTILINE)
     paths = [path for folder in (*PACKAGES, "launch") for path in (ROOT / folder).rglob("*.py")]
     modules = {name.partition(".")[0] for path in paths for name in imports(path)}
-    for module in modules - {*PACKAGES, *sys.stdlib_module_names}:
+    for module in modules - {*PACKAGES, *EXTRAS, *sys.stdlib_module_names}:
         name = BROUGHT_BY.get(module, module)
         assert {name, f"python3-{name}"} & keys or name.replace("_", "-") in from_pypi, module
 

@@ -34,7 +34,7 @@ def exposure_fault(frame: Frame) -> str:
     """What is wrong with the exposure of a frame that has `colors`, or ''."""
     assert frame.colors is not None
     pixels = (frame.colors if frame.photo is None else frame.photo.image).reshape(-1, 3)
-    sample = pixels[:: 1 + 2 * (len(pixels) // 10_000)]
+    sample = pixels[:: 1 + 2 * (len(pixels) // 3000)]
     if not sample.any():
         return NO_COLOR if frame.photo is None else "the colour picture is black"
     if np.quantile(sample, 0.99) < DARKEST:

@@ -18,8 +18,10 @@ from clutter_perception.classifier.semantic_map import SemanticMap, picture_coor
 from clutter_perception.frame import Frame
 from clutter_perception.surfaces.range_image import RangeImage
 
-PATCHES_PER_SECOND = 1200
-"""That a stream may have encoded again. At 30 Hz, that is about 10 ms of each frame."""
+PATCHES_PER_SECOND = 600
+"""That a stream may have encoded again. It takes about a seventh of one core."""
+BATCH_TIME = 0.095
+"""The least seconds between two such updates, since each has a cost of its own."""
 LEAST_CHANGE, MOST_NOISE = 2.5, 8.0
 """Levels of RGB, in the mean of a quarter patch, that count as a change: in a quiet picture, and
 in the noisiest."""
@@ -49,6 +51,7 @@ class PictureEncoder:
         self._is_moving = False
         self._pending: Future[_Encoding] | None = None
         self._pending_since = 0.0
+        self._saved_time = 0.0
 
     @property
     def image(self) -> np.ndarray:
@@ -80,7 +83,7 @@ class PictureEncoder:
         changed = _changed(means, self._encoding.means)
         in_motion = _changed(means, self._last_means) if changed.any() else changed
         if changed.mean() <= MOSTLY:
-            self._catch_up(picture, means, changed, in_motion, PATCHES_PER_SECOND * gap)
+            self._catch_up(picture, means, changed, in_motion, self._budget(gap))
         elif gap < CAMERA_RATE and in_motion.mean() > MOSTLY and not self._is_moving:
             thread = ThreadPoolExecutor(1)
             self._pending = thread.submit(self._encode, frame)
@@ -88,6 +91,15 @@ class PictureEncoder:
             thread.shutdown(wait=False)
         else:
             self._start_from(self._encode(frame))
+
+    def _budget(self, gap: float) -> float:
+        """How many patches may be encoded now, `gap` seconds after the last frame."""
+        self._saved_time += gap
+        if self._saved_time < BATCH_TIME:
+            return 0
+        budget = PATCHES_PER_SECOND * self._saved_time
+        self._saved_time = 0.0
+        return budget
 
     def _catch_up(
         self,

@@ -20,7 +20,7 @@ def picture_coordinates(picture: Picture, range_image: RangeImage) -> np.ndarray
     """Where each cell shows, as `Picture.locate` gives it. One with no depth is taken to be at the
     scan's usual range."""
     usual = np.float32(
-        np.median(np.linalg.norm(range_image.sample[::9] - range_image.origin, axis=1))
+        np.median(np.linalg.norm(range_image.sample[::31] - range_image.origin, axis=1))
     )
     guessed = range_image.origin + usual * range_image.grid.directions()
     return picture.locate(np.where(range_image.counts[..., None] > 0, range_image.points, guessed))

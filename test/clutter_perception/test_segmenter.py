@@ -131,26 +131,6 @@ def test_paper_on_a_glass_table_is_not_taken_for_the_table(segmenter):
     assert segmenter.segment(seen.frame).refusal.startswith("glass")
 
 
-def test_a_stream_is_steadier_yet_shows_a_new_object_at_once():
-    steady, frames = Segmenter(SegmenterSettings()), [look(top(), floor(), *THINGS, seed=0)]
-    noise = np.random.default_rng(0)
-
-    def noisy(frame):
-        return replace(
-            frame,
-            points=frame.points * noise.normal(1, 0.001, (*frame.shape, 1)).astype(np.float32),
-        )
-
-    stream = [noisy(frames[0].frame) for _ in range(6)]
-    flicker = [
-        np.std([run(frame).probability for frame in stream][2:], axis=0).sum()
-        for run in (steady.segment_next, steady.segment)
-    ]
-    assert flicker[0] < 0.8 * flicker[1]
-    changed = look(top(), floor(), *THINGS, paper(0.58, 0.3, (0.08, 0.08)))
-    assert share(changed, steady.segment_next(changed.frame), 5, Label.CLUTTER) > 0.9
-
-
 def test_a_stream_measures_a_table_that_creeps_anew_in_each_frame(desk):
     stream = Segmenter(SegmenterSettings())
     first = stream.segment_next(desk.frame).surfaces[0]

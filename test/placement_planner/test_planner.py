@@ -20,11 +20,14 @@ from support.tables import (
     slab,
     top,
     true_segmentation,
+    wall,
 )
 
 from clutter_perception.errors import InputError
+from clutter_perception.geometry import inverse
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import Footprint, PlacementRequest, Region
+from setdown.simulation.meshes import turn
 from setdown.simulation.scene import Kind
 
 ROUND = Footprint(0.06)
@@ -116,7 +119,7 @@ def test_no_footprint_is_ever_near_a_thing_or_an_edge(seed, length, width):
 def test_the_inner_corner_of_an_l_is_an_edge_even_with_no_floor_in_range():
     for ground in ([floor()], []):
         seen = look(*ground, top((0.4, 1.0), (0, 0.4)), top((0.7, 1.0), (-0.4, 0)), sensor=EXACT)
-        cells = safe_cells(seen, plan(seen))
+        cells = safe_cells(seen, plan(seen, request={"height": 0.02}))
         assert (cells[:, 1] < -0.1).any() and distance_to_box(
             cells, (0.4, 0.7), (-0.4, 0)
         ).min() > 0.054
@@ -171,6 +174,7 @@ def test_a_shelf_overhead_rules_out_only_what_is_too_tall_for_it():
     seen = scan(
         top(),
         slab((0.6, 1), (-0.4, 0.4), (1.0, 1.02), kind=Kind.BACKGROUND),
+        wall(1.0),
         eye=(0, 0, 0.98),
         target=(0.7, 0, 0.8),
     )
@@ -282,3 +286,29 @@ def test_no_safe_spot_names_its_rule(bare):
 def test_a_size_that_cannot_be_metres_is_refused(size):
     with pytest.raises(InputError, match="must be in metres"):
         Footprint(size)
+
+
+def test_a_tall_object_gets_no_spot_where_the_air_above_is_out_of_view():
+    seen = scan(top(), eye=(0.3, 0.0, 1.0), target=(0.65, 0.0, HEIGHT))
+    assert plan(seen, request={"height": 0.05}).candidates
+    assert plan(seen, request={"height": 0.35}).reason.startswith("air")
+
+
+def test_nor_under_something_that_gave_no_depth():
+    lamp = slab((0.6, 0.9), (-0.2, 0.2), (HEIGHT + 0.15, HEIGHT + 0.17), kind=Kind.STANDING)
+    seen = scan(top(), lamp, eye=(0.0, 0.0, 1.1))
+    points = np.where((seen.instances == 3)[..., None], np.nan, seen.frame.points)
+    seen = replace(seen, frame=replace(seen.frame, points=points))
+    low, tall = (safe_cells(seen, plan(seen, request={"height": size})) for size in (0.05, 0.2))
+    assert distance_to_box(low, (0.6, 0.9), (-0.2, 0.2)).min() <= 0
+    assert distance_to_box(tall, (0.6, 0.9), (-0.2, 0.2)).min() > 0.02
+
+
+@pytest.mark.parametrize(("height", "stands"), [(0.05, True), (0.25, False)])
+def test_a_slope_rules_out_what_would_tip_on_it(height, stands):
+    seen = scan(top())
+    up = (inverse(seen.transform_cloud_to_world) @ turn("x", np.radians(9)))[:3, 2]
+    seen = replace(seen, frame=replace(seen.frame, up=up))
+    found = plan(seen, Footprint(0.035), {"height": height})
+    assert bool(found.candidates) == stands
+    assert stands or found.reason.startswith("slope")

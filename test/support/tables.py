@@ -69,6 +69,12 @@ def look(
     return seen if levelled else replace(seen, frame=replace(seen.frame, up=None, floor_level=None))
 
 
+def with_picture(frame, image):
+    """The RGB-D frame, with another colour image."""
+    image = np.ascontiguousarray(image)
+    return replace(frame, colors=image, photo=replace(frame.photo, image=image))
+
+
 def in_world(seen, points):
     return transform_points(seen.transform_cloud_to_world, np.asarray(points))
 

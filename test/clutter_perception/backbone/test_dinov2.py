@@ -52,7 +52,7 @@ def test_the_integer_graph_agrees_with_the_plain_model_whatever_else_is_in_the_b
     for image, patches, (summary, tokens) in zip(
         images, wanted, network.embed(images, wanted), strict=True
     ):
-        expected = reference(weights, network._tokens(image, patches.ravel()))
+        expected = reference(weights, network._backbone.embed(image, patches))
         assert summary @ expected / np.linalg.norm(summary) / np.linalg.norm(expected) > 0.9
         assert len(tokens) == patches.sum()
 

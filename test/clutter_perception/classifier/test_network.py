@@ -1,54 +1,63 @@
+"""The U-Net on ONNX Runtime, against plain SciPy and against JAX."""
+
 import numpy as np
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import correlate
 
-from clutter_perception.classifier.convolution import LINEAR, RECTIFIED, convolve
-from clutter_perception.classifier.network import FEATURES, Pass, fresh_layers
+from clutter_perception.classifier.network import FEATURES, SHAPES, Network, unet
 
-
-def random_map(rng, rows, columns, channels):
-    return np.pad(
-        rng.standard_normal((rows, columns, channels), np.float32), ((1, 1), (1, 1), (0, 0))
+RNG = np.random.default_rng(0)
+LAYERS = [
+    RNG.normal(0, (2 / (side * side * inputs)) ** 0.5, (side * side * inputs + 1, outputs)).astype(
+        "f4"
     )
+    for side, inputs, outputs in SHAPES
+]
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
-@given(
-    st.integers(2, 9),
-    st.integers(2, 15),
-    st.sampled_from([1, 3]),
-    st.sampled_from([LINEAR, RECTIFIED]),
-)
-@example(61, 75, 3, RECTIFIED)  # large enough to be shared between the cores
-@example(200, 150, 1, LINEAR)
-def test_convolution_agrees_with_scipy(rows, columns, side, least):
-    rng = np.random.default_rng(rows * columns)
-    image, biases = random_map(rng, rows, columns, 6), rng.standard_normal(32, np.float32)
-    weights = rng.standard_normal((side, side, 6, 32), np.float32)
-    within = image if side == 3 else image[1:-1, 1:-1]
-    sums = np.dstack([correlate(within, weights[..., output], "valid") for output in range(32)])
-    expected = np.pad(np.maximum(sums + biases, least), ((1, 1), (1, 1), (0, 0)))
-    np.testing.assert_allclose(convolve(image, weights, biases, least), expected, atol=1e-4)
+class ScipyOperations:
+    """On images (rows, columns, channels)."""
+
+    def convolve(self, index, image, rectify=True):
+        side, inputs, outputs = SHAPES[index]
+        weights = LAYERS[index][:-1].reshape(side, side, inputs, outputs)
+        padded = np.pad(image, [(side // 2,) * 2] * 2 + [(0, 0)])
+        planes = [correlate(padded, weights[..., n], "valid", "direct") for n in range(outputs)]
+        sums = np.dstack(planes) + LAYERS[index][-1]
+        return np.maximum(sums, 0) if rectify else sums
+
+    def halve(self, image):
+        even = np.pad(image, [(0, side % 2) for side in image.shape[:2]] + [(0, 0)])
+        return (even[::2, ::2] + even[1::2, ::2] + even[::2, 1::2] + even[1::2, 1::2]) / 4
+
+    def add_doubled(self, fine, coarse):
+        return fine + coarse.repeat(2, axis=0).repeat(2, axis=1)[: len(fine), : fine.shape[1]]
+
+    def stack(self, first, second):
+        return np.dstack([first, second])
+
+    def mean(self, image):
+        return np.broadcast_to(image.mean(axis=(0, 1)), image.shape)
 
 
-@pytest.mark.parametrize("shape", [(17, 23), (32, 18)])
-def test_every_layers_gradient_is_the_slope_of_the_loss(shape):
-    rng = np.random.default_rng(1)
-    layers = [
-        layer + 0.02 * rng.standard_normal(layer.shape, np.float32) for layer in fresh_layers(rng)
-    ]
-    cues, slopes = random_map(rng, *shape, FEATURES), random_map(rng, *shape, 16)
-    run = Pass(layers, [np.zeros_like(layer) for layer in layers])
-    run.forward(cues)
-    run.backward(slopes)
-    for index, gradient in enumerate(run.gradients):
-        size = np.linalg.norm(gradient)
-        ahead, behind = (
-            Pass(
-                [*layers[:index], layers[index] + step * gradient / size, *layers[index + 1 :]]
-            ).forward(cues)
-            for step in (np.float32(0.002), np.float32(-0.002))
-        )
-        assert np.vdot(ahead - behind, slopes) / 0.004 == pytest.approx(size, rel=0.03)
+@settings(max_examples=3)
+@given(st.integers(17, 35), st.integers(17, 35))
+def test_it_agrees_with_scipy_at_any_size(rows, columns):
+    features = np.random.default_rng(rows).standard_normal((rows, columns, FEATURES), np.float32)
+    odds = Network(LAYERS).run(np.ascontiguousarray(np.moveaxis(features, 2, 0)))
+    expected, _ = unet(ScipyOperations(), features)
+    np.testing.assert_allclose(np.moveaxis(odds, 0, 2), expected, atol=1e-3)
+
+
+def test_training_sees_the_same_network_though_it_pads_its_images():
+    pytest.importorskip("jax")
+    from setdown.training.segmenter.network_fitting import JaxOperations
+
+    features = RNG.standard_normal((21, 27, FEATURES), np.float32)
+    padded = np.zeros((1, 32, 48, FEATURES), np.float32)
+    padded[0, :21, :27] = features
+    odds, _ = unet(JaxOperations(LAYERS, np.float32(padded[..., :1] != 0)), padded)
+    expected = Network(LAYERS).run(np.ascontiguousarray(np.moveaxis(features, 2, 0)))
+    np.testing.assert_allclose(odds[0, :21, :27], np.moveaxis(expected, 0, 2), atol=1e-3)

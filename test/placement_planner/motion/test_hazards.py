@@ -36,7 +36,7 @@ def scan():
         for bodies in (bare, [*bare, glass, paper])
     )
     exact = Desk(stage=stage_at(desk(), start=None)).scan()
-    frame = replace(empty, colors=laden.colors, stamp_ns=exact.frame.stamp_ns)
+    frame = replace(empty, colors=laden.colors, photo=laden.photo, stamp_ns=exact.frame.stamp_ns)
     segmentation = Segmenter(SegmenterSettings()).segment(frame)
     return replace(
         exact, frame=frame, segmentation=segmentation, transform_cloud_to_base=inverse(BASE) @ EYE

@@ -10,8 +10,9 @@ from support import recognition
 from support.commands import run
 from support.recognition import BODIES, make_library, print_, see, write_view
 
+from clutter_perception.backbone import weights
 from clutter_perception.messages.clouds import cloud_fields
-from recognition.fused import cues, weights
+from recognition.fused import cues
 from recognition.library import Library
 from setdown.bags.message_types import CLOUD
 from setdown.bags.writer import BagWriter
