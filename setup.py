@@ -51,6 +51,7 @@ setup(
         "tqdm>=4.66",
         "trimesh>=4",
         "xacro>=2",
+        "zstandard>=0.22",
     ],
     # colcon runs pytest only for a package that names it.
     extras_require={

@@ -5,11 +5,20 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from clutter_perception.compiled import kernel
 from clutter_perception.errors import InputError
 
 COEFFICIENT_COUNTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
+RADIAL_NAMES = ("plumb", "rational", "brown", "radtan", "radial", "opencv", "pinhole", "none")
+FISHEYE_NAMES = ("equi", "fisheye", "kannala")
+"""Parts of the names that drivers and calibrators give those models."""
+FARTHEST_CENTER = 0.115
+"""From the image's middle to the principal point, as a share of its side. Real cameras keep within
+0.1, and the nearest two resolutions (640 and 848 wide) are 0.12 apart."""
+FOCAL_LENGTHS = 0.15, 10.0
+"""The least and the most, in image widths: views of about 150 and 6 degrees."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,42 @@ class Camera:
             raise InputError(
                 f"distortion model {self.model!r} with {len(self.distortion)} coefficients is none of "
                 "plumb_bob (5), rational_polynomial (8) and equidistant (4)"
+            )
+
+    @classmethod
+    def from_matrix(
+        cls, matrix: ArrayLike, width: int, height: int, distortion: ArrayLike = (), model: str = ""
+    ) -> "Camera":
+        """The camera of a matrix, as other programs give it.
+
+        Args:
+            matrix: 3x3, or its nine numbers row by row, or the corner of a 3x4 or 4x4 matrix.
+            width: Of the images, in pixels.
+            height: Likewise.
+            distortion: The coefficients in OpenCV's order. Zeros may follow them.
+            model: Any usual name of the distortion model. With none, it is OpenCV's.
+        """
+        (fx, _, cx), (_, fy, cy), _ = _as_matrix(matrix).tolist()
+        return cls(width, height, fx, fy, cx, cy, *_as_lens(distortion, model))
+
+    def check_fits_image(self, off_center: bool = False) -> None:
+        """Refuses a matrix that is not of an image of this size. With `off_center`, the principal
+        point may be anywhere."""
+        size = f"{self.width}x{self.height}"
+        shift = max(
+            abs((self.cx + 0.5) / self.width - 0.5), abs((self.cy + 0.5) / self.height - 0.5)
+        )
+        if shift > FARTHEST_CENTER and not off_center:
+            raise InputError(
+                f"the camera matrix is of another resolution: its principal point ({self.cx:g}, {self.cy:g}) "
+                f"is the middle of about {2 * self.cx + 1:.0f}x{2 * self.cy + 1:.0f} pixels, not of {size}; "
+                "give the right calibration, or --off-center if the image is cropped"
+            )
+        shortest, longest = (self.width * widths for widths in FOCAL_LENGTHS)
+        if not shortest < self.fx < longest or not 0.5 < self.fx / self.fy < 2:
+            raise InputError(
+                f"the camera matrix has a focal length of {self.fx:g} by {self.fy:g}, which no {size} "
+                "camera has: it must be in pixels, at that resolution"
             )
 
     @property
@@ -94,6 +139,44 @@ class Camera:
             keepdims=True,
         )
         return np.where(inside, pixels, np.float32(np.nan)).reshape(*points.shape[:-1], 2)
+
+
+def _as_matrix(matrix: ArrayLike) -> np.ndarray:
+    try:
+        numbers = np.array(matrix, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the camera matrix must hold numbers: {error}") from error
+    if numbers.size not in (9, 12, 16):
+        raise InputError(f"the camera matrix holds {numbers.size} numbers, but must hold 3 x 3")
+    square = numbers.reshape(-1, 3 if numbers.size == 9 else 4)[:3, :3]
+    if square[2, :2].any() and not square[:2, 2].any():
+        raise InputError(
+            "the camera matrix is written by columns, with the principal point in its last row: transpose it"
+        )
+    if square[1, 0] or square[2, :2].any() or square[2, 2] not in (0, 1):
+        raise InputError(
+            f"the camera matrix is {square.ravel().tolist()}, but must be in the order fx 0 cx 0 fy cy 0 0 1"
+        )
+    return square
+
+
+def _as_lens(distortion: ArrayLike, model: str) -> tuple[tuple[float, ...], str]:
+    """The coefficients and the model's name in ROS. OpenCV's models differ only in their count."""
+    given = np.asarray(distortion, float).ravel()
+    used = np.trim_zeros(given, "b").tolist()
+    if not used:
+        return (), model if model in COEFFICIENT_COUNTS else "plumb_bob"
+    if any(name in model.lower() for name in FISHEYE_NAMES):
+        forms = [(4, "equidistant")]
+    elif not model or any(name in model.lower() for name in RADIAL_NAMES):
+        longer = COEFFICIENT_COUNTS["rational_polynomial"]
+        forms = [(5, "plumb_bob"), *((count, "rational_polynomial") for count in longer)]
+    else:
+        forms = []
+    for count, name in forms:
+        if len(used) <= count:
+            return (*used, *[0.0] * (count - len(used))), name
+    return tuple(given.tolist()), model  # which Camera refuses
 
 
 @kernel

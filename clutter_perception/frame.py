@@ -1,10 +1,15 @@
 """What one look at the scene holds."""
 
+import math
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from clutter_perception.camera import Camera
+from clutter_perception.errors import InputError
+from clutter_perception.pixels import as_depth, as_rgb, depth_in_metres
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,11 @@ class Photo:
 @dataclass(frozen=True)
 class Frame:
     """A cloud in metres. Every per-point array has the leading `shape`: (rows, columns) if
-    organised, else (n,)."""
+    organised, else (n,).
+
+    Points of another float type, and colours in any form that `as_rgb` takes, are converted. What
+    cannot be is refused with an `InputError`.
+    """
 
     points: np.ndarray
     """float32 (*shape, 3); NaN where there is no reading."""
@@ -43,6 +52,19 @@ class Frame:
     stamp_ns: int = 0
     frame_id: str = ""
 
+    def __post_init__(self) -> None:
+        convert = partial(object.__setattr__, self)
+        convert("points", _as_points(self.points))
+        convert("origin", _as_vector("origin", self.origin))
+        if self.colors is not None:
+            convert("colors", as_rgb(self.colors, self.shape))
+        if self.up is not None:
+            convert("up", _as_direction("up", self.up))
+        if self.intensity is not None and np.shape(self.intensity) != self.shape:
+            raise InputError(
+                f"the intensity has the shape {np.shape(self.intensity)}, but the points {self.shape}"
+            )
+
     @property
     def shape(self) -> tuple[int, ...]:
         return self.points.shape[:-1]
@@ -52,14 +74,54 @@ class Frame:
         return len(self.shape) == 2
 
     @classmethod
-    def from_depth(cls, depth: np.ndarray, image: np.ndarray | None, camera: Camera) -> "Frame":
+    def from_depth(
+        cls,
+        depth: ArrayLike,
+        image: ArrayLike | None,
+        camera: Camera | ArrayLike,
+        depth_scale: float = 0.0,
+    ) -> "Frame":
         """The frame of one RGB-D picture, in the camera's optical frame.
 
         Args:
-            depth: (height, width), in metres along the optical axis; 0 or NaN for no reading.
-            image: uint8 RGB, registered to the depth pixel for pixel; or None.
-            camera: The intrinsics that both share.
+            depth: (height, width), along the optical axis; 0 or NaN for no reading.
+            image: RGB, RGBA or grey, registered to the depth pixel for pixel; or None.
+            camera: The intrinsics that both share, or their 3x3 matrix.
+            depth_scale: The metres in one unit of the depth. By default, floats are metres and
+                integers are millimetres.
         """
-        return cls(
-            camera.back_project(depth), image, photo=None if image is None else Photo(image, camera)
+        height, width = as_depth(depth).shape
+        if not isinstance(camera, Camera):
+            camera = Camera.from_matrix(camera, width, height)
+            camera.check_fits_image()
+        points = camera.back_project(depth_in_metres(depth, depth_scale))
+        if image is None:
+            return cls(points)
+        colors = as_rgb(image, (height, width))
+        return cls(points, colors, photo=Photo(colors, camera))
+
+
+def _as_points(points: ArrayLike) -> np.ndarray:
+    array = np.asarray(points)
+    if array.ndim not in (2, 3) or array.shape[-1] != 3:
+        raise InputError(
+            f"the points have the shape {array.shape}, but must be (n, 3) or (rows, columns, 3)"
         )
+    if array.dtype.kind != "f":
+        raise InputError(f"the points are of type {array.dtype}, but must be floats, in metres")
+    return array.astype(np.float32, copy=False)
+
+
+def _as_vector(name: str, vector: ArrayLike) -> np.ndarray:
+    array = np.asarray(vector)
+    if array.shape != (3,) or array.dtype.kind not in "uif" or not math.isfinite(sum(array)):
+        raise InputError(f"{name} is {array.tolist()}, but must be three finite numbers")
+    return array if array.dtype.kind == "f" else array.astype(float)
+
+
+def _as_direction(name: str, vector: ArrayLike) -> np.ndarray:
+    array = _as_vector(name, vector)
+    length = math.hypot(*array)
+    if not length:
+        raise InputError(f"{name} is 0 0 0, which is no direction")
+    return array if abs(length - 1) < 1e-6 else array / length

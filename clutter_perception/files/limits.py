@@ -28,6 +28,7 @@ def check_readings(frame: Frame, source: object) -> None:
     distance = np.median(np.linalg.norm(readings - frame.origin, axis=1))
     if distance > FARTHEST_MEDIAN:
         raise InputError(
-            f"{source} seems to be in millimetres or centimetres: half its points are over {distance:.0f} "
-            "from the sensor, and Setdown takes metres"
+            f"{source} is not in the units that it was taken for: half its points are over {distance:.0f} m "
+            "from the sensor; give the metres in one unit with --depth-scale (0.001 for millimetres), "
+            "or the sensor's place with --sensor-at"
         )

@@ -1,5 +1,6 @@
 """sensor_msgs/CameraInfo."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,33 +11,44 @@ from clutter_perception.messages.basics import Fields
 
 
 def read_camera_info(info: Any, rectified: bool = False) -> Camera:
-    """The camera of the images as they are published, that is after cropping and binning.
+    """The camera of the images as they are published, that is after cropping and binning."""
+    whole = read_whole_camera(info, rectified)
+    across = max(int(info.binning_x), 1)
+    down = max(int(info.binning_y), 1)
+    # Binning scales as in image_geometry, so that clouds agree with those of depth_image_proc.
+    return replace(
+        whole,
+        width=int(info.roi.width or info.width) // across,
+        height=int(info.roi.height or info.height) // down,
+        fx=whole.fx / across,
+        fy=whole.fy / down,
+        cx=(whole.cx - info.roi.x_offset) / across,
+        cy=(whole.cy - info.roi.y_offset) / down,
+    )
 
-    Raw images have the intrinsics of `k` and `d`; `rectified` ones have those of `p`.
+
+def read_whole_camera(info: Any, rectified: bool = False) -> Camera:
+    """The camera as it was calibrated.
+
+    Raw images have the intrinsics of `k` and `d`, and `rectified` ones those of `p`. A camera that
+    has only rectified images may leave `k` zero, or the identity.
     """
     # ROS 1 spells these fields in capitals.
     k, d, p = (
         np.asarray(getattr(info, name if hasattr(info, name) else name.upper()), float)
         for name in "kdp"
     )
-    if k[0] == 0 or info.width == 0 or info.height == 0:
+    has_k = k[0] not in (0, 1)
+    has_p = p[0] not in (0, 1)
+    if not (has_k or has_p) or info.width == 0 or info.height == 0:
         raise InputError(
             "the camera is not calibrated: its camera_info has no focal length or no image size"
         )
-    fx, fy, cx, cy = (p[[0, 5, 2, 6]] if rectified and p[0] else k[[0, 4, 2, 5]]).tolist()
-    across = max(int(info.binning_x), 1)
-    down = max(int(info.binning_y), 1)
-    # Binning scales as in image_geometry, so that clouds agree with those of depth_image_proc.
-    return Camera(
-        width=int(info.roi.width or info.width) // across,
-        height=int(info.roi.height or info.height) // down,
-        fx=fx / across,
-        fy=fy / down,
-        cx=(cx - info.roi.x_offset) / across,
-        cy=(cy - info.roi.y_offset) / down,
-        distortion=() if rectified or not d.any() else tuple(d.tolist()),
-        model=info.distortion_model or "plumb_bob",
-    )
+    size = int(info.width), int(info.height)
+    if not has_k:
+        return Camera.from_matrix(p, *size)
+    raw = Camera.from_matrix(k, *size, () if rectified else d, info.distortion_model)
+    return Camera.from_matrix(p, *size) if rectified and has_p else raw
 
 
 def camera_info_fields(camera: Camera, header: Fields) -> Fields:

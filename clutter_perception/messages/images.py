@@ -9,6 +9,7 @@ import numpy as np
 from clutter_perception.errors import InputError
 from clutter_perception.messages.basics import Fields
 from clutter_perception.messages.rvl import decode_rvl
+from clutter_perception.pixels import depth_in_metres
 
 COLOR_ENCODINGS = {
     "rgb8": (3, None),
@@ -23,6 +24,7 @@ COLOR_ENCODINGS = {
     "uyvy": (2, cv2.COLOR_YUV2RGB_UYVY),
     "yuv422_yuy2": (2, cv2.COLOR_YUV2RGB_YUY2),
     "yuyv": (2, cv2.COLOR_YUV2RGB_YUY2),
+    "YUYV": (2, cv2.COLOR_YUV2RGB_YUY2),
     # OpenCV names a Bayer pattern from its second row and column.
     "bayer_rggb8": (1, cv2.COLOR_BayerBG2RGB),
     "bayer_bggr8": (1, cv2.COLOR_BayerRG2RGB),
@@ -30,7 +32,7 @@ COLOR_ENCODINGS = {
     "bayer_grbg8": (1, cv2.COLOR_BayerGB2RGB),
 }
 """Each encoding's channels, and what turns it into RGB."""
-DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
+DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
 DEPTH_HEADER = struct.Struct("<iff")
 """What compressedDepth puts before the picture: a format number, then A and B of metres = A /
 (value - B)."""
@@ -67,9 +69,8 @@ def read_color(image: Any) -> np.ndarray:
     return np.ascontiguousarray(pixels) if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
-def read_depth(image: Any) -> np.ndarray:
-    """float32 metres along the camera's z, (height, width). A value that is not positive and finite
-    is no reading."""
+def read_depth(image: Any, scale: float = 0.0) -> np.ndarray:
+    """float32 metres, (height, width), as `depth_in_metres` gives them for that `scale`."""
     encoding = encoding_of(image)
     if hasattr(image, "format"):
         values = _decode_depth(image)
@@ -79,7 +80,7 @@ def read_depth(image: Any) -> np.ndarray:
         raise InputError(
             f"the depth image's encoding is {encoding!r}, which is none of {', '.join(DEPTH_ENCODINGS)}"
         )
-    return values.astype(np.float32) if values.dtype.kind == "f" else values / np.float32(1000)
+    return depth_in_metres(values, scale)
 
 
 def _view(image: Any, kind: str, channels: int) -> np.ndarray:

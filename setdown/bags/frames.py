@@ -13,7 +13,6 @@ from tqdm import tqdm
 
 from clutter_perception.errors import InputError
 from clutter_perception.files.calibration import CalibrationSettings
-from clutter_perception.files.limits import check_readings
 from clutter_perception.frame import Frame
 from clutter_perception.head.chain import HEAD_SETTINGS, HeadChain
 from clutter_perception.messages.basics import SECOND
@@ -21,12 +20,20 @@ from clutter_perception.messages.camera_info import read_camera_info
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.pairing import Pairing
 from clutter_perception.messages.scene import with_photo
-from clutter_perception.messages.transforms import MissingTransform
 from clutter_perception.robot.description import Robot
-from clutter_perception.sensor import SensorSettings, Shot, locate, read_rgbd, without_robot
+from clutter_perception.sensor import (
+    Intake,
+    SensorSettings,
+    Shot,
+    find_level_frame,
+    read_points,
+    read_rgbd,
+    without_robot,
+)
 from clutter_perception.settings import Choices, Settings, setting
 from setdown.bags.message_types import CLOUD, JOINT_STATE, SCAN
 from setdown.bags.reader import Bag
+from setdown.bags.sweep_agreement import SweepAgreement
 from setdown.bags.topics import TopicFinder, TopicSettings
 from setdown.options import add_settings, read_settings
 
@@ -40,10 +47,6 @@ MOST_PROBLEMS = 10
 @dataclass(frozen=True)
 class BagSettings(TopicSettings):
     every: int = setting(1, "use one frame in so many", 1, 1_000_000)
-    level_frames: tuple[str, ...] = setting(
-        ("base_footprint", "base_link", "odom", "map", "world"),
-        "with no --level-frame, the first of these that the bag's TF joins to the sensor gives up",
-    )
 
 
 GROUPS = {BagSettings: "the bag", SensorSettings: "the sensor"} | dict.fromkeys(HEAD_SETTINGS, "")
@@ -79,6 +82,10 @@ class FrameSource:
         bag.replace_links(self._settings[CalibrationSettings].load().links())
         self._finder = TopicFinder(bag, self._settings[BagSettings])
         self.topic = self._finder.source()
+        self._sensor = self._settings[SensorSettings]
+        if not self._sensor.depth_scale:
+            self._sensor = replace(self._sensor, depth_scale=bag.depth_scale(self.topic))
+        self._intake = Intake(bag.replace_links)
         self.notes: dict[str, None] = {}
         """What was used and what was missing, in order."""
         self._robot = self._read_robot()
@@ -103,19 +110,21 @@ class FrameSource:
             raise InputError(f"{self._bag.path} gives no frame on {self.topic}: {cause}")
 
     def _prepare(self, frame: Frame) -> Frame:
-        settings = self._settings[SensorSettings]
+        settings = self._sensor
         lookup = self._bag.transforms.lookup
-        frame = locate(frame, settings, lookup)
-        for name in self._settings[BagSettings].level_frames:
-            with suppress(MissingTransform):
-                if frame.up is None:
-                    frame = locate(frame, replace(settings, level_frame=name), lookup)
-                    self.notes[f"up is the z of {name}"] = None
         if frame.up is None:
-            self.notes["up was found from the data"] = None
+            level = find_level_frame(frame, settings, lookup)
+            self.notes[f"up is the z of {level[0]}" if level else "up was found from the data"] = (
+                None
+            )
+        named_frame = frame.frame_id
+        frame = self._intake.take(frame, settings, lookup)
+        if frame.frame_id != named_frame:
+            self.notes[
+                f"the points do not have the axes of {named_frame}, but of {frame.frame_id}"
+            ] = None
         if frame.colors is None:
             self.notes["there is no colour, so flat things such as paper may be missed"] = None
-        check_readings(frame, "the scan")
         return (
             frame if self._robot is None else without_robot(frame, self._robot, settings, lookup)[0]
         )
@@ -147,12 +156,12 @@ class FrameSource:
             if topic == self.topic and not (
                 photo and any(field.name == "u" for field in message.fields)
             ):
-                yield partial(read_cloud, message)
+                yield partial(read_points, message, self._sensor)
             elif pair := pairing.add(topic == photo, message):
                 yield partial(_read_photographed, *pair)
 
     def _depth_images(self) -> Iterator[Reading]:
-        settings = self._settings[SensorSettings]
+        settings = self._sensor
         finder = self._finder
         color = finder.color(self.topic) if settings.use_color else None
         images = [self.topic, *filter(None, [color])]
@@ -185,14 +194,22 @@ class FrameSource:
             self._bag.problems[f"no image on {color} has the depth's stamp{gap}"] += unpaired
 
     def _sweeps(self) -> Iterator[Reading]:
+        agreement = SweepAgreement()
+        for sweep in self._assembled():
+            agreement.add(sweep)
+            yield partial(replace, sweep)
+        if agreement.doubt:
+            self._bag.doubts.append(agreement.doubt)
+
+    def _assembled(self) -> Iterator[Frame]:
         chain = HeadChain(self._bag.transforms, self._settings)
-        settings = self._settings[SensorSettings]
+        settings = self._sensor
         color = self._finder.color(self.topic) if settings.use_color else None
         info = self._finder.camera_info(color, may_be_chosen=True) if color else None
         for topic, message in self._messages(color, info, *self._bag.of_type(JOINT_STATE)):
             with self._counting_problems():
                 if topic == self.topic:
-                    yield from (partial(replace, frame) for frame in chain.add_scan(message))
+                    yield from chain.add_scan(message)
                 elif topic == color:
                     chain.add_image(message)
                 elif topic == info:
@@ -204,7 +221,7 @@ class FrameSource:
                 else:
                     chain.add_joint_state(message)
         with self._counting_problems():
-            yield from (partial(replace, frame) for frame in chain.finish())
+            yield from chain.finish()
         for cause in chain.skipped:
             self._count_problem(cause)
 

@@ -2,17 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import zstandard
+from rosbags.serde import SerdeError
 
 from clutter_perception.errors import InputError
-from clutter_perception.messages.basics import SECOND, frame_name
+from clutter_perception.geometry import inverse
+from clutter_perception.messages.basics import SECOND, frame_name, read_transform
 from clutter_perception.messages.transforms import TransformTree
-from setdown.bags.message_types import OLD_TF, TF, ros1_types, ros2_types
+from setdown.bags import realsense
+from setdown.bags.message_types import OLD_TF, TF, TRANSFORM, ros1_types, ros2_types
+from setdown.bags.parts import open_parts
 from setdown.bags.salvage import Record
 from setdown.bags.storage import Storage
 
@@ -33,9 +38,13 @@ class Bag:
         self.path = path
         self.problems: dict[str, int] = defaultdict(int)
         """Why messages or frames were left out, and how often."""
-        self._stack = ExitStack()
+        self.doubts: list[str] = []
+        """What may be wrong with the frames that were made."""
         self._replaced: set[str] = set()
-        self._storage = Storage(path, self._stack)
+        with ExitStack() as stack:
+            self._parts, self._missing = open_parts(path, stack)
+            self._storage = Storage(self._parts, stack)
+            self._stack = stack.pop_all()
         self.is_ros1 = self._storage.is_ros1
         self.topics: dict[str, Topic] = {}
         for (name, kind), count in sorted(self._storage.counts().items()):
@@ -56,13 +65,13 @@ class Bag:
     @property
     def damage(self) -> str:
         """Empty for a whole bag."""
-        return self._storage.damage
+        return "; ".join(filter(None, [self._missing, self._storage.damage]))
 
     @property
     def warnings(self) -> list[str]:
-        """The damage, and what has been left out so far."""
+        """The damage, the doubts, and what has been left out so far."""
         left_out = [f"{count} left out: {why}" for why, count in self.problems.items()]
-        return [self.damage, *left_out] if self.damage else left_out
+        return [*filter(None, [self.damage]), *self.doubts, *left_out]
 
     def of_type(self, types: str | Collection[str]) -> list[str]:
         wanted = [types] if isinstance(types, str) else types
@@ -98,6 +107,17 @@ class Bag:
         """The topic's first readable message, or None. Not for use while `messages` is being
         read."""
         return next((message for _, message in self._decoded(self._storage.records([topic]))), None)
+
+    def depth_scale(self, topic: str) -> float:
+        """The metres in one unit of the topic's depth images, or 0 if the bag does not say."""
+        if not self._is_realsense(topic):
+            return 0.0
+        units = []
+        with suppress(SerdeError, StopIteration):
+            units.append(realsense.decode(next(self._storage.records([topic])))[1])
+        stated = (self.first(name) for name in realsense.unit_topics_of(topic))
+        units += [getattr(message, "data", 0.0) for message in stated]
+        return next((unit for unit in units if isinstance(unit, float) and 0 < unit < 1), 0.0)
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
         """(topic, message) in the order of recording. `transforms` keeps up with them."""
@@ -140,6 +160,9 @@ class Bag:
                 first.setdefault(stamped.child_frame_id, stamped)
         for stamped in first.values():
             tree.add_stamped(stamped, static=True)
+        for topic in self.of_type(TRANSFORM):
+            if (reference := realsense.reference_frame_of(topic)) and (pose := self.first(topic)):
+                tree.add(reference, realsense.frame_of(topic), inverse(read_transform(pose)))
         return tree
 
     @cached_property
@@ -148,18 +171,34 @@ class Bag:
 
     @cached_property
     def _tf_storage(self) -> Storage:
-        return Storage(self.path, self._stack)
+        return Storage(self._parts, self._stack)
 
     def _decoded(self, records: Iterator[Record]) -> Iterator[tuple[Record, Any]]:
-        decode = ros1_types().deserialize_ros1 if self.is_ros1 else ros2_types().deserialize_cdr
         for record in records:
             try:
-                message = decode(record.data, TF if record.type == OLD_TF else record.type)
+                message = self._decode(record)
+            except MemoryError:
+                raise
             except Exception:
                 # Generated code meets damaged bytes with errors of any type.
                 self.problems[f"a message on {record.topic} is not a valid {record.type}"] += 1
             else:
                 yield record, message
+
+    def _decode(self, record: Record) -> Any:
+        kind = TF if record.type == OLD_TF else record.type
+        data = record.data
+        if self._is_realsense(record.topic):
+            return realsense.decode(record)[0]
+        if self.is_ros1:
+            return ros1_types().deserialize_ros1(data, kind)
+        # Only metadata.yaml says that messages are compressed, but a plain one begins with a zero.
+        if data[:4] == zstandard.FRAME_HEADER:
+            data = zstandard.ZstdDecompressor().stream_reader(data).read()
+        return ros2_types().deserialize_cdr(data, kind)
+
+    def _is_realsense(self, topic: str) -> bool:
+        return self.is_ros1 and realsense.is_stream(topic)
 
 
 def _is_static(topic: str) -> bool:

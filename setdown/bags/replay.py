@@ -39,6 +39,8 @@ class FrameResult:
     """The frame's result.json."""
     links: dict[tuple[str, str], np.ndarray]
     """The cloud's pose in the root of TF, if TF has it."""
+    robot: np.ndarray
+    """Where the arm comes from, in the cloud's frame."""
 
 
 @dataclass
@@ -67,12 +69,11 @@ class Stages:
         links = self._links(frame)
         if self.up is not None:
             frame = replace(frame, up=transform_output_to_cloud[:3, :3] @ self.up, floor_level=None)
+        request = _moved(self.request, transform_output_to_cloud)
         with watch.stage("segment"):
             segmentation = self.segmenter.segment_next(frame)
         with watch.stage("plan"):
-            plan = plan_placement(
-                frame, segmentation, _moved(self.request, transform_output_to_cloud), self.settings
-            )
+            plan = plan_placement(frame, segmentation, request, self.settings)
         detections: tuple[Detection, ...] = ()
         if self.recognizer is not None:
             with watch.stage("recognize"):
@@ -82,7 +83,8 @@ class Stages:
         result |= describe(segmentation, plan, watch.timings_ms, transform_cloud_to_output)
         if self.recognizer is not None:
             result["objects"] = describe_objects(detections, transform_cloud_to_output)
-        return FrameResult(frame, segmentation, plan, detections, result, links)
+        robot = frame.origin if request.robot is None else request.robot
+        return FrameResult(frame, segmentation, plan, detections, result, links, robot)
 
     def _links(self, frame: Frame) -> dict[tuple[str, str], np.ndarray]:
         with suppress(MissingTransform):

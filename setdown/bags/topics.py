@@ -9,6 +9,7 @@ from clutter_perception.messages.basics import frame_name
 from clutter_perception.messages.images import encoding_of, is_depth
 from clutter_perception.messages.lens import LensSettings
 from clutter_perception.settings import Settings, setting
+from setdown.bags import realsense
 from setdown.bags.message_types import CAMERA_INFO, CLOUD, IMAGES, PHOTO, SCAN, STRING
 from setdown.bags.reader import Bag
 
@@ -35,8 +36,9 @@ class TopicFinder:
             topic: first for topic, first in firsts.items() if first is not None
         }
         images = [topic for topic in bag.of_type(IMAGES) if topic in self.firsts]
-        self._depths = [topic for topic in images if is_depth(self.firsts[topic])]
-        self._colors = [topic for topic in images if topic not in self._depths]
+        deep = [topic for topic in images if is_depth(self.firsts[topic])]
+        self._depths = [topic for topic in deep if not realsense.is_other_than_depth(topic)]
+        self._colors = [topic for topic in images if topic not in deep]
         self._infos = [topic for topic in bag.of_type(CAMERA_INFO) if topic in self.firsts]
 
     def source(self) -> str:

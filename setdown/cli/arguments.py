@@ -9,8 +9,10 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.files import read_frame
+from clutter_perception.files.rgbd_files import RgbdSettings, find_rgbd_files
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import unit
+from clutter_perception.plausibility import ScanSettings
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from placement_planner.planner import PlannerSettings
 from placement_planner.request import Footprint, PlacementRequest, Region
@@ -21,13 +23,26 @@ POINT: dict[str, Any] = {"nargs": 3, "type": finite, "metavar": ("X", "Y", "Z")}
 
 def add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "input", type=Path, metavar="INPUT", help="a .pcd or .ply cloud, or an RGB-D folder"
+        "input",
+        nargs="?",
+        type=Path,
+        metavar="INPUT",
+        help="a .pcd or .ply cloud, an RGB-D folder or its depth image, or an .npz",
     )
+    add_place_options(parser)
+    add_settings(parser, ScanSettings, "what a scan may leave in doubt")
+    add_settings(parser, RgbdSettings, "an RGB-D view's files")
+
+
+def add_place_options(parser: Any) -> None:
+    """To a parser, or to a group of one."""
     parser.add_argument(
         "--up", help="the direction against gravity (default: found from the data)", **POINT
     )
     parser.add_argument(
-        "--sensor-at", help="where the sensor was (default: the PCD's viewpoint, or 0 0 0)", **POINT
+        "--sensor-at",
+        help="where the sensor was (default: the file's viewpoint, or 0 0 0)",
+        **POINT,
     )
 
 
@@ -37,9 +52,25 @@ def up_from(args: argparse.Namespace) -> np.ndarray | None:
     return None if args.up is None else unit(args.up)
 
 
-def frame_from(args: argparse.Namespace) -> Frame:
+def frame_from(args: argparse.Namespace, path: Path | None = None) -> Frame:
+    """The scan at `path`, or else the command's INPUT."""
     up = up_from(args)
-    frame = read_frame(args.input, None if args.sensor_at is None else np.array(args.sensor_at))
+    named = read_settings(args, RgbdSettings)
+    path = path or args.input or (Path(named.depth) if named.depth else None)
+    if path is None:
+        raise InputError(
+            "give a scan as INPUT, or name its files with --color, --depth and --camera"
+        )
+    origin = None if args.sensor_at is None else np.array(args.sensor_at)
+    frame = read_frame(path, origin, read_settings(args, ScanSettings), named)
+    if path.is_dir():
+        files = find_rgbd_files(path, named)
+        if (files.color.stem, files.depth.name, files.camera.stem) != (
+            "rgb",
+            "depth.png",
+            "camera",
+        ):
+            print(f"read {files.depth}, with {files.color.name} and {files.camera.name}")
     return frame if up is None else replace(frame, up=up)
 
 

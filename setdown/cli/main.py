@@ -22,7 +22,7 @@ COMMANDS = {
     "calibrate": "calibrate the camera, the LIDAR and the arm from a checkerboard",
     "enroll": "add an object to a library",
     "objects": "list, show or remove a library's objects",
-    "export": "write frames of a bag for labelling",
+    "export": "write scans, or frames of a bag, for labelling",
     "train": "learn a clutter model from labelled scans",
     "evaluate": "score a method on labelled scans, leaving one table out at a time",
     "stats": "draw the statistics of labelled scans",
@@ -30,6 +30,8 @@ COMMANDS = {
     "bench": "run a benchmark",
 }
 ROS_MODULES = re.compile(r"rclpy|tf2_ros|\w+_(msgs|interfaces)")
+NO_MEMORY = re.compile("Insufficient memory|bad_alloc|[Ff]ailed to (allocate|map segment)")
+"""As OpenCV, ONNX Runtime and the loader of libraries say it, in errors of their own types."""
 
 
 def _import_quickly(name: str) -> ModuleType:
@@ -74,3 +76,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        if not isinstance(error, MemoryError) and not NO_MEMORY.search(str(error)):
+            raise
+        print("setdown: out of memory: use a smaller scan, or free some", file=sys.stderr)
+        return 2

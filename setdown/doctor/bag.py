@@ -8,7 +8,8 @@ import numpy as np
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import NO_SURFACE
-from clutter_perception.settings import Settings
+from clutter_perception.sensor import SensorSettings
+from clutter_perception.settings import Choices, Settings
 from clutter_perception.surfaces import find_surfaces
 from setdown.bags.frames import FrameSource
 from setdown.bags.message_types import CAMERA_INFO
@@ -24,7 +25,7 @@ def check_bag(path: Path, settings: Sequence[Settings]) -> Iterator[Finding]:
             yield Finding(True, f"{name}: {topic.count} of {topic.type}")
         for name in bag.of_type(CAMERA_INFO):
             if (info := bag.first(name)) is not None:
-                yield check_camera(name, info)
+                yield check_camera(name, info, Choices(*settings)[SensorSettings].off_center)
         try:
             source = FrameSource(bag, *settings)
             frame = next(source.map(lambda frame: frame))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from clutter_perception.errors import InputError
 from clutter_perception.messages.basics import frame_name
-from clutter_perception.messages.camera_info import read_camera_info
+from clutter_perception.messages.camera_info import read_camera_info, read_whole_camera
 from clutter_perception.messages.transforms import MissingTransform, TransformTree
 
 
@@ -13,8 +13,9 @@ class Finding(NamedTuple):
     text: str
 
 
-def check_camera(topic: str, info: Any) -> Finding:
+def check_camera(topic: str, info: Any, off_center: bool = False) -> Finding:
     try:
+        read_whole_camera(info).check_fits_image(off_center)
         camera = read_camera_info(info)
     except InputError as error:
         return Finding(False, f"{topic}: {error}")

@@ -9,10 +9,9 @@ from clutter_perception.camera import Camera
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import basis_about, inverse, rigid, transform_points, unit
 from clutter_perception.segmentation import LABEL_COLORS, Segmentation
-from placement_planner.plan import CELL, Plan
+from placement_planner.plan import Plan
+from setdown.output.marks import BEST, WHITE, number_spots
 
-BEST = (255, 230, 0)
-OTHER = (255, 255, 255)
 SHOWN_CANDIDATES = 10
 MARK_RADIUS = 0.025
 SIZE = 640, 480
@@ -33,58 +32,15 @@ def labelled_picture(
     )
     turns = np.linspace(0, 2 * np.pi, 32)
     ring = MARK_RADIUS * np.column_stack([np.cos(turns), np.sin(turns), 0 * turns])
-    for rank, candidate in reversed(
-        list(enumerate(plan.candidates[:SHOWN_CANDIDATES] if plan else (), 1))
-    ):
+    spots = plan.candidates[:SHOWN_CANDIDATES] if plan else ()
+    for rank, candidate in enumerate(spots, 1):
         outline = project(transform_points(candidate.transform_object_to_cloud, ring))
         if np.isfinite(outline).all():
-            color = BEST if rank == 1 else OTHER
-            cv2.polylines(
-                picture,
-                [(outline * 16).astype(np.int32)],
-                True,
-                color,
-                1 + (rank == 1),
-                cv2.LINE_AA,
-                4,
-            )
-            _write(picture, str(rank), outline.mean(axis=0), color)
+            sixteenths = (outline * 16).astype(np.int32)
+            color, thickness = (BEST, 2) if rank == 1 else (WHITE, 1)
+            cv2.polylines(picture, [sixteenths], True, color, thickness, cv2.LINE_AA, 4)
+    number_spots(picture, [project(candidate.position) for candidate in spots])
     return picture
-
-
-def score_picture(plan: Plan) -> np.ndarray:
-    """The cells from above, with the sensor below the picture: dark where unknown, vermilion for
-    clutter, grey for bare surface that a rule forbids, and from blue to yellow as the score
-    rises."""
-    table_map = plan.table_map
-    scores = plan.scores
-    if table_map is None or scores is None:
-        blank = np.full((120, 320, 3), 30, np.uint8)
-        _write(blank, "no surface to place on", np.array([160, 60]), OTHER)
-        return blank
-    cells = np.full((*scores.shape, 3), 30, np.uint8)
-    cells[table_map.table] = 65
-    cells[table_map.bare] = 170
-    cells[table_map.clutter] = LABEL_COLORS[2]
-    shades = cv2.applyColorMap(
-        (255 * scores / max(scores.max(), 1e-9)).astype(np.uint8), cv2.COLORMAP_VIRIDIS
-    )
-    cells[scores > 0] = shades[scores > 0][:, ::-1]
-    zoom = max(1, 640 // max(scores.shape))
-    picture = np.ascontiguousarray(cells[::-1, ::-1].repeat(zoom, axis=0).repeat(zoom, axis=1))
-    for rank, candidate in enumerate(plan.candidates[:SHOWN_CANDIDATES], 1):
-        cell = (
-            transform_points(inverse(table_map.transform_grid_to_cloud), candidate.position)[:2]
-            / CELL
-        )
-        _write(picture, str(rank), ((scores.shape - cell) * zoom)[::-1], (0, 0, 0))
-    return picture
-
-
-def _write(picture: np.ndarray, text: str, center: np.ndarray, color: tuple[int, int, int]) -> None:
-    (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.45, 1)
-    corner = int(center[0] - width / 2), int(center[1] + height / 2)
-    cv2.putText(picture, text, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45, color, 1, cv2.LINE_AA)
 
 
 def sensor_view(

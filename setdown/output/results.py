@@ -10,7 +10,8 @@ from clutter_perception.geometry import transform_points
 from clutter_perception.segmentation import Label, Segmentation, Surface
 from placement_planner.plan import Candidate, Plan
 from setdown.output.files import write_array, write_json, write_picture
-from setdown.output.pictures import labelled_picture, score_picture
+from setdown.output.pictures import labelled_picture
+from setdown.output.score_map import score_picture
 
 
 def describe(
@@ -62,18 +63,20 @@ def store(
     segmentation: Segmentation,
     plan: Plan | None,
     timings_ms: dict[str, float],
+    robot: np.ndarray | None = None,
 ) -> None:
-    """Writes the files of `segment` and `plan`."""
+    """Writes the files of `segment` and `plan`. With no `robot`, the arm comes from the sensor."""
     write_array(folder / "labels.npy", segmentation.labels)
     write_picture(folder / "picture.png", labelled_picture(frame, segmentation, plan))
     if plan is not None:
-        write_picture(folder / "scores.png", score_picture(plan))
+        scores = score_picture(plan, frame.origin if robot is None else robot)
+        write_picture(folder / "scores.png", scores)
     write_json(folder / "result.json", describe(segmentation, plan, timings_ms))
 
 
 def summary(frame: Frame, segmentation: Segmentation, plan: Plan | None, chosen: int) -> str:
-    """A few lines for the terminal. Surfaces have the numbers that `--surface` takes, whichever was
-    `chosen`."""
+    """A few lines for the terminal, the outcome first. Surfaces have the numbers that `--surface`
+    takes, whichever was `chosen`."""
     surfaces = list(segmentation.surfaces)
     chosen = max(chosen, 0)
     if not surfaces:
@@ -90,7 +93,7 @@ def summary(frame: Frame, segmentation: Segmentation, plan: Plan | None, chosen:
     lines.append(f"{bare} points of bare surface, {clutter} of clutter")
     if plan is not None and plan.candidates:
         x, y, z = plan.candidates[0].position
-        lines.append(f"safe spots: {len(plan.candidates)}, the best at {x:.3f} {y:.3f} {z:.3f}")
+        lines.insert(0, f"safe spots: {len(plan.candidates)}, the best at {x:.3f} {y:.3f} {z:.3f}")
     elif plan is not None:
-        lines.append(f"no safe spot; {plan.reason}")
+        lines.insert(0, f"no safe spot; {plan.reason}")
     return "\n".join(lines)

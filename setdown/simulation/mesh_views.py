@@ -37,7 +37,8 @@ def render_views(body: Body) -> tuple[list[View], Size]:
     if not SMALLEST_OBJECT <= (high - low).max() <= LARGEST_OBJECT:
         raise InputError(
             f"the mesh is {(high - low).max():g} units across, but must be in metres "
-            f"and from {SMALLEST_OBJECT:g} to {LARGEST_OBJECT:g} across"
+            f"and from {SMALLEST_OBJECT:g} to {LARGEST_OBJECT:g} across; "
+            "give the metres in one unit with --mesh-scale (0.001 for millimetres)"
         )
     scene = Scene([replace(body, pose=rigid(translation=-(low + high) / 2) @ body.pose)])
     radius = float(np.linalg.norm(scene.bodies[0].vertices, axis=1).max())

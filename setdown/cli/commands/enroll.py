@@ -1,30 +1,32 @@
 """`setdown enroll`: adds an object to a library, from scans, a turntable bag or a mesh."""
 
 import argparse
-import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tqdm import tqdm
 
 from clutter_perception.backbone.weights import MissingWeights
 from clutter_perception.errors import InputError
-from clutter_perception.files import read_frame
 from clutter_perception.files.images import read_grey
+from clutter_perception.files.rgbd_files import RgbdSettings
 from clutter_perception.nodes.common.throughput import keep_freed_memory, stop_blas_spinning
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
+from clutter_perception.sensor import SensorSettings
+from clutter_perception.settings import Settings
 from recognition.enrolment import NoObject, cut_out_object, overall_size, spread_out
 from recognition.fused.cues import describe_enrolment, load_network
 from recognition.library import Enrolment, Library, Size, clean_name
 from recognition.recognizer import RecognizerSettings
 from recognition.view import View
 from setdown.bags.frames import BagSettings, read_frames
+from setdown.bags.parts import is_bag
 from setdown.bags.reader import Bag
+from setdown.cli.arguments import add_place_options, frame_from
+from setdown.cli.mesh_input import MeshSettings, find_mesh
 from setdown.options import add_settings, read_settings
 
-MESH_SUFFIXES = (".obj", ".glb", ".gltf", ".stl", ".off")
-BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 BAG_VIEWS = 24
 MOST_VIEWS = 200
 MOST_PASSED_OVER = 1 / 3
@@ -38,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="VIEW",
-        help="an RGB-D folder (a mask.png in it marks the object), a cloud, a turntable bag, or a mesh in metres",
+        help="an RGB-D folder (a mask.png in it marks the object), a cloud, a turntable bag, or a mesh or its folder",
     )
     parser.add_argument(
         "--objects", type=Path, required=True, metavar="LIBRARY", help="made if it is not there"
@@ -57,7 +59,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help=RecognizerSettings.tunables()["weights"].description,
     )
+    add_settings(parser, MeshSettings, "a mesh")
+    add_place_options(parser.add_argument_group("a scan that is not in a bag"))
+    add_settings(parser, RgbdSettings, "an RGB-D view's files")
     add_settings(parser, BagSettings, "a bag")
+    add_settings(parser, SensorSettings, "the sensor")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -68,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
         )
     stop_blas_spinning()
     keep_freed_memory()
-    found = _read_all(args.views, read_settings(args, BagSettings))
+    found = _read_all(args.views, args)
     library = Library(args.objects, create=True)
     views = [view for view, _ in found]
     enrolment = library.add(name, views, overall_size(size for _, size in found), args.replace)
@@ -89,13 +95,13 @@ def _describe(library: Library, enrolment: Enrolment, weights: str) -> None:
         print(f"setdown: the object is enrolled, but {error}", file=sys.stderr)
 
 
-def _read_all(paths: list[Path], bag_settings: BagSettings) -> list[tuple[View, Size]]:
+def _read_all(paths: list[Path], args: argparse.Namespace) -> list[tuple[View, Size]]:
     segmenter = Segmenter(SegmenterSettings())
     found = []
     problems = []
     for path in tqdm(paths, "reading", unit="view", delay=1, leave=False):
         try:
-            found += _read(path, segmenter, bag_settings)
+            found += _read(path, segmenter, args)
         except InputError as error:
             problems.append(str(error) if str(path) in str(error) else f"{path}: {error}")
             if not isinstance(error, NoObject) or len(problems) > MOST_PASSED_OVER * len(paths):
@@ -105,43 +111,41 @@ def _read_all(paths: list[Path], bag_settings: BagSettings) -> list[tuple[View, 
     return found
 
 
-def _read(path: Path, segmenter: Segmenter, bag_settings: BagSettings) -> list[tuple[View, Size]]:
-    if mesh := _mesh_at(path):
-        # The simulator takes seconds to import, and only a mesh needs it.
-        from setdown.simulation.assets import read_model
-        from setdown.simulation.mesh_views import render_views
-        from setdown.simulation.scene import Body
-
-        views, size = render_views(Body(*read_model(mesh)))
-        return [(view, size) for view in views]
-    if path.suffix.lower() in BAG_SUFFIXES or (path / "metadata.yaml").is_file():
-        return list(_turntable(path, segmenter, bag_settings))
-    frame = read_frame(path)
-    mask = read_grey(path / "mask.png") if (path / "mask.png").is_file() else None
+def _read(path: Path, segmenter: Segmenter, args: argparse.Namespace) -> list[tuple[View, Size]]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if is_bag(path):
+        settings = read_settings(args, BagSettings), read_settings(args, SensorSettings)
+        return list(_turntable(path, segmenter, settings))
+    if mesh := find_mesh(path):
+        return _render(mesh, read_settings(args, MeshSettings))
+    frame = frame_from(args, path)
+    masks = sorted(path.glob("[Mm][Aa][Ss][Kk].[Pp][Nn][Gg]"))
+    mask = read_grey(masks[0]) if masks else None
     return [cut_out_object(frame, segmenter.segment(frame), mask)]
 
 
-def _mesh_at(path: Path) -> Path | None:
-    """The mesh that the path names, or the only one in the folder."""
-    if path.is_dir():
-        meshes = [file for file in path.iterdir() if file.suffix.lower() in MESH_SUFFIXES]
-        return meshes[0] if len(meshes) == 1 and not (path / "depth.png").exists() else None
-    if not path.is_file():
-        raise InputError(f"{path} does not exist")
-    if path.suffix.lower() == ".ply":
-        with path.open("rb") as stream:
-            return path if re.search(rb"\nelement face +[1-9]", stream.read(4096)) else None
-    return path if path.suffix.lower() in MESH_SUFFIXES else None
+def _render(path: Path, settings: MeshSettings) -> list[tuple[View, Size]]:
+    # The simulator takes seconds to import, and only a mesh needs it.
+    from setdown.simulation.mesh_files import GREY, read_model
+    from setdown.simulation.mesh_views import render_views
+    from setdown.simulation.scene import Body
+
+    mesh, material = read_model(path, settings.mesh_up, settings.mesh_scale)
+    views, size = render_views(Body(mesh, material))
+    if material is GREY:
+        print(f"setdown: warning: {path} has no colour, so it is enrolled as grey", file=sys.stderr)
+    return [(view, size) for view in views]
 
 
 def _turntable(
-    path: Path, segmenter: Segmenter, settings: BagSettings
+    path: Path, segmenter: Segmenter, settings: Sequence[Settings]
 ) -> Iterator[tuple[View, Size]]:
     """Of frames spread over the bag. Those with no object in them are passed over."""
     sample = []
     stride = 1
     with Bag(path) as bag:
-        for number, frame in enumerate(read_frames(bag, settings)):
+        for number, frame in enumerate(read_frames(bag, *settings)):
             if number % stride == 0:
                 sample.append(frame)
             if len(sample) == 2 * BAG_VIEWS:

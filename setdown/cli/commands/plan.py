@@ -33,5 +33,5 @@ def run(args: argparse.Namespace) -> None:
         segmentation = segmenter.segment(frame)
     with watch.stage("plan"):
         plan = plan_placement(frame, segmentation, request, settings)
-    store(args.out, frame, segmentation, plan, watch.timings_ms)
+    store(args.out, frame, segmentation, plan, watch.timings_ms, request.robot)
     print(summary(frame, segmentation, plan, args.surface), f"written to {args.out}", sep="\n")

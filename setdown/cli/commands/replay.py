@@ -74,9 +74,10 @@ def run(args: argparse.Namespace) -> None:
                     outcome.plan,
                     outcome.result,
                     outcome.detections,
+                    outcome.robot,
                 )
     report.notes += [*source.notes, *bag.warnings]
     report.write(args.out / "report.html")
     for warning in bag.warnings:
         print("setdown: warning:", warning, file=sys.stderr)
-    print(*source.notes, report.summary(), f"open {args.out / 'report.html'}", sep="\n")
+    print(report.summary(), *source.notes, f"open {args.out / 'report.html'}", sep="\n")

@@ -1,6 +1,7 @@
 """Gathers a run's frames into a page whose size does not grow with the run."""
 
 import base64
+import re
 from array import array
 from collections import Counter
 from collections.abc import Sequence
@@ -18,10 +19,12 @@ from clutter_perception.segmentation import LABEL_COLORS, Segmentation
 from placement_planner.plan import Plan
 from recognition.detection import Detection
 from setdown.output.objects import draw_objects
-from setdown.output.pictures import labelled_picture, score_picture
+from setdown.output.pictures import labelled_picture
 from setdown.output.report.cloud_view import cloud_view
+from setdown.output.score_map import score_picture
 
 MOST_FRAMES = 16
+MOST_CAUSES = 5
 WIDEST_PICTURE = 800
 
 
@@ -33,11 +36,23 @@ def picture_uri(image: np.ndarray, suffix: str = ".jpg") -> str:
     return f"data:image/{'jpeg' if suffix == '.jpg' else 'png'};base64,{base64.b64encode(data.tobytes()).decode()}"
 
 
+def _sentences(reason: str) -> str:
+    """A plan's reason without the keyword that it begins with."""
+    text = re.sub(r"^\w+: ", "", reason).rstrip(".")
+    return f"{text[:1].upper()}{text[1:]}." if text else ""
+
+
+def _frames(count: int) -> str:
+    return f"{count} frame{'s' * (count != 1)}"
+
+
 class Report:
     """Counts every frame, and shows an evenly spaced sample of them."""
 
     def __init__(self, title: str) -> None:
         self.title = title
+        self.outcome = ""
+        """What the page opens with, for a run that is about more than finding spots."""
         self.notes: list[str] = []
         """Plain text, listed under the summary."""
         self._sections: list[tuple[str, str]] = []
@@ -46,6 +61,7 @@ class Report:
         self._first_ns = 0
         self._milliseconds = array("f")
         self._reasons: Counter[str] = Counter()
+        """How many frames each cause left without a spot."""
 
     def add(
         self,
@@ -54,19 +70,22 @@ class Report:
         plan: Plan,
         result: dict[str, Any],
         detections: Sequence[Detection] = (),
+        robot: np.ndarray | None = None,
     ) -> None:
-        """`result` is the frame's result.json."""
+        """`result` is the frame's result.json. `robot` is where the arm comes from, in the cloud's
+        frame; with none, the score map marks the sensor."""
         index = len(self._milliseconds)
         self._first_ns = self._first_ns if index else frame.stamp_ns
         self._milliseconds.append(result["timings_ms"]["total"])
         if not plan.candidates:
-            self._reasons[plan.reason.partition(":")[0]] += 1
+            self._reasons[_sentences(plan.reason).partition(". ")[0].rstrip(".")] += 1
         if index % self._stride == 0 and len(self._shown) == MOST_FRAMES:
             self._shown = self._shown[::2]
             self._stride = 2 * self._stride
         if index % self._stride:
             return
         picture = labelled_picture(frame, segmentation, plan)
+        place = (frame.origin, "sensor") if robot is None else (robot, "robot")
         self._shown.append(
             {
                 "number": index + 1,
@@ -75,11 +94,11 @@ class Report:
                 "picture": picture_uri(
                     picture if frame.photo is None else draw_objects(picture, detections)
                 ),
-                "scores": picture_uri(score_picture(plan), ".png"),
+                "scores": picture_uri(score_picture(plan, *place), ".png"),
                 "cloud": cloud_view(frame, segmentation, plan),
                 "candidates": result.get("candidates", [])[:10],
                 "objects": result.get("objects"),
-                "reason": plan.reason,
+                "reason": _sentences(plan.reason),
             }
         )
 
@@ -88,17 +107,22 @@ class Report:
         self._sections.append((heading, html))
 
     def summary(self) -> str:
+        """How many frames have a safe spot, and why each of the others has none."""
         count = len(self._milliseconds)
         if count == 0:
             return "No frame was segmented."
-        text = (
-            f"{count} frame{'s' * (count != 1)}, {count - self._reasons.total()} with a safe spot"
-        )
-        causes = ", ".join(f"{rule} in {times}" for rule, times in self._reasons.most_common())
-        return (
-            text
-            + (f" (ruled out by: {causes})" if causes else "")
-            + f"; median {np.median(self._milliseconds):.0f} ms."
+        found = count - self._reasons.total()
+        sentences = [
+            f"A safe spot was found in {found} of {_frames(count)}."
+            if found
+            else f"No safe spot was found in {_frames(count)}."
+        ]
+        causes = self._reasons.most_common(MOST_CAUSES)
+        sentences += [f"{cause} ({_frames(times)})." for cause, times in causes]
+        if rest := self._reasons.total() - sum(times for _, times in causes):
+            sentences.append(f"There were other causes in {_frames(rest)}.")
+        return " ".join(
+            [*sentences, f"The median frame took {np.median(self._milliseconds):.0f} ms."]
         )
 
     def write(self, path: Path) -> None:
@@ -109,6 +133,7 @@ class Report:
         )
         page = templates.get_template("report.html").render(
             title=self.title,
+            outcome=self.outcome,
             summary=self.summary(),
             notes=self.notes,
             sections=self._sections,

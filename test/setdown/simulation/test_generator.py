@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from clutter_perception.errors import InputError
-from setdown.simulation.assets import Assets, read_model
+from setdown.simulation.assets import Assets
 from setdown.simulation.caster import make_rays
 from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
 from setdown.simulation.generator import Recipe, random_scene
+from setdown.simulation.mesh_files import read_model
 from setdown.simulation.meshes import box
 from setdown.simulation.scene import Body, Kind
 from setdown.simulation.table import SHAPES
