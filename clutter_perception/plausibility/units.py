@@ -30,7 +30,7 @@ def check_units(frame: Frame) -> None:
             "the depth has only 8-bit values, like a picture of it: save it in 16 bits, "
             "or if it is a measurement give its units with --depth-scale (0.001 for millimetres)"
         )
-    if median < NEAREST_MEDIAN:
+    if median < NEAREST_MEDIAN and frame.is_organised:  # another cloud may be of one small object
         raise InputError(
             f"half the scan is within {median:.2g} m of the sensor, so its units are in doubt: "
             "give the metres in one unit with --depth-scale"

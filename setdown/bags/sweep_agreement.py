@@ -37,7 +37,7 @@ class SweepAgreement:
         if min(self._gaps(apart=2), default=0) > min(next_gaps) / 2:
             return ""
         return (
-            f"sweeps up and down disagree by {1000 * np.median(next_gaps):.0f} mm about a surface: the scanner "
+            f"sweeps up and down disagree by {1000 * np.median(next_gaps):.0f} mm about a surface, as when the scanner "
             "has a clock offset against TF; measure it with 'setdown calibrate', and give --calibration"
         )
 

@@ -27,13 +27,14 @@ def write(picture: np.ndarray, text: str, left: float, middle: float, color: Col
 
 
 def number_spots(picture: np.ndarray, spots: Sequence[np.ndarray]) -> None:
-    """Numbers the spots (column, row) from 1. A number that has no room on its spot is tied to it
-    by a line. A spot that is NaN is passed over."""
+    """Puts a dot on each spot (column, row), tied by a line to its number, from 1. A spot that is
+    NaN is passed over."""
     shown = {rank: spot for rank, spot in enumerate(spots, 1) if np.isfinite(spot).all()}
     badges = place_badges(list(shown.values()), picture.shape[1::-1])
-    for spot, badge in zip(shown.values(), badges, strict=True):
-        cv2.line(picture, _pixel(spot), _pixel(badge), WHITE, 1, cv2.LINE_AA)
-        cv2.circle(picture, _pixel(spot), 2, WHITE, -1, cv2.LINE_AA)
+    for color, thickness in ((INK, 3), (WHITE, 1)):
+        for spot, badge in zip(shown.values(), badges, strict=True):
+            cv2.line(picture, _pixel(spot), _pixel(badge), color, thickness, cv2.LINE_AA)
+            cv2.circle(picture, _pixel(spot), 2 + thickness // 2, color, -1, cv2.LINE_AA)
     for rank, badge in zip(shown, badges, strict=True):
         color = BEST if rank == 1 else WHITE
         cv2.circle(picture, _pixel(badge), BADGE_RADIUS, color, -1, cv2.LINE_AA)
@@ -42,15 +43,16 @@ def number_spots(picture: np.ndarray, spots: Sequence[np.ndarray]) -> None:
 
 
 def place_badges(spots: Sequence[np.ndarray], size: tuple[int, ...]) -> list[np.ndarray]:
-    """For each spot in turn, the nearest place inside the picture that is clear of those before."""
-    turns = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-    ring = BADGE_RADIUS * np.column_stack([np.cos(turns), np.sin(turns)])
-    offsets = np.vstack([(0, 0), *(step * ring for step in range(2, 12))])
+    """For each spot in turn, the nearest place in the picture that is clear of every spot and of
+    the badges before it."""
+    turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    ring = BADGE_RADIUS * np.column_stack([np.sin(turns), -np.cos(turns)])
+    offsets = np.vstack([step * ring for step in np.arange(2.5, 12)])
     badges: list[np.ndarray] = []
     for spot in spots:
         places = np.clip(spot + offsets, BADGE_RADIUS, np.array(size) - BADGE_RADIUS - 1)
-        gaps = np.linalg.norm(places[:, None] - np.reshape(badges, (-1, 2)), axis=-1)
-        badges.append(places[np.argmax((gaps > 2 * BADGE_RADIUS).all(axis=1))])
+        gaps = np.linalg.norm(places[:, None] - np.array([*spots, *badges]), axis=-1)
+        badges.append(places[np.argmax((gaps > 2.2 * BADGE_RADIUS).all(axis=1))])
     return badges
 
 

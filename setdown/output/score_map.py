@@ -11,15 +11,15 @@ from setdown.output.pictures import SHOWN_CANDIDATES
 
 WIDTH, HEIGHT = 640, 480
 """Pixels of the map, without the legend under it."""
-MARGIN = 24
+MARGIN = 36
 LINE = 22
 """Pixels from one line of the legend to the next."""
 ROBOT = (255, 120, 255)
 KINDS = {
     "bare, but ruled out": (170, 170, 170),
     "clutter": tuple(LABEL_COLORS[Label.CLUTTER].tolist()),
-    "table, not seen bare": (85, 85, 85),
-    "off the table, or unseen": INK,
+    "table, not seen": (85, 85, 85),
+    "off the table": INK,
 }
 SCALE_LENGTHS = (200, 100, 50, 20, 10, 5, 2)
 """Centimetres."""
@@ -40,8 +40,11 @@ def score_picture(plan: Plan, robot: np.ndarray, robot_name: str = "robot") -> n
         return picture
     view = picture[:HEIGHT]
     cells = _color_cells(plan.table_map, plan.scores)
-    zoom = float(min((np.array([HEIGHT, WIDTH]) - 2 * MARGIN) / plan.scores.shape))
-    rows, columns = np.maximum(np.rint(zoom * np.array(plan.scores.shape)), 1).astype(int)
+    # The map has a wide border, which is mostly empty.
+    first_y, first_x, across, along = cv2.boundingRect((cells != INK).any(axis=2).view(np.uint8))
+    cells = cells[first_x : first_x + max(along, 1), first_y : first_y + max(across, 1)]
+    zoom = float(min((np.array([HEIGHT, WIDTH]) - 2 * MARGIN) / cells.shape[:2]))
+    rows, columns = np.maximum(np.rint(zoom * np.array(cells.shape[:2])), 1).astype(int)
     top = (HEIGHT - rows) // 2
     left = (WIDTH - columns) // 2
     view[top : top + rows, left : left + columns] = cv2.resize(
@@ -52,8 +55,8 @@ def score_picture(plan: Plan, robot: np.ndarray, robot_name: str = "robot") -> n
     transform_cloud_to_grid = inverse(plan.table_map.transform_grid_to_cloud)
 
     def to_pixel(point: np.ndarray) -> np.ndarray:
-        x, y, _ = transform_points(transform_cloud_to_grid, point) * zoom / CELL
-        return np.array([left + columns - y, top + rows - x])
+        x, y, _ = transform_points(transform_cloud_to_grid, point) / CELL
+        return np.array([left + columns - zoom * (y - first_y), top + rows - zoom * (x - first_x)])
 
     _mark_robot(view, to_pixel(robot), robot_name, zoom)
     number_spots(view, [to_pixel(one.position) for one in plan.candidates[:SHOWN_CANDIDATES]])
@@ -83,12 +86,15 @@ def _mark_robot(view: np.ndarray, pixel: np.ndarray, name: str, zoom: float) -> 
     mark = middle + offset / beyond
     tip = round(mark[0]), round(mark[1])
     if beyond == 1:
+        cv2.drawMarker(view, tip, INK, cv2.MARKER_DIAMOND, 14, 6, cv2.LINE_AA)
         cv2.drawMarker(view, tip, ROBOT, cv2.MARKER_DIAMOND, 14, 2, cv2.LINE_AA)
     else:
         tail = mark - 22 * offset / np.linalg.norm(offset)
         cv2.arrowedLine(view, (round(tail[0]), round(tail[1])), tip, ROBOT, 2, cv2.LINE_AA, 0, 0.4)
         name += f", {np.linalg.norm(pixel - mark) * CELL / zoom:.2f} m farther"
     left = mark[0] + 26 if mark[0] < 0.7 * WIDTH else mark[0] - 26 - text_width(name)
+    corners = (round(left - 4), tip[1] - 9), (round(left + text_width(name) + 4), tip[1] + 9)
+    cv2.rectangle(view, *corners, INK, -1)
     write(view, name, left, mark[1], ROBOT)
 
 

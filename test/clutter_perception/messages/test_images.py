@@ -141,4 +141,4 @@ def test_camera_info():
     assert camera_of(**lens) == Camera(240, 180, 200, 200, 119.5, 89.5, (0.1, 0, 0, 0, 0))
     assert camera_of(rectified=True, **lens) == Camera(240, 180, 190, 191, 118, 88)
     with pytest.raises(InputError, match="not calibrated"):
-        camera_of(k=np.zeros(9))
+        camera_of(k=np.zeros(9), p=np.zeros(12))

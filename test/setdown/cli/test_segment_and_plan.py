@@ -11,6 +11,8 @@ import yaml
 from support.commands import run
 from support.tables import CAMERA, HEIGHT, block, floor, in_world, look, paper, top
 
+from setdown.training.datasets.scans import find_scans
+
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
@@ -58,25 +60,47 @@ def test_no_safe_spot_is_an_answer_with_a_reason(desk, tmp_path, capsys):
     assert run("plan", desk[1], "--footprint", 0.7, "--out", tmp_path) == 0
     result = json.loads((tmp_path / "result.json").read_text())
     assert result["candidates"] == [] and result["reason"].startswith("edge")
-    assert "no safe spot; edge" in capsys.readouterr().out
+    assert capsys.readouterr().out.startswith("no safe spot; edge")
 
 
-def test_a_cloud_in_the_robots_frame_needs_the_sensors_place(desk, tmp_path):
+def test_a_cloud_in_the_robots_frame_needs_the_sensors_place(desk, tmp_path, capsys):
     points = in_world(desk[0], desk[0].frame.points).reshape(-1, 3)
     header = f"FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nWIDTH {len(points)}\nDATA binary\n"
     (tmp_path / "world.pcd").write_bytes(header.encode() + points.astype("<f4").tobytes())
-    found = []
-    for options in ([], ["--sensor-at", 0, 0, 1.35]):
-        assert (
-            run("plan", tmp_path / "world.pcd", "--footprint", 0.06, "--out", tmp_path, *options)
-            == 0
-        )
-        found.append(json.loads((tmp_path / "result.json").read_text()))
-    assert found[0]["candidates"] == [] and "--sensor-at" in found[0]["reason"]
-    assert (
-        found[1]["surfaces"][0]["plane"] == pytest.approx([0, 0, 1, -HEIGHT], abs=0.02)
-        and found[1]["candidates"]
-    )
+    words = "plan", tmp_path / "world.pcd", "--footprint", 0.06, "--out", tmp_path
+    assert run(*words) == 2
+    assert "--sensor-at" in capsys.readouterr().err
+    assert run(*words, "--sensor-at", 0, 0, 1.35) == 0
+    found = json.loads((tmp_path / "result.json").read_text())
+    assert found["surfaces"][0]["plane"] == pytest.approx([0, 0, 1, -HEIGHT], abs=0.02)
+    assert found["candidates"]
+
+
+def test_export_takes_scans_and_the_three_files_may_be_named(desk, tmp_path, capsys):
+    seen, folder = desk
+    names = {"--color": "a.png", "--depth": "b.png", "--camera": "c.yaml"}
+    for name, source in zip(names.values(), ("rgb.png", "depth.png", "camera.yaml"), strict=True):
+        (tmp_path / name).write_bytes((folder / source).read_bytes())
+    named = [word for option, name in names.items() for word in (option, tmp_path / name)]
+    assert run("segment", *named, "--out", tmp_path / "named") == 0
+    assert run("export", folder, folder, "--out", tmp_path / "drafts") == 0
+    assert "wrote 1 frames" in capsys.readouterr().out
+    (source,) = find_scans([tmp_path / "drafts"])
+    scan = source.read()
+    np.testing.assert_array_equal(scan.frame.colors, seen.frame.colors)
+    assert (scan.truth == np.load(tmp_path / "named/labels.npy")).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    "exhaust",
+    [lambda *_: np.empty(2**60, np.uint8), lambda *_: cv2.resize(np.ones((2, 2)), (2**29, 2**29))],
+    ids=["numpy", "opencv"],
+)
+def test_running_out_of_memory_is_one_line(desk, capsys, monkeypatch, exhaust):
+    monkeypatch.setattr("setdown.cli.commands.segment.run", exhaust)
+    assert run("segment", desk[1]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "out of memory" in line
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,7 @@ def test_a_long_run_is_sampled_shown_and_turned(browser, tmp_path):
         frame, segmentation, PlacementRequest(Footprint(0.06)), PlannerSettings()
     )
     report = Report(MARKUP)
+    report.outcome = MARKUP
     report.notes.append(MARKUP)
     report.add_section("Motion", '<p id="extra">moves</p>')
     for index in range(100):
@@ -61,9 +62,10 @@ def test_a_long_run_is_sampled_shown_and_turned(browser, tmp_path):
 
     assert (
         find("#summary").text
-        == "100 frames, 99 with a safe spot (ruled out by: edge in 1); median 12 ms."
+        == "A safe spot was found in 99 of 100 frames. All is too near it (1 frame). "
+        "The median frame took 12 ms."
     )
-    assert find("h1").text == find("header li").text == MARKUP
+    assert find("h1").text == find("header p").text == find("header li").text == MARKUP
     assert find("article:not([hidden])").text.count(MARKUP) == 2
     assert (browser.title, find("#extra").text) == (f"Setdown: {MARKUP}", "moves")
     assert MOST_FRAMES / 2 < len(browser.find_elements("tag name", "article")) <= MOST_FRAMES
@@ -80,6 +82,9 @@ def test_a_long_run_is_sampled_shown_and_turned(browser, tmp_path):
     assert len({*drawings, drawing()}) == 4
 
     find("#frame").send_keys(webdriver.Keys.ARROW_RIGHT)
-    assert "Frame 9, at 8.00 s. No safe spot." in find("article:not([hidden])").text
+    assert (
+        "Frame 9, at 8.00 s. No safe spot. All is too near it."
+        in find("article:not([hidden])").text
+    )
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert browser.get_log("browser") == []
