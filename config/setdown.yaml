@@ -29,12 +29,24 @@
     model: ""
     # which of the listed surfaces to use, from 0, even the floor; -1 for the work surface (-1 to 99)
     surface: -1
+    # metres in one unit of the depth or the cloud, such as 0.001 (1000 means the same); 0: millimetres for integers, metres for floats (0 to 1e+06)
+    depth_scale: 0.0
+    # whether depth is measured along the camera's axis or along each ray; auto: the axis, unless that bends what is flat (auto, axis, ray)
+    depth_along: "auto"
+    # accept a principal point far from the image's middle, as after cropping
+    off_center: false
     # whether images still have their lens distortion; auto: unless the topic's name has 'rect' (auto, raw, rectified)
     lens: "auto"
-    # a TF frame whose z points up; with none, up is found from the data
+    # a TF frame whose z points up
     level_frame: ""
+    # with no level_frame, the first of these that TF joins to the sensor gives up; with none of them, up is found from the data
+    level_frames: ["base_footprint", "base_link", "odom", "map", "world"]
     # a level TF frame whose origin is on the floor, such as base_footprint
     floor_frame: ""
+    # with no floor_frame, the first of these that TF joins to the sensor gives the floor
+    floor_frames: ["base_footprint"]
+    # the colour camera's TF frame, if its images name the depth's but are not registered
+    color_frame: ""
     # the sensor's TF frame, for a cloud that has been moved into another frame
     sensor_frame: ""
     # seconds by which a depth image and its colour image may differ (0 to 10)

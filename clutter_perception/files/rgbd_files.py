@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clutter_perception.errors import InputError
-from clutter_perception.files import entries
+from clutter_perception.files.entries import SUFFIXES
 from clutter_perception.files.images import is_eight_bit
 from clutter_perception.settings import Settings, setting
 
@@ -91,7 +91,7 @@ COLOR = _role(
     (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".ppm", ".webp", ".npy"),
     f"{NO_VIEW} depth ir infrared intrinsic intrinsics k",
 )
-CAMERA = _role("--camera", "camera.yaml", f"{LENS} meta metadata", entries.SUFFIXES, NO_VIEW)
+CAMERA = _role("--camera", "camera.yaml", f"{LENS} meta metadata", SUFFIXES, NO_VIEW)
 
 
 def is_rgbd_folder(folder: Path) -> bool:

@@ -21,6 +21,7 @@ SURELY_FUSED = 0.1
 FEWEST_POINTS = 2000
 """Fewer cover nothing, and show no table."""
 SAME_PLACE = 0.05
+LARGEST_OBJECT = 0.5
 HIGHEST_TABLE = 1.3
 """Metres."""
 EXACTLY_LEVEL = np.cos(np.radians(3))
@@ -28,7 +29,7 @@ SETTLE = "say where the sensor was with --sensor-at X Y Z, or for a topic with s
 
 
 def check_viewpoint(frame: Frame) -> None:
-    if doubt := _doubt(frame):
+    if (doubt := _doubt(frame)) and not _is_one_object(frame):
         raise InputError(
             f"the cloud is no single view from {_place(frame)}: {doubt}. It may be in a robot's or "
             f"a room's frame, or fused from several views; {SETTLE}"
@@ -88,6 +89,12 @@ def _doubt(frame: Frame) -> str:
     if _is_seen_from_below(frame):
         return "that viewpoint is beneath its table"
     return ""
+
+
+def _is_one_object(frame: Frame) -> bool:
+    """Such as a cluster that was cut out of a scan. No spot can come of it, from anywhere."""
+    extent = np.ptp(sample_readings(frame, 5000), axis=0).max()
+    return extent < LARGEST_OBJECT and not find_surfaces(frame)
 
 
 def _is_seen_from_below(frame: Frame) -> bool:

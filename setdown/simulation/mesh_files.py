@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import reduce
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -64,19 +65,18 @@ def read_model(path: Path, up: str = "auto", scale: float = 1.0) -> tuple[Mesh, 
         up: The file's axis that points up: "y", "z", or "auto" for y in glTF and z elsewhere.
         scale: The metres in one of its units.
     """
-    is_gltf = path.suffix.lower() in GLTF_SUFFIXES
     parts = _load(path)
     starts = np.cumsum([0, *(len(part.vertices) for part in parts[:-1])])
     triangles = np.vstack([part.faces + start for part, start in zip(parts, starts, strict=True)])
     vertices = scale * np.vstack([part.vertices for part in parts])
-    if up == "y" or (up == "auto" and is_gltf):
+    if up == "y" or (up == "auto" and path.suffix.lower() in GLTF_SUFFIXES):
         vertices = vertices @ ROTATION_Y_UP_TO_Z_UP.T
     if not np.isfinite(vertices).all() or not 0 <= triangles.min() <= triangles.max() < len(
         vertices
     ):
         raise InputError(f"{path} is damaged: a triangle has a corner that is no point")
     mesh = Mesh(vertices, triangles, normals=_vertex_normals(vertices, triangles))
-    paints = [_paint(part, is_gltf) for part in parts]
+    paints = [_paint(part) for part in parts]
     if all(paint.colors is None and paint.texture is None for paint in paints):
         return mesh, GREY
     sizes = [len(part.vertices) for part in parts]
@@ -120,38 +120,47 @@ def _plain_content(path: Path, kind: str) -> bytes:
     return content
 
 
-def _paint(part: trimesh.Trimesh, is_gltf: bool) -> Paint:
+def _paint(part: trimesh.Trimesh) -> Paint:
     visual: Any = part.visual
-    # glTF's colours are linear, and only its textures are sRGB.
-    exponent = 1 / GAMMA if is_gltf else 1
     if visual.kind in ("vertex", "face"):
-        return Paint(_shares(visual.vertex_colors) ** exponent)
+        return Paint(_shares(visual.vertex_colors))
     if visual.kind != "texture":
         return Paint()
-    material = visual.material
-    if isinstance(material, PBRMaterial):
-        texture = material.baseColorTexture
-        factor = material.baseColorFactor
-    else:
-        # In place of a texture that it does not have, trimesh puts 2 x 2 grey pixels.
-        texture = material.image if material.image and material.image.size != (2, 2) else None
-        # Exporters write a Kd of any value beside a texture, and mean the texture alone.
-        factor = material.diffuse if texture is None and "kd" in material.kwargs else None
-    layers = [
-        np.broadcast_to(_shares(layer) ** exponent, part.vertices.shape)
-        for layer in (factor, visual.vertex_attributes.get("color"))
-        if layer is not None
-    ]
-    colors = np.prod(layers, axis=0) if layers else None
+    is_gltf = isinstance(visual.material, PBRMaterial)
+    colors, texture = (_gltf_layers if is_gltf else _plain_layers)(part)
+    if colors is not None:
+        colors = np.broadcast_to(colors, part.vertices.shape)
     if texture is None or visual.uv is None:
         return Paint(colors)
     return Paint(colors, np.array(visual.uv), texture.convert("RGB"))
 
 
+def _gltf_layers(part: Any) -> tuple[np.ndarray | None, Image.Image | None]:
+    """The material's colour and the vertices' are linear, and both multiply the texture."""
+    material = part.visual.material
+    layers = material.baseColorFactor, part.visual.vertex_attributes.get("color")
+    given = [_shares(layer) ** (1 / GAMMA) for layer in layers if layer is not None]
+    return reduce(np.multiply, given) if given else None, material.baseColorTexture
+
+
+def _plain_layers(part: Any) -> tuple[np.ndarray | None, Image.Image | None]:
+    """Of OBJ and PLY. Exporters write a Kd of any value beside a texture or the vertices' colours,
+    and mean those alone."""
+    material = part.visual.material
+    # In place of a texture that it does not have, trimesh puts 2 x 2 grey pixels.
+    if material.image is not None and material.image.size != (2, 2):
+        return None, material.image
+    if "color" in part.vertex_attributes:
+        return _shares(part.vertex_attributes["color"]), None
+    return _shares(material.diffuse) if "kd" in material.kwargs else None, None
+
+
 def _shares(colors: np.ndarray) -> np.ndarray:
     """RGB from 0 to 1, of RGB or RGBA in any type."""
     rgb = np.asarray(colors)[..., :3]
-    return np.clip(rgb / (np.iinfo(rgb.dtype).max if rgb.dtype.kind == "u" else 1), 0, 1)
+    if rgb.dtype.kind == "u":
+        return rgb / np.iinfo(rgb.dtype).max
+    return np.clip(rgb / (255 if rgb.max() > 2 else 1), 0, 1)
 
 
 def _all_colors(paints: list[Paint], sizes: list[int]) -> np.ndarray | None:

@@ -17,7 +17,7 @@ from clutter_perception.messages.basics import SECOND, header_fields
 from clutter_perception.messages.images import jpeg_fields, read_color
 from clutter_perception.messages.scene import photo_fields
 from clutter_perception.nodes.clutter_segmenter import ClutterSegmenter
-from clutter_perception.nodes.common.conversions import cloud_message
+from clutter_perception.nodes.common.conversions import cloud_message, to_message
 from clutter_perception.nodes.common.scenes import listen_to_scenes
 from clutter_perception.segmentation import Label
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
@@ -85,9 +85,8 @@ def test_depth_and_colour_in_a_namespace_say_what_they_lack(ros):
     )
 
     send_until(ros, "their stamps are 3 s apart", depth, (color, late))
-    send_until(
-        ros, "not calibrated", depth, (color, on_time), (info, info_fields | {"k": np.zeros(9)})
-    )
+    blank = info_fields | {"k": np.zeros(9), "p": np.zeros(12)}
+    send_until(ros, "not calibrated", depth, (color, on_time), (info, blank))
     send_until(ros, lambda: clouds, depth, (color, on_time), (info, info_fields))
     assert (clouds[0].width, clouds[0].height) == (CAMERA.width, CAMERA.height)
     assert [field.name for field in clouds[0].fields] == [
@@ -186,3 +185,24 @@ def test_the_process_may_be_killed_and_restarted_while_time_jumps_back(
         process.send_signal(ending)
         assert process.wait(60) == status
     assert "Traceback" not in capfd.readouterr().err
+
+
+def test_tf_gives_the_level_by_default_and_a_wrong_matrix_gives_nothing(ros, scenes):
+    ros.start(ClutterSegmenter)
+    ros.node.transforms.send_static({("base_footprint", "camera"): CAMERA_TO_BASE})
+    (_, _, depth, _), (_, _, color, _), (_, _, info, _) = rgbd_records(1)
+    infos = ros.publisher(CameraInfo, "depth/camera_info")
+    images = [
+        (ros.publisher(Image, "depth/image"), to_message(Image, depth)),
+        (ros.publisher(Image, "color/image"), to_message(Image, color)),
+    ]
+    wrong = {"by columns": CAMERA.matrix.T, "another resolution": CAMERA.matrix * [[2], [2], [1]]}
+    for cause, matrix in wrong.items():
+        send_until(
+            ros, cause, (infos, to_message(CameraInfo, info | {"k": matrix.ravel()})), *images
+        )
+    assert not scenes
+    right = infos, to_message(CameraInfo, info)
+    send_until(ros, lambda: scenes and scenes[-1][0].up is not None, right, *images)
+    np.testing.assert_allclose(scenes[-1][0].up, CAMERA_TO_BASE[2, :3], atol=1e-6)
+    assert scenes[-1][0].floor_level == pytest.approx(-1.4)

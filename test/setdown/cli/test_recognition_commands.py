@@ -14,6 +14,8 @@ from clutter_perception.backbone import weights
 from clutter_perception.messages.clouds import cloud_fields
 from recognition.fused import cues
 from recognition.library import Library
+from recognition.recognizer import Recognizer, RecognizerSettings
+from setdown.api import name_objects
 from setdown.bags.message_types import CLOUD
 from setdown.bags.writer import BagWriter
 from setdown.simulation.meshes import cylinder
@@ -73,6 +75,10 @@ def test_enrol_list_show_recognize_and_remove(tmp_path, capsys):
         400,
         3,
     )
+
+    pixels = scene.frame.colors, scene.frame.points[..., 2], scene.frame.photo.camera.matrix
+    from_python = name_objects(*pixels, Recognizer(RecognizerSettings(str(library), "sift-vfh")))
+    assert {found.name for found in from_python} == {"crème box", None, "a/ball"}
 
     assert run("objects", "show", "a/ball", "--objects", library, "--out", out) == 0
     assert cv2.imread(str(out / "views.png")).any()

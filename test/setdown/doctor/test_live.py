@@ -13,7 +13,7 @@ def test_each_fault_is_named(ros, capsys):
     depth, _, info = (record[2] for record in rgbd_records(1))
     ros.publisher(Image, "/depth", latched=True).publish(to_message(Image, depth))
     ros.publisher(CameraInfo, "/info", latched=True).publish(
-        to_message(CameraInfo, info | {"k": np.zeros(9)})
+        to_message(CameraInfo, info | {"k": np.zeros(9), "p": np.zeros(12)})
     )
     ros.node.transforms.send_static({("base", "head"): CAMERA_TO_BASE})
     ros.publisher(String, "/chatter", reliable=False)

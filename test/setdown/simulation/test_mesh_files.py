@@ -1,5 +1,7 @@
 """Meshes as other programs save them."""
 
+import re
+
 import numpy as np
 import pytest
 import trimesh
@@ -77,6 +79,16 @@ def test_an_objs_colour_is_in_its_material(tmp_path, use, material):
     files = {"a.OBJ": f"mtllib a.mtl\n{use}{TRIANGLE}", "a.mtl": f"newmtl m\n{material}\n"}
     save(tmp_path / "mesh", files | {"print.png": PRINT, "../maps/far.png": PRINT})
     np.testing.assert_allclose(colors_of(tmp_path / "mesh/a.OBJ"), [ORANGE] * 3, atol=0.01)
+
+
+@pytest.mark.parametrize("orange", ["1 0.4 0", "255 102 0"])
+def test_an_objs_vertex_colours_go_before_its_plain_material(tmp_path, orange):
+    painted = re.sub(r"(?m)^v .*", rf"\g<0> {orange}", TRIANGLE)
+    save(
+        tmp_path,
+        {"a.obj": f"mtllib a.mtl\nusemtl m\n{painted}", "a.mtl": "newmtl m\nKd 0.7 0.7 0.7"},
+    )
+    np.testing.assert_allclose(colors_of(tmp_path / "a.obj"), [ORANGE] * 3, atol=0.01)
 
 
 def test_a_plys_colour_may_be_in_a_texture(tmp_path):
