@@ -60,6 +60,8 @@ class Camera:
             distortion: The coefficients in OpenCV's order. Zeros may follow them.
             model: Any usual name of the distortion model. With none, it is OpenCV's.
         """
+        if width <= 0 or height <= 0:
+            raise InputError(f"the camera is calibrated for {width}x{height} pixels")
         (fx, _, cx), (_, fy, cy), _ = _as_matrix(matrix).tolist()
         return cls(width, height, fx, fy, cx, cy, *_as_lens(distortion, model))
 
@@ -192,6 +194,7 @@ def _along_rays(rays: np.ndarray, depth: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
+@np.errstate(over="ignore")
 def _rays(camera: Camera) -> np.ndarray:
     pixels = np.stack(
         np.meshgrid(np.arange(camera.width), np.arange(camera.height)), axis=-1

@@ -16,6 +16,7 @@ CHANNEL_NAMES = (
 INTENSITY_NAMES = ("intensity", "intensities", "scalar_intensity")
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def frame_from_columns(
     columns: Mapping[str, np.ndarray], shape: tuple[int, ...], path: Path
 ) -> Frame:
@@ -28,8 +29,7 @@ def frame_from_columns(
         raise InputError(
             f"{path} needs the fields x, y and z, but has {', '.join(columns) or 'none'}"
         )
-    with np.errstate(over="ignore", invalid="ignore"):
-        points = np.stack([columns[axis] for axis in "xyz"], axis=-1).astype(np.float32)
+    points = np.stack([columns[axis] for axis in "xyz"], axis=-1).astype(np.float32)
     # Many tools write a missing reading as (0, 0, 0).
     points[~np.isfinite(points).all(axis=-1) | ~points.any(axis=-1)] = np.nan
     intensity = next(

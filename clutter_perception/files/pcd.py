@@ -17,6 +17,8 @@ from clutter_perception.frame import Frame
 
 LONGEST_HEADER = 200
 """Lines, comments included."""
+TYPES = {(kind, size): f"<{kind.lower()}{size}" for kind in "FIU" for size in "1248"}
+"""NumPy's name for each TYPE and SIZE."""
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,13 @@ def _read_header(stream: BinaryIO, path: Path) -> Header:
             strict=True,
         )
         record = np.dtype(
-            [("", f"<{kind.lower()}{size}", (int(count),)) for _, kind, size, count in layout]
+            [("", TYPES[kind.upper(), size], (int(count),)) for _, kind, size, count in layout]
         )
         width = int(entries["WIDTH"][0])
         height = int(entries.get("HEIGHT", ["1"])[0])
         claimed = int(entries.get("POINTS", [str(width * height)])[0])
         viewpoint = np.array(entries.get("VIEWPOINT", ["0"] * 3)[:3], dtype=float).reshape(3)
-    except (ValueError, TypeError, IndexError) as error:
+    except (ValueError, TypeError, LookupError) as error:
         raise InputError(
             f"{path} has a header whose fields, types and sizes do not agree: {error}"
         ) from error

@@ -33,7 +33,14 @@ def read_ply(path: Path) -> Frame:
         loaded = _load(header, wanted, read_body(path, header))
         tables = {one.name: _columns(loaded, one) for one in wanted if one.size}
         vertices = tables["vertex"]
-    except (AttributeError, IndexError, KeyError, NameError, TypeError, ValueError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        NameError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise InputError(f"{path} is damaged or cut off: {error}") from error
     frame = frame_from_columns(vertices, (count,), path)
     if header.textures and (uv := _uv(vertices, loaded)) is not None:

@@ -33,10 +33,15 @@ class StreamJudge:
 
     def __init__(self) -> None:
         self._passed: tuple[str, ScanSettings] | None = None
+        self._had_surface = False
 
     def check(self, frame: Frame, settings: ScanSettings) -> None:
-        """As `check_scan`."""
-        if self._passed != (frame.frame_id, settings):
+        """As `check_scan`. Of views with no surface, which give no spot, only the first must pass."""
+        source = frame.frame_id, settings
+        if source == self._passed and self._had_surface:
+            return
+        has_surface = bool(find_surfaces(frame))
+        if has_surface or source != self._passed:
             check_scan(frame, settings, bool(frame.origin.any()) or frame.photo is not None)
-            if find_surfaces(frame):
-                self._passed = frame.frame_id, settings
+            self._passed = source
+            self._had_surface = has_surface

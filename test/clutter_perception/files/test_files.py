@@ -136,6 +136,8 @@ BROKEN = {
     "the limit is": ("a.pcd", pcd(shape=(1, 10**9))),
     "WIDTH x HEIGHT": ("a.pcd", pcd().replace(b"POINTS 12", b"POINTS 11")),
     "do not agree": ("a.pcd", pcd().replace(b"SIZE 4 4 4", b"SIZE 4 4")),
+    "agree: .*'A'": ("a.pcd", pcd().replace(b"TYPE F", b"TYPE A")),
+    "agree: .*'0'": ("a.pcd", pcd().replace(b"TYPE F", b"TYPE 0")),
     "fields x, y and z": ("a.pcd", pcd().replace(b"x y z", b"a b c")),
     "DATA zip": ("a.pcd", pcd().replace(b"binary", b"zip")),
     "damaged or cut off": ("a.ply", ply("binary_little_endian")[:-9]),

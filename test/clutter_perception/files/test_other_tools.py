@@ -169,6 +169,13 @@ def test_ply_clouds(tmp_path, form):
     np.testing.assert_array_equal(frame.colors, TINTS)
 
 
+def test_a_face_of_endless_length_is_damage(tmp_path):
+    header = FACES + "property list uchar float texcoord\n"
+    content = ply_bytes(XYZ, "ascii", b"comment TextureFile a.png\n", header, 2 * b"inf 0 1 2\n")
+    with pytest.raises(InputError, match="damaged"):
+        read_frame(save(tmp_path, {"a.ply": content}) / "a.ply")
+
+
 def test_pcls_camera_is_the_viewpoint(tmp_path):
     moved = dict(zip("xyz", (POINTS + np.float32([3, 2, 0])).T, strict=True))
     content = ply_bytes(moved, more_header=CAMERA_ELEMENT, more=struct.pack("<3f", 3, 2, 0))
@@ -204,11 +211,12 @@ ALIASES = "a: &a [1, 1]\n" + "".join(
         ("camera.yaml", ALIASES + f"K: *{'a' * 39}", "more than 16 numbers"),
         ("camera.json", "[" * 100_000, "not valid JSON"),
         ("camera.json", '{"K": [1' + "0" * 400 + "]}", "must hold numbers"),
+        ("camera.json", PARTS | {"width": 240, "height": 0}, "240x0 pixels"),
         ("camera.txt", "200 0 119.5 0 200", "holds 5 numbers"),
         ("camera.npy", np.array([None] * 9), "not a readable array"),
         ("camera.yaml", ros_camera(distortion_model="ftheta", D=[1, 2]), "model 'ftheta'"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_damaged_camera_file_is_refused_by_name(tmp_path, name, content, cause):
     save(tmp_path, {"rgb.png": COLOR, "depth.png": DEPTH, name: content})
