@@ -29,6 +29,10 @@
     model: ""
     # which of the listed surfaces to use, from 0, even the floor; -1 for the work surface (-1 to 99)
     surface: -1
+    # offer spots even with no usable colour, where paper and flat things cannot be seen
+    geometry_only: false
+    # a folder with DINOv2-small's model.safetensors, in place of the hub's copy
+    weights: ""
     # metres in one unit of the depth or the cloud, such as 0.001 (1000 means the same); 0: millimetres for integers, metres for floats (0 to 1e+06)
     depth_scale: 0.0
     # whether depth is measured along the camera's axis or along each ray; auto: the axis, unless that bends what is flat (auto, axis, ray)
