@@ -57,7 +57,7 @@ def _read_xml(path: Path) -> Any:
 def _read_text(path: Path) -> Any:
     """Rows of numbers, as saved or as printed; or 'name: value' lines, as of an echoed message."""
     text = re.sub("#.*", "", path.read_text(encoding="utf-8-sig", errors="replace"))
-    return read_yaml(path) if ":" in text else re.findall(r"[^\s,;\[\]]+", text)
+    return read_yaml(path) if ":" in text else re.findall(r'[^\s,;"\[\]]+', text)
 
 
 def _read_matlab(path: Path) -> Any:

@@ -36,7 +36,7 @@ class StreamJudge:
         self._had_surface = False
 
     def check(self, frame: Frame, settings: ScanSettings) -> None:
-        """As `check_scan`. Of views with no surface, which give no spot, only the first must pass."""
+        """As `check_scan`. After the first, a view with no surface has only its units checked."""
         source = frame.frame_id, settings
         if source == self._passed and self._had_surface:
             return
@@ -45,3 +45,5 @@ class StreamJudge:
             check_scan(frame, settings, bool(frame.origin.any()) or frame.photo is not None)
             self._passed = source
             self._had_surface = has_surface
+        elif not settings.depth_scale:
+            check_units(frame)

@@ -10,7 +10,8 @@ from setdown.options import finite
 def add_recognition_options(
     parser: argparse.ArgumentParser, method_option: str = "--recognizer", required: bool = False
 ) -> None:
-    objects, method, weights, min_score = RecognizerSettings.tunables().values()
+    """The parser needs a --weights too, which the segmenter shares."""
+    objects, method, _, min_score = RecognizerSettings.tunables().values()
     group = parser.add_argument_group("naming objects")
     group.add_argument("--objects", metavar="LIBRARY", required=required, help=objects.description)
     choices = f": {', '.join(method.choices)}"
@@ -20,9 +21,6 @@ def add_recognition_options(
         metavar="M",
         default=method.default,
         help=method.description + choices,
-    )
-    group.add_argument(
-        "--weights", metavar="DIR", default=weights.default, help=weights.description
     )
     group.add_argument(
         "--min-score",

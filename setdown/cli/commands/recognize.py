@@ -27,6 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a grey image the size of the depth: 0, or a number for each object",
     )
     surface = SegmenterSettings.tunables()["surface"]
+    weights = SegmenterSettings.tunables()["weights"]
+    parser.add_argument(
+        "--weights", metavar="DIR", default=weights.default, help=weights.description
+    )
     parser.add_argument(
         "--surface", type=int, default=surface.default, metavar="N", help=surface.description
     )
@@ -36,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     frame = frame_from(args)
     labels = None if args.segments is None else read_grey(args.segments)
     recognizer = recognizer_from(args)
-    segmenter = Segmenter(SegmenterSettings(surface=args.surface))
+    segmenter = Segmenter(SegmenterSettings(surface=args.surface, weights=args.weights))
     assert recognizer is not None
     watch = Stopwatch()
     with watch.stage("segment"):

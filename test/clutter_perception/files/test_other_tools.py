@@ -49,7 +49,7 @@ CAMERAS = {
     "cam.yaml": {"Camera.fx": 200, "Camera.fy": 200, "Camera.cx": 119.5, "Camera.cy": 89.5},
     "cam_K.txt": "\ufeff# pixels\r\n2e2 0 119.5\r\n0 200 89.5\r\n0 0 1\r\n\r\n",
     "camera-intrinsics.txt": str(MATRIX),
-    "intrinsics.csv": "200,200,119.5,89.5",
+    "intrinsics.csv": '"200";"200";"119.5";"89.5"',
     "K.npy": MATRIX,
 }
 

@@ -70,7 +70,7 @@ def test_a_cloud_in_the_robots_frame_needs_the_sensors_place(desk, tmp_path, cap
     words = "plan", tmp_path / "world.pcd", "--footprint", 0.06, "--out", tmp_path
     assert run(*words) == 2
     assert "--sensor-at" in capsys.readouterr().err
-    assert run(*words, "--sensor-at", 0, 0, 1.35) == 0
+    assert run(*words, "--sensor-at", 0, 0, 1.35, "--geometry-only") == 0
     found = json.loads((tmp_path / "result.json").read_text())
     assert found["surfaces"][0]["plane"] == pytest.approx([0, 0, 1, -HEIGHT], abs=0.02)
     assert found["candidates"]
