@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from tqdm import tqdm
@@ -96,12 +97,11 @@ def _describe(library: Library, enrolment: Enrolment, weights: str) -> None:
 
 
 def _read_all(paths: list[Path], args: argparse.Namespace) -> list[tuple[View, Size]]:
-    segmenter = Segmenter(SegmenterSettings())
     found = []
     problems = []
     for path in tqdm(paths, "reading", unit="view", delay=1, leave=False):
         try:
-            found += _read(path, segmenter, args)
+            found += _read(path, args)
         except InputError as error:
             problems.append(str(error) if str(path) in str(error) else f"{path}: {error}")
             if not isinstance(error, NoObject) or len(problems) > MOST_PASSED_OVER * len(paths):
@@ -111,18 +111,24 @@ def _read_all(paths: list[Path], args: argparse.Namespace) -> list[tuple[View, S
     return found
 
 
-def _read(path: Path, segmenter: Segmenter, args: argparse.Namespace) -> list[tuple[View, Size]]:
+@cache
+def _segmenter(weights: str) -> Segmenter:
+    """Made on first use, since a mesh needs none."""
+    return Segmenter(SegmenterSettings(weights=weights))
+
+
+def _read(path: Path, args: argparse.Namespace) -> list[tuple[View, Size]]:
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if is_bag(path):
         settings = read_settings(args, BagSettings), read_settings(args, SensorSettings)
-        return list(_turntable(path, segmenter, settings))
+        return list(_turntable(path, _segmenter(args.weights), settings))
     if mesh := find_mesh(path):
         return _render(mesh, read_settings(args, MeshSettings))
     frame = frame_from(args, path)
     masks = sorted(path.glob("[Mm][Aa][Ss][Kk].[Pp][Nn][Gg]"))
     mask = read_grey(masks[0]) if masks else None
-    return [cut_out_object(frame, segmenter.segment(frame), mask)]
+    return [cut_out_object(frame, _segmenter(args.weights).segment(frame), mask)]
 
 
 def _render(path: Path, settings: MeshSettings) -> list[tuple[View, Size]]:
