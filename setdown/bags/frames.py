@@ -124,7 +124,7 @@ class FrameSource:
                 f"the points do not have the axes of {named_frame}, but of {frame.frame_id}"
             ] = None
         if frame.colors is None:
-            self.notes["there is no colour, so flat things such as paper may be missed"] = None
+            self.notes["there is no colour, so flat things such as paper cannot be seen"] = None
         return (
             frame if self._robot is None else without_robot(frame, self._robot, settings, lookup)[0]
         )

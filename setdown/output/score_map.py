@@ -35,7 +35,7 @@ def score_picture(plan: Plan, robot: np.ndarray, robot_name: str = "robot") -> n
     """
     picture = np.full((HEIGHT + 3 * LINE + 12, WIDTH, 3), INK, np.uint8)
     if plan.table_map is None or plan.scores is None:
-        text = "no surface to place on"
+        text = "no cell was scored"
         write(picture, text, (WIDTH - text_width(text)) / 2, len(picture) / 2)
         return picture
     view = picture[:HEIGHT]
