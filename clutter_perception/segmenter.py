@@ -31,6 +31,7 @@ from clutter_perception.surfaces import PlaneDetection
 from clutter_perception.surfaces.evidence import WALL
 from clutter_perception.surfaces.glass import sees_through_glass
 from clutter_perception.surfaces.range_image import RangeImage, to_range_image
+from clutter_perception.surfaces.ranking import is_laden
 from clutter_perception.surfaces.tracking import PlaneTracker
 
 AUTOMATIC = -1
@@ -129,7 +130,8 @@ class Segmenter:
             raise InputError(
                 f"there is no surface {self._chosen}: the scan shows {count}, numbered from 0"
             )
-        if not count or (is_automatic and detection.doubt == WALL):
+        is_wall = is_automatic and detection.doubt == WALL
+        if not count or (is_wall and not _may_bear_objects(detection, chances)):
             return _with_no_surface(frame, range_image, chances, detection.doubt or NO_SURFACE)
 
         others = list(detection.surfaces)
@@ -182,13 +184,24 @@ class Segmenter:
         return (None, fault) if fault else (semantics, "")
 
 
+def _shows_a_top(chances: np.ndarray) -> bool:
+    return bool(np.mean(chances[..., Semantic.SURFACE] > 0.5) > TOP_IN_VIEW)
+
+
+def _may_bear_objects(detection: PlaneDetection, chances: np.ndarray | None) -> bool:
+    """Whether a plane that looks like a wall may be a plain table after all. It then gets no spot,
+    but labels, so that what stands on it can be named."""
+    has_objects = is_laden(detection.levels[0], detection.range_image)
+    return has_objects and not (chances is not None and _shows_a_top(chances))
+
+
 def _with_no_surface(
     frame: Frame, range_image: RangeImage, chances: np.ndarray | None, refusal: str
 ) -> Segmentation:
     """Nothing is bare. If the picture shows a top that the depth does not, such as a polished black
     one, the things that it shows are still clutter."""
     labels = np.zeros(frame.shape, np.uint8)
-    if chances is not None and np.mean(chances[..., Semantic.SURFACE] > 0.5) > TOP_IN_VIEW:
+    if chances is not None and _shows_a_top(chances):
         is_thing = np.append(chances[..., THING_CLASSES].sum(axis=-1) > 0.5, False)
         labels[is_thing[range_image.cell_of_point].reshape(frame.shape)] = Label.CLUTTER
         refusal = NO_DEPTH

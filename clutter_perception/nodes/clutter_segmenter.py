@@ -13,7 +13,6 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from setdown_interfaces.msg import Photo, Scene
 from std_msgs.msg import String
 
-from clutter_perception.files.limits import check_readings
 from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import SECOND
 from clutter_perception.messages.clouds import read_cloud
@@ -28,7 +27,14 @@ from clutter_perception.nodes.common.throughput import keep_freed_memory, share_
 from clutter_perception.robot.description import Robot
 from clutter_perception.segmentation import LABEL_COLORS, Segmentation
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
-from clutter_perception.sensor import SensorSettings, Shot, locate, read_rgbd, without_robot
+from clutter_perception.sensor import (
+    Intake,
+    SensorSettings,
+    Shot,
+    read_points,
+    read_rgbd,
+    without_robot,
+)
 from clutter_perception.settings import Settings, setting
 
 TF_WAIT = 0.3
@@ -61,6 +67,7 @@ class ClutterSegmenter(SetdownNode):
         super().__init__(**options)
         self._segmenter = Segmenter(self.settings(SegmenterSettings))
         self._tf = self.transforms
+        self._intake = Intake(self._tf.send_static)
         self._robot: Robot | None = None
         self._infos: dict[str, CameraInfo] = {}
         self._last_stamp_ns = 0
@@ -145,7 +152,7 @@ class ClutterSegmenter(SetdownNode):
         if self._photo.has_publisher and any(field.name == "u" for field in cloud.fields):
             self._pair_cloud(0, cloud)
         else:
-            self._worker.submit(lambda _: read_cloud(cloud))
+            self._worker.submit(lambda _: read_points(cloud, self.settings(SensorSettings)))
 
     def _pair_cloud(self, stream: int, message: Any) -> None:
         if pair := self._cloud_and_photo.add(stream, message):
@@ -186,8 +193,7 @@ class ClutterSegmenter(SetdownNode):
         settings = self.settings(SensorSettings)
         segmenter = self._segmenter
         lookup = partial(self._lookup_by, time.monotonic() + TF_WAIT)
-        frame = locate(read(lookup), settings, lookup)
-        check_readings(frame, "the scan")
+        frame = self._intake.take(read(lookup), settings, lookup)
         if self._robot is not None:
             frame, lost = without_robot(frame, self._robot, settings, lookup)
             self._warn_if(

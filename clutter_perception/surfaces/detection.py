@@ -72,7 +72,7 @@ def detect_planes_in(
         first = ranked[0]
         is_above_floor = is_raised(first, frame, range_image)
         is_close_up = is_laden(first, range_image) and first.extent < CLOSE_UP
-        doubt = doubt_about(appearance, is_above_floor, is_close_up) or doubt
+        doubt = doubt_about(appearance, is_above_floor, is_close_up, frame.up is not None) or doubt
     surfaces = tuple(level.surface(is_floor=level is floor) for level in ranked)
     return PlaneDetection(range_image, tuple(ranked), surfaces, doubt)
 

@@ -9,7 +9,7 @@ from clutter_perception.semantics import Semantic
 from clutter_perception.surfaces.planes import Plane
 from clutter_perception.surfaces.range_image import RangeImage
 
-WALL = "wall: the plane that faces the sensor looks like a wall or a door, not a table"
+WALL = "wall: the plane that faces the sensor looks like a wall or a door, not a table; if it is level, give --up"
 
 
 class Appearance(NamedTuple):
@@ -35,16 +35,17 @@ class Appearance(NamedTuple):
         return self.table + self.floor + 0.3 * self.soft
 
 
-def doubt_about(appearance: Appearance, is_raised: bool, is_close_up: bool) -> str:
+def doubt_about(appearance: Appearance, is_raised: bool, is_close_up: bool, is_level: bool) -> str:
     """Why a plane that is not the floor is still no work surface, or ''.
 
     Args:
         appearance: What the picture shows of it.
         is_raised: Whether TF, or something seen beneath it, shows that it is above the floor.
         is_close_up: Whether things stand on it, and no more of it shows than a table has.
+        is_level: Whether up was given, so that it cannot be a wall.
     """
-    table = appearance.table + appearance.floor * is_raised
-    if appearance.upright > max(table, appearance.soft, 0.3):
+    table = appearance.table + appearance.floor * is_raised + appearance.upright * is_level
+    if not is_level and appearance.upright > max(table, appearance.soft, 0.3):
         return WALL
     if appearance.soft > max(table, 0.3):
         return "soft: the level surface in view looks like a seat or a bed, not a table"

@@ -41,7 +41,7 @@ def with_laid_mat(
     middle = table.center + np.append(rng.uniform(-0.8, 0.8, 2) * room, 0)
     pose = rigid(translation=middle) @ turn("z", rng.normal(0, 0.04))
     thickness = log_uniform(rng, 0.0008, 0.004)
-    mat = box(*size, thickness)
+    mat = box(size[0], size[1], thickness)
     mat = replace(mat, uv=mat.vertices[:, :2] / rng.uniform(0.4, 1.3))
     finishes = {
         patterns.finish_of(patterns.weave, rng): 4.0,

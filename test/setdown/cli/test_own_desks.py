@@ -10,7 +10,6 @@ import pytest
 from support.commands import run
 
 from clutter_perception.camera import Camera
-from clutter_perception.classifier import training
 from clutter_perception.messages.basics import SECOND, header_fields
 from clutter_perception.messages.camera_info import camera_info_fields
 from clutter_perception.messages.images import image_fields
@@ -33,7 +32,6 @@ RECIPE = Recipe(0.3, 0.74, "rectangle", (0.7, 1.0), glass=False, clear=False, fr
 
 @pytest.fixture(autouse=True)
 def small_training_sets(monkeypatch):
-    monkeypatch.setattr(training, "FEWEST_STEPS", 2)
     monkeypatch.setattr(comparison, "FOLD_POINTS", 300)
     monkeypatch.setattr(for_paper, "TRAINING_POINTS", 600)
 
