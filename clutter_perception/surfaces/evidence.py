@@ -10,6 +10,8 @@ from clutter_perception.surfaces.planes import Plane
 from clutter_perception.surfaces.range_image import RangeImage
 
 WALL = "wall: the plane that faces the sensor looks like a wall or a door, not a table; if it is level, give --up"
+LEAST_IF_RAISED, LEAST_IF_CLOSE, LEAST = 0.2, 0.6, 0.92
+"""How much a plane must look like a table. The less else speaks for it, the more."""
 
 
 class Appearance(NamedTuple):
@@ -49,7 +51,7 @@ def doubt_about(appearance: Appearance, is_raised: bool, is_close_up: bool, is_l
         return WALL
     if appearance.soft > max(table, 0.3):
         return "soft: the level surface in view looks like a seat or a bed, not a table"
-    if table < (0.2 if is_raised or is_close_up else 0.6):
+    if table < (LEAST_IF_RAISED if is_raised else LEAST_IF_CLOSE if is_close_up else LEAST):
         return (
             "surface: nothing shows that the level surface in view is a table and not the floor; "
             "bring its edge into view, give floor_frame, or choose it as surface 0"
