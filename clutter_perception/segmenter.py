@@ -32,6 +32,7 @@ from clutter_perception.surfaces.evidence import WALL
 from clutter_perception.surfaces.glass import sees_through_glass
 from clutter_perception.surfaces.range_image import RangeImage, to_range_image
 from clutter_perception.surfaces.ranking import is_laden
+from clutter_perception.surfaces.support_planes import SupportPlane
 from clutter_perception.surfaces.tracking import PlaneTracker
 
 AUTOMATIC = -1
@@ -140,16 +141,7 @@ class Segmenter:
         if isinstance(self._model, Model):
             level = detection.levels[self._chosen]
             top = view_tabletop(frame, range_image, level)
-            bare, on_surface, glass = _classify(self._model, top, semantics)
-            stream.belief = filter_over_time(Belief(top, bare, frame.stamp_ns), stream.belief)
-            bare = stream.belief.bare
-            mirroring = np.zeros(range_image.shape, bool)
-            if chances is not None:
-                mirroring = find_mirroring(top, level, chances)
-                covered = (1 - bare) * top.could_be_bare
-                hazards = HazardMap(range_image.grid, np.array([covered, glass]))
-            standing = (on_surface > 0.5) | top.over_surface
-            labels, probability = label_points(top, bare, standing, mirroring)
+            labels, probability, hazards = _label(self._model, top, level, semantics, frame, stream)
         else:
             labels, probability = label_scan(frame, surface, self.settings.method, self._model)
 
@@ -206,6 +198,28 @@ def _with_no_surface(
         labels[is_thing[range_image.cell_of_point].reshape(frame.shape)] = Label.CLUTTER
         refusal = NO_DEPTH
     return Segmentation((), labels, np.zeros(frame.shape, np.float32), refusal)
+
+
+def _label(
+    model: Model,
+    top: Tabletop,
+    level: SupportPlane,
+    semantics: SemanticMap | None,
+    frame: Frame,
+    stream: _Stream,
+) -> tuple[np.ndarray, np.ndarray, HazardMap | None]:
+    """Each point's label and probability by the default method, and the hazards."""
+    bare, on_surface, glass = _classify(model, top, semantics)
+    stream.belief = filter_over_time(Belief(top, bare, frame.stamp_ns), stream.belief)
+    bare = stream.belief.bare
+    standing = (on_surface > 0.5) | top.over_surface
+    if semantics is None:
+        return *label_points(top, bare, standing, np.zeros_like(standing)), None
+    is_thing = semantics.is_thing
+    standing |= is_thing & top.beside_surface
+    mirroring = find_mirroring(top, level, is_thing)
+    hazards = HazardMap(top.range_image.grid, np.array([(1 - bare) * top.could_be_bare, glass]))
+    return *label_points(top, bare, standing, mirroring), hazards
 
 
 def _classify(model: Model, top: Tabletop, semantics: SemanticMap | None) -> np.ndarray:

@@ -6,7 +6,6 @@ import numpy as np
 from clutter_perception.classifier.tabletop import Tabletop
 from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.segmentation import Label
-from clutter_perception.semantics import THING_CLASSES, Semantic
 from clutter_perception.surfaces.outlines import depth_inside
 from clutter_perception.surfaces.support_planes import SupportPlane
 
@@ -146,14 +145,12 @@ def _label(
             labels[index] = Label.CLUTTER
 
 
-def find_mirroring(top: Tabletop, level: SupportPlane, chances: np.ndarray) -> np.ndarray:
+def find_mirroring(top: Tabletop, level: SupportPlane, is_thing: np.ndarray) -> np.ndarray:
     """bool: the cells that read beneath the surface, though the picture shows a thing on it.
 
     A screen or a glazed bowl mirrors the room, and the depth is that of the mirror image.
-    `chances` are each cell's probabilities of the `Semantic` classes.
     """
-    cells = np.flatnonzero(top.below)
-    cells = cells[chances.reshape(-1, len(Semantic))[cells][:, THING_CLASSES].sum(axis=1) > 0.5]
+    cells = np.flatnonzero((top.below > 0) & is_thing)
     places = level.local(top.range_image.points.reshape(-1, 3)[cells])
     eye = level.local(top.range_image.origin)
     x, y, _ = eye + (places - eye) * eye[2] / (eye[2] - places[2])

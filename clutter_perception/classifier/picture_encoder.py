@@ -22,7 +22,7 @@ PATCHES_PER_SECOND = 600
 """That a stream may have encoded again. It takes about a seventh of one core."""
 BATCH_TIME = 0.095
 """The least seconds between two such updates, since each has a cost of its own."""
-LEAST_CHANGE, MOST_NOISE = 2.5, 8.0
+LEAST_CHANGE, MOST_NOISE = 2.5, 5.0
 """Levels of RGB, in the mean of a quarter patch, that count as a change: in a quiet picture, and
 in the noisiest."""
 MOST_GAIN = 1.2
@@ -173,8 +173,11 @@ def _gain(now: np.ndarray, before: np.ndarray) -> np.ndarray:
 
 def _changed(now: np.ndarray, before: np.ndarray) -> np.ndarray:
     """bool, for each patch, from two pictures' `_quarter_means`."""
-    red, green, blue = cv2.split(np.abs(now - before * _gain(now, before)))
+    differences = now - before * _gain(now, before)
+    red, green, blue = cv2.split(np.abs(differences))
     changes = np.maximum(np.maximum(red, green), blue)
-    threshold = np.clip(5 * np.median(changes), LEAST_CHANGE, MOST_NOISE)
+    # Noise differs from each quarter patch to the next, as a change of light or a sheet does not.
+    noise = np.median(np.abs(differences[::2, 1:] - differences[::2, :-1]))
+    threshold = np.clip(5 * noise, LEAST_CHANGE, MOST_NOISE)
     rows, columns = changes.shape
     return (changes > threshold).reshape(rows // 2, 2, columns // 2, 2).any(axis=(1, 3))

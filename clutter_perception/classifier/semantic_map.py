@@ -9,7 +9,7 @@ import numpy as np
 from clutter_perception.backbone.dinov2 import WIDTH
 from clutter_perception.backbone.picture import Picture
 from clutter_perception.classifier.semantic_head import as_image
-from clutter_perception.semantics import BARE_CLASSES, Semantic
+from clutter_perception.semantics import BARE_CLASSES, THING_CLASSES, Semantic
 from clutter_perception.surfaces.range_image import RangeImage
 
 LEAST_SPREAD = 0.03
@@ -47,6 +47,11 @@ class SemanticMap:
         """(rows, columns, classes): the probability of each `Semantic` class."""
         odds = np.exp(self.cell_logits.clip(-30, 30))
         return odds / (odds @ np.ones((len(Semantic), 1), np.float32))
+
+    @property
+    def is_thing(self) -> np.ndarray:
+        """bool (rows, columns): the cell looks like something that lies or stands about."""
+        return self.chances @ np.isin(list(Semantic), THING_CLASSES).astype(np.float32) > 0.5
 
     @property
     def unchecked(self) -> np.ndarray:

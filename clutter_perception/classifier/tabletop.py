@@ -20,6 +20,8 @@ RIM = 0.03
 TALLEST, OVERHANG = 0.9, 0.7
 """Metres. Clutter ends this high. It and the surface end this far outside the flat part that
 geometry alone found."""
+UNREAD = 0.4
+"""Metres of a dark or polished top that may be missing from that part."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,11 @@ class Tabletop:
     @cached_property
     def could_be_bare(self) -> np.ndarray:
         return self.zone | (self.near > 0) & (self.inside > -OVERHANG)
+
+    @property
+    def beside_surface(self) -> np.ndarray:
+        """The cells near enough to that outline to be on a part of the top that gave no depth."""
+        return self.could_stand & (self.inside > -UNREAD)
 
     @property
     def over_surface(self) -> np.ndarray:

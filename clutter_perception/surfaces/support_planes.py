@@ -23,6 +23,9 @@ FEWEST_CELLS = 30
 """Of the range image, for a plane that has no surfels."""
 APART = 0.08
 """Metres from every plane that was found, for such a cell."""
+STRADDLING = 0.2
+"""The share of its range by which the cells around such a one may differ."""
+BOX = np.ones((3, 3), np.uint8)
 BOW = 0.012
 """Metres that a plane's far parts may bend beyond their usual tolerance."""
 
@@ -125,7 +128,11 @@ def missed_planes(
 
     A top that is far, crowded or seen at a slant has readings, but too few together for surfels.
     """
-    chosen = looks_like_table & (range_image.counts > 0)
+    spread = cv2.morphologyEx(cv2.patchNaNs(range_image.ranges.copy()), cv2.MORPH_GRADIENT, BOX)
+    next_to_hole = cv2.dilate((range_image.counts == 0).view(np.uint8), BOX).view(bool)
+    # The mean of a cell that straddles an edge floats between the table and the floor.
+    is_whole = next_to_hole | (spread < STRADDLING * range_image.ranges)
+    chosen = looks_like_table & (range_image.counts > 0) & is_whole
     points = range_image.points[chosen].astype(float)
     ranges = range_image.ranges[chosen].astype(float)
     for level in found:

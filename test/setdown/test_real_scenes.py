@@ -9,19 +9,19 @@ import pytest
 
 from setdown.cli.main import main
 
+SAFE = {"best": 100, "safe": 100}
 FLOORS = {
-    "desks": {
-        "surface": 95.5,
-        "clutter": 98,
-        "flat": 97,
+    "desks tables": {
+        "surface": 97.5,
+        "clutter": 96.3,
+        "flat": 93.3,
         "clear": 98.5,
-        "background": 99,
-        "best": 100,
-        "safe": 99.5,
-        "found": 87.5,
-    },
-    "osd": {"surface": 99.5, "clutter": 98.7, "best": 100, "safe": 99.5, "found": 100},
-    "rooms": {"best": 100, "safe": 99.5, "found": 100},
+        "background": 99.3,
+    }
+    | SAFE
+    | {"found": 93},
+    "osd": {"surface": 99.5, "clutter": 98.7, "found": 100} | SAFE,
+    "rooms": {"found": 100} | SAFE,
 }
 
 
@@ -31,7 +31,7 @@ def test_figures(data, tmp_path, name):
     score = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(score)
     figures = defaultdict(list)
-    for scene in sorted((data / name).iterdir()):
+    for scene in sorted(path for folder in name.split() for path in (data / folder).iterdir()):
         source = scene / "cloud.pcd" if (scene / "cloud.pcd").exists() else scene
         size = ["--footprint", str(score.FOOTPRINT), "--height", str(score.HEIGHT)]
         assert main(["plan", str(source), *size, "--out", str(tmp_path)]) == 0

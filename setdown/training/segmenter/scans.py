@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clutter_perception.frame import Frame
+from clutter_perception.geometry import rigid
 from clutter_perception.semantics import UNLABELLED, Semantic
 from setdown.simulation.assets import Assets
 from setdown.simulation.color_camera import Optics
@@ -14,6 +15,7 @@ from setdown.simulation.contents.palette import pick
 from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
 from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.lidar import Lidar, sense_sweep
+from setdown.simulation.materials import GAMMA, Material
 from setdown.simulation.meshes import turn
 from setdown.simulation.observation import Observation
 from setdown.simulation.scene import Body, Kind, Scene
@@ -68,7 +70,7 @@ def simulated_scans(count: int, assets: Assets | None) -> Iterator[SimulatedScan
 def simulated_scan(number: int, assets: Assets | None) -> SimulatedScan:
     """The kinds of scene take turns."""
     usual = (_ordinary, _home, _no_table, _drill, _home, _swept_drill, _lounge_drill, _home)
-    rare = (_mat_drill, _faint_drill, _swept_faint_drill)
+    rare = (_mat_drill, _faint_drill, _swept_faint_drill, _plain)
     turn_number, place = divmod(number, len(usual) + len(rare))
     serial = turn_number * len(usual) + place % len(usual)
     scene, seen = (*usual, *rare)[place](serial, assets)
@@ -143,6 +145,39 @@ def _mat_drill(number: int, assets: Assets | None) -> Seen:
     forward = (turn("z", rng.normal(0, 0.7)) @ turn("y", down))[:3, 0]
     pose = look_at(target - rng.uniform(0.38, 0.85) * forward, target, rng.normal(0, 0.1))
     return _rgbd(scene, pose, rng)
+
+
+def _plain(number: int, assets: Assets | None) -> Seen:
+    """As a robot's own simulator may draw a room: plain colours, even light, at times no legs."""
+    rng = np.random.default_rng([FIRST_SEED + 10, number])
+    recipe = Recipe(rng.uniform(0, 0.15), glass=False, free_standing=True, flat=rng.random() < 0.6)
+    scene = random_scene(9 * FIRST_SEED + number, recipe, None)
+    pose = random_view(scene, rng)
+    unwanted = ("table legs", "table rim", "wall", "notice") if rng.random() < 0.6 else ()
+    bodies = [
+        replace(body, material=Material(body.material.mean_albedo ** (1 / GAMMA)))
+        if body.kind != Kind.CLEAR and body.kind != Kind.FLAT
+        else body
+        for body in scene.bodies
+        if body.name not in unwanted
+    ]
+    if rng.random() < 0.12:
+        bodies = [body for body in bodies if body.name == "floor"] + [
+            replace(body, pose=rigid(translation=(0, 0, -scene.focus[2])) @ body.pose)
+            for body in bodies
+            if body.kind == Kind.STANDING
+        ]
+    scene, seen = _rgbd(replace(scene, bodies=bodies), pose, rng)
+    if rng.random() < 0.5:
+        return scene, seen
+    colors = scene.look_up(
+        (255 * body.material.mean_albedo ** (1 / GAMMA) for body in bodies), (9,) * 3
+    )
+    noise = rng.normal(0, rng.uniform(0, 3), (*seen.instances.shape, 3))
+    image = np.clip(colors[seen.instances] + noise, 1, 255).astype(np.uint8)
+    assert seen.frame.photo is not None
+    frame = replace(seen.frame, colors=image, photo=replace(seen.frame.photo, image=image))
+    return scene, replace(seen, frame=frame)
 
 
 def _faint_scene(number: int, rng: np.random.Generator, assets: Assets | None) -> Scene:

@@ -63,7 +63,7 @@ def test_glass_that_the_depth_missed_is_suspected_in_the_air_but_paper_is_not(sc
 
 
 def test_a_spot_beside_glass_is_refused_and_the_next_is_taken(scan):
-    beside, apart = spot(GLASS_AT[0] + 0.12, GLASS_AT[1] + 0.04), spot(0.62, -0.08)
+    beside, apart = spot(GLASS_AT[0] + 0.12, GLASS_AT[1] + 0.04), spot(0.55, -0.06)
     parked = stage_at(desk(), start=None)
     assert Desk(stage=parked, max_risk=1.0).place(beside, scan=scan, dry_run=True).code == Code.NONE
     refused = Desk(stage=parked).place(beside, scan=scan, dry_run=True)

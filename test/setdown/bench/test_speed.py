@@ -38,7 +38,9 @@ def test_without_pcl_the_others_are_still_timed_and_scored(desk, tmp_path, monke
     result = json.loads((tmp_path / "result.json").read_text())
     assert "libpcl-dev" in capsys.readouterr().err and "pcl_ratio" not in result["headline"]
     ours, peer = (result["frames"][str(desk)][name] for name in ("Setdown", "Open3D"))
-    assert result["headline"]["open3d_ratio"] == pytest.approx(peer["total_ms"] / ours["total_ms"])
+    headline = result["headline"]
+    assert headline["open3d_ratio"] == pytest.approx(peer["total_ms"] / headline["stream_frame_ms"])
+    assert headline["first_answer_ms"] == ours["total_ms"]
     assert ours["surface_percent"] > 90 < peer["surface_percent"]
     assert ours["flat_percent"] > 90 and peer["flat_percent"] < 5
 
