@@ -7,15 +7,14 @@ import numpy as np
 
 from clutter_perception.backbone.patch_tokens import load_backbone
 from clutter_perception.backbone.weights import WEIGHTS_HELP
+from clutter_perception.classifier.certainty import classify
 from clutter_perception.classifier.color_check import (
     NO_COLOR,
-    blown_out,
     exposure_fault,
     registration_fault,
 )
 from clutter_perception.classifier.labelling import find_mirroring, label_points
 from clutter_perception.classifier.model import SHIPPED, Model
-from clutter_perception.classifier.network import BARE
 from clutter_perception.classifier.picture_encoder import PictureEncoder
 from clutter_perception.classifier.semantic_map import SemanticMap
 from clutter_perception.classifier.tabletop import Tabletop, view_tabletop
@@ -36,9 +35,6 @@ from clutter_perception.surfaces.support_planes import SupportPlane
 from clutter_perception.surfaces.tracking import PlaneTracker
 
 AUTOMATIC = -1
-UNSURE = 0.55
-"""The most probability of bare surface where the picture is clipped to white, and hides any paper,
-or has changed since the backbone saw it. Such a cell keeps its label, but is not free."""
 TOP_IN_VIEW = 0.03
 """The share of the view that must look like a table's top, for one to be there."""
 NO_DEPTH = (
@@ -209,7 +205,7 @@ def _label(
     stream: _Stream,
 ) -> tuple[np.ndarray, np.ndarray, HazardMap | None]:
     """Each point's label and probability by the default method, and the hazards."""
-    bare, on_surface, glass = _classify(model, top, semantics)
+    bare, on_surface, glass = classify(model, top, semantics)
     stream.belief = filter_over_time(Belief(top, bare, frame.stamp_ns), stream.belief)
     bare = stream.belief.bare
     standing = (on_surface > 0.5) | top.over_surface
@@ -220,16 +216,6 @@ def _label(
     mirroring = find_mirroring(top, level, is_thing)
     hazards = HazardMap(top.range_image.grid, np.array([(1 - bare) * top.could_be_bare, glass]))
     return *label_points(top, bare, standing, mirroring), hazards
-
-
-def _classify(model: Model, top: Tabletop, semantics: SemanticMap | None) -> np.ndarray:
-    """The model's answers, with nothing surely bare that the picture does not vouch for."""
-    if semantics is None:
-        return model.predict(top, np.zeros((*top.range_image.shape, 0), np.float32))
-    answers = model.predict(top, semantics.evidence(top.zone))
-    is_doubtful = semantics.unchecked | blown_out(top.color)
-    np.minimum(answers[BARE], UNSURE, out=answers[BARE], where=is_doubtful)
-    return answers
 
 
 def _surface_refusal(detection: PlaneDetection) -> str:
