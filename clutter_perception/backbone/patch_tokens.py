@@ -22,7 +22,7 @@ THREADS = 2
 
 
 @lru_cache(maxsize=1)
-def load_backbone(weights_folder: str = "") -> Dinov2:
+def load_backbone(weights_folder: str) -> Dinov2:
     """One for the process. The weights are from the folder, or else from the hub or its cache."""
     threads = 1 if ONE_CORE.is_set() else THREADS
     return Dinov2(load_weights(weights_folder), BLOCKS_READ, threads)

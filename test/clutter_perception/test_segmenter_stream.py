@@ -71,8 +71,8 @@ def test_patches_that_are_encoded_again_get_the_tokens_of_a_whole_run(desk):
     laden = look(top(), floor(), MUG, paper(0.65, -0.15, (0.1, 0.1)))
     before, after = (fit_to_patches(seen.frame.colors) for seen in (desk, laden))
     changed = np.abs(after.astype(int) - before).reshape(24, 14, 32, -1).max(axis=(1, 3)) > 40
-    patches = PatchTokens(load_backbone(), before)
-    whole = PatchTokens(load_backbone(), after).tokens[changed]
+    patches = PatchTokens(load_backbone(""), before)
+    whole = PatchTokens(load_backbone(""), after).tokens[changed]
     stale_error = np.linalg.norm(patches.tokens[changed] - whole)
     patches.update(after, changed)
     assert np.linalg.norm(patches.tokens[changed] - whole) < 0.4 * stale_error

@@ -78,7 +78,7 @@ def _score_default(
 ) -> None:
     others = (source.read() for source in sources if source.table != table)
     model = adapt_model(
-        Model.load(), ((scan.frame, scan.truth) for scan in others), load_backbone(), seed
+        Model.load(), ((scan.frame, scan.truth) for scan in others), load_backbone(""), seed
     )
     segmenter = Segmenter(SegmenterSettings(), model)
     for scan in (source.read() for source in sources if source.table == table):

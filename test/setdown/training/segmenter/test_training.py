@@ -23,7 +23,7 @@ def test_adapting_teaches_it_an_inlay_and_the_model_survives_its_file(tmp_path):
         look(top(), floor(), inlay, paper(0.7, 0.28, (0.15, 0.2)), seed=seed) for seed in range(3)
     )
     scans = [(one.frame, np.where(one.instances == 3, Kind.SURFACE, one.truth)) for one in taught]
-    adapt_model(Model.load(), scans, load_backbone()).save(tmp_path / "desk.npz")
+    adapt_model(Model.load(), scans, load_backbone("")).save(tmp_path / "desk.npz")
     before, after = (
         Segmenter(SegmenterSettings(model=model)).segment(tried.frame).labels == 1
         for model in ("", str(tmp_path / "desk.npz"))
@@ -36,14 +36,16 @@ def test_adapting_teaches_it_an_inlay_and_the_model_survives_its_file(tmp_path):
 def test_labels_with_no_surface_are_refused():
     seen = look(top(), floor())
     with pytest.raises(InputError, match="both bare surface and clutter"):
-        adapt_model(Model.load(), [(seen.frame, np.full_like(seen.truth, 2))], load_backbone())
+        adapt_model(Model.load(), [(seen.frame, np.full_like(seen.truth, 2))], load_backbone(""))
 
 
 def test_a_sample_marks_glass_also_where_it_gave_no_depth():
     glass = block((0.6, 0.7), (0, 0.1), 0.15, Material(gloss=1, clear=True))
     seen = look(top(), floor(), replace(glass, kind=Kind.CLEAR), paper(0.68, -0.2))
     points = np.where(seen.truth[..., None] == Kind.CLEAR, np.nan, seen.frame.points)
-    sample = prepare_example(replace(seen.frame, points=points), seen.truth, load_backbone()).sample
+    sample = prepare_example(
+        replace(seen.frame, points=points), seen.truth, load_backbone("")
+    ).sample
     is_glass = sample.wanted[..., GLASS] > 0.9
     assert is_glass.sum() > 100
     assert sample.weights[is_glass, GLASS].all()
