@@ -1,8 +1,9 @@
-"""Where the DINOv2 weights come from."""
+"""Where a published model's weights come from."""
 
 import hashlib
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from huggingface_hub import hf_hub_download
@@ -10,11 +11,27 @@ from safetensors import safe_open
 
 from clutter_perception.errors import InputError, SetdownError
 
-REPOSITORY = "facebook/dinov2-small"
-REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 FILE = "model.safetensors"
-SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 WEIGHTS_HELP = "a folder with DINOv2-small's model.safetensors, in place of the hub's copy"
+
+
+class Published(NamedTuple):
+    """A model on the Hugging Face hub, and the option that names a folder with a copy of it."""
+
+    repository: str
+    revision: str
+    sha256: str
+    megabytes: int
+    option: str
+
+
+DINOV2 = Published(
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    88,
+    "--weights",
+)
 
 
 class MissingWeights(SetdownError):
@@ -32,33 +49,35 @@ class Weights:
         return self._file.get_tensor(name)
 
 
-def load_weights(folder: str = "") -> Weights:
+def load_weights(folder: str = "", model: Published = DINOV2) -> Weights:
     """From the folder if one is named, else from the hub's cache, into which they are fetched on
     first use."""
-    path = Path(folder).expanduser() / FILE if folder else _from_hub()
+    path = Path(folder).expanduser() / FILE if folder else _from_hub(model)
     if not path.is_file():
         raise InputError(
-            f"the weights folder {folder} has no {FILE}: copy it there from {REPOSITORY}"
+            f"the weights folder {folder} has no {FILE}: copy it there from {model.repository}"
         )
     with path.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
     # The segmenter and the recognizer are trained for these weights and no others.
-    if digest != SHA256:
+    if digest != model.sha256:
         raise InputError(
-            f"{path} is damaged, or is not the {FILE} of {REPOSITORY} at revision {REVISION[:7]}"
+            f"{path} is damaged, or is not the {FILE} of {model.repository} "
+            f"at revision {model.revision[:7]}"
         )
     return Weights(path)
 
 
-def _from_hub() -> Path:
+def _from_hub(model: Published) -> Path:
+    repository, revision = model.repository, model.revision
     with suppress(FileNotFoundError):
-        return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION, local_files_only=True))
+        return Path(hf_hub_download(repository, FILE, revision=revision, local_files_only=True))
     try:
-        return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION))
+        return Path(hf_hub_download(repository, FILE, revision=revision))
     except Exception as error:  # Which errors the hub's client raises depends on its version.
         raise MissingWeights(
-            f"Setdown needs {FILE} of {REPOSITORY} (88 MB), and fetching it from the Hugging Face "
-            f"hub failed ({type(error).__name__}). Go online once, or copy the folder "
-            "~/.cache/huggingface/hub/models--facebook--dinov2-small from a machine that has, "
-            "or name a folder that holds the file with --weights"
+            f"Setdown needs {FILE} of {repository} ({model.megabytes} MB), and fetching it from the "
+            f"Hugging Face hub failed ({type(error).__name__}). Go online once, or copy the folder "
+            f"~/.cache/huggingface/hub/models--{repository.replace('/', '--')} from a machine "
+            f"that has, or name a folder that holds the file with {model.option}"
         ) from error
