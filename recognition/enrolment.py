@@ -1,8 +1,10 @@
 """From frames of one object to the views that a library keeps."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
@@ -18,6 +20,22 @@ LARGEST_OBJECT = 1.0
 HIGHEST_PLATTER = 0.12
 PLATTER_BAND = 0.005
 """Metres above and below a turntable's top within which readings are its own."""
+BESIDE = 0.015
+"""Metres round an object within which what it stands on shows."""
+
+Pixel = tuple[int, int]
+"""A column and a row."""
+
+
+@dataclass(frozen=True)
+class Shot:
+    """The object, cut out of one picture."""
+
+    source: str
+    """Which picture that was, for messages."""
+    view: View
+    size: Size | None
+    """As that view shows it. A plain photograph shows none."""
 
 
 class NoObject(InputError):
@@ -46,7 +64,9 @@ def cut_out_object(
     if not seen and mask is not None:
         raise NoObject("its mask marks nothing that has depth")
     if not seen:
-        raise NoObject("no object was found standing on a surface; a mask.png can mark it")
+        raise NoObject(
+            "no object was found standing on a surface; --at X Y or a mask.png can mark it"
+        )
     indices, view = max(seen, key=lambda pair: _prominence(pair[1]))
     level = (
         None
@@ -59,14 +79,54 @@ def cut_out_object(
             indices = indices[heights > platter + PLATTER_BAND]
             level = level + platter
             view = context.cut_out(indices) or view
-    box = fit_box(context.points[indices], context.up)
+    return view, _size(context.points[indices], context.up, level)
+
+
+def cut_out_outlined(
+    frame: Frame, segmentation: Segmentation, outline: np.ndarray
+) -> tuple[View, Size]:
+    """The view and size of the thing that a bool mask marks in the frame's photo."""
+    context = FrameContext(frame, segmentation)
+    pixels = context.pixels(np.arange(len(context.points)))
+    columns, rows = np.rint(np.nan_to_num(pixels)).astype(int).T
+    is_marked = outline[rows.clip(0, len(outline) - 1), columns.clip(0, outline.shape[1] - 1)]
+    is_marked &= np.isfinite(pixels[:, 0])
+    view, (length, width, height) = cut_out_object(
+        frame, segmentation, is_marked.reshape(frame.shape)
+    )
+    standing = np.concatenate([np.zeros(0, int), *context.segments])
+    if context.surface is not None and is_marked[standing].sum() >= FEWEST_POINTS:
+        local = context.surface.local(context.points[standing])
+        own = is_marked[standing]
+        height = max(height, _height_over_support(local[own], local[~own]))
+    return view, (length, width, height)
+
+
+def _height_over_support(own: np.ndarray, others: np.ndarray) -> float:
+    """Seen from above, a thing shows no sides. It reaches down to what else is under it, or to the
+    surface. Both sets of points are in the surface's frame."""
+    bottom, top = np.quantile(own[:, 2], [0.005, 0.995])
+    lower = others[others[:, 2] < bottom + BESIDE]
+    gaps, _ = cKDTree(own[:, :2]).query(lower[:, :2], distance_upper_bound=BESIDE)
+    under = lower[np.isfinite(gaps), 2]
+    return float(top - (np.median(under) if len(under) > 0.05 * len(own) else 0.0))
+
+
+def check_in_picture(at: Pixel, size: np.ndarray) -> None:
+    """`size` is the picture's width and height."""
+    if min(at) < 0 or (np.array(at) >= size).any():
+        raise InputError("pixel {} {} is outside the picture, which is {}x{}".format(*at, *size))
+
+
+def _size(points: np.ndarray, up: np.ndarray, level: float | None) -> Size:
+    box = fit_box(points, up)
     box = box if level is None else box.reaching(level)
     if box.size.max() > LARGEST_OBJECT:
         raise NoObject(
             f"the object is {box.size.max():.1f} m across, but may be {LARGEST_OBJECT:g} m at most"
         )
     length, width, height = box.size.tolist()
-    return view, (length, width, height)
+    return length, width, height
 
 
 def overall_size(sizes: Iterable[Size]) -> Size:

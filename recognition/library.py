@@ -1,8 +1,8 @@
 """The object library: a plain folder of views.
 
 Each enrolment is a folder that is written aside, renamed into place and never changed, so an
-interrupted or concurrent enrolment cannot damage the others. Names are kept inside the files and
-never used as paths.
+interrupted or concurrent enrolment cannot damage the others. One that has no size may gain a file
+with that of a sighting. Names are kept inside the files and never used as paths.
 """
 
 import hashlib
@@ -13,7 +13,7 @@ import shutil
 import tempfile
 import unicodedata
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -30,6 +30,7 @@ from recognition.view import View
 
 FORMAT = 1
 LONGEST_NAME = 200
+SIGHTED_SIZE = "sighted_size.json"
 
 Arrays = dict[str, np.ndarray]
 Size = tuple[float, float, float]
@@ -41,12 +42,14 @@ class Enrolment:
 
     folder: Path
     name: str
-    size: Size
-    """Length, width and height in metres, as it stood."""
+    size: Size | None
+    """Length, width and height in metres, as it stood. Photographs have one only if it was given."""
     poses: list[dict[str, Any]]
     """Each view's camera and up direction."""
     rendered: bool
     """Whether all the views were drawn from a mesh."""
+    has_depth: bool = True
+    """False if the views are plain photographs."""
 
     def views(self) -> list[View]:
         return [self._view(number) for number in range(len(self.poses))]
@@ -105,7 +108,8 @@ class Library:
         ]
 
     def named(self, name: str) -> list[Enrolment]:
-        found = [enrolment for enrolment in self.enrolments if enrolment.name == clean_name(name)]
+        cleaned = clean_name(name)
+        found = [enrolment for enrolment in self.enrolments if enrolment.name == cleaned]
         if not found:
             raise InputError(
                 f"{self.folder} has no {name!r}; it has {', '.join(map(repr, self.names)) or 'nothing'}"
@@ -113,19 +117,44 @@ class Library:
         return found
 
     def size_of(self, name: str) -> Size:
-        """Length, width and height in metres: the largest of each among its enrolments."""
-        length, width, height = np.max(
-            [enrolment.size for enrolment in self.named(name)], axis=0
-        ).tolist()
-        return length, width, height
+        """As `known_size`, of an object that must have one."""
+        if (size := self.known_size(name)) is None:
+            raise InputError(
+                f"{name!r} was enrolled from photographs and has no size yet: "
+                "enrol it again with --size, or let it be recognized once in full view"
+            )
+        return size
 
-    def add(self, name: str, views: Sequence[View], size: Size, replace: bool = False) -> Enrolment:
+    def known_size(self, name: str) -> Size | None:
+        """Length, width and height in metres: the largest of each among its enrolments, or else as
+        it was first sighted."""
+        enrolments = self.named(name)
+        if sizes := [enrolment.size for enrolment in enrolments if enrolment.size]:
+            return _as_size(np.max(sizes, axis=0))
+        for enrolment in enrolments:
+            # A note that is damaged is as good as none: the next sighting writes it anew.
+            with suppress(OSError, InputError, LookupError, TypeError, ValueError):
+                return _as_size(_read_json(enrolment.folder / SIGHTED_SIZE)["size"])
+        return None
+
+    def note_sighted_size(self, name: str, sides: Iterable[float]) -> None:
+        """Keeps the length, width and height in metres of an object that had no size."""
+        folder = self.named(name)[0].folder
+        with suppress(OSError):  # A read-only library works too.
+            if folder.is_dir():
+                _write(
+                    folder / SIGHTED_SIZE, json.dumps({"size": _rounded(_as_size(sides))}).encode()
+                )
+
+    def add(
+        self, name: str, views: Sequence[View], size: Size | None, replace: bool = False
+    ) -> Enrolment:
         """Enrols an object. Adding the same views twice does nothing.
 
         Args:
             name: One line of any text.
-            views: The object, cut out of scans from several sides.
-            size: Its length, width and height in metres, as it stood.
+            views: The object from several sides, cut out of scans or else of plain photographs.
+            size: Its length, width and height in metres, as it stood; None if that is not known.
             replace: Whether these take the place of the name's earlier views, or join them.
         """
         name = clean_name(name)
@@ -163,7 +192,7 @@ class Library:
     def cached(
         self, enrolment: Enrolment, kind: str, describe: Callable[[list[View]], Arrays]
     ) -> Arrays:
-        path = self._cache(enrolment) / f"{kind}.npz"
+        path = self.cache_of(enrolment) / f"{kind}.npz"
         with suppress(OSError, EOFError, ValueError, zipfile.BadZipFile), path.open("rb") as stream:
             return dict(np.load(stream))
         arrays = describe(enrolment.views())
@@ -171,14 +200,15 @@ class Library:
             np.savez(stream, **arrays)  # type: ignore[arg-type]
         return arrays
 
-    def _cache(self, enrolment: Enrolment) -> Path:
+    def cache_of(self, enrolment: Enrolment) -> Path:
+        """The folder for what can be made again from its views."""
         return self.folder / "cache" / enrolment.folder.name
 
     def _discard(self, enrolments: list[Enrolment]) -> None:
         with tempfile.TemporaryDirectory(prefix=".removed-", dir=self.folder) as aside:
             for enrolment in enrolments:
                 enrolment.folder.rename(Path(aside, enrolment.folder.name))
-                shutil.rmtree(self._cache(enrolment), ignore_errors=True)
+                shutil.rmtree(self.cache_of(enrolment), ignore_errors=True)
 
     def _listing(self) -> list[Path]:
         return sorted(self.folder.glob("objects/*/object.json"))
@@ -188,7 +218,8 @@ class Library:
         for path in self._listing():
             entry = _read_json(path)
             try:
-                length, width, height = map(float, entry["size"])
+                has_depth = bool(entry.get("has_depth", True))
+                size = _as_size(entry["size"]) if has_depth or entry["size"] else None
                 name = clean_name(entry["name"])
                 poses = list(entry["views"])
                 rendered = bool(entry["rendered"])
@@ -196,9 +227,7 @@ class Library:
                 raise InputError(
                     f"{path} is damaged: it needs a name, a size, views and 'rendered'"
                 ) from error
-            enrolments.append(
-                Enrolment(path.parent, name, (length, width, height), poses, rendered)
-            )
+            enrolments.append(Enrolment(path.parent, name, size, poses, rendered, has_depth))
         return enrolments
 
 
@@ -214,14 +243,28 @@ def clean_name(name: str) -> str:
     return name
 
 
-def _files(name: str, views: Sequence[View], size: Size) -> dict[str, bytes]:
+def _as_size(sides: Iterable[float]) -> Size:
+    length, width, height = map(float, sides)
+    return length, width, height
+
+
+def _rounded(size: Size) -> list[float]:
+    return [round(float(side), 4) for side in size]
+
+
+def _files(name: str, views: Sequence[View], size: Size | None) -> dict[str, bytes]:
     poses = [{"camera": asdict(view.camera), "up": view.up.tolist()} for view in views]
     entry: dict[str, Any] = {
         "name": name,
-        "size": [round(float(side), 4) for side in size],
+        "size": None if size is None else _rounded(size),
         "views": poses,
     }
     entry["rendered"] = all(view.rendered for view in views)
+    with_depth = sum(view.has_depth for view in views)
+    if with_depth and (with_depth < len(views) or size is None):
+        raise InputError("views with depth need a size, and an enrolment apart from photographs")
+    if not with_depth:
+        entry["has_depth"] = False
     files = {"object.json": json.dumps(entry, ensure_ascii=False, indent=1).encode()}
     for number, view in enumerate(views):
         # The background is faint, not clear: image editors drop the colour of clear pixels.

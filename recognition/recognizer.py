@@ -10,12 +10,18 @@ from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
 from recognition.detection import Detection
+from recognition.fused.instances import canonical_crop_of
 from recognition.library import Library
 from recognition.paper.methods import PAPER_METHODS, PaperMethods
 from recognition.proposals.frame_context import FrameContext, Method
 
 METHODS = ("default", *PAPER_METHODS)
 COLORLESS_METHODS = ("vfh", "our-cvfh", "sift-vfh")
+SURE_OF_SIZE = 0.9
+MOST_HIDDEN = 0.05
+MOST_UNREAD = 0.25
+"""The least score, and the most of its outline hidden and of its area without depth, of a sighting
+whose size is kept."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,18 @@ class Recognizer:
             raise InputError(
                 f"the scan has no colour, which method {self.settings.method} needs: try vfh or our-cvfh"
             )
-        return context.detections(self._method(context))
+        detections = context.detections(self._method(context))
+        self._note_sizes(context, detections)
+        return detections
+
+    def _note_sizes(self, context: FrameContext, detections: tuple[Detection, ...]) -> None:
+        """An object from photographs gets its size from its first sure sighting in full view."""
+        for found in detections:
+            is_sure = bool(found.chances) and found.score >= SURE_OF_SIZE
+            if is_sure and found.name and self.library.known_size(found.name) is None:
+                crop = canonical_crop_of(context, found.indices)
+                if crop and crop.hidden <= MOST_HIDDEN and crop.unread <= MOST_UNREAD:
+                    self.library.note_sighted_size(found.name, found.box.size)
 
 
 def build_method(settings: RecognizerSettings, paper: PaperMethods) -> Method:

@@ -19,13 +19,18 @@ class View:
     mask: np.ndarray
     """bool, of the image's size: the object."""
     points: np.ndarray
-    """float32 (n, 3): its depth readings, in metres in the camera's frame."""
+    """float32 (n, 3): its depth readings, in metres in the camera's frame. A plain photograph has
+    none."""
     camera: Camera
     """Of the cropped image."""
     up: np.ndarray
     """The unit vector against gravity, in the camera's frame."""
     rendered: bool = False
     """Whether it was drawn from a mesh, and not photographed."""
+
+    @property
+    def has_depth(self) -> bool:
+        return len(self.points) > 0
 
     @property
     def grey(self) -> np.ndarray:

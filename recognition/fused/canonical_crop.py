@@ -19,6 +19,8 @@ OUTLINE_DOUBT = 0.004
 """Metres, at a range of 1 m, by which an outline from depth may be off."""
 UNREAD_REACH = 14
 """Pixels beyond its hull to which an object may extend where there is no depth."""
+USUAL_RANGE = 0.8
+"""Metres at which a thing in a plain photograph is taken to be."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class CanonicalCrop:
     """The share of its outline that runs along something nearer, or along the photo's edge."""
     unread: float = 0.0
     """The share of it that gave no depth."""
+    enlargement: float = 1.0
+    """Its pixels along one pixel of the photo."""
+    has_depth: bool = True
+    """If not, the points are those of a flat cut-out, at a range that is made up."""
 
     @property
     def pixel_size(self) -> float:
@@ -86,9 +92,16 @@ def portray(
         image, warp, (SIDE, SIDE), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
     mask = cv2.warpPerspective(view.mask.astype(np.float32), warp, (SIDE, SIDE)) > 0.4
-    points = view.points[:: 1 + len(view.points) // MOST_POINTS] @ axes
+    points = view.points if view.has_depth else USUAL_RANGE * rays / (rays @ axes[:, 2:])
+    points = points[:: 1 + len(points) // MOST_POINTS] @ axes
     canonical_crop = CanonicalCrop(
-        image, mask if mask.any() else np.ones_like(mask), points, view.up @ axes, focal
+        image,
+        mask if mask.any() else np.ones_like(mask),
+        points,
+        view.up @ axes,
+        focal,
+        enlargement=1 / shrink,
+        has_depth=view.has_depth,
     )
     reach = int(np.clip(OUTLINE_DOUBT * focal, 2, 10))
     foreign = _depths(canonical_crop, np.zeros((0, 3)) if others is None else others @ axes, reach)

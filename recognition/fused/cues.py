@@ -14,7 +14,8 @@ from recognition.fused.appearance import Appearance, appearances
 from recognition.fused.canonical_crop import CanonicalCrop, portray
 from recognition.fused.color import LIGHTS, color_histograms, tones
 from recognition.fused.crop_encoder import CropEncoder
-from recognition.fused.size import dimensions
+from recognition.fused.size import dimensions, likely_diameter
+from recognition.fused.visibility import visibility
 from recognition.library import Arrays, Enrolment, Library
 from recognition.view import View
 
@@ -30,6 +31,7 @@ class Sighting:
     histograms: np.ndarray
     tones: np.ndarray
     dimensions: np.ndarray
+    visibility: np.ndarray
 
 
 def sightings(network: CropEncoder, canonical_crops: Sequence[CanonicalCrop]) -> list[Sighting]:
@@ -39,7 +41,10 @@ def sightings(network: CropEncoder, canonical_crops: Sequence[CanonicalCrop]) ->
         looks = beside.submit(
             appearances, network, [(canonical_crop, 0) for canonical_crop in canonical_crops]
         )
-        rest = [(color_histograms(each), tones(each), dimensions(each)) for each in canonical_crops]
+        rest = [
+            (color_histograms(each), tones(each), dimensions(each), visibility(each))
+            for each in canonical_crops
+        ]
         return [
             Sighting(each, look, *cues)
             for each, look, cues in zip(canonical_crops, looks.result(), rest, strict=True)
@@ -58,7 +63,17 @@ def describe_library(library: Library, network: CropEncoder) -> list[Arrays]:
         library.enrolments,
         strict=True,
     )
-    return [arrays | {"rendered": np.array(enrolment.rendered)} for arrays, enrolment in described]
+    return [with_facts(arrays, enrolment) for arrays, enrolment in described]
+
+
+def with_facts(templates: Arrays, enrolment: Enrolment) -> Arrays:
+    """The templates, with how they were come by. Those of photographs take their diameter from the
+    size that was given, and have 0 without one."""
+    facts = {"rendered": enrolment.rendered, "has_depth": enrolment.has_depth}
+    described = templates | {key: np.array(fact) for key, fact in facts.items()}
+    if not enrolment.has_depth:
+        described["diameter"] = np.array(likely_diameter(enrolment.size) if enrolment.size else 0.0)
+    return described
 
 
 def describe_enrolment(library: Library, enrolment: Enrolment, network: CropEncoder) -> None:

@@ -13,6 +13,8 @@ from scipy.special import softmax
 from clutter_perception.files.atomic import replacing
 
 SHIPPED = Path(__file__).with_name("fusion.npz")
+SHIPPED_FOR_PHOTOGRAPHS = Path(__file__).with_name("fusion_photographs.npz")
+"""For comparisons with plain photographs, which have no scale."""
 MEMBERS = 4
 HIDDEN = 32
 STEPS = 1600
@@ -26,6 +28,10 @@ FARTHEST = 3.0
 """Standard deviations at which a feature is clipped, so that no one of them can overrule the
 rest."""
 STRANGER_SHARE = 0.25
+"""Of the sightings of enrolled objects, the share that is shown with that object left out."""
+ENROLLED_SHARE = 0.6
+"""Of each batch, the share that is of enrolled objects. It sets the odds before any evidence, however
+many strangers and scraps the examples hold."""
 
 
 @dataclass(frozen=True)
@@ -65,18 +71,15 @@ class Fusion:
             axis=0,
         )
 
-    def chances(self, features: np.ndarray) -> np.ndarray:
-        """Of each candidate (..., candidates, features). What is left to 1 is that of a
-        stranger."""
-        return _chances(self.log_odds(features))
-
 
 def fit(examples: Examples, used: np.ndarray | None = None) -> Fusion:
     """By maximum likelihood over libraries of all sizes, with and without the object. `used` picks
     features."""
     flat = examples.features.reshape(-1, examples.features.shape[-1])
     mean = flat.mean(axis=0)
-    scale = np.float32(1 if used is None else used) / (flat.std(axis=0) + np.float32(1e-6))
+    spread = flat.std(axis=0)
+    is_used = (spread > 1e-4) & (True if used is None else used)
+    scale = is_used / (spread + np.float32(1e-6))
     inputs = _inputs(examples.features, mean, scale)
     members = [
         _fit_member(inputs, examples.is_right, np.random.default_rng(seed))
@@ -97,8 +100,12 @@ def _fit_member(
     squares = [0 * each for each in weights]
     varied = (inputs.std(axis=(0, 1)) > 0).astype(np.float32)
     noise = NOISE * varied * rng.standard_normal((8 * BATCH, *inputs.shape[1:]), np.float32)
+    is_known = is_right.any(axis=1)
+    shares = np.where(is_known, ENROLLED_SHARE, 1 - ENROLLED_SHARE)
+    shares /= np.bincount(is_known)[is_known.astype(int)]
+    batches = rng.choice(len(inputs), (STEPS, BATCH), p=shares / shares.sum())
     for step in range(1, STEPS + 1):
-        rows = rng.integers(len(inputs), size=BATCH)
+        rows = batches[step - 1]
         start = rng.integers(7 * BATCH)
         batch = inputs[rows] + noise[start : start + BATCH]
         right = is_right[rows]
@@ -106,7 +113,7 @@ def _fit_member(
         enrolled = np.where(right, rng.random((BATCH, 1)) > STRANGER_SHARE, enrolled)
         odds, hidden = _forward(batch, *weights)
         error = (
-            ((_chances(np.where(enrolled, odds, -np.inf)) - (right & enrolled)) / BATCH)
+            ((chances_from(np.where(enrolled, odds, -np.inf)) - (right & enrolled)) / BATCH)
             .astype(np.float32)
             .ravel()
         )
@@ -142,7 +149,8 @@ def _forward(
     return (hidden @ second[:HIDDEN] + flat @ second[HIDDEN:]).reshape(inputs.shape[:-1]), hidden
 
 
-def _chances(log_odds: np.ndarray) -> np.ndarray:
+def chances_from(log_odds: np.ndarray) -> np.ndarray:
+    """Of each candidate, along the last axis. What is left to 1 is that of a stranger."""
     return softmax(np.concatenate([log_odds, np.zeros_like(log_odds[..., :1])], axis=-1), axis=-1)[
         ..., :-1
     ]

@@ -10,20 +10,28 @@ from recognition.clouds import diameter
 from recognition.detection import Finding
 from recognition.fused.canonical_crop import CanonicalCrop, portray
 from recognition.fused.parts import Group, Neighbourhood, split
+from recognition.fused.stacks import split_stack
 from recognition.proposals.frame_context import FrameContext
 
 SURE = 0.95
 """A blob that is named with this probability is not taken apart."""
 MOST_PROPOSALS = 24
 """In one frame, beyond the blobs themselves."""
+MOST_STACKS = 3
+LARGEST_STACK = 0.45
+"""So many strangers, of at most so many metres across, are tried as one thing on another."""
 MOST_DISPUTED = 0.1
 """The share of its points that a grouping may lose to a better one, and still stand."""
+CARVED_ODDS = 0.3
+"""What is left of a name's odds if it is for the lesser part of a blob whose rest has no name. A
+large stranger has many parts, and one of them is often a little like something."""
 
 Judge = Callable[[list[np.ndarray]], list[Finding]]
 """Says what each set of points is."""
 
 
-def find_instances(context: FrameContext, judge: Judge) -> list[Finding]:
+def find_instances(context: FrameContext, judge: Judge, min_score: float) -> list[Finding]:
+    """Each object, with a name if that has at least `min_score`."""
     wholes = judge(context.segments)
     if context.labels is not None:
         return wholes
@@ -34,6 +42,8 @@ def find_instances(context: FrameContext, judge: Judge) -> list[Finding]:
         pieces = split(context.points[whole.indices] - context.frame.origin)
         judged[frozenset(range(len(parts), len(parts) + len(pieces)))] = whole
         parts += [whole.indices[piece] for piece in pieces]
+
+    blobs = list(judged)
 
     def indices_of(group: Group) -> np.ndarray:
         return np.concatenate([parts[part] for part in sorted(group)])
@@ -51,17 +61,46 @@ def find_instances(context: FrameContext, judge: Judge) -> list[Finding]:
     judged.update(zip(proposals, judge([indices_of(group) for group in proposals]), strict=True))
 
     left = set(range(len(parts)))
-    chosen = []
+    chosen: dict[Group, Finding] = {}
     # A name is worth more the surer it is, and the more points it explains.
     for group, finding in sorted(
         judged.items(), key=lambda item: -(item[1].score ** 3) * len(item[1].indices) ** 0.5
     ):
         taken = sum(len(parts[part]) for part in group - left)
         if finding.name is not None and taken <= MOST_DISPUTED * len(finding.indices):
-            chosen.append(replace(finding, indices=indices_of(group & left)))
+            chosen[group & left] = replace(finding, indices=indices_of(group & left))
             left -= group
+    unnamed = frozenset(left)
+    for group, finding in list(chosen.items()):
+        rest = [part for blob in blobs if blob & group for part in blob & unnamed]
+        if sum(len(parts[part]) for part in rest) > len(finding.indices):
+            chosen[group] = _doubted(finding, min_score)
     strangers = [judged.get(group) or Finding(indices_of(group)) for group in near.strangers(left)]
-    return [whole for whole in wholes if whole.score >= SURE] + chosen + strangers
+    sure = [whole for whole in wholes if whole.score >= SURE]
+    return [*sure, *chosen.values(), *_unstacked(context, strangers, judge)]
+
+
+def _unstacked(context: FrameContext, strangers: list[Finding], judge: Judge) -> list[Finding]:
+    """The strangers, with any that turns out to be one thing on another taken apart."""
+    found = []
+    tries = 0
+    for whole in sorted(strangers, key=lambda each: -len(each.indices)):
+        halves = []
+        if tries < MOST_STACKS and diameter(context.points[whole.indices]) <= LARGEST_STACK:
+            pieces = split_stack(context.points[whole.indices], context.up)
+            halves = judge([whole.indices[piece] for piece in pieces])
+            tries += bool(pieces)
+        # Half of a stranger is often a little like something, so the cut needs a sure name.
+        found += halves if any(half.score >= SURE for half in halves) else [whole]
+    return found
+
+
+def _doubted(finding: Finding, min_score: float) -> Finding:
+    """With `CARVED_ODDS` of its odds against a stranger."""
+    share = CARVED_ODDS / (1 - (1 - CARVED_ODDS) * sum(finding.chances.values()))
+    score = share * finding.score
+    chances = {name: share * chance for name, chance in finding.chances.items()}
+    return Finding(finding.indices, finding.name if score >= min_score else None, score, chances)
 
 
 def join_fragments(

@@ -7,6 +7,12 @@ from recognition.fused.canonical_crop import CanonicalCrop
 
 TOLERANCES = np.array([0.1, 0.1, 0.12, 0.15, 0.15, 0.4, 0.3, 0.15, 0.5], np.float32)
 """About how far each dimension differs between two like views of one object."""
+LENGTHS = np.array([1, 1, 1, 1, 1, 1, 0, 0, 1], np.float32)
+"""1 for the dimensions that grow with the object."""
+STEADY = np.array([0.2, 0.2, 0.2, 0.2, 0.1, 0, 0, 0, 0.1], np.float32)
+"""How much each of them says of its scale."""
+OF_SILHOUETTE = np.array([1, 1, 1, 0, 0, 0, 0, 1, 0], np.float32)
+"""1 for those that a photograph shows, if only in proportion."""
 
 
 def dimensions(canonical_crop: CanonicalCrop) -> np.ndarray:
@@ -38,7 +44,26 @@ def dimensions(canonical_crop: CanonicalCrop) -> np.ndarray:
     )
 
 
-def mismatch(seen: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """For each row of `known`: 0 when alike, about 0.7 at the tolerances, and growing slowly past
-    them."""
-    return np.log1p(((known - seen) / TOLERANCES) ** 2).mean(axis=-1)
+def differences(seen: np.ndarray, known: np.ndarray, to_scale: bool) -> np.ndarray:
+    """From each row of `known`. Unless both are `to_scale`, only the silhouettes' proportions
+    differ."""
+    offsets = seen - known
+    return offsets if to_scale else (offsets - offsets[:, :1] * LENGTHS) * OF_SILHOUETTE
+
+
+def mismatch(offsets: np.ndarray) -> np.ndarray:
+    """For each row of `differences`: 0 when alike, about 0.7 at the tolerances, and growing slowly
+    past them."""
+    return np.log1p((offsets / TOLERANCES) ** 2).mean(axis=-1)
+
+
+def rescaling(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of `differences`: the log of how much larger the sighting is all over, and the
+    mismatch that is left at that scale. The same thing in another size leaves little."""
+    scales = offsets @ STEADY
+    return scales, mismatch(offsets - scales[:, None] * LENGTHS)
+
+
+def likely_diameter(size: tuple[float, float, float]) -> float:
+    """Of a thing of this length, width and height: between a ball's and a box's."""
+    return float(max(size) + np.linalg.norm(size)) / 2

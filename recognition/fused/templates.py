@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recognition.clouds import diameter
+from recognition.fused import visibility
 from recognition.fused.appearance import compare_patches, descriptors
 from recognition.fused.color import USUAL_LIGHTS, compare_tones
 from recognition.fused.cues import TURNS, Sighting
 from recognition.fused.metric import Metric, whiten
-from recognition.fused.size import TOLERANCES, mismatch
+from recognition.fused.size import TOLERANCES, differences, mismatch, rescaling
 from recognition.library import Arrays
 
 LONG_LIST, SHORTLIST = 16, 4
@@ -20,6 +22,8 @@ NEAR_TIE = 0.08
 to noise."""
 BLENDED = 8
 RIDGE = 0.5
+MOST_SCALE = 0.4
+"""The log of a ratio of sizes, past which it is all the same how much larger or smaller."""
 
 _AGAINST_TEMPLATE = (
     *("appearance.likeness", "color.likeness", "color.likeness", "size.distance"),
@@ -50,10 +54,15 @@ FEATURES = (
     ),
     *["appearance.likeness"] * 2,
     *["appearance.plainness"] * 4,
-    *("context.hidden", "context.unread", "context.range", "context.zoom", "context.rendered"),
+    *("context.hidden", "context.unread", "context.range", "context.zoom"),
+    *["context.visibility"] * visibility.COUNT,
+    *("size.scale", "size.distance", "size.scale", "size.excess"),
+    *("context.rendered", "context.sized", "context.to_scale"),
 )
 """The cue and the kind of each feature of a comparison."""
 FEATURE_CUES = np.array([feature.split(".")[0] for feature in FEATURES])
+TO_SCALE = FEATURES.index("context.to_scale")
+"""The feature that is 1 if both sides have depth, and 0 if either is a plain photograph."""
 
 
 class Templates:
@@ -72,9 +81,9 @@ class Templates:
         )
 
     def compare(
-        self, sightings: Sequence[Sighting], most: int = SHORTLIST
+        self, sightings: Sequence[Sighting], most: int = SHORTLIST, leaving_out: str | None = None
     ) -> list[dict[str, np.ndarray]]:
-        """For each sighting, the features of the likeliest names."""
+        """For each sighting, the features of the likeliest names, other than the one left out."""
         if not sightings:
             return []
         ours = whiten(
@@ -84,14 +93,22 @@ class Templates:
         likeness = (self._descriptors @ ours.T).T
         commonness = self._metric.commonness(ours)
         return [
-            self._compare(*each, most) for each in zip(sightings, likeness, commonness, strict=True)
+            self._compare(*each, most, leaving_out)
+            for each in zip(sightings, likeness, commonness, strict=True)
         ]
 
     def _compare(
-        self, seen: Sighting, likeness: np.ndarray, commonness: float, most: int
+        self,
+        seen: Sighting,
+        likeness: np.ndarray,
+        commonness: float,
+        most: int,
+        leaving_out: str | None,
     ) -> dict[str, np.ndarray]:
         candidates: dict[str, list[_Candidate]] = {}
         for number in np.argsort(-np.maximum.reduceat(likeness, self._starts[:-1])):
+            if self.names[number] == leaving_out:
+                continue
             if self.names[number] not in candidates and len(candidates) == LONG_LIST:
                 break
             rows = slice(*self._starts[number : number + 2])
@@ -111,12 +128,16 @@ class Templates:
             canonical_crop.unread,
         ]
         own += [np.log(canonical_crop.points[:, 2].mean()), np.log(canonical_crop.focal)]
-        compared = {
-            name: _features(seen, tokens, best[name], self._metric) + own for name in shortlist
-        }
+        own += seen.visibility.tolist()
+        across = diameter(canonical_crop.points) if canonical_crop.has_depth else 0.0
         return {
-            name: np.array([*row, best[name].known["rendered"]], np.float32)
-            for name, row in compared.items()
+            name: np.array(
+                _features(seen, tokens, best[name], self._metric)
+                + own
+                + _overall_size(seen, across, best[name]),
+                np.float32,
+            )
+            for name in shortlist
         }
 
 
@@ -162,12 +183,43 @@ def patches_of(known: Arrays, template: int) -> slice:
     return slice(*known["patch_starts"][template : template + 2])
 
 
+def _is_to_scale(seen: Sighting, known: Arrays) -> bool:
+    return seen.canonical_crop.has_depth and bool(known["has_depth"])
+
+
+def _size_differences(seen: Sighting, known: Arrays) -> np.ndarray:
+    return differences(seen.dimensions, known["dimensions"], _is_to_scale(seen, known))
+
+
+def _overall_size(seen: Sighting, across: float, candidate: _Candidate) -> list[float]:
+    """Whether the sighting, which is `across` metres wide, is the object in another size: by what
+    scale it differs from the views that it is most like at any scale, and what mismatch is then
+    left; the ratio of the diameters, and its excess over 1; and which of these could be told."""
+    known = candidate.known
+    wholes = slice(int(known["whole_count"]))
+    offsets = _size_differences(seen, known)[known["portrait"][wholes]]
+    scales, left = rescaling(offsets)
+    merits = candidate.cues[wholes, 0] - 0.3 * left
+    weights = np.exp(2 * (merits - merits.max()) / NEAR_TIE)
+    is_sized = across > 0 and float(known["diameter"]) > 0
+    ratio = np.log(across / known["diameter"]) if is_sized else 0.0
+    return [
+        np.clip(np.average(scales, weights=weights), -MOST_SCALE, MOST_SCALE),
+        np.average(left, weights=weights),
+        float(np.clip(ratio, -2 * MOST_SCALE, MOST_SCALE)),
+        float(np.clip(ratio, 0, MOST_SCALE)),
+        float(known["rendered"]),
+        is_sized,
+        _is_to_scale(seen, known),
+    ]
+
+
 def _rough_cues(seen: Sighting, known: Arrays, likeness: np.ndarray) -> np.ndarray:
     color = seen.histograms @ known["histograms"].T
     by_canonical_crop = (
         color[USUAL_LIGHTS].max(axis=0),
         color.max(axis=0),
-        mismatch(seen.dimensions, known["dimensions"]),
+        mismatch(_size_differences(seen, known)),
     )
     return np.array([likeness, *(cue[known["portrait"]] for cue in by_canonical_crop)]).T
 
@@ -220,5 +272,8 @@ def _against(
     canonical_crops = known["portrait"][templates]
     patches = [known["patches"][patches_of(known, each)] for each in templates]
     tones = [compare_tones(seen.tones, theirs) for theirs in known["tones"][canonical_crops]]
-    sizes = np.clip(seen.dimensions - known["dimensions"][canonical_crops], -1, 1)
+    sizes = np.clip(_size_differences(seen, known)[canonical_crops], -1, 1)
+    if not _is_to_scale(seen, known):
+        scales = np.exp(seen.dimensions[0] - known["dimensions"][canonical_crops, 0])
+        patches = [each * (s, s, 1, 1, 1) for each, s in zip(patches, scales, strict=True)]
     return np.hstack([compare_patches(seen.appearance.patches, patches, cosines), tones, sizes])

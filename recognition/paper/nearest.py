@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from clutter_perception.errors import InputError
 from recognition.clouds import close_pairs, estimate_normals, thin
 from recognition.detection import Finding
 from recognition.library import Arrays, Library
@@ -30,13 +31,18 @@ class Descriptor:
     """From one row to each of many, from 0 to 1."""
     farthest: float
     """The distance beyond which a segment is unknown."""
+    needs_depth: bool = True
 
 
 class NearestView:
     def __init__(self, library: Library, descriptor: Descriptor) -> None:
         self.descriptor = descriptor
         described = library.described(descriptor.cache_name, self._describe)
-        self.rows = np.concatenate([arrays["rows"] for arrays in described])
+        self.rows = np.array([row for arrays in described for row in arrays["rows"]])
+        if not len(self.rows):
+            raise InputError(
+                f"{library.folder} has only plain photographs, which show no shape: try another method"
+            )
         self.names = [
             e.name
             for e, arrays in zip(library.enrolments, described, strict=True)
@@ -59,11 +65,9 @@ class NearestView:
         return Finding(indices, name, float(np.clip(1 - distances[nearest], 0, 1)))
 
     def _describe(self, views: list[View]) -> Arrays:
-        return {
-            "rows": np.concatenate([self.descriptor.describe(view) for view in views]).astype(
-                np.float32
-            )
-        }
+        usable = [view for view in views if view.has_depth or not self.descriptor.needs_depth]
+        rows = [row for view in usable for row in self.descriptor.describe(view)]
+        return {"rows": np.array(rows, np.float32)}
 
 
 def oriented_points(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -103,4 +107,4 @@ VFH = Descriptor(
 OUR_CVFH = Descriptor(
     "our-cvfh-1", lambda view: our_cvfh(*oriented_points(view)), overlap_distance, farthest=0.45
 )
-HISTOGRAM = Descriptor("histogram-1", hue_saturation, hellinger, farthest=0.5)
+HISTOGRAM = Descriptor("histogram-1", hue_saturation, hellinger, farthest=0.5, needs_depth=False)

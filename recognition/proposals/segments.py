@@ -8,6 +8,7 @@ from clutter_perception.backbone.painted_photo import point_spacing
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Label, Segmentation
 from recognition.clouds import close_pairs, components, diameter, groups, thin
+from recognition.proposals.limbs import join_limbs
 
 VOXEL = 0.005
 GAP = 0.013
@@ -29,7 +30,7 @@ STEEPEST = 3.0
 
 def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]:
     """Each blob's indices into the flattened points, the largest first. Flat clutter is left
-    out."""
+    out, unless it is a limb of one."""
     clutter = np.flatnonzero(segmentation.labels == Label.CLUTTER)
     if not segmentation.surfaces or not len(clutter):
         return []
@@ -53,7 +54,13 @@ def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]
     blob_of = blob_of_voxel[np.concatenate([owner, nearest[np.isfinite(gaps)]])]
     indices = indices[large[blob_of]]
     blob_of = blob_of[large[blob_of]]
-    return sorted((np.sort(indices[members]) for members in groups(blob_of)), key=len, reverse=True)
+    blobs = join_limbs(
+        [indices[members] for members in groups(blob_of)],
+        np.setdiff1d(clutter[np.abs(heights) < MOST_BEND], indices, assume_unique=True),
+        points,
+        segmentation.surfaces[0],
+    )
+    return sorted(map(np.sort, blobs), key=len, reverse=True)
 
 
 def labelled_segments(frame: Frame, labels: np.ndarray) -> list[np.ndarray]:

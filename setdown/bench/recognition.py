@@ -20,6 +20,7 @@ from recognition.paper.methods import PAPER_METHODS, PaperMethods
 from recognition.proposals.frame_context import Method
 from recognition.recognizer import METHODS, RecognizerSettings, build_method
 from setdown.bench.study import tables
+from setdown.bench.study.photographs import enroll_from_photographs
 from setdown.bench.study.scoring import Outcome, SharedContext, outcome
 from setdown.simulation.study.library import enroll
 from setdown.simulation.study.objects import Objects, load_objects
@@ -41,6 +42,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"any of {', '.join(METHODS)}; the headline is the first one's (default: all but 'default')",
     )
     parser.add_argument(
+        "--teach",
+        choices=("turntable", "photographs"),
+        default="turntable",
+        help="enrol from twelve RGB-D views, or from six phone photographs (default: %(default)s)",
+    )
+    parser.add_argument(
         "--weights", default="", help=RecognizerSettings.tunables()["weights"].description
     )
 
@@ -55,10 +62,14 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     stop_blas_spinning()
     keep_freed_memory()
     objects = load_objects(args.assets)
-    names = list(dict.fromkeys(args.method or ["sift-vfh", *PAPER_METHODS]))
-    work = args.out / f"work-{_fingerprint(objects)}"
+    usual = ["sift-vfh", *PAPER_METHODS] if args.teach == "turntable" else ["default"]
+    names = list(dict.fromkeys(args.method or usual))
+    work = args.out / f"work-{args.teach}-{_fingerprint(objects)}"
     segmenter = Segmenter(SegmenterSettings())
-    paper = PaperMethods(enroll(objects, work / "library", segmenter))
+    if args.teach == "photographs":
+        paper = PaperMethods(enroll_from_photographs(objects, work / "library"))
+    else:
+        paper = PaperMethods(enroll(objects, work / "library", segmenter))
     methods = {
         name: build_method(RecognizerSettings(method=name, weights=args.weights), paper)
         for name in names
@@ -86,6 +97,7 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         "headline": headlines[names[0]],
         "seed": args.seed,
         "trials": args.trials,
+        "teach": args.teach,
         "objects": "generated" if args.assets is None else "scanned",
         "methods": {
             name: {

@@ -4,15 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
 from clutter_perception.geometry import transform_points
 from recognition.detection import Detection
+from recognition.library import Size
+from recognition.view import View
 
 NAMED = (255, 230, 0)
 UNKNOWN = (190, 190, 190)
+TILE = 160
+TILES_ACROSS = 8
 
 FONT = Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 """OpenCV's own fonts have no accents."""
@@ -55,3 +60,24 @@ def draw_objects(image: np.ndarray, detections: Sequence[Detection]) -> np.ndarr
             text = f"{detection.name} {detection.score:.2f}"
             pen.text(corner, text, NAMED, font, stroke_width=2, stroke_fill=(0, 0, 0))
     return np.array(picture)
+
+
+def draw_views(views: Sequence[View]) -> np.ndarray:
+    """The views side by side, with their backgrounds dimmed."""
+    sheet = np.zeros(
+        (-(-len(views) // TILES_ACROSS) * TILE, min(len(views), TILES_ACROSS) * TILE, 3), np.uint8
+    )
+    for number, view in enumerate(views):
+        height, width = (max(side * TILE // max(view.mask.shape), 1) for side in view.mask.shape)
+        top, left = (TILE * place for place in divmod(number, TILES_ACROSS))
+        image = np.where(view.mask[..., None], view.image, view.image // 4)
+        sheet[top : top + height, left : left + width] = cv2.resize(
+            image, (width, height), interpolation=cv2.INTER_AREA
+        )
+    return sheet
+
+
+def describe_size(size: Size | None) -> str:
+    if size is None:
+        return "no size until it is first recognized"
+    return " x ".join(f"{side:.3f}" for side in size) + " m"

@@ -58,10 +58,14 @@ def render_views(body: Body) -> tuple[list[View], Size]:
     views = [view.cropped() for view in views if len(view.points) >= 30]
     if not views:
         raise InputError("the mesh shows no surface from any side")
-    length, width, height = fit_box(
-        body.vertices, np.array([0.0, 0.0, 1.0]), strays=0.0
-    ).size.tolist()
-    return views, (length, width, height)
+    return views, size_of(body)
+
+
+def size_of(body: Body) -> Size:
+    """Length, width and height in metres, as it stands with z up."""
+    box = fit_box(body.vertices, np.array([0.0, 0.0, 1.0]), strays=0.0)
+    length, width, height = box.size.tolist()
+    return length, width, height
 
 
 def _render(scene: Scene, camera: Camera, transform_camera_to_world: np.ndarray) -> View:

@@ -116,3 +116,9 @@ def test_the_default_separates_touching_and_stacked_objects(recognizer):
     assert names_by_body(found, seen) == [(0, "crème box"), (1, "ball"), (2, "tea 1/2")]
     ball = next(each for each in found if each.name == "ball")
     assert ball.box.size[2] == pytest.approx(0.08, abs=0.012)
+
+
+def test_the_same_print_on_a_smaller_box_gets_no_name(recognizer):
+    seen, segmentation = see(("crème box", 0.02, 0.1, 12), ("small crème box", 0.0, -0.08, 12))
+    found = recognizer("default").recognize(seen.frame, segmentation)
+    assert names_by_body(found, seen) == [(0, "crème box"), (1, None)]

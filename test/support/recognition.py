@@ -34,6 +34,7 @@ BODIES = {
     "tea 1/2": Body(cylinder(0.045, 0.11), Material(texture=print_(2, (20, 30, 150)))),
     "ball": Body(sphere(0.04), Material((0.1, 0.7, 0.15))),
     "stranger": Body(box(0.16, 0.03, 0.13), Material((0.9, 0.7, 0.1))),
+    "small crème box": Body(box(0.085, 0.065, 0.033), Material(texture=print_(1, (170, 20, 20)))),
 }
 ENROLLED = ["crème box", "tea 1/2", "ball"]
 
@@ -119,6 +120,16 @@ def need_weights():
     return _network() or pytest.skip(
         "needs DINOv2's weights, which are not cached and cannot be fetched"
     )
+
+
+def need_sam():
+    from clutter_perception.backbone.weights import MissingWeights, load_weights
+    from recognition.photographs.cutter import SAM
+
+    try:
+        load_weights("", SAM)
+    except MissingWeights:
+        pytest.skip("needs SAM's weights, which are not cached and cannot be fetched")
 
 
 @cache

@@ -1,47 +1,57 @@
-"""`setdown enroll`: adds an object to a library, from scans, a turntable bag or a mesh."""
+"""`setdown enroll`: adds an object to a library, from photographs, scans, a bag or a mesh."""
 
 import argparse
 import sys
-from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 
-from tqdm import tqdm
+import numpy as np
 
+from clutter_perception.backbone.painted_photo import with_photo
 from clutter_perception.backbone.weights import MissingWeights
 from clutter_perception.errors import InputError
-from clutter_perception.files.images import read_grey
 from clutter_perception.files.rgbd_files import RgbdSettings
 from clutter_perception.nodes.common.throughput import keep_freed_memory, stop_blas_spinning
-from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from clutter_perception.sensor import SensorSettings
-from clutter_perception.settings import Settings
-from recognition.enrolment import NoObject, cut_out_object, overall_size, spread_out
+from recognition.enrolment import LARGEST_OBJECT, Shot, overall_size
+from recognition.enrolment_checks import color_warnings, confusion_warnings, size_warnings
 from recognition.fused.cues import describe_enrolment, load_network
 from recognition.library import Enrolment, Library, Size, clean_name
 from recognition.recognizer import RecognizerSettings
-from recognition.view import View
-from setdown.bags.frames import BagSettings, read_frames
-from setdown.bags.parts import is_bag
-from setdown.bags.reader import Bag
-from setdown.cli.arguments import add_place_options, frame_from
-from setdown.cli.mesh_input import MeshSettings, find_mesh
-from setdown.options import add_settings, read_settings
-
-BAG_VIEWS = 24
-MOST_VIEWS = 200
-MOST_PASSED_OVER = 1 / 3
-"""Of the views. A dark or shiny object gives no depth from some sides."""
+from setdown.bags.frames import BagSettings
+from setdown.cli.arguments import add_place_options
+from setdown.cli.enrolment_input import pixels_from, read_shots, shot_of_scan
+from setdown.cli.mesh_input import MeshSettings
+from setdown.options import add_settings, finite
+from setdown.output.files import write_picture
+from setdown.output.objects import describe_size, draw_views
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
-    parser.add_argument(
+    views = parser.add_argument(
         "views",
         nargs="+",
         type=Path,
         metavar="VIEW",
-        help="an RGB-D folder (a mask.png in it marks the object), a cloud, a turntable bag, or a mesh or its folder",
+        help="a photograph or a folder of them, an RGB-D folder (a mask.png in it marks the "
+        "object), a cloud, a turntable bag, or a mesh or its folder",
+    )
+    views.required = False  # With nargs="*", no VIEW could follow an option.
+    parser.add_argument(
+        "--size",
+        nargs=3,
+        type=finite,
+        metavar=("LENGTH", "WIDTH", "HEIGHT"),
+        help="in metres, as it stands (default: as measured; for photographs, as first sighted)",
+    )
+    parser.add_argument(
+        "--at",
+        nargs=2,
+        type=int,
+        action="append",
+        metavar=("X", "Y"),
+        help="a pixel on the object, from the top left; once, or once for each view "
+        "(default: the object in the middle)",
     )
     parser.add_argument(
         "--objects", type=Path, required=True, metavar="LIBRARY", help="made if it is not there"
@@ -52,13 +62,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--views-only",
         action="store_true",
-        help="leave the default method's descriptors until first use",
+        help="leave the default method's descriptors until first use, and seek no look-alikes",
     )
     parser.add_argument(
         "--weights",
         default="",
         metavar="DIR",
         help=RecognizerSettings.tunables()["weights"].description,
+    )
+    parser.add_argument(
+        "--sam-weights",
+        default="",
+        metavar="DIR",
+        help="likewise for SAM 2.1 tiny, which cuts out photographs and what --at points at",
+    )
+    live = parser.add_argument_group("the robot's own camera")
+    live.add_argument(
+        "--live", action="store_true", help="take one view from the running clutter_segmenter"
+    )
+    live.add_argument("--namespace", default="", help="that node's")
+    live.add_argument(
+        "--timeout", type=finite, default=30.0, help="seconds to wait (default: %(default)s)"
     )
     add_settings(parser, MeshSettings, "a mesh")
     add_place_options(parser.add_argument_group("a scan that is not in a bag"))
@@ -69,101 +93,79 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     name = clean_name(args.name)
-    if len(args.views) > MOST_VIEWS:
-        raise InputError(
-            f"{len(args.views)} views are given, but {MOST_VIEWS} is the most; about twenty are enough"
-        )
+    given_size = _given_size(args)
+    if args.live == bool(args.views):
+        raise InputError("give one or more VIEWs of the object, or else --live")
     stop_blas_spinning()
     keep_freed_memory()
-    found = _read_all(args.views, args)
+    shots, photo = _live(args) if args.live else (read_shots(args), None)
     library = Library(args.objects, create=True)
-    views = [view for view, _ in found]
-    enrolment = library.add(name, views, overall_size(size for _, size in found), args.replace)
-    print(
-        "enrolled {!r}: {} views, {:.3f} x {:.3f} x {:.3f} m".format(
-            name, len(views), *enrolment.size
-        )
-    )
+    is_known = name in library.names and not args.replace
+    expected = given_size or (library.known_size(name) if is_known else None)
+    enrolments = _add(library, name, shots, given_size, args.replace)
+    size = describe_size(enrolments[0].size or library.known_size(name))
+    print(f"enrolled {name!r}: {len(shots)} views, {size}")
+
+    pictures = library.cache_of(enrolments[0])
+    write_picture(pictures / "views.png", draw_views([shot.view for shot in shots]))
+    print(f"what was cut out is drawn in {pictures / 'views.png'}")
+    if photo is not None:
+        write_picture(pictures / "photo.png", photo)
+        print(f"the camera's whole picture is {pictures / 'photo.png'}")
+    warnings = size_warnings(shots, expected) + color_warnings(shots)
     if not args.views_only:
-        _describe(library, enrolment, args.weights)
+        warnings += _describe(library, enrolments, args.weights)
+    for warning in warnings:
+        print(f"setdown: warning: {warning}", file=sys.stderr)
 
 
-def _describe(library: Library, enrolment: Enrolment, weights: str) -> None:
-    """Does the default method's slow part now, so that the next recognition starts at once."""
+def _given_size(args: argparse.Namespace) -> Size | None:
+    if args.size is None:
+        return None
+    if not all(0 < side <= LARGEST_OBJECT for side in args.size):
+        raise InputError(
+            "--size {:g} {:g} {:g} must be in metres, ".format(*args.size)
+            + f"each above 0 and at most {LARGEST_OBJECT:g}"
+        )
+    return max(args.size[:2]), min(args.size[:2]), args.size[2]
+
+
+def _live(args: argparse.Namespace) -> tuple[list[Shot], np.ndarray]:
+    """The view of the object, and the camera's whole picture."""
+    if args.timeout <= 0:
+        raise InputError(f"--timeout is {args.timeout:g}, but must be above 0")
+    (at,) = pixels_from(args, 1)
+    from setdown.cli.live_scan import next_scan  # Only this needs ROS.
+
+    frame, segmentation = next_scan(args.namespace, args.timeout)
+    photo = with_photo(frame).photo
+    assert photo is not None
     try:
-        describe_enrolment(library, enrolment, load_network(weights))
+        shot = shot_of_scan("the camera's view", frame, segmentation, at, args.sam_weights)
+    except InputError as error:
+        raise InputError(f"the camera's view: {error}") from error
+    return [shot], photo.image
+
+
+def _add(
+    library: Library, name: str, shots: list[Shot], given_size: Size | None, replace: bool
+) -> list[Enrolment]:
+    """One enrolment of the views that have depth, and one of the plain photographs."""
+    measured = [shot.size for shot in shots if shot.size]
+    size = given_size or (overall_size(measured) if measured else None)
+    enrolments: list[Enrolment] = []
+    for has_depth in (True, False):
+        if views := [shot.view for shot in shots if shot.view.has_depth == has_depth]:
+            enrolments.append(library.add(name, views, size, replace and not enrolments))
+    return enrolments
+
+
+def _describe(library: Library, enrolments: list[Enrolment], weights: str) -> list[str]:
+    """Does the default method's slow part now, so that the next recognition starts at once. Returns
+    the warnings of look-alikes."""
+    try:
+        for enrolment in enrolments:
+            describe_enrolment(library, enrolment, load_network(weights))
+        return confusion_warnings(library, enrolments[0], weights)
     except MissingWeights as error:
-        print(f"setdown: the object is enrolled, but {error}", file=sys.stderr)
-
-
-def _read_all(paths: list[Path], args: argparse.Namespace) -> list[tuple[View, Size]]:
-    found = []
-    problems = []
-    for path in tqdm(paths, "reading", unit="view", delay=1, leave=False):
-        try:
-            found += _read(path, args)
-        except InputError as error:
-            problems.append(str(error) if str(path) in str(error) else f"{path}: {error}")
-            if not isinstance(error, NoObject) or len(problems) > MOST_PASSED_OVER * len(paths):
-                raise InputError(problems[-1]) from error
-    for problem in problems:
-        print(f"setdown: passed over {problem}", file=sys.stderr)
-    return found
-
-
-@cache
-def _segmenter(weights: str) -> Segmenter:
-    """Made on first use, since a mesh needs none."""
-    return Segmenter(SegmenterSettings(weights=weights))
-
-
-def _read(path: Path, args: argparse.Namespace) -> list[tuple[View, Size]]:
-    if not path.exists():
-        raise InputError(f"{path} does not exist")
-    if is_bag(path):
-        settings = read_settings(args, BagSettings), read_settings(args, SensorSettings)
-        return list(_turntable(path, _segmenter(args.weights), settings))
-    if mesh := find_mesh(path):
-        return _render(mesh, read_settings(args, MeshSettings))
-    frame = frame_from(args, path)
-    masks = sorted(path.glob("[Mm][Aa][Ss][Kk].[Pp][Nn][Gg]"))
-    mask = read_grey(masks[0]) if masks else None
-    return [cut_out_object(frame, _segmenter(args.weights).segment(frame), mask)]
-
-
-def _render(path: Path, settings: MeshSettings) -> list[tuple[View, Size]]:
-    # The simulator takes seconds to import, and only a mesh needs it.
-    from setdown.simulation.mesh_files import GREY, read_model
-    from setdown.simulation.mesh_views import render_views
-    from setdown.simulation.scene import Body
-
-    mesh, material = read_model(path, settings.mesh_up, settings.mesh_scale)
-    views, size = render_views(Body(mesh, material))
-    if material is GREY:
-        print(f"setdown: warning: {path} has no colour, so it is enrolled as grey", file=sys.stderr)
-    return [(view, size) for view in views]
-
-
-def _turntable(
-    path: Path, segmenter: Segmenter, settings: Sequence[Settings]
-) -> Iterator[tuple[View, Size]]:
-    """Of frames spread over the bag. Those with no object in them are passed over."""
-    sample = []
-    stride = 1
-    with Bag(path) as bag:
-        for number, frame in enumerate(read_frames(bag, *settings)):
-            if number % stride == 0:
-                sample.append(frame)
-            if len(sample) == 2 * BAG_VIEWS:
-                sample = sample[::2]
-                stride = 2 * stride
-    for warning in bag.warnings:
-        print(f"setdown: warning: {path}: {warning}", file=sys.stderr)
-    problems = []
-    for frame in spread_out(sample, BAG_VIEWS):
-        try:
-            yield cut_out_object(frame, segmenter.segment(frame), on_turntable=True)
-        except InputError as error:
-            problems.append(str(error))
-    if len(problems) == min(len(sample), BAG_VIEWS):
-        raise InputError(problems[0] if problems else "it holds no frames")
+        return [f"the object is enrolled, but {error}"]

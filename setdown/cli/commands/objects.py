@@ -3,17 +3,11 @@
 import argparse
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from clutter_perception.errors import InputError
 from recognition.library import Library
-from recognition.view import View
 from setdown.options import add_out
 from setdown.output.files import write_picture
-
-TILE = 128
-TILES_ACROSS = 8
+from setdown.output.objects import describe_size, draw_views
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +37,8 @@ def run(args: argparse.Namespace) -> None:
     elif args.action == "show":
         enrolments = library.named(args.name)
         write_picture(
-            args.out / "views.png", _sheet([view for each in enrolments for view in each.views()])
+            args.out / "views.png",
+            draw_views([view for each in enrolments for view in each.views()]),
         )
         print(
             _summary(library, args.name),
@@ -58,23 +53,4 @@ def run(args: argparse.Namespace) -> None:
 
 def _summary(library: Library, name: str) -> str:
     views = sum(len(enrolment.poses) for enrolment in library.named(name))
-    return (
-        f"{name}\t{views} views\t"
-        + " x ".join(f"{side:.3f}" for side in library.size_of(name))
-        + " m"
-    )
-
-
-def _sheet(views: list[View]) -> np.ndarray:
-    """The views side by side, with their backgrounds dimmed."""
-    sheet = np.zeros(
-        (-(-len(views) // TILES_ACROSS) * TILE, min(len(views), TILES_ACROSS) * TILE, 3), np.uint8
-    )
-    for number, view in enumerate(views):
-        height, width = (max(side * TILE // max(view.mask.shape), 1) for side in view.mask.shape)
-        top, left = (TILE * place for place in divmod(number, TILES_ACROSS))
-        image = np.where(view.mask[..., None], view.image, view.image // 4)
-        sheet[top : top + height, left : left + width] = cv2.resize(
-            image, (width, height), interpolation=cv2.INTER_AREA
-        )
-    return sheet
+    return f"{name}\t{views} views\t{describe_size(library.known_size(name))}"

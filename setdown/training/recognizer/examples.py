@@ -7,21 +7,28 @@ from itertools import product
 import numpy as np
 
 from clutter_perception.segmenter import Segmenter
+from recognition.clouds import diameter
 from recognition.detection import Finding
 from recognition.fused.crop_encoder import CropEncoder
 from recognition.fused.cues import Sighting, sightings
 from recognition.fused.instances import canonical_crop_of, find_instances
 from recognition.fused.metric import Metric, fit_descriptor_whitening, fit_whitening, whiten
+from recognition.fused.parts import split
 from recognition.fused.templates import FEATURES, Templates, descriptors_of, patches_of
 from recognition.library import Arrays
 from recognition.proposals.frame_context import FrameContext
 from recognition.proposals.segments import FEWEST_POINTS
 from setdown.simulation.study.objects import Objects
-from setdown.training.recognizer.scenes import training_sample
+from setdown.training.recognizer.scenes import room_sample, training_sample
+from setdown.training.recognizer.scraps import scraps
 
 CANDIDATES = 6
 COHORT = 400
-MOST_SIGHTINGS = 11
+MOST_SIGHTINGS = 14
+MOST_IN_ROOM = 14
+SCRAPS_IN_ROOM = 8
+LARGEST = 0.45
+"""Metres across, of what in a room is asked about."""
 SEGMENTS_GIVEN_EVERY = 8
 PURE, MIXED = 0.85, 0.75
 """Shares of a segment that lie on one object. Between the two, it is neither that object nor a
@@ -37,7 +44,8 @@ Described = dict[str, Arrays]
 class Example:
     seen: Sighting
     name: str
-    """Empty for a wrong grouping or a generated object."""
+    """Empty for a wrong grouping or a generated object, and `RESIZED` for an enrolled one in another
+    size."""
     tame: bool
 
 
@@ -72,7 +80,7 @@ def scene_examples(
             findings.append(Finding(indices, score=float(whole and share > 0.9)))
         return findings
 
-    find_instances(context, oracle)
+    find_instances(context, oracle, min_score=1.0)
     order = np.random.default_rng(number).permutation(len(asked))
     chosen = sorted((asked[index] for index in order), key=lambda pair: pair[1] in ("", "board"))[
         :MOST_SIGHTINGS
@@ -87,6 +95,29 @@ def scene_examples(
         Example(sighting, name, tame)
         for sighting, (_, name) in zip(found, canonical_crops, strict=True)
     ]
+
+
+def room_examples(number: int, segmenter: Segmenter, network: CropEncoder) -> list[Example]:
+    """What else a robot is asked about: strangers, their parts, and scraps of the background."""
+    rng = np.random.default_rng([number, 8])
+    _, seen = room_sample(number)
+    context = FrameContext(seen.frame, segmenter.segment(seen.frame))
+    if not context.segments:
+        return []
+    asked = list(context.segments)
+    for blob in context.segments:
+        if len(parts := split(context.points[blob])) > 1:
+            asked += [blob[part] for part in parts[:3]]
+    asked = [asked[index] for index in rng.permutation(len(asked))[:MOST_IN_ROOM]]
+    asked += scraps(seen.frame, SCRAPS_IN_ROOM, rng)
+    canonical_crops = [
+        canonical_crop
+        for indices in asked
+        if len(indices) >= FEWEST_POINTS
+        and diameter(context.points[indices]) <= LARGEST
+        and (canonical_crop := canonical_crop_of(context, indices))
+    ]
+    return [Example(sighting, "", False) for sighting in sightings(network, canonical_crops)]
 
 
 def fit_metric(examples: Sequence[Example], libraries: Sequence[Described]) -> Metric:
@@ -121,6 +152,7 @@ def compare(examples: Sequence[Example], library: Described, metric: Metric) -> 
         "is_right": np.array([list(features) for features in compared]) == names[:, None],
         "is_enrolled": np.isin(names, list(library)),
         "tame": np.array([example.tame for example in examples]),
+        "name": names,
     }
 
 
@@ -145,6 +177,7 @@ def after_mishaps(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     shift += holes * (
         0.5 * (kinds == "size.distance") + 0.25 * noise * (kinds == "size.difference")
     )
+    shift += holes * 0.06 * noise * (kinds == "size.scale")
     vivid = rng.random(shape) * (rng.random(shape) < 0.4)
     gain *= 1 - 0.25 * vivid * (kinds == "color.likeness")
     shift += vivid * (

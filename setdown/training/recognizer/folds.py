@@ -17,12 +17,15 @@ from setdown.training.recognizer.examples import (
     compare,
     fit_metric,
 )
+from setdown.training.recognizer.look_alikes import RESIZED
 
 FOLDS = 3
 MISHAPS = {"meshes": 4, "snapshots": 2, "packages": 1, "few": 1}
 """For each wild sighting, by library."""
 RECALLS = (("turntable", True), *product(MISHAPS, (True, False)))
 """The library, and whether the scenes are tame."""
+PHOTOGRAPHED = ("photographs", "photographs with sizes")
+"""The libraries that have no depth, for which a network of their own is fitted."""
 SCORE_BANDS = (0.7, 0.85, 0.95)
 
 
@@ -50,10 +53,19 @@ def compare_in_folds(examples: Sequence[Example], libraries: dict[str, Described
 
 def _suits(example: Example, kind: str, library: Described) -> bool:
     """A turntable shows only how a thing stands. The two small libraries need no strangers but
-    their own objects."""
+    their own objects. Photographs alone cannot tell a thing from itself in another size."""
+    if kind == "photographs":
+        return example.name != RESIZED
     if kind == "turntable":
         return example.tame
     return kind not in ("packages", "few") or example.name in library
+
+
+def apart_from_photographs(comparisons: Arrays) -> tuple[Arrays, Arrays]:
+    """The comparisons with views that have depth, and those with plain photographs."""
+    is_plain = np.isin(comparisons["library"], PHOTOGRAPHED)
+    with_depth = {key: values[~is_plain] for key, values in comparisons.items()}
+    return with_depth, {key: values[is_plain] for key, values in comparisons.items()}
 
 
 def fit_fusion(comparisons: Arrays, used: np.ndarray | None = None) -> Fusion:
@@ -67,7 +79,7 @@ def fit_fusion(comparisons: Arrays, used: np.ndarray | None = None) -> Fusion:
     library = comparisons["library"]
     plain = np.flatnonzero(library != "meshes")
     wild = np.flatnonzero(~comparisons["tame"])
-    wild = wild.repeat([MISHAPS[kind] for kind in library[wild]])
+    wild = wild.repeat([MISHAPS.get(kind, 1) for kind in library[wild]])
     astray = after_mishaps(features[wild], np.random.default_rng(0))
     return fit(
         Examples(np.concatenate([features[plain], astray]), is_right[np.append(plain, wild)]), used

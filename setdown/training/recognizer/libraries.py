@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,18 +11,21 @@ from tqdm import tqdm
 from clutter_perception.segmenter import Segmenter
 from recognition.enrolment import NoObject, cut_out_object, overall_size, spread_out
 from recognition.fused.crop_encoder import CropEncoder
-from recognition.fused.cues import describe_library, describe_views
-from recognition.library import Library
-from setdown.simulation.mesh_views import render_views
+from recognition.fused.cues import describe_library, describe_views, with_facts
+from recognition.library import Library, Size
+from recognition.photographs.views import photograph_view
+from setdown.simulation.mesh_views import render_views, size_of
 from setdown.simulation.scene import Body
 from setdown.simulation.study.library import enroll
 from setdown.simulation.study.objects import Objects
 from setdown.training.recognizer.examples import Described
 from setdown.training.recognizer.packages import packages
-from setdown.training.recognizer.scenes import snapshots
+from setdown.training.recognizer.scenes import phone_photographs, snapshots
 
 FEW = (2, 8)
 """The least and the most snapshots in an enrolment that was given too few."""
+RULER_ERROR = 0.06
+"""The share by which a size that a user gives is off."""
 
 
 def make_libraries(
@@ -37,6 +41,9 @@ def make_libraries(
         ),
         "packages": _from_snapshots(
             objects, packages(), Library(folder / "packages", create=True), careful=True
+        ),
+        "photographs": _from_photographs(
+            objects, [*scanned, *packages()], Library(folder / "photographs", create=True)
         ),
     }
     described = {
@@ -55,10 +62,32 @@ def make_libraries(
         each.name: spread_out(each.views(), int(rng.integers(*FEW, endpoint=True)))
         for each in by_hand
     }
-    photographed = {"rendered": np.array(False)}
-    return described | {
-        "few": {name: describe_views(network, views) | photographed for name, views in few.items()}
+    described["few"] = {
+        each.name: with_facts(describe_views(network, few[each.name]), each) for each in by_hand
     }
+    sizes = {body.name: size_of(body) for body in [*scanned, *packages()]}
+    described["photographs with sizes"] = {
+        each.name: with_facts(
+            described["photographs"][each.name],
+            replace(each, size=_as_measured(sizes[each.name], rng)),
+        )
+        for each in libraries["photographs"].enrolments
+    }
+    return described
+
+
+def _as_measured(size: Size, rng: np.random.Generator) -> Size:
+    length, width, height = size * np.exp(rng.normal(0, RULER_ERROR, 3))
+    return length, width, height
+
+
+def _from_photographs(objects: Objects, bodies: Sequence[Body], library: Library) -> Library:
+    for number, body in enumerate(tqdm(bodies, "taking photographs")):
+        if body.name not in library.names:
+            taken = phone_photographs(objects, body, number, count=4 + number % 5, width=320)
+            views = [photograph_view(image, mask) for image, mask in taken if mask.sum() > 100]
+            library.add(body.name, views, None)
+    return library
 
 
 def _from_meshes(objects: Objects, library: Library) -> Library:

@@ -12,9 +12,10 @@ from clutter_perception.camera import Camera
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import rigid, transform_points
 from recognition.view import disc
-from setdown.simulation.color_camera import GOOD_OPTICS, Optics
+from setdown.simulation.color_camera import GOOD_OPTICS, Optics, photograph
 from setdown.simulation.contents.lighting import random_lights
 from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
+from setdown.simulation.generator import random_scene
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import sheet, turn
 from setdown.simulation.noise import log_uniform, smooth_noise
@@ -22,8 +23,11 @@ from setdown.simulation.observation import Observation
 from setdown.simulation.scene import Body, Kind, Scene
 from setdown.simulation.study.objects import Objects, generated_object
 from setdown.simulation.study.scenes import board_before
-from setdown.simulation.views import look_at
+from setdown.simulation.views import look_at, random_camera, random_view
+from setdown.training.recognizer.look_alikes import look_alikes
 from setdown.training.recognizer.packages import packages
+
+ROOM_SEEDS = 700_000
 
 
 def training_sample(objects: Objects, number: int) -> tuple[Scene, Observation, bool]:
@@ -40,6 +44,8 @@ def training_sample(objects: Objects, number: int) -> tuple[Scene, Observation, 
     first, second = (packages()[index] for index in rng.choice(len(packages()), 2, replace=False))
     nameless = replace(generated_object(int(rng.integers(100, 10_000))), name="")
     bodies = [first, *bodies, second if rng.random() < 0.6 else nameless]
+    bodies += look_alikes(pool + packages(), rng)
+    rng.shuffle(bodies)  # type: ignore[arg-type]
     if not tame:
         bodies = [
             _weathered(_toppled(body, rng) if rng.random() < 0.4 else body, rng) for body in bodies
@@ -75,6 +81,45 @@ def training_sample(objects: Objects, number: int) -> tuple[Scene, Observation, 
         _without_lids(sense_rgbd(scene, camera, pose, rng, DepthSensor.random(rng), optics), rng),
         tame,
     )
+
+
+def room_sample(number: int) -> tuple[Scene, Observation]:
+    """A messy table in a room, with nothing on it that is in any library."""
+    rng = np.random.default_rng([number, 6])
+    scene = random_scene(ROOM_SEEDS + number)
+    optics = _poor_optics(rng) if number % 2 else Optics.random(rng)
+    pose = random_view(scene, rng)
+    return scene, sense_rgbd(scene, random_camera(rng), pose, rng, DepthSensor.random(rng), optics)
+
+
+def phone_photographs(
+    objects: Objects, body: Body, number: int, count: int = 6, width: int = 480
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """RGB photographs from all round, taken by hand from close by, each with its true mask.
+
+    The object stands on a table or a floor, off the middle of the picture, with two other things
+    some way off. For the last photograph it is laid on another side.
+    """
+    rng = np.random.default_rng([number, 7])
+    optics = replace(Optics.random(rng), saturation=rng.uniform(1, 1.4), shoulder=1.0, noise=0.004)
+    across = np.linalg.norm(np.ptp(body.vertices, axis=0))
+    others = []
+    for angle in rng.uniform(0, 2 * np.pi, 2):
+        spot = (across + 0.2) * np.array([np.cos(angle), np.sin(angle), 0])
+        other = generated_object(int(rng.integers(100, 10_000)))
+        others.append(replace(other, pose=rigid(translation=spot)))
+    scene = _room(objects, [body, *others], rng, any_light=True)
+    for step in range(count):
+        if step == count - 1:
+            scene = replace(scene, bodies=[scene.bodies[0], _toppled(body, rng), *others])
+        azimuth = 2 * np.pi * (step + rng.uniform(-0.25, 0.25)) / max(count - 1, 1)
+        down = np.radians(rng.uniform(25, 60))
+        back = np.append(np.cos(down) * np.array([np.cos(azimuth), np.sin(azimuth)]), np.sin(down))
+        middle = scene.bodies[1].vertices.mean(axis=0)
+        eye = middle + max(across * rng.uniform(1.3, 2.4), 0.18) * back
+        pose = look_at(eye, middle + across * rng.normal(0, 0.08, 3), rng.normal(0, 0.08))
+        picture = photograph(scene, _camera(width, 0.8 * width), pose, rng, optics)
+        yield picture.image, picture.instances == 2
 
 
 def snapshots(

@@ -23,11 +23,12 @@ def test_fitted_chances_come_true_as_often_as_they_say(monkeypatch, tmp_path):
     # As in the fitting, one in four is a stranger.
     fresh.features[:1000, 0, 0] -= 3
     fresh.is_right[:1000] = False
-    chances = Fusion.load(tmp_path / "fusion.npz").chances(fresh.features)
+    chances = fusion.chances_from(Fusion.load(tmp_path / "fusion.npz").log_odds(fresh.features))
     band = (chances > 0.8) & (chances < 0.97)
     assert band.sum() > 300
     assert fresh.is_right[band].mean() == pytest.approx(chances[band].mean(), abs=0.05)
 
 
 def test_the_shipped_network_takes_the_features_that_the_cues_give():
-    assert Fusion.load().mean.shape == FEATURE_CUES.shape
+    for path in (fusion.SHIPPED, fusion.SHIPPED_FOR_PHOTOGRAPHS):
+        assert Fusion.load(path).mean.shape == FEATURE_CUES.shape

@@ -38,9 +38,25 @@ def test_two_objects_that_both_claim_a_crumb_both_keep_their_names(monkeypatch):
             Finding(indices, name(indices), 0.9 if name(indices) else 0.0) for indices in segments
         ]
 
-    named = [finding for finding in find_instances(look, judge) if finding.name]
+    named = [finding for finding in find_instances(look, judge, 0.75) if finding.name]
     assert sorted(finding.name for finding in named) == ["left", "right"]
     assert sorted(np.concatenate([finding.indices for finding in named])) == sorted(blob)
+
+
+@pytest.mark.parametrize(("score", "name"), [(0.85, None), (0.94, "brick")])
+def test_a_corner_of_a_large_stranger_needs_more_evidence(monkeypatch, score, name):
+    seen, segmentation = see(("stranger", 0, 0, 0))
+    look = FrameContext(seen.frame, segmentation)
+    corner, rest = np.split(np.arange(len(look.segments[0])), [500])
+    monkeypatch.setattr(instances, "split", lambda points: [corner, rest])
+
+    def judge(segments):
+        return [
+            Finding(each, "brick", score, {"brick": score}) if len(each) == 500 else Finding(each)
+            for each in segments
+        ]
+
+    assert [found.name for found in find_instances(look, judge, 0.75)] == [name, None]
 
 
 def test_a_part_that_gives_no_depth_stays_in_the_portrait():

@@ -12,12 +12,14 @@ from support.recognition import BODIES, make_library, print_, see, write_view
 
 from clutter_perception.backbone import weights
 from clutter_perception.messages.clouds import cloud_fields
-from recognition.fused import cues
+from recognition.fused import cues, method
 from recognition.library import Library
 from recognition.recognizer import Recognizer, RecognizerSettings
 from setdown.api import name_objects
 from setdown.bags.message_types import CLOUD
 from setdown.bags.writer import BagWriter
+from setdown.cli.commands import enroll as enroll_command
+from setdown.simulation import mesh_views
 from setdown.simulation.meshes import cylinder
 
 
@@ -188,10 +190,14 @@ def test_without_weights_it_says_what_to_do_and_keeps_the_views(tmp_path, capsys
         raise FileNotFoundError
 
     monkeypatch.setattr(weights, "hf_hub_download", offline)
-    cues.load_network.cache_clear()
-    view = write_view(tmp_path / "view", see(("ball", 0, 0, 0), seed=1)[0])
-    assert run("enroll", "ball", view, "--objects", tmp_path / "library") == 0
+    afresh = cues.load_network.__wrapped__
+    monkeypatch.setattr(enroll_command, "load_network", afresh)
+    monkeypatch.setattr(method, "load_network", afresh)
+    monkeypatch.setattr(mesh_views, "RINGS", {30: 2})
+    trimesh.creation.box((0.1, 0.1, 0.1)).export(tmp_path / "cube.stl")
+    assert run("enroll", "cube", tmp_path / "cube.stl", "--objects", tmp_path / "library") == 0
     assert "the object is enrolled, but" in capsys.readouterr().err
+    view = write_view(tmp_path / "view", see(("ball", 0, 0, 0), seed=1)[0])
     words = "recognize", view, "--objects", tmp_path / "library", "--out", tmp_path / "out"
     assert run(*words) == 2
     assert "--weights" in capsys.readouterr().err and not (tmp_path / "out").exists()
