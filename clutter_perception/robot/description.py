@@ -57,7 +57,7 @@ class Robot:
         """The collision shapes. Meshes are read on first use, so kinematics alone needs none."""
         tree = ElementTree.fromstring(ElementTree.tostring(self.tree))
         for mesh in tree.findall("link/collision/geometry/mesh"):
-            mesh.set("filename", str(_find_mesh(mesh.get("filename", ""))))
+            mesh.set("filename", str(find_mesh(mesh.get("filename", ""))))
         try:
             return pin.buildGeomFromUrdfString(
                 self.model, ElementTree.tostring(tree, "unicode"), pin.COLLISION
@@ -160,12 +160,13 @@ def _check_joints(tree: ElementTree.Element) -> None:
                 )
 
 
-def _find_mesh(address: str) -> Path:
+def find_mesh(address: str, *more: Path) -> Path:
+    """The file of a URDF's mesh. A package is sought under AMENT_PREFIX_PATH, then under `more`."""
     if address.startswith("package://"):
         prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
         paths = [
             Path(prefix, "share", address.removeprefix("package://"))
-            for prefix in prefixes
+            for prefix in (*prefixes, *more)
             if prefix
         ]
     else:

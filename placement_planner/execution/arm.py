@@ -1,7 +1,10 @@
 """What the placing sequence needs of a robot."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Protocol
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,11 +13,45 @@ from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.timing import Trajectory
 
 
-@dataclass(frozen=True)
-class ForceReading:
-    stamp: float
-    force: np.ndarray
-    """Newtons along the tool's axes, with the sensor's own bias and sign."""
+class JointStates(NamedTuple):
+    """The newest reading of each joint, by its name."""
+
+    positions: Positions
+    stamps: Positions
+
+
+class ForceReadings(NamedTuple):
+    stamps: np.ndarray
+    forces: np.ndarray
+    """(n, 3): newtons along the tool's axes, with the sensor's own bias and sign."""
+
+
+class Status(Enum):
+    """How far a controller has got with a goal."""
+
+    SENT = auto()
+    RUNNING = auto()
+    SUCCEEDED = auto()
+    ENDED = auto()
+    """It was aborted or canceled."""
+    REJECTED = auto()
+    LOST = auto()
+    """The controller has disappeared."""
+
+
+@dataclass
+class Command:
+    """A goal that was sent to the arm's or the gripper's controller. The `Arm` keeps it current."""
+
+    status: Status = Status.SENT
+    reason: str = ""
+    """The controller's words for why it ended."""
+    set_point: tuple[float, np.ndarray] | None = None
+    """The stamp and the joint configuration of a trajectory controller's newest feedback."""
+
+    @property
+    def is_outstanding(self) -> bool:
+        return self.status in (Status.SENT, Status.RUNNING)
 
 
 class Arm(Protocol):
@@ -23,27 +60,33 @@ class Arm(Protocol):
     def now(self) -> float: ...
 
     def wait(self) -> None:
-        """Lets a moment pass, and takes in all that has come."""
+        """Lets about 10 ms pass, and takes in all that has come."""
 
     def check_wanted(self) -> None:
-        """Raises if the goal was canceled or the program is told to end."""
+        """Raises if the goal was canceled, its sender has died, or the program is told to end."""
 
-    def joints(self) -> tuple[float, Positions]:
-        """The stamp of the arm's last reading, and every joint's position."""
+    def check_controllers(self) -> None:
+        """Raises unless the arm's and the gripper's controllers are there."""
 
-    def forces(self) -> list[ForceReading]:
-        """Those that came since the last call."""
+    def joints(self) -> JointStates: ...
+
+    def forces(self) -> ForceReadings:
+        """Every reading that came since the last call."""
 
     def scan(self) -> SegmentedScan | None:
         """The newest."""
 
-    def move(self, trajectory: Trajectory) -> None:
-        """Starts it, and returns at once."""
+    def keep_out(self) -> tuple[str, ...]:
+        """That setting as it is now. A user may change it during a goal."""
 
-    def has_arrived(self) -> bool: ...
+    def move(self, trajectory: Trajectory) -> Command:
+        """Sends a trajectory, which replaces the last, and returns at once."""
 
-    def stop(self) -> None:
-        """Ends any move, and holds the arm where it is. It never raises."""
+    def cancel(self) -> None:
+        """Asks the controller to end the last trajectory, and to hold the arm where it is."""
 
-    def grip(self, position: float) -> None:
+    def grip(self, position: float) -> Command:
         """Sends the gripper's joint toward a position, and returns at once."""
+
+    def in_background(self, check: Callable[[], object]) -> Future:
+        """Starts slow work where it cannot delay the checks of the force."""

@@ -1,179 +1,244 @@
-"""The guarded descent, and letting go."""
+"""Lowering the object until something is proved to carry it as a table would."""
 
+import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from placement_planner.execution.safety_monitor import SafetyMonitor
+from placement_planner.execution.force_estimator import GRAVITY, SMOOTHING, SPIKE
+from placement_planner.execution.motion_executor import MotionExecutor
+from placement_planner.execution.safety_monitor import STILL_TIME
+from placement_planner.execution.streaming import REACH
 from placement_planner.faults import Code, Fault, Phase
 from placement_planner.motion.planner import MotionPlan
-from placement_planner.motion.timing import segment
 
-FAST_SEGMENT, SLOW_SEGMENT, FINEST_SEGMENT = 0.005, 0.0005, 0.00004
-"""Metres that one trajectory goes. The next is sent when it has ended, so a dead server's arm goes
-no further."""
-RAMP = 0.06
-"""Seconds in which a fast piece gets up to speed. A sudden start would shake the load, and feel
-like a touch."""
-SETTLE = 0.1
-OPENING_STEP, OPENING_PERIOD, OPENING_TIMEOUT = 0.003, 0.08, 2.0
-"""The gap widens by so many metres every so many seconds, and must get there within the timeout."""
-EASING = (0.003, 0.0001)
-"""Metres inside the object's width to which the fingers are sent first and last while the grip
-fades."""
-OPEN_ENOUGH = 0.002
-GRAVITY = 9.81
+SIGMAS = 4.0
+"""Standard deviations of the noise by which a force must stand out."""
+SHORTEST_MEAN, LONGEST_MEAN = 0.05, 0.4
+"""Seconds over which the force on the still arm is averaged. More noise needs more."""
+LEAST_QUIET = 0.03
+"""Seconds without a new reading after which the descent waits for one."""
+LONGEST_PROBE, LONGEST_PUSH, LONGEST_STEP = 0.002, 0.012, 0.001
+"""Metres that one probe moves the tool, that it moves a soft arm's set point, and one step."""
+STRAY_SHARE = 0.5
+"""Of `force_limit`: the most force that is put down to cables and drift."""
+
+
+class Sample(NamedTuple):
+    """Taken with the arm at rest."""
+
+    depth: float
+    """Metres that the tool has really gone down."""
+    force: np.ndarray
 
 
 class Descent:
-    """Lowers the object until the table carries it."""
+    """A change of force stops the arm, which then probes. A table's force rises on the way down and
+    falls on the way up, within a fraction of a millimetre. A cable's, or a drifting bias, does not.
+    """
 
-    def __init__(self, safety: SafetyMonitor, motion_plan: MotionPlan, mass: float | None) -> None:
-        self.safety = safety
+    def __init__(self, motion: MotionExecutor, motion_plan: MotionPlan, mass: float | None) -> None:
+        self.motion = motion
+        self.safety = motion.safety
         self.motion_plan = motion_plan
-        self.contact = safety.contact
+        self.contact = self.safety.contact
         self.up = motion_plan.pose[:3, 2]
-        weight = min(0.8 * GRAVITY * (mass or 0.0), self.contact.force_limit / 3)
-        self.needed = max(self.contact.touch_force, weight)
-        """Newtons of support. A light object's weight is lost in the noise, so it is pressed on
-        with more."""
         self.peak = 0.0
-        self._top = safety.chain.tool_pose(motion_plan.descent.configurations[0])[:3, 3]
-        self._sag = self._sent = 0.0
-        """The depth that the arm has been sent to. A soft arm in contact lags behind it."""
+        """The most newtons that the wrist has felt."""
+        self.sign = 1.0
+        """1 if the sensor reports the force on the hand, else -1. The touch tells."""
+        self.touched_at = 0.0
+        """When the arm last stopped for a force."""
+        self._mass = mass or 0.0
+        chain = self.safety.chain
+        self._top = chain.tool_pose(motion_plan.descent.configurations[0])[:3, 3]
+        self._stiffness = self.contact.arm_stiffness / min(
+            chain.compliance(joints, self.up) for joints in motion_plan.descent.configurations
+        )
+        """The most newtons a metre with which the arm may resist."""
+        self._give = 1 / self._stiffness
+        """Metres of the set point for each newton, as last felt."""
 
     @property
-    def depth(self) -> float:
-        """Metres that the tool has really gone down."""
-        return float(self.up @ (self._top - self.safety.chain.tool_pose(self.safety.joints)[:3, 3]))
+    def height(self) -> float:
+        """Metres from the expected table up to the object."""
+        return self.motion_plan.drop - self._depth_of(self.safety.tool_pose)
 
     def run(self, enter: Callable[[Phase], None]) -> None:
-        safety = self.safety
+        """Returns once the table carries the object."""
         contact = self.contact
         enter(Phase.DESCEND)
-        safety.tare(contact.wrench_drift)
-        self._sag = self.depth
-        self._hurry(self.motion_plan.drop - contact.touch_window - 0.002)
-        enter(Phase.TOUCH)
-        while not self._is_at_end:
-            if (
-                not self._advance(SLOW_SEGMENT, contact.touch_speed, contact.touch_force)
-                and self._press()
-            ):
-                return
-        below = f"{1000 * contact.touch_window:.0f} mm below where it was seen"
-        raise Fault(Code.NO_TABLE, f"the object met no table, down to {below}")
-
-    @property
-    def _is_at_end(self) -> bool:
-        return self._sent >= self.motion_plan.descent.length - 1e-6
-
-    def _hurry(self, depth: float) -> None:
-        """Goes down to a depth above which there is no table, so that any touch is an obstacle."""
-        speed = self.contact.descent_speed
-        force = self.contact.touch_force
+        self._calibrate()
         try:
-            while self._sent < depth - 1e-6:
-                if (
-                    not self._advance(min(FAST_SEGMENT, depth - self._sent), speed, force, RAMP)
-                    and self._press()
-                ):
-                    raise self._obstacle()
+            sag = self._depth_of(self.safety.tool_pose) - self._sent
+            clear = self.motion_plan.drop - contact.touch_window - 0.001 - max(sag, 0.0)
+            if self._lower(clear, contact.descent_speed):
+                raise self._obstacle("something")
         except Fault as fault:
             if fault.code == Code.FORCE_LIMIT:
-                raise self._obstacle() from fault
+                raise self._obstacle("something") from fault
             raise
+        enter(Phase.TOUCH)
+        if not self._lower(self.motion_plan.descent.length, contact.touch_speed):
+            if self.height > self.motion.settings.arm_clearance - contact.touch_window:
+                raise Fault(Code.CONTROLLER_FAULT, "the arm does not follow its trajectory")
+            below = f"{1000 * contact.touch_window:.0f} mm below where it was seen"
+            raise Fault(Code.NO_TABLE, f"the object met no table, down to {below}")
+        if self.height > contact.touch_window:
+            raise self._obstacle("something")
 
-    def _press(self) -> bool:
-        """A stopped controller holds its measured position, which eases the force. This builds it
-        up again, in steps that start small enough for the stiffest arm. Returns False if the touch
-        was only noise."""
-        step = FINEST_SEGMENT
-        while not self._is_carried():
-            if self._is_at_end or (
-                step == SLOW_SEGMENT
-                and np.linalg.norm(self.safety.force) < 0.3 * self.contact.touch_force
-            ):
-                return False
-            is_gentle = self._advance(
-                step, self.contact.touch_speed / 2, self.needed + self.contact.touch_force
+    def is_carried(self) -> bool:
+        """Whether the support that `run` found is still there."""
+        return self._support(self.safety.wrist.mean(self._mean_time)) > self._needed / 2
+
+    def _calibrate(self) -> None:
+        """Sets the thresholds by the sensor's noise, and the speed by its delay."""
+        contact = self.contact
+        wrist = self.safety.wrist
+        self.safety.pause(STILL_TIME + contact.stop_delay)
+        wrist.measure_noise(STILL_TIME)
+        self._baseline = self._first_baseline = wrist.mean(STILL_TIME)
+        self._threshold = max(contact.touch_force, SIGMAS * wrist.noise_of_mean(SMOOTHING))
+        if self._threshold > contact.force_limit / 2:
+            raise Fault(
+                Code.SENSOR_FAULT,
+                f"the wrench has {wrist.noise:.1f} N of noise, too much for force_limit",
             )
-            step = min(1.5 * step, SLOW_SEGMENT) if is_gentle else FINEST_SEGMENT
-        return True
+        for self._mean_time in np.geomspace(SHORTEST_MEAN, LONGEST_MEAN, 7).tolist():
+            scatter = math.sqrt(2) * wrist.noise_of_mean(self._mean_time)
+            if SIGMAS * scatter < 0.75 * contact.touch_force:
+                break
+        self._rise = max(0.75 * contact.touch_force, SIGMAS * scatter)
+        weight = min(0.8 * GRAVITY * self._mass, contact.force_limit / 3)
+        self._needed = max(contact.touch_force, self._rise, weight)
+        self._delay = contact.stop_delay + max(wrist.age + wrist.period - 0.02, 0.0)
+        room = contact.force_limit - self._threshold
+        self._speed = room / (self._stiffness * self._delay)
 
-    def _advance(self, step: float, speed: float, force: float, ramp: float = 0.0) -> bool:
-        """Sends one piece. Returns False if the wrist felt `force` and the arm was stopped on the
-        way."""
-        safety = self.safety
-        line = self.motion_plan.descent
-        safety.look()
-        end = min(self._sent + step, line.length)
-        trajectory = segment(
-            safety.chain, line.at(self._sent), line.at(end), step / speed, ramp, safety.motion
-        )
+    def _lower(self, depth: float, speed: float) -> bool:
+        """Goes down to a depth. Returns True if the object is firmly carried before that."""
+        while self._sent < depth - 1e-5:
+            if self._move(depth, speed, self._baseline, self._threshold):
+                break
+            self.touched_at = self.safety.arm.now()
+            sample = self._sample()
+            if self._felt(sample.force - self._baseline) > self._threshold / 2 and self._probe(
+                sample
+            ):
+                return True
+        return False
 
-        def felt() -> bool:
-            size = float(np.linalg.norm(safety.force))
-            self.peak = max(self.peak, size)
-            return size >= force or safety.jolt >= force + self.contact.touch_force
-
-        arrived = safety.run(trajectory, felt)
-        if not arrived:
-            safety.pause(SETTLE / 2)
-        self._sent = end if arrived else self.depth - self._sag
-        return arrived
-
-    def _is_carried(self) -> bool:
-        force = self.safety.steady_force(SETTLE)
-        rising = float(force @ self.up)
-        sign = self.contact.wrench_sign
-        support = sign * rising if sign else abs(rising)
-        sideways = float(np.linalg.norm(force - rising * self.up))
-        if max(abs(rising), sideways) < 0.8 * self.needed:
-            return False
-        if self.motion_plan.drop - self.depth > self.contact.touch_window:
-            raise self._obstacle()
-        if support < -0.8 * self.needed:
+    def _probe(self, sample: Sample) -> bool:
+        """Presses and lifts by turns. Returns False if the force does not follow the travel."""
+        pressing = abs(float((sample.force - self._baseline) @ self.up))
+        has_room = pressing + 2 * self._rise < 0.6 * self.contact.force_limit
+        signs = set()
+        firmness = 0.0
+        for direction in (1, -1, 1) if has_room else (-1, 1):
+            before = sample
+            sample = self._push(before, direction, self._rise)
+            change = float((sample.force - before.force) @ self.up)
+            signs.add(math.copysign(1.0, direction * change))
+            if abs(change) < self._rise or len(signs) > 1:
+                self._accept_stray(sample.force)
+                return False
+            firmness = max(firmness, abs(change) / (abs(sample.depth - before.depth) + 1e-6))
+        self.sign = signs.pop()
+        if firmness < self.contact.table_stiffness:
+            raise self._obstacle(f"something softer than a table ({firmness / 1000:.1f} N/mm)")
+        if self.contact.wrench_sign == -self.sign:
             raise Fault(
                 Code.OBSTACLE,
                 "something pulls the object down; or is wrench_sign the wrong way round?",
             )
-        if sideways > max(1.5 * support, self.needed):
+        if (lacking := self._needed - self._support(sample.force)) > 0:
+            sample = self._push(sample, 1, lacking)
+        support = self._support(sample.force)
+        sideways = self._sideways(sample.force - self._baseline)
+        if sideways > max(1.5 * support, self._needed):
             raise Fault(
                 Code.OBSTACLE, f"something pushes the object from the side, with {sideways:.0f} N"
             )
-        return support >= 0.8 * self.needed
+        if support < 0.8 * self._needed:
+            raise self._obstacle("something that gives way")
+        return True
 
-    def _obstacle(self) -> Fault:
-        above = f"{1000 * (self.motion_plan.drop - self.depth):.0f} mm above the table"
-        return Fault(Code.OBSTACLE, f"the object touched something {above}")
+    def _push(self, start: Sample, direction: int, wanted: float) -> Sample:
+        """Steps down (1) or up (-1) until the force has changed by `wanted` newtons, or plainly
+        will not. The first step is small enough for the stiffest arm."""
+        origin = self._sent
+        farthest = max(LONGEST_PROBE, wanted / self.contact.table_stiffness)
+        step = min(1.3 * wanted * self._give, LONGEST_STEP)
+        while True:
+            depth = min(self._sent + direction * step, self.motion_plan.descent.length)
+            if abs(depth - self._sent) < 1e-6:
+                return self._sample()
+            self._move(depth, self.contact.touch_speed, start.force, wanted + self._threshold)
+            sample = self._sample()
+            change = abs(float((sample.force - start.force) @ self.up))
+            pushed = abs(self._sent - origin)
+            if change >= wanted:
+                self._give = pushed / change
+                return sample
+            if abs(sample.depth - start.depth) > farthest or pushed > LONGEST_PUSH:
+                self._give = 1 / self._stiffness
+                return sample
+            estimate = (1.3 * wanted - change) * pushed / (change + 1e-6)
+            step = min(max(estimate, 1e-5), 2.5 * max(step, 1e-5), LONGEST_STEP)
 
+    def _accept_stray(self, force: np.ndarray) -> None:
+        """Takes a force that travel does not change for the new baseline, within a bound."""
+        self._baseline = force
+        self._give = 1 / self._stiffness
+        stray = float(np.linalg.norm(force - self._first_baseline))
+        if stray > STRAY_SHARE * self.contact.force_limit:
+            raise self._obstacle(f"something that pushes with {stray:.0f} N but is no table,")
 
-def ease_grip(safety: SafetyMonitor) -> None:
-    """Lets the grip fade, so that an object that leans in it rights itself slowly instead of
-    dropping flat."""
-    _send_gaps(
-        safety,
-        safety.gap - np.geomspace(*EASING, round(safety.contact.easing_time / OPENING_PERIOD)),
-    )
+    def _move(self, depth: float, speed: float, baseline: np.ndarray, change: float) -> bool:
+        """Returns False if it stopped early: for a `change` in newtons, or for want of readings."""
+        wrist = self.safety.wrist
+        quiet = max(LEAST_QUIET, 2.5 * wrist.period) - 1e-6
 
+        def must_stop() -> bool:
+            self.peak = max(self.peak, float(np.linalg.norm(wrist.force - self._first_baseline)))
+            single = float(np.abs((wrist.batch - baseline) @ self.up).max()) - SPIKE * wrist.noise
+            is_felt = max(self._felt(wrist.force - baseline), single) >= change
+            return is_felt or wrist.quiet_for(self.safety.arm.now()) > quiet
 
-def open_hand(safety: SafetyMonitor, gap: float) -> None:
-    """Widens the fingers in small steps. A cancel waits for this, since a half-open hand is safe
-    for nobody."""
-    first = safety.gap
-    _send_gaps(safety, np.linspace(first, gap, max(int((gap - first) / OPENING_STEP), 0) + 2)[1:])
-    deadline = safety.arm.now() + OPENING_TIMEOUT
-    while safety.gap < gap - OPEN_ENOUGH:
-        safety.tick(may_cancel=False)
-        if safety.arm.now() > deadline:
-            raise Fault(
-                Code.GRIPPER_FAULT,
-                f"the gripper opened to {1000 * safety.gap:.0f} mm, not {1000 * gap:.0f} mm",
-            )
+        line = self.motion_plan.descent.between(self._sent, depth)
+        reach = self.contact.force_limit / self._stiffness
+        if depth < self.motion_plan.drop - self.contact.touch_window:
+            reach = REACH
+        return self.motion.run(line, min(speed, self._speed), reach, must_stop)
 
+    def _sample(self) -> Sample:
+        safety = self.safety
+        safety.pause(self._delay + self._mean_time)
+        while safety.wrist.quiet_for(safety.arm.now()) > max(LEAST_QUIET, 2 * safety.wrist.period):
+            safety.pause(self._mean_time)
+        force = safety.wrist.mean(self._mean_time)
+        self.peak = max(self.peak, float(np.linalg.norm(force - self._first_baseline)))
+        return Sample(self._depth_of(safety.tool_pose), force)
 
-def _send_gaps(safety: SafetyMonitor, gaps: np.ndarray) -> None:
-    for gap in gaps:
-        safety.arm.grip(safety.hand.position(gap))
-        safety.pause(OPENING_PERIOD, may_cancel=False)
+    @property
+    def _sent(self) -> float:
+        """The depth of the set point. A soft arm in contact stays above it."""
+        return self._depth_of(self.safety.chain.tool_pose(self.motion.set_point))
+
+    def _depth_of(self, tool_pose: np.ndarray) -> float:
+        return float(self.up @ (self._top - tool_pose[:3, 3]))
+
+    def _support(self, force: np.ndarray) -> float:
+        return self.sign * float((force - self._baseline) @ self.up)
+
+    def _sideways(self, force: np.ndarray) -> float:
+        return math.sqrt(max(float(force @ force - (force @ self.up) ** 2), 0.0))
+
+    def _felt(self, force: np.ndarray) -> float:
+        """Two axes of noise lie sideways, so a force there counts for less."""
+        return max(abs(float(force @ self.up)), self._sideways(force) / 1.5)
+
+    def _obstacle(self, what: str) -> Fault:
+        above = f"{1000 * self.height:.0f} mm above the table"
+        return Fault(Code.OBSTACLE, f"the object touched {what} {above}")

@@ -1,4 +1,4 @@
-"""From a goal and the robot as it stands, to a checked way."""
+"""From a goal and the robot as it stands, to a checked motion plan."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,10 +17,13 @@ from placement_planner.plan import CELL
 from placement_planner.robot.collision_model import CollisionModel
 from placement_planner.robot.held_object import HeldObject
 
-GRASP_TOLERANCE = 0.008
-"""Metres by which the fingers' gap may differ from the width that they are said to hold."""
-EMPTY_GAP = 0.002
 LEAST_OPENING = 0.004
+STROKE_MARGIN = 0.002
+"""Metres by which a real hand may open less than its URDF says."""
+TIPPING_SHARE = 2 / 3
+"""Of the angle at which the object tips over: the steepest slope that it is set down on."""
+STEEPEST_BASE = np.radians(30)
+"""A base whose z is further from the table's normal is not mounted upright."""
 
 
 @dataclass(frozen=True)
@@ -28,17 +31,17 @@ class Goal:
     held: HeldObject
     spots: tuple[Spot, ...]
     scan: SegmentedScan | None
-    """The evidence. With none, the caller vouches for the way, and only the keep-out boxes bound
+    """The evidence. With none, the caller vouches for the path, and only the keep-out boxes bound
     it."""
     dry_run: bool = False
     descend_only: bool = False
     refusal: Fault | None = None
-    """Why there are no spots. An arm that a fault left in contact still backs out."""
+    """Why there are no spots."""
 
 
 @dataclass(frozen=True)
 class PlannedPlacement:
-    """A way, and what it was checked with."""
+    """A motion plan, and what it was checked with."""
 
     motion_plan: MotionPlan
     held: HeldObject
@@ -46,16 +49,6 @@ class PlannedPlacement:
     opened: CollisionModel
     open_gap: float
     voxel_map: VoxelMap
-
-
-def check_grasp(held: HeldObject, gap: float) -> None:
-    """Raises unless the fingers are as far apart as the object is wide."""
-    request = held.request
-    widest = request.grasp_width or 2 * request.footprint.half_sizes[1]
-    narrowest = max(EMPTY_GAP, (request.grasp_width or 0.0) - GRASP_TOLERANCE)
-    if not narrowest < gap < widest + GRASP_TOLERANCE:
-        sizes = f"its fingers are {1000 * gap:.0f} mm apart, and the object is {1000 * widest:.0f} mm wide"
-        raise Fault(Code.NOT_HOLDING, f"the gripper does not hold the object: {sizes}")
 
 
 def prepare(
@@ -66,14 +59,23 @@ def prepare(
     standing: np.ndarray | None = None,
     between: Callable[[], None] = lambda: None,
 ) -> PlannedPlacement:
-    """`standing` are the spheres of objects that were set down after the scan was taken."""
+    """Plans the whole motion to the first spot that has a free one.
+
+    Args:
+        robot_model: The arm, its gripper and their settings.
+        goal: With the object's pose in the hand filled in.
+        positions: The robot's joints now.
+        newer: A later scan than the goal's, which can only block space.
+        standing: The spheres of objects that were set down after the scan was taken.
+        between: Called now and then. It may raise.
+    """
     chain = robot_model.chain
     settings = robot_model.settings
     start = np.array([positions[name] for name in chain.names])
     gap = robot_model.hand.gap(positions[robot_model.hand.joint])
-    tool = chain.tool_pose(start)
-    held = goal.held.grasped(tool, goal.spots[0].pose[:3, 2])
-    open_gap = min(gap + 2 * settings.hand.finger_opening, robot_model.hand.gaps[-1])
+    held = goal.held
+    widest = robot_model.hand.gaps[-1] - STROKE_MARGIN
+    open_gap = min(gap + 2 * settings.hand.finger_opening, widest)
     if open_gap < gap + LEAST_OPENING:
         raise Fault(
             Code.INVALID_REQUEST,
@@ -86,11 +88,7 @@ def prepare(
         {**positions, robot_model.hand.joint: robot_model.hand.position(open_gap)},
     )
     spheres = carrying.spheres(start)[0]
-    if held.distance(tool @ held.grasp, spheres[: carrying.own_count]).min() > 0.02:
-        raise Fault(
-            Code.INVALID_REQUEST, "the object's pose in the tool frame is not where the fingers are"
-        )
-    spots = _within_reach(robot_model, goal.spots, held)
+    spots = _within_reach(robot_model, _level_enough(goal), held)
     around = np.vstack([spheres[:, :3], *(spot.pose[:3, 3] for spot in spots)])
     voxel_map, hazards = _voxel_map(
         robot_model, goal.scan, newer, held, np.vstack([spheres, opened.spheres(start)[0]]), around
@@ -110,7 +108,34 @@ def prepare(
     return PlannedPlacement(motion_plan, held, carrying, opened, open_gap, voxel_map)
 
 
-def _within_reach(robot_model: RobotModel, spots: tuple[Spot, ...], held: HeldObject) -> list[Spot]:
+def _level_enough(goal: Goal) -> list[Spot]:
+    """The spots on which the object would not tip over. Unless TF told the scan where up is, an
+    upright base does."""
+    scan = goal.scan
+    normals = np.array([spot.pose[:3, 2] for spot in goal.spots])
+    if scan is not None and scan.frame.up is not None:
+        up = scan.transform_cloud_to_base[:3, :3] @ scan.frame.up
+    elif normals[0, 2] > np.cos(STEEPEST_BASE):
+        up = np.array([0.0, 0.0, 1.0])
+    else:
+        return list(goal.spots)
+    cosines = normals @ up
+    if scan is not None and scan.segmentation.surfaces:
+        table = scan.transform_cloud_to_base[:3, :3] @ scan.segmentation.surfaces[0].normal
+        cosines = np.minimum(cosines, table @ up)
+    slopes = np.arccos(cosines.clip(-1, 1))
+    request = goal.held.request
+    tipping = request.footprint.tipping_angle(request.height)
+    if slopes.min() > TIPPING_SHARE * tipping:
+        raise Fault(
+            Code.NO_SPOT,
+            f"the surface slopes by {np.degrees(slopes.min()):.0f} degrees, "
+            f"and the object tips over at {np.degrees(tipping):.0f}",
+        )
+    return [goal.spots[index] for index in np.flatnonzero(slopes <= TIPPING_SHARE * tipping)]
+
+
+def _within_reach(robot_model: RobotModel, spots: list[Spot], held: HeldObject) -> list[Spot]:
     shoulder = robot_model.chain.offsets[0, :3, 3]
     reach = robot_model.chain.reach + np.linalg.norm(held.grasp[:3, 3])
     near = [spot for spot in spots if np.linalg.norm(spot.pose[:3, 3] - shoulder) < reach]

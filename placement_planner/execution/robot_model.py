@@ -32,6 +32,18 @@ class RobotModel:
         self.chain = Chain.between(robot, settings.frames.base_frame, settings.frames.tool_frame)
         check_shapes(robot, self.chain)
         self.hand = Gripper.on(robot, self.chain, settings.hand)
+        carriers = {
+            robot.model.names[joint]
+            for shape in robot.shapes.geometryObjects
+            for joint in list(robot.model.supports[shape.parentJoint])[1:]
+        }
+        others = sorted(carriers - {*robot.mimics, *self.chain.names, self.hand.joint})
+        self.sensed_joints = (*self.chain.names, self.hand.joint, *others)
+        """All that move a collision shape. With no state for one, the robot's shape is unknown."""
+
+    def tool_pose(self, positions: Positions) -> np.ndarray:
+        """In the base frame."""
+        return self.chain.tool_pose(np.array([positions[name] for name in self.chain.names]))
 
     def spheres(self, positions: Positions, held: HeldObject | None = None) -> np.ndarray:
         """The spheres (n, 4) that cover the robot and any held object, in metres in the base

@@ -1,58 +1,64 @@
-"""What new scans say while the arm works: that something has come into its way, or that the object
-stands."""
+"""Checking each new scan, and the keep-out boxes, against the rest of the motion."""
 
-import weakref
+from concurrent.futures import Future
+from functools import partial
 
 import numpy as np
-from scipy.spatial import cKDTree
 
-from clutter_perception.geometry import inverse, transform_points
-from clutter_perception.robot.self_filter import on_robot
-from clutter_perception.segmentation import Label
+from placement_planner.execution.motion_executor import MotionExecutor
 from placement_planner.execution.preparation import PlannedPlacement
-from placement_planner.execution.robot_model import RobotModel
-from placement_planner.execution.safety_monitor import SafetyMonitor
+from placement_planner.execution.scan_checks import RobotMask, SpotWatch, is_path_blocked, verify
 from placement_planner.faults import Code, Fault, Verification
 from placement_planner.motion.rrt import densify
 from placement_planner.motion.scan import SegmentedScan
-from placement_planner.motion.voxel_map import SKIN, VoxelMap
-from placement_planner.robot.held_object import HeldObject
+from placement_planner.motion.settings import read_boxes
+from placement_planner.motion.voxel_map import enters_boxes
 
-NEW_BY = 0.025
-"""Metres from all that was known to be there, beyond which a reading is something new and not
-noise."""
-NEAR_THE_WAY = 0.02
-FEWEST_VOXELS = 6
-FLAT_SHARE, FEWEST_READINGS = 0.3, 25
-"""The spot is covered when this share of its readings is clutter, if there are so many."""
+STAMP_ERROR = 0.05
+"""Seconds by which a scan's stamp may miss the moment that it shows."""
+SCAN_WAIT = 2.0
+"""Seconds that the object, once on the table, waits for a sensor that is at least that quick."""
+SLOWEST_AGING = 0.2
+"""Evidence ages at the pace of the controller's speed slider, but no slower than this."""
 
 
 class SceneMonitor:
     """The arm hides the spot as it comes near, so the scan from before stays the evidence, until it
     is too old. Newer scans can only stop the arm."""
 
-    def __init__(
-        self, safety: SafetyMonitor, robot_model: RobotModel, evidence: SegmentedScan | None
-    ) -> None:
-        self.robot_model = robot_model
+    def __init__(self, motion: MotionExecutor, evidence: SegmentedScan | None) -> None:
+        self.motion = motion
+        self.safety = motion.safety
+        self.arm = self.safety.arm
+        self.robot_model = self.safety.robot_model
         self.evidence = evidence
-        self.arm = safety.arm
-        self.safety: SafetyMonitor = weakref.proxy(
-            safety
-        )  # It refers back, and a cycle would keep every goal's scan and grid.
-        self._last = self.arm.now() if evidence is None else evidence.stamp
+        self._settings = self.robot_model.settings.evidence
+        self._aged_at = self.arm.now()
+        self._last = self._aged_at if evidence is None else evidence.stamp
+        """The stamp of the last scan that was taken up."""
+        self._age = self._aged_at - self._last
+        self._taken_at = -np.inf
+        self._checking: Future | None = None
+        self._checked = -np.inf
+        self._seen_clear = -np.inf
+        """The stamps of the last scan whose check has ended, and of the last that showed the
+        spot."""
         self._standing: np.ndarray | None = None
 
     def check_age(self) -> None:
-        limit = self.robot_model.settings.evidence.max_evidence_age
-        if self.evidence is not None and (age := self.arm.now() - self.evidence.stamp) > limit:
+        now = self.arm.now()
+        self._age += (now - self._aged_at) * max(self.motion.rate, SLOWEST_AGING)
+        self._aged_at = now
+        limit = self._settings.max_evidence_age
+        if self.evidence is not None and self._age > limit:
+            age = now - self.evidence.stamp
             raise Fault(
                 Code.NO_SCAN,
                 f"the scan of the spot is {age:.0f} s old, and max_evidence_age is {limit:g} s",
             )
 
     def newer_scan(self) -> SegmentedScan | None:
-        """The newest scan, if it has not been checked yet."""
+        """The newest scan, if it has not been taken up yet."""
         scan = self.arm.scan()
         if scan is None or scan.stamp <= self._last:
             return None
@@ -60,119 +66,132 @@ class SceneMonitor:
         return scan
 
     def follow(self, job: PlannedPlacement) -> None:
-        """From now on the guard looks at each new scan."""
+        """Readies `watch` for the motion to the spot."""
+        plan = job.motion_plan
         self._job = job
         self._body = job.carrying
-        self._ahead = np.vstack(
-            [
-                densify(job.motion_plan.approach, job.carrying.levers, 0.06),
-                job.motion_plan.descent.until(job.motion_plan.drop),
-            ]
-        )
+        there = densify(np.vstack([plan.back_out, plan.approach]), job.carrying.levers, 0.04)
+        self._path = np.vstack([there, plan.descent.until(plan.drop)])
+        self._keep_out = self.robot_model.settings.motion.keep_out
         if self.evidence is not None:
-            self.safety.look = self._look
+            self._spot = SpotWatch(self.evidence, job.held, plan.pose)
 
-    def leave(self, pose: np.ndarray) -> None:
-        """The object now stands at this pose, and the way leads back."""
+    def leave(self, pose: np.ndarray, retreat: np.ndarray) -> None:
+        """The object now stands at this pose, and the arm goes back by these configurations."""
         self._standing = pose
         self._body = self._job.opened
-        self._ahead = densify(self._job.motion_plan.back, self._body.levers, 0.06)
+        back = densify(self._job.motion_plan.back, self._body.levers, 0.04)
+        self._path = np.vstack([retreat, back])
+        self._keep_out = self.robot_model.settings.motion.keep_out
+        self._checking = None
 
-    def look_again(self) -> Verification:
+    def watch(self) -> None:
+        """Raises if the arm must not go on. Scans are checked in the background, one at a time."""
+        if self._standing is None:
+            self.check_age()
+        if (keep_out := self.arm.keep_out()) != self._keep_out:
+            self._check_keep_out(keep_out)
+        if self._checking is not None and self._checking.done():
+            is_clear = self._checking.result()
+            self._checking = None
+            self._checked = self._last
+            self._seen_clear = self._last if is_clear else self._seen_clear
+        if self.evidence is not None and self._checking is None:
+            before = self._last
+            if (scan := self.newer_scan()) is not None:
+                self._start_check(scan, before)
+
+    def confirm_spot(self, since: float, must_be_seen: bool) -> bool:
+        """Waits for a scan from after the object touched, if the sensor is quick or one must be.
+
+        Returns:
+            Whether such a scan showed the table around the spot unchanged.
+        """
+        began = self.arm.now()
+        is_quick = began - self._taken_at < SCAN_WAIT
+        patience = max(self._settings.look_timeout, SCAN_WAIT) if must_be_seen else SCAN_WAIT
+        if self.evidence is not None and (is_quick or must_be_seen):
+            while (self._seen_clear if must_be_seen else self._checked) < since:
+                if self.arm.now() > began + patience:
+                    break
+                self.safety.tick()
+        return self._seen_clear >= since
+
+    def verify(self) -> Verification:
+        """Waits for a scan that shows whether the object stands where it was left."""
         assert self._standing is not None
         self._last = self.arm.now()
-        deadline = self._last + self.robot_model.settings.evidence.look_timeout
+        deadline = self._last + self._settings.look_timeout
         while self.arm.now() < deadline:
             self.arm.wait()
             self.arm.check_wanted()
             if (scan := self.newer_scan()) is not None:
-                sight = look_at(
-                    scan, self._job.held, self._standing, self.robot_model.spheres(scan.positions)
-                )
+                robot = self.robot_model.spheres(scan.positions)
+                sight = verify(scan, self._job.held, self._standing, robot)
                 if sight != Verification.UNSEEN:
                     return sight
         return Verification.UNSEEN
 
-    def _look(self) -> None:
-        if self._standing is None:
-            self.check_age()
-        since = self._last
-        scan = self.newer_scan()
-        if scan is None:
-            return
-        # A sweep takes seconds, so the arm may show anywhere that it has been since the scan
-        # before.
-        times, configurations = zip(*self.safety.trail, strict=True)
-        been = np.array(
-            [*configurations[max(np.searchsorted(times, since) - 1, 0) :], self.safety.joints]
+    def _ahead(self) -> np.ndarray:
+        passed = np.abs(self._path - self.safety.joints).max(axis=1).argmin()
+        return self._path[passed:]
+
+    def _check_keep_out(self, keep_out: tuple[str, ...]) -> None:
+        new = read_boxes(tuple(box for box in keep_out if box not in self._keep_out))
+        self._keep_out = keep_out
+        spheres = self._body.spheres(self._ahead()).reshape(-1, 4)
+        if enters_boxes(spheres, new, self.motion.settings.arm_clearance):
+            raise Fault(Code.WAY_BLOCKED, "a keep_out box has been set in the arm's path")
+
+    def _start_check(self, scan: SegmentedScan, before: float) -> None:
+        """A picture shows one moment. A sweep is stamped at its middle, and may reach halfway to
+        the scan `before`."""
+        self._taken_at = self.arm.now()
+        span = STAMP_ERROR if scan.frame.is_organised else (scan.stamp - before) / 2 + STAMP_ERROR
+        whole = self.robot_model.spheres(scan.positions)
+        self._checking = self.arm.in_background(
+            partial(
+                self._check,
+                scan,
+                whole,
+                self._trail(scan.stamp, STAMP_ERROR),
+                self._trail(scan.stamp, span),
+                self._ahead(),
+            )
         )
-        robot = [self._body.spheres(been).reshape(-1, 4), self.robot_model.spheres(scan.positions)]
-        if self._standing is not None:
-            robot.append(self._job.held.spheres(self._standing))
-        passed = np.abs(self._ahead - self.safety.joints).max(axis=1).argmin()
-        ahead = self._body.spheres(self._ahead[passed:]).reshape(-1, 4)
-        spot = self._job.motion_plan.pose if self._standing is None else None
-        if found := intrusion(
-            scan, self._job.voxel_map, np.vstack(robot), ahead, self._job.held, spot
-        ):
-            raise Fault(Code.WAY_BLOCKED, found)
 
+    def _trail(self, stamp: float, span: float) -> np.ndarray:
+        """The arm's configurations from `span` seconds before a stamp to as long after it."""
+        trail = [*self.safety.trail, (self.safety.joints_stamp, self.safety.joints)]
+        times = [time for time, _ in trail]
+        first, last = np.searchsorted(times, [stamp - span, stamp + span])
+        return np.array([joints for _, joints in trail[max(first - 1, 0) : last + 1]])
 
-def intrusion(
-    scan: SegmentedScan,
-    voxel_map: VoxelMap,
-    robot: np.ndarray,
-    ahead: np.ndarray,
-    held: HeldObject,
-    spot: np.ndarray | None,
-) -> str:
-    """Says what is new on the spot or among the spheres `ahead`, and is not the spheres `robot`; or
-    ''."""
-    points, labels = scan.readings()
-    indices, inside = voxel_map.voxels_of(points)
-    points = points[inside]
-    labels = labels[inside]
-    room, height = voxel_map.room(indices)
-    new = np.flatnonzero((room >= NEW_BY) & (height > SKIN - 0.01))
-    new = new[
-        np.unique(
-            np.ravel_multi_index(tuple(indices[new].T), voxel_map.free.shape), return_index=True
-        )[1]
-    ]
-    strangers = points[new][~on_robot(points[new], scan.origin, robot)]
-    if len(strangers) >= FEWEST_VOXELS:
-        near = cKDTree(strangers).query_ball_point(ahead[:, :3], ahead[:, 3] + NEAR_THE_WAY)
-        if len(set().union(*near)) >= FEWEST_VOXELS:
-            return "something that is not the robot has come into the arm's way"
-    if spot is not None:
-        under = np.flatnonzero(
-            (height < SKIN) & (held.beside(transform_points(inverse(spot), points)) < 0)
-        )
-        under = under[~on_robot(points[under], scan.origin, robot)]
-        if len(under) >= FEWEST_READINGS and np.mean(labels[under] == Label.CLUTTER) > FLAT_SHARE:
-            return "something has been laid on the spot"
-    return ""
+    def _check(
+        self,
+        scan: SegmentedScan,
+        whole: np.ndarray,
+        at_stamp: np.ndarray,
+        throughout: np.ndarray,
+        ahead: np.ndarray,
+    ) -> bool | None:
+        """Returns whether the spot was seen to be clear. `whole` are all the robot's spheres."""
+        job = self._job
+        standing = self._standing
+        still = [whole] if standing is None else [whole, job.held.spheres(standing)]
 
+        def covering(configurations: np.ndarray) -> np.ndarray:
+            # A late scan may still show the object in the hand, so it is always covered there.
+            distinct = np.unique(configurations.round(2), axis=0)
+            return np.vstack([*still, job.carrying.spheres(distinct).reshape(-1, 4)])
 
-def look_at(
-    scan: SegmentedScan, held: HeldObject, pose: np.ndarray, robot: np.ndarray
-) -> Verification:
-    """Standing if the object's top is where it should be; gone if rays pass through where its upper
-    half should be."""
-    points, _ = scan.readings()
-    local = transform_points(inverse(pose), points)
-    height = held.request.height
-    close = np.flatnonzero(
-        (held.beside(local) < 0.02) & (local[:, 2] > 0.25 * height) & (local[:, 2] < height + 0.03)
-    )
-    heights = local[close[~on_robot(points[close], scan.origin, robot)], 2]
-    if np.count_nonzero(heights > height - max(0.012, 0.2 * height)) >= max(4, 0.05 * len(heights)):
-        return Verification.STANDING
-    origin = transform_points(inverse(pose), scan.origin)
-    core = np.array([[0.0, 0.0, 0.8 * height, 0.5 * min(held.request.footprint.half_sizes)]])
-    beyond = np.linalg.norm(local - origin, axis=1) > np.linalg.norm(core[0, :3] - origin) + 0.02
-    return (
-        Verification.GONE
-        if np.count_nonzero(on_robot(local[beyond], origin, core, 0.0)) >= 4
-        else Verification.UNSEEN
-    )
+        robot = RobotMask(covering(at_stamp), covering(throughout))
+        spheres = self._body.spheres(ahead).reshape(-1, 4)
+        if is_path_blocked(scan, job.voxel_map, robot, spheres):
+            raise Fault(
+                Code.WAY_BLOCKED, "something that is not the robot has come into the arm's path"
+            )
+        is_clear = self._spot.is_clear(scan, robot) if standing is None else None
+        if is_clear is False:
+            raise Fault(Code.WAY_BLOCKED, "something has been laid on the spot, or beside it")
+        return is_clear

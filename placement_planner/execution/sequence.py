@@ -2,27 +2,32 @@
 
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid
-from placement_planner.execution.arm import Arm
-from placement_planner.execution.guarded_descent import OPEN_ENOUGH, Descent, ease_grip, open_hand
-from placement_planner.execution.preparation import Goal, PlannedPlacement, check_grasp, prepare
+from placement_planner.execution.arm import Arm, Command
+from placement_planner.execution.force_estimator import GRAVITY, ForceEstimator
+from placement_planner.execution.grasp import EMPTY_GAP, check_fit, check_width, measured
+from placement_planner.execution.guarded_descent import Descent
+from placement_planner.execution.motion_executor import MotionExecutor
+from placement_planner.execution.preparation import Goal, PlannedPlacement, prepare
+from placement_planner.execution.release import Release
 from placement_planner.execution.robot_model import RobotModel
-from placement_planner.execution.safety_monitor import ARRIVED, SLIP, SafetyMonitor
+from placement_planner.execution.safety_monitor import SLIP, STILL_TIME, SafetyMonitor
 from placement_planner.execution.scene_monitor import SceneMonitor
 from placement_planner.faults import Code, Fault, Holder, Phase, Verification
 from placement_planner.motion.cartesian_path import CartesianPath
-from placement_planner.motion.timing import smooth
+from placement_planner.robot.held_object import HeldObject
 
-RETREAT_SPEED = 0.15
-"""Metres a second, at the peak of a move away from the table or the object."""
-SQUEEZE = 0.005
-"""Metres inside the object's width to which a gripper that failed to open is sent back."""
+RETREAT_SPEED = 0.12
+"""The most metres a second in a move away from the table or the object."""
+UNKNOWN_MASS = 2.0
+"""The kilograms that an object of unknown mass may have."""
+UNMOVED = 0.02
+"""Metres within which the arm counts as being where the last goal left it."""
 
 
 @dataclass
@@ -38,17 +43,19 @@ class PlacementResult:
     """The traceback of an error that is ours."""
 
 
-@dataclass
-class EscapePath:
-    """The straight line on which an arm that is stopped near the table can leave."""
+@dataclass(frozen=True)
+class Aftermath:
+    """How a goal left the robot. It holds for as long as nobody moves the arm or the fingers."""
 
-    configurations: np.ndarray
-    """They end in the clear."""
-    opening: tuple[float, float] | None = None
-    """The gap at which the fingers stopped short beside the object, and the gap that they need to
-    leave it."""
-    force: float = 0.0
-    """Newtons with which the arm may be pressing."""
+    time: float
+    tool_pose: np.ndarray
+    gap: float
+    holder: Holder
+    asked: HeldObject
+    held: HeldObject
+    """With the grasp that was found for what was `asked`."""
+    wrist: ForceEstimator
+    """With a zero from before the hand pressed on anything."""
 
 
 class PlacingSequence:
@@ -57,11 +64,13 @@ class PlacingSequence:
     def __init__(
         self, arm: Arm, show: Callable[[PlannedPlacement], None] = lambda job: None
     ) -> None:
-        """`show` is given each way before the arm sets out on it."""
+        """`show` is given each motion plan before the arm sets out on it."""
         self.arm = arm
-        self._show = show
-        self._escape: EscapePath | None = None
-        self._standing: list[tuple[float, np.ndarray]] = []
+        self.show = show
+        self.aftermath: Aftermath | None = None
+        self.grip: Command | None = None
+        """The last command to the gripper."""
+        self.standing: list[tuple[float, np.ndarray]] = []
         """When each object was set down, and its spheres."""
 
     def place(
@@ -70,7 +79,7 @@ class PlacingSequence:
         goal: Goal,
         enter: Callable[[Phase], None] = lambda phase: None,
     ) -> PlacementResult:
-        """Sets the held object down. It never raises, and never returns with the arm in motion.
+        """Sets the held object down. It never raises, and stops the arm before it returns.
 
         Args:
             robot_model: The arm, its gripper and their settings.
@@ -81,8 +90,10 @@ class PlacingSequence:
             How it ended, and who has the object now.
         """
         outcome = PlacementResult()
+        placement = None
         try:
-            self._place(robot_model, goal, outcome, enter)
+            placement = Placement(self, SafetyMonitor(self.arm, robot_model), goal, outcome, enter)
+            placement.run()
         except Fault as fault:
             outcome.code = fault.code
             outcome.message = str(fault)
@@ -94,83 +105,118 @@ class PlacingSequence:
             outcome.message = f"an error in Setdown: {error!r}"
             outcome.trace = traceback.format_exc()
         finally:
-            self.arm.stop()
-        if outcome.code in (Code.NOT_HOLDING, Code.OBJECT_LOST):
-            outcome.holder = Holder.NOBODY
+            if placement is not None:
+                placement.finish()
         return outcome
 
-    def _place(
+
+class Placement:
+    """One goal, from its checks to its end."""
+
+    def __init__(
         self,
-        robot_model: RobotModel,
+        sequence: PlacingSequence,
+        safety: SafetyMonitor,
         goal: Goal,
         outcome: PlacementResult,
         enter: Callable[[Phase], None],
     ) -> None:
-        safety = SafetyMonitor(
-            self.arm,
-            robot_model.chain,
-            robot_model.hand,
-            robot_model.settings.motion,
-            robot_model.settings.contact,
-        )
-        with suppress(Fault):
-            check_grasp(goal.held, safety.gap)
-            outcome.holder = Holder.GRIPPER
-        if not goal.dry_run:
-            self._back_out(safety, enter)
-        enter(Phase.PLAN)
-        check_grasp(goal.held, safety.gap)
-        if not goal.spots:
-            raise goal.refusal or Fault(Code.NO_SPOT, "the goal names no spot")
-        safety.held_gap = safety.gap
-        scene_monitor = SceneMonitor(safety, robot_model, goal.scan)
-        job = self._plan(robot_model, goal, safety, scene_monitor)
-        outcome.pose = job.motion_plan.pose
-        self._show(job)
-        if goal.dry_run:
-            outcome.message = "the way is free; nothing was moved"
-            return
-        safety.tare()
-        if np.abs(safety.joints - job.motion_plan.approach[0]).max() > ARRIVED:
-            raise Fault(Code.NOT_READY, "the arm moved while its way was being planned")
-        scene_monitor.follow(job)
-        if not goal.descend_only:
-            enter(Phase.APPROACH)
-            safety.travel(job.motion_plan.approach)
-        pose = self._lower(safety, job, outcome, enter)
-        enter(Phase.RELEASE)
-        retreat = self._release(safety, job, pose, outcome)
-        scene_monitor.leave(pose)
-        enter(Phase.WITHDRAW)
-        self._withdraw(safety, job, retreat)
-        enter(Phase.VERIFY)
-        outcome.sight = scene_monitor.look_again()
-        if outcome.sight == Verification.GONE:
-            outcome.holder = Holder.UNKNOWN
-            raise Fault(
-                Code.NOT_STANDING,
-                "the object was released, but a new scan does not show it standing there",
-            )
-        seen = (
-            "a new scan shows it standing"
-            if outcome.sight == Verification.STANDING
-            else "no new scan showed it"
-        )
-        outcome.message = f"the object was set down, and {seen}"
+        self.sequence = sequence
+        self.arm = sequence.arm
+        self.safety = safety
+        self.robot_model = safety.robot_model
+        self.motion = MotionExecutor(safety)
+        self.scene = SceneMonitor(self.motion, goal.scan)
+        self.goal = goal
+        self.outcome = outcome
+        self.enter = enter
+        self._before = self._recall()
+        self._has_new_zero = True
+        self._moved_with: HeldObject | None = None
 
-    def _plan(
-        self,
-        robot_model: RobotModel,
-        goal: Goal,
-        safety: SafetyMonitor,
-        scene_monitor: SceneMonitor,
-    ) -> PlannedPlacement:
-        scene_monitor.check_age()
-        since = self.arm.now() - robot_model.settings.evidence.max_evidence_age
-        self._standing = [entry for entry in self._standing if entry[0] > since]
+    def run(self) -> None:
+        safety = self.safety
+        self.enter(Phase.PLAN)
+        self._check_hand()
+        job = self._plan()
+        self.outcome.pose = job.motion_plan.pose
+        self.sequence.show(job)
+        self.scene.follow(job)
+        self._check_robot(job)
+        if self.goal.dry_run:
+            self.outcome.message = "the path is free; nothing was moved"
+            return
+        safety.watch_scene = self.scene.watch
+        self._moved_with = job.held
+        self._back_out(job)
+        if not self.goal.descend_only:
+            self.enter(Phase.APPROACH)
+            self.motion.travel(job.motion_plan.approach, job.carrying)
+        descent = Descent(self.motion, job.motion_plan, job.held.mass)
+        pose = self._lower(job, descent)
+        self.enter(Phase.RELEASE)
+        retreat = self._release(job, descent, pose)
+        self.enter(Phase.WITHDRAW)
+        self._withdraw(job, retreat, pose)
+        self.enter(Phase.VERIFY)
+        self._verify()
+
+    def finish(self) -> None:
+        """Stops the arm, and notes how the robot is left."""
+        outcome = self.outcome
+        safety = self.safety
+        safety.watch_scene = lambda: None  # A cycle would keep the goal's scan and voxels alive.
+        if not self.motion.stop():
+            outcome.message += "; the arm was not seen to stop, though all it was sent ends in 3 cm"
+            if outcome.code not in (Code.SENSOR_FAULT, Code.UNKNOWN):
+                outcome.code = Code.CONTROLLER_FAULT
+        if outcome.code == Code.OBJECT_LOST:
+            outcome.holder = Holder.NOBODY
+        if self._moved_with is not None:
+            positions = self.arm.joints().positions
+            self.sequence.aftermath = Aftermath(
+                self.arm.now(),
+                self.robot_model.tool_pose(positions),
+                safety.gap,
+                outcome.holder,
+                self.goal.held,
+                self._moved_with,
+                safety.wrist,
+            )
+
+    def _recall(self) -> Aftermath | None:
+        before = self.sequence.aftermath
+        if before is None or abs(before.gap - self.safety.gap) > SLIP / 2:
+            return None
+        is_unmoved = np.abs(before.tool_pose - self.safety.tool_pose).max() < UNMOVED
+        return before if is_unmoved else None
+
+    def _check_hand(self) -> None:
+        """Fingers that stand apart may hold something else, or nothing."""
+        gap = self.safety.gap
+        if self.sequence.grip is not None and self.sequence.grip.is_outstanding:
+            raise Fault(Code.GRIPPER_FAULT, "the gripper has not finished its last command")
+        has_let_go = self._before is not None and self._before.holder == Holder.TABLE
+        if has_let_go or not EMPTY_GAP < gap < self.robot_model.hand.gaps[-1] - EMPTY_GAP / 2:
+            self.outcome.holder = Holder.NOBODY
+        if has_let_go:
+            raise Fault(Code.NOT_HOLDING, "the gripper has not closed since it let go")
+        check_width(self.goal.held, gap)
+        self.outcome.holder = Holder.GRIPPER
+        self.safety.held_gap = gap
+
+    def _plan(self) -> PlannedPlacement:
+        goal = self.goal
+        if not goal.spots or goal.refusal:
+            raise goal.refusal or Fault(Code.NO_SPOT, "the goal names no spot")
+        if goal.scan is not None and {*self.robot_model.sensed_joints} - {*goal.scan.positions}:
+            raise Fault(Code.NO_SCAN, "the scan came before the robot's joint states did")
+        self.scene.check_age()
+        since = self.arm.now() - self.robot_model.settings.evidence.max_evidence_age
+        self.sequence.standing = [entry for entry in self.sequence.standing if entry[0] > since]
         unseen = [
             spheres
-            for when, spheres in self._standing
+            for when, spheres in self.sequence.standing
             if goal.scan is None or when > goal.scan.stamp
         ]
 
@@ -178,104 +224,132 @@ class PlacingSequence:
             self.arm.wait()
             self.arm.check_wanted()
 
-        standing = np.vstack(unseen) if unseen else None
         positions = {
-            **self.arm.joints()[1],
-            **dict(zip(robot_model.chain.names, safety.joints, strict=True)),
+            **self.arm.joints().positions,
+            **dict(zip(self.robot_model.chain.names, self.safety.joints, strict=True)),
         }
-        return prepare(robot_model, goal, positions, scene_monitor.newer_scan(), standing, between)
-
-    def _back_out(self, safety: SafetyMonitor, enter: Callable[[Phase], None]) -> None:
-        """Leaves the place where a fault stopped the arm, unless somebody has moved it from there
-        since."""
-        out = self._escape
-        if out is not None:
-            misses = np.abs(
-                safety.chain.nearest_turn(out.configurations, safety.joints) - safety.joints
-            ).max(axis=1)
-            if misses.min() < 2 * ARRIVED and misses.argmin() < len(misses) - 1:
-                enter(Phase.BACK_OUT)
-                safety.limit += out.force
-                safety.tare()
-                if (
-                    out.opening is not None and safety.gap > out.opening[0] - 0.001
-                ):  # Else they have gripped anew.
-                    open_hand(safety, out.opening[1])
-                configurations = safety.chain.nearest_turn(
-                    out.configurations[misses.argmin() + 1 :], safety.joints
-                )
-                safety.run(
-                    smooth(
-                        safety.chain,
-                        np.vstack([safety.joints, configurations]),
-                        safety.motion,
-                        RETREAT_SPEED,
-                    )
-                )
-                safety.limit -= out.force
-                safety.pause(0.1)
-        self._escape = None
-
-    def _lower(
-        self,
-        safety: SafetyMonitor,
-        job: PlannedPlacement,
-        outcome: PlacementResult,
-        enter: Callable[[Phase], None],
-    ) -> np.ndarray:
-        """Returns the object's pose, at the height where the table turned out to be."""
-        self._escape = out = EscapePath(job.motion_plan.descent.configurations[::-1])
-        descent = Descent(safety, job.motion_plan, job.held.mass)
-        try:
-            descent.run(enter)
-        finally:
-            outcome.peak_force = out.force = max(descent.peak, float(np.linalg.norm(safety.force)))
-        outcome.pose = job.motion_plan.pose @ rigid(
-            translation=(0.0, 0.0, job.motion_plan.drop - descent.depth)
+        held = self._grasped()
+        check_fit(self.robot_model, held, positions)
+        return prepare(
+            self.robot_model,
+            replace(goal, held=held),
+            positions,
+            self.scene.newer_scan(),
+            np.vstack(unseen) if unseen else None,
+            between,
         )
-        return outcome.pose
 
-    def _release(
-        self,
-        safety: SafetyMonitor,
-        job: PlannedPlacement,
-        pose: np.ndarray,
-        outcome: PlacementResult,
-    ) -> CartesianPath:
-        safety.pause(0.05)
+    def _grasped(self) -> HeldObject:
+        """A retry keeps the grasp: the arm may have stopped with the object leaning or hidden."""
+        goal = self.goal
+        if self._before is not None and self._before.asked.is_like(goal.held):
+            return self._before.held
+        up = goal.spots[0].pose[:3, 2]
+        held = goal.held.grasped(self.safety.tool_pose, up, self.robot_model.hand.closing_axis)
+        if goal.scan is None:
+            return held
+        shown = self.robot_model.tool_pose(goal.scan.positions)
+        gap = self.robot_model.hand.gap(goal.scan.positions[self.robot_model.hand.joint])
+        # An older scan may be from before the object was picked up.
+        is_current = np.abs(shown - self.safety.tool_pose).max() < UNMOVED
+        is_current &= abs(gap - self.safety.gap) < SLIP
+        return measured(self.robot_model, held, goal.scan) if is_current else held
+
+    def _check_robot(self, job: PlannedPlacement) -> None:
+        """Proves the controllers and the sensors alive, and zeroes the wrist."""
+        safety = self.safety
+        before = self._before
+        self.arm.check_controllers()
+        safety.listen()
+        limit = self.robot_model.settings.evidence.max_evidence_age
+        if before is not None and self.arm.now() - before.time < limit:
+            self._has_new_zero = False
+            safety.wrist.take_zero_of(before.wrist)
+        else:
+            self._zero(job)
+        start = job.motion_plan.back_out[0]
+        if job.carrying.displacement(safety.joints, start) > self.motion.settings.arm_clearance / 2:
+            raise Fault(Code.NOT_READY, "the arm moved while its motion was being planned")
+
+    def _zero(self, job: PlannedPlacement) -> None:
+        heaviest = self.robot_model.hand.mass + (job.held.mass or UNKNOWN_MASS)
+        self.safety.wrist.zero(STILL_TIME, job.motion_plan.pose[:3, 2], heaviest)
+
+    def _back_out(self, job: PlannedPlacement) -> None:
+        """Lifts an object that may be touching something. The force may fall, but hardly rise."""
+        safety = self.safety
+        line = job.motion_plan.back_out
+        if len(line) < 2:
+            return
+        self.enter(Phase.BACK_OUT)
+        safety.limit = max(safety.limit, safety.wrist.size + safety.contact.touch_force)
+        self.motion.run(line, RETREAT_SPEED)
+        self.motion.arrive(line[-1], job.carrying)
+        safety.limit = safety.contact.force_limit
+        if self._has_new_zero:  # The zero may have been taken in contact.
+            safety.pause(STILL_TIME + safety.contact.stop_delay)
+            self._zero(job)
+
+    def _lower(self, job: PlannedPlacement, descent: Descent) -> np.ndarray:
+        """Returns the object's pose, at the height where the table turned out to be."""
+        try:
+            descent.run(self.enter)
+        finally:
+            self.outcome.peak_force = descent.peak
+        is_high = descent.height > self.safety.contact.height_tolerance
+        if not self.scene.confirm_spot(descent.touched_at, is_high) and is_high:
+            raise Fault(
+                Code.OBSTACLE,
+                f"the object touched something {1000 * descent.height:.0f} mm above the table, "
+                "which is more than height_tolerance, and no new scan shows the spot clear",
+            )
+        if not descent.is_carried():
+            raise Fault(Code.OBSTACLE, "what carried the object has given way")
+        self.outcome.pose = job.motion_plan.pose @ rigid(translation=(0.0, 0.0, descent.height))
+        return self.outcome.pose
+
+    def _release(self, job: PlannedPlacement, descent: Descent, pose: np.ndarray) -> CartesianPath:
+        safety = self.safety
         retreat = CartesianPath.solve(safety.chain, safety.joints, job.motion_plan.retreat)
         if retreat is None:
             raise Fault(
                 Code.UNREACHABLE,
                 "the hand could not withdraw from the height at which the table is",
             )
-        closed = safety.gap
-        safety.held_gap = None
-        safety.limit = (
-            np.inf
-        )  # The arm stands still, and the object's whole weight leaves the wrist.
+        safety.tick()
+        # The object's whole weight is about to leave the wrist.
+        heaviest = 1.5 * job.held.mass if job.held.mass else UNKNOWN_MASS
+        safety.limit += GRAVITY * heaviest
+        release = Release(safety)
         try:
-            ease_grip(safety)
-            open_hand(safety, job.open_gap)
+            release.run(job.open_gap)
         finally:
-            if safety.gap > closed + SLIP:
-                opening = (
-                    (safety.gap, job.open_gap) if safety.gap < job.open_gap - OPEN_ENOUGH else None
-                )
-                outcome.holder = Holder.TABLE
-                self._escape = EscapePath(retreat.configurations, opening)
-                self._standing.append((self.arm.now(), job.held.spheres(pose)))
-            else:
-                with suppress(Fault):
-                    self.arm.grip(safety.hand.position(closed - SQUEEZE))
+            self.outcome.holder = release.holder
+            self.sequence.grip = release.command
+            if release.holder != Holder.GRIPPER:
+                self.sequence.standing.append((self.arm.now(), job.held.spheres(pose)))
+        safety.pause(STILL_TIME, may_cancel=False)
+        safety.wrist.unload(STILL_TIME / 2, descent.sign, heaviest)
+        safety.limit = safety.contact.force_limit
         return retreat
 
-    def _withdraw(
-        self, safety: SafetyMonitor, job: PlannedPlacement, retreat: CartesianPath
-    ) -> None:
-        safety.tare()
-        safety.limit = safety.contact.force_limit
-        safety.run(smooth(safety.chain, retreat.configurations, safety.motion, RETREAT_SPEED))
-        self._escape = None
+    def _withdraw(self, job: PlannedPlacement, retreat: CartesianPath, pose: np.ndarray) -> None:
+        line = retreat.configurations
+        self.scene.leave(pose, line)
+        self.motion.start_from(line[0])
+        self.motion.run(line, RETREAT_SPEED)
         if len(job.motion_plan.back) > 1:
-            safety.travel(np.vstack([retreat.configurations[-1], job.motion_plan.back]))
+            self.motion.travel(np.vstack([line[-1], job.motion_plan.back]), job.opened)
+
+    def _verify(self) -> None:
+        outcome = self.outcome
+        outcome.sight = self.scene.verify()
+        if outcome.sight == Verification.GONE:
+            outcome.holder = Holder.UNKNOWN
+            raise Fault(
+                Code.NOT_STANDING,
+                "the object was released, but a new scan does not show it standing there",
+            )
+        is_seen = outcome.sight == Verification.STANDING
+        seen = "a new scan shows it standing" if is_seen else "no new scan showed it"
+        outcome.message = f"the object was set down, and {seen}"

@@ -9,33 +9,46 @@ from clutter_perception.settings import Settings, setting
 @dataclass(frozen=True)
 class ContactSettings(Settings):
     descent_speed: float = setting(
-        0.01,
-        "metres a second, from the hover to near the surface; lower it for a stiffer arm",
-        0.001,
-        0.2,
+        0.01, "the most metres a second from the hover to near the surface", 0.001, 0.2
     )
-    touch_speed: float = setting(
-        0.004, "metres a second near the surface; lower it for a stiffer arm", 0.0002, 0.05
+    touch_speed: float = setting(0.004, "the most metres a second near the surface", 0.0002, 0.05)
+    arm_stiffness: float = setting(
+        14_000.0,
+        "newton metres a radian, of the stiffest joint; it slows the descent where the arm is stiff",
+        50.0,
+        1e6,
+    )
+    stop_delay: float = setting(
+        0.07, "seconds from a force on the wrist to the arm standing still", 0.01, 1.0
     )
     touch_window: float = setting(
         0.02, "metres that the table may be higher or lower than expected", 0.002, 0.1
     )
-    touch_force: float = setting(
-        2.0, "newtons with which the table must push back before the hand opens", 0.2, 30.0
+    height_tolerance: float = setting(
+        0.01,
+        "metres that the table may be higher than expected unless a new scan shows the spot clear",
+        0.001,
+        0.1,
     )
-    easing_time: float = setting(
-        1.6, "seconds over which the grip fades before the fingers open", 0.0, 10.0
+    table_stiffness: float = setting(
+        5000.0, "newtons a metre; what gives way more easily is not the table", 500.0, 50_000.0
+    )
+    touch_force: float = setting(
+        2.0,
+        "the least newtons with which the table must push back; a noisy sensor raises it",
+        0.2,
+        30.0,
     )
     force_limit: float = setting(
         15.0, "newtons at the wrist that stop the arm in any phase", 1.0, 200.0
     )
     wrench_sign: int = setting(
         0,
-        "1 if the sensor reports the force on the hand, -1 if that by the hand; 0 accepts both",
+        "1 if the sensor reports the force on the hand, -1 if that by the hand; 0: learn it",
         choices=(-1, 0, 1),
     )
     wrench_drift: float = setting(
-        0.5, "newtons a second by which the tare follows the sensor's bias", 0.0, 5.0
+        0.5, "the most newtons a second by which the sensor's bias is taken to drift", 0.0, 5.0
     )
     sensor_timeout: float = setting(
         0.15, "seconds after which the wrench or the joint states are stale", 0.02, 2.0

@@ -38,10 +38,19 @@ class CartesianPath:
         return cls(np.array(configurations), length)
 
     def at(self, distance: float) -> np.ndarray:
-        marks = np.linspace(0, self.length, len(self.configurations))
-        return np.array([np.interp(distance, marks, column) for column in self.configurations.T])
+        """The configuration so many metres along the line, which goes on a little past its ends."""
+        place = distance / self.length * (len(self.configurations) - 1)
+        index = min(max(int(place), 0), len(self.configurations) - 2)
+        first, second = self.configurations[index : index + 2]
+        return first + (place - index) * (second - first)
+
+    def between(self, start: float, end: float) -> np.ndarray:
+        """Evenly spaced configurations from one distance along the line to another."""
+        count = int(abs(end - start) / LINE_STEP) + 2
+        return np.array([self.at(distance) for distance in np.linspace(start, end, count)])
 
     def until(self, distance: float) -> np.ndarray:
+        """The line's own configurations up to a distance, and the one there."""
         return np.vstack(
             [
                 self.configurations[

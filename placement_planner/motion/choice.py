@@ -10,7 +10,7 @@ RANK_SHARE, RANK_RISK = 0.05, 0.0002
 """For each place by which a spot ranks lower, its risk counts as larger by this share, and by this
 much."""
 SLIGHT, SAFER = 0.008, 0.4
-"""A way with more risk of glass than the first is sought again, with at most the second share of
+"""A motion with more risk of glass than the first is sought again, with at most the second share of
 that risk."""
 COMPARED = 25
 """The most spots that are tried after the first that can be reached."""
@@ -20,7 +20,7 @@ def least_risky(
     covers: Sequence[float], most: float, seek: Callable[[int, float], tuple[T, float] | None]
 ) -> T | None:
     """`covers` are the risks that something lies on each spot. `seek` is given a spot's rank and a
-    limit on the risk of glass, and finds a way within it, and that way's risk. Unless `most` is 1,
+    limit on the risk of glass, and finds a motion within it, and its risk. Unless `most` is 1,
     the two add up to no more."""
     best = None
     least = inf

@@ -1,4 +1,4 @@
-"""The ways over a table that a person would try first: up, drawn in, across and down."""
+"""The paths over a table that a person would try first: up, drawn in, across and down."""
 
 from collections.abc import Iterator, Sequence
 

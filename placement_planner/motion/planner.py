@@ -1,4 +1,4 @@
-"""The whole way of a placement: to above a spot, down, out from around the object, and back."""
+"""The whole motion of a placement: to above a spot, down, out from around the object, and back."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -16,12 +16,13 @@ from placement_planner.motion.choice import least_risky
 from placement_planner.motion.detours import detours
 from placement_planner.motion.hazards import Hazards
 from placement_planner.motion.rrt import RrtConnect, densify
-from placement_planner.motion.voxel_map import VoxelMap
+from placement_planner.motion.settings import read_boxes
+from placement_planner.motion.voxel_map import VoxelMap, enters_boxes
 from placement_planner.robot.collision_model import CollisionModel
 from placement_planner.robot.held_object import HeldObject
 
-ARM_LIFT, LOAD_LIFT = 0.004, 0.012
-"""Metres that the spheres of the robot, and of a load in transit, stay above the table."""
+ARM_LIFT, OBJECT_LIFT = 0.004, 0.012
+"""Metres that the spheres of the robot, and of the object in transit, stay above the table."""
 CLEAR_OF_OBJECT = 0.015
 """Metres from the standing object at which the hand may leave its straight line."""
 LIMIT_ROOM = 0.03
@@ -33,6 +34,10 @@ CARRY_SHARES, CLIMBS = (1.0, 0.75, 0.5, 0.0), (0.1, 0.2)
 it."""
 OVER_SPOT, MOST_LEAN = 0.02, 0.1
 """Metres and radians by which an object may miss the spot that it is said to hang over."""
+HIGHEST_DROP = 0.11
+"""Metres that an object may be lowered with no scan to show what is under it."""
+UNLOADING = 0.01
+"""Metres by which such an object is first lifted, if it may be pressing on something."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +62,13 @@ class MotionPlan:
     """The tool's straight shift away from the released object."""
     back: np.ndarray
     """Waypoints from the end of the retreat to the start."""
+    back_out: np.ndarray
+    """The line up from where the arm stands to the start of `approach`. It is that start alone,
+    unless the object may be touching something."""
 
 
 class MotionPlanner:
-    """`carrying` holds the load; `opened` is the same arm with its fingers apart and empty."""
+    """`carrying` holds the object; `opened` is the same arm with its fingers apart and empty."""
 
     def __init__(
         self,
@@ -80,7 +88,7 @@ class MotionPlanner:
         self.settings = voxel_map.settings
         self.tool_axis = tool_axis
         self.window = window
-        self._lift = min(LOAD_LIFT, self.settings.hover_height - 0.015)
+        self._lift = min(OBJECT_LIFT, self.settings.hover_height - 0.015)
         carry = self.settings.carry_height
         hover = self.settings.hover_height
         lower = {max(share * carry - hover, 0.0) for share in CARRY_SHARES}
@@ -94,10 +102,10 @@ class MotionPlanner:
     def to_first_of(
         self, spots: Sequence[Spot], start: np.ndarray, between: Callable[[], None]
     ) -> MotionPlan:
-        """The way to the first spot that has one, unless a later one's is clearly less risky.
+        """The motion to the first spot that has one, unless a later one's is clearly less risky.
         `between` is called now and then, and may raise."""
         up = spots[0].pose[:3, 2]
-        lead_in = self._lead_in(start, spots[0].pose)
+        back_out = self._back_out(start, spots[0].pose)
         rrt = RrtConnect(
             self.chain,
             self.carrying.levers,
@@ -108,9 +116,9 @@ class MotionPlanner:
         def seek(rank: int, most_glass: float) -> tuple[MotionPlan, float] | None:
             between()
             self._most_glass = most_glass
-            if (motion_plan := self._plan_to(spots[rank], lead_in, rrt)) is None:
+            if (motion_plan := self._plan_to(spots[rank], back_out[-1], rrt)) is None:
                 return None
-            self._searches = 0  # They are slow, and one way is known now.
+            self._searches = 0  # They are slow, and one motion is known now.
             return motion_plan, self._glass_on(motion_plan)
 
         covers = [
@@ -121,10 +129,10 @@ class MotionPlanner:
                 cover >= self.settings.max_risk for cover in covers
             )
             raise self._unreachable(f"none of the {len(spots)} spots can be reached")
-        return best
+        return replace(best, back_out=back_out)
 
     def straight_down(self, spot: Spot, start: np.ndarray) -> MotionPlan:
-        """The way of an object that hangs over the spot already."""
+        """The motion of an object that hangs over the spot already."""
         pose = self.chain.tool_pose(start) @ self.held.grasp
         up = spot.pose[:3, 2]
         x, y, drop = (inverse(spot.pose) @ pose)[:3, 3]
@@ -137,19 +145,27 @@ class MotionPlanner:
             raise Fault(
                 Code.INVALID_REQUEST, f"the object must hang upright over the spot, but is {found}"
             )
-        motion_plan = self._landing(rigid(pose[:3, :3], pose[:3, 3] - drop * up), start, drop)
-        if motion_plan is None:
+        if drop > (highest := max(HIGHEST_DROP, self.settings.hover_height + 0.01)):
+            raise Fault(
+                Code.INVALID_REQUEST,
+                f"the object hangs {drop:.2f} m over the spot, but no scan checks this descent, "
+                f"so it may start at most {highest:.2f} m up",
+            )
+        rise = UNLOADING if drop < self.settings.hover_height - 0.002 else 0.0
+        back_out = self._lift_line(start, rise * up) if rise else start[None]
+        standing = rigid(pose[:3, :3], pose[:3, 3] - drop * up)
+        motion_plan = None if back_out is None else self._landing(standing, back_out[-1], drop + rise)
+        if motion_plan is None or back_out is None:
             raise self._unreachable("the object cannot be lowered from here")
-        return motion_plan
+        return replace(motion_plan, back_out=back_out)
 
-    def _plan_to(self, spot: Spot, lead_in: np.ndarray, rrt: RrtConnect) -> MotionPlan | None:
-        start = lead_in[-1]
+    def _plan_to(self, spot: Spot, start: np.ndarray, rrt: RrtConnect) -> MotionPlan | None:
         landings = {}
         for pose, top in self._configurations(spot, start):
             if (motion_plan := self._landing(pose, top)) is None:
                 continue
             route = rrt.simple(start, top, detours(rrt, start, top, self._rises))
-            if route is not None and (whole := self._completed(motion_plan, lead_in, route)):
+            if route is not None and (whole := self._completed(motion_plan, route)):
                 return whole
             landings[top.tobytes()] = motion_plan
         if landings and self._searches:
@@ -158,7 +174,7 @@ class MotionPlanner:
                 start, [motion_plan.approach[-1] for motion_plan in landings.values()]
             )
             if route is not None and (
-                whole := self._completed(landings[route[-1].tobytes()], lead_in, route)
+                whole := self._completed(landings[route[-1].tobytes()], route)
             ):
                 return whole
         self._refusals["no free path to it and back"] += len(landings)
@@ -196,9 +212,9 @@ class MotionPlanner:
         glass = "; glass may stand in the way (see max_risk)" if self._met_glass else ""
         return Fault(Code.UNREACHABLE, f"{what}: {reasons}{glass}{hint}")
 
-    def _lead_in(self, start: np.ndarray, spot: np.ndarray) -> np.ndarray:
-        """The start, and if the object is on or near the table, the configuration straight above
-        it."""
+    def _back_out(self, start: np.ndarray, spot: np.ndarray) -> np.ndarray:
+        """The line straight up to the hover's height, if the object starts lower, as after a fault
+        in the descent. Else the start alone."""
         if parts := self.carrying.touching(start):
             raise Fault(
                 Code.NOT_READY,
@@ -206,17 +222,38 @@ class MotionPlanner:
             )
         # The arm hides the table under the object, so the scan cannot tell whether it stands there.
         height = (inverse(spot) @ self.chain.tool_pose(start) @ self.held.grasp)[2, 3]
-        if self._clear(self.carrying, start, self._lift) and abs(height) > self._lift:
+        hover = self.settings.hover_height
+        is_clear = self._clear(self.carrying, start, self._lift)
+        is_low = -self.window - self._lift < height < hover - 0.002
+        if is_clear and not is_low:
             return start[None]
-        line = CartesianPath.solve(self.chain, start, spot[:3, 2] * self.settings.hover_height)
-        if line is None or not self._clear(
-            self.carrying, line.configurations[len(line.configurations) * 3 // 4 :], self._lift
-        ):
-            raise Fault(
-                Code.UNREACHABLE,
-                "the arm starts in a keep-out box, or too near to something in the scan",
-            )
-        return line.configurations[[0, -1]]
+        line = self._lift_line(start, spot[:3, 2] * (hover - min(height, 0.0)))
+        if line is not None and self._clear(self.carrying, line[-1], self._lift):
+            return line
+        if is_clear and abs(height) > self._lift:
+            return start[None]
+        raise Fault(
+            Code.UNREACHABLE,
+            "the arm cannot back out: it is in a keep-out box, or too near to something in the scan",
+        )
+
+    def _lift_line(self, start: np.ndarray, shift: np.ndarray) -> np.ndarray | None:
+        """A straight line that enters no keep-out box. Parts that start too near to something in
+        the scan may stay so for three quarters of it; the others must keep clear."""
+        line = CartesianPath.solve(self.chain, start, shift)
+        if line is None or any(self.carrying.touching(joints) for joints in line.configurations):
+            return None
+        spheres = self.carrying.spheres(line.configurations)
+        if enters_boxes(spheres[1:].reshape(-1, 4), read_boxes(self.settings.keep_out), 0.0):
+            return None
+        lifts = np.full(len(self.carrying.owners), -np.inf)
+        is_free = [
+            not self.voxel_map.is_blocked(sphere.reshape(1, 1, 4), lifts) for sphere in spheres[0]
+        ]
+        for checked in (spheres[:, is_free], spheres[len(spheres) * 3 // 4 :]):
+            if self.voxel_map.is_blocked(np.ascontiguousarray(checked), lifts):
+                return None
+        return line.configurations
 
     def _configurations(
         self, spot: Spot, start: np.ndarray
@@ -259,12 +296,12 @@ class MotionPlanner:
                 np.minimum(descent.configurations - low, high - descent.configurations) < LIMIT_ROOM
             ).any()
         ):
-            self._refusals["a joint limit or a singularity on the way down"] += 1
+            self._refusals["a joint limit or a singularity in the descent"] += 1
             return None
         if not self._clear(self.carrying, descent.until(drop), -np.inf) or self.carrying.touching(
             descent.configurations[-1]
         ):
-            self._refusals["no room on the way down"] += 1
+            self._refusals["no room in the descent"] += 1
             return None
         outward = -self.chain.tool_pose(top)[:3, self.tool_axis]
         rising = outward + pose[:3, 2] * max(0.0, 0.1 - outward @ pose[:3, 2])
@@ -277,9 +314,8 @@ class MotionPlanner:
                 for more in (0, -self.window, self.window)
             ]
             if all(lines) and lines[0] and self._clear(self.opened, lines[0].configurations):
-                return MotionPlan(
-                    pose, top[None], descent, drop, shift, lines[0].configurations[-1:]
-                )
+                out = lines[0].configurations[-1:]
+                return MotionPlan(pose, top[None], descent, drop, shift, out, top[None])
         self._refusals["no room to open the hand and withdraw"] += 1
         return None
 
@@ -299,7 +335,7 @@ class MotionPlanner:
         return direction * max(travels[clear[0]], 0.02)
 
     def _completed(
-        self, motion_plan: MotionPlan, lead_in: np.ndarray, route: np.ndarray
+        self, motion_plan: MotionPlan, route: np.ndarray
     ) -> MotionPlan | None:
         """Adds the route there, and finds one back that passes the standing object."""
         rrt = RrtConnect(
@@ -314,9 +350,7 @@ class MotionPlanner:
             self.held.distance(motion_plan.pose, self.opened.spheres(home)).min()
             <= 2 * CLEAR_OF_OBJECT
         ):
-            return replace(
-                motion_plan, approach=np.vstack([lead_in[:-1], route])
-            )  # The arm starts where the object will be.
+            return replace(motion_plan, approach=route)  # The arm starts where the object will be.
         retraced = [list(route[last:0:-1]) for last in (-2, -1)]
         back = rrt.simple(
             out,
@@ -326,7 +360,7 @@ class MotionPlanner:
         back = rrt.search(out, [home]) if back is None else back
         if back is None:
             return None
-        return replace(motion_plan, approach=np.vstack([lead_in[:-1], route]), back=back)
+        return replace(motion_plan, approach=route, back=back)
 
     def _can_carry(self, up: np.ndarray, first_lean: float, configurations: np.ndarray) -> bool:
         most = max(self.settings.max_tilt, first_lean + 0.05)
@@ -349,9 +383,9 @@ class MotionPlanner:
         return float(np.arccos(np.clip(np.min(rises), -1, 1)))
 
     def _clear(
-        self, body: CollisionModel, configurations: np.ndarray, load_lift: float = 0.0
+        self, body: CollisionModel, configurations: np.ndarray, object_lift: float = 0.0
     ) -> bool:
-        lifts = np.where(np.arange(len(body.owners)) < body.own_count, ARM_LIFT, load_lift)
+        lifts = np.where(np.arange(len(body.owners)) < body.own_count, ARM_LIFT, object_lift)
         rows = np.atleast_2d(configurations)
         for spheres in map(body.spheres, (rows[:0:-6], rows)):  # A glance first.
             if self.voxel_map.is_blocked(spheres, lifts):

@@ -11,12 +11,12 @@ from clutter_perception.geometry import rigid
 from placement_planner.robot.chain import Chain
 
 STEP = 0.015
-"""Metres, by `Body.levers`, between the configurations of a path that are checked."""
+"""Metres, by `CollisionModel.levers`, between the configurations of a path that are checked."""
 SAMPLES = 300
 HIGHEST = 0.3
 """Metres over an end of its route up to which a search lifts the tool."""
 STRIDE = 0.25
-"""Metres, by `Body.levers`, that a search tree grows at a time."""
+"""Metres, by `CollisionModel.levers`, that a search tree grows at a time."""
 
 IsFree = Callable[[np.ndarray], bool]
 """Says whether all of some configurations (n, joints) are allowed."""

@@ -40,7 +40,12 @@ class MotionSettings(Settings):
     )
     speed_share: float = setting(0.4, "share of each joint's speed limit that is used", 0.01, 1.0)
     joint_acceleration: float = setting(3.0, "radians a second squared, for any joint", 0.1, 30.0)
-    tool_speed: float = setting(0.35, "metres a second, for the tool in free space", 0.01, 2.0)
+    tool_speed: float = setting(
+        0.35,
+        "the most metres a second of the tool in free space; stopping within 3 cm allows 0.22",
+        0.01,
+        2.0,
+    )
     max_tilt: float = setting(
         0.45, "radians that the object may lean while it is carried", 0.05, 3.15
     )

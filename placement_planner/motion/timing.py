@@ -1,4 +1,4 @@
-"""Giving a path its times, within the joints' speed limits."""
+"""Giving a path its times, within the limits of the joints and of the tool."""
 
 from dataclasses import dataclass
 
@@ -7,25 +7,71 @@ import numpy as np
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.robot.chain import Chain
 
-PERIOD = 0.05
-PEAK_SPEED, PEAK_ACCELERATION = 1.875, 5.78
-"""Of the minimum-jerk profile that covers one unit in one second."""
+PERIOD = 0.01
+"""Seconds between the samples of a timed path."""
+STATIONS = 60
+"""The places along a path at which its speed is limited."""
+TOOL_ACCELERATION = 1.2
+"""Metres a second squared. A kilogram at the wrist then feels like 1.2 N."""
+SMOOTHING = 0.08
+"""Seconds over which the acceleration builds up. A step in it would shake the held object."""
+LEVER = 0.1
+"""The metres of travel that one radian of the tool's turning counts as."""
 
 
 @dataclass(frozen=True)
 class Trajectory:
-    """It ends at rest. With no point at time 0 it starts from where the arm is; with no velocities
-    it is linear."""
+    """What a controller is sent. Its first point is at time 0, and it ends at rest."""
 
     times: np.ndarray
     positions: np.ndarray
-    velocities: np.ndarray | None = None
+    velocities: np.ndarray
+    start: float | None = None
+    """The moment, in seconds on the robot's clock, that time 0 stands for. None: its arrival."""
+
+    @classmethod
+    def holding(cls, joints: np.ndarray) -> "Trajectory":
+        """One that keeps the arm at a joint configuration."""
+        positions = np.array([joints, joints])
+        return cls(np.array([0.0, PERIOD]), positions, np.zeros_like(positions))
 
 
-def smooth(
+@dataclass(frozen=True)
+class TimedPath:
+    """A motion from rest to rest, sampled every `PERIOD`."""
+
+    positions: np.ndarray
+    velocities: np.ndarray
+    places: np.ndarray
+    """(n, 3): the tool's origin, in metres in the base frame."""
+    travel: np.ndarray
+    """The metres that the tool has gone, with its turning counted by `LEVER`."""
+
+    @property
+    def duration(self) -> float:
+        return PERIOD * (len(self.positions) - 1)
+
+    def sample(self, values: np.ndarray, moment: float) -> np.ndarray:
+        """One of the path's arrays, at so many seconds from its start."""
+        place = min(max(moment / PERIOD, 0.0), len(values) - 1)
+        index = min(int(place), len(values) - 2)
+        return values[index] + (place - index) * (values[index + 1] - values[index])
+
+    def moment_nearest(self, joints: np.ndarray, first: float, last: float) -> float:
+        """The second, between two others, at which the path comes nearest to a configuration."""
+        low = min(max(int(first / PERIOD), 0), len(self.positions) - 2)
+        positions = self.positions[low : max(int(last / PERIOD), low) + 2]
+        steps = np.diff(positions, axis=0)
+        offsets = joints - positions[:-1]
+        shares = ((offsets * steps).sum(axis=1) / ((steps**2).sum(axis=1) + 1e-30)).clip(0, 1)
+        best = int(((offsets - shares[:, None] * steps) ** 2).sum(axis=1).argmin())
+        return PERIOD * (low + best + float(shares[best]))
+
+
+def time_path(
     chain: Chain, configurations: np.ndarray, settings: MotionSettings, tool_speed: float
-) -> Trajectory:
-    """Times a path from rest to rest, with a minimum-jerk profile.
+) -> TimedPath:
+    """Times a path from rest to rest, as fast as the limits allow.
 
     Args:
         chain: The joints, with their speed limits.
@@ -38,41 +84,50 @@ def smooth(
     def along(shares: np.ndarray) -> np.ndarray:
         return np.column_stack([np.interp(shares, marks, column) for column in configurations.T])
 
-    slopes = np.abs(np.diff(configurations, axis=0)).max(axis=0) * (len(configurations) - 1)
-    places = chain.tool_pose(along(np.linspace(0, 1, 17)))[:, :3, 3]
-    duration = max(
-        PEAK_SPEED * (slopes / (settings.speed_share * chain.speeds)).max(),
-        PEAK_SPEED * 16 * np.linalg.norm(np.diff(places, axis=0), axis=1).max() / tool_speed,
-        np.sqrt(PEAK_ACCELERATION * slopes.max() / settings.joint_acceleration),
-        4 * PERIOD,
+    stations = np.linspace(0, 1, STATIONS + 1)
+    joints = along(stations)
+    joint_slopes = np.abs(np.diff(joints, axis=0)) * STATIONS + 1e-9
+    tool_slopes = _tool_steps(chain.tool_pose(joints)) * STATIONS + 1e-9
+    speeds = np.minimum(
+        (settings.speed_share * chain.speeds / joint_slopes).min(axis=1), tool_speed / tool_slopes
     )
-    time = np.linspace(0, 1, int(duration / PERIOD) + 2)[1:]
-    shares = time**3 * (10 - 15 * time + 6 * time**2)
-    rates = 30 * (time * (1 - time)) ** 2 / duration
-    low = (shares - 1e-3).clip(0, 1)
-    high = (shares + 1e-3).clip(0, 1)
-    velocities = (along(high) - along(low)) * (rates / (high - low))[:, None]
-    return Trajectory(time * duration, along(shares), velocities)
+    acceleration = min(
+        settings.joint_acceleration / joint_slopes.max(), TOOL_ACCELERATION / tool_slopes.max()
+    )
+    shares = _fastest_profile(speeds, acceleration)
+    positions = along(shares)
+    velocities = np.gradient(positions, PERIOD, axis=0)
+    velocities[[0, -1]] = 0.0
+    poses = chain.tool_pose(positions)
+    travel = np.append(0.0, np.cumsum(_tool_steps(poses)))
+    return TimedPath(positions, velocities, poses[:, :3, 3], travel)
 
 
-def segment(
-    chain: Chain,
-    start: np.ndarray,
-    end: np.ndarray,
-    seconds: float,
-    ramp: float,
-    settings: MotionSettings,
-) -> Trajectory:
-    """A short move at the even speed that takes `seconds`, which it gains and loses over `ramp`
-    seconds if it is long enough. It names its start: a controller would begin from the measured
-    position, and so jerk an arm that sags under its load."""
-    seconds = max(
-        seconds, (np.abs(end - start) / (settings.speed_share * chain.speeds)).max(), 0.02
-    )
-    if not 0 < ramp < seconds - 0.01:
-        return Trajectory(np.array([0.0, seconds]), np.array([start, end]))
-    velocity = (end - start) / seconds
-    positions = np.array([start, start + velocity * ramp / 2, end - velocity * ramp / 2, end])
-    return Trajectory(
-        np.array([0.0, ramp, seconds, seconds + ramp]), positions, np.outer([0, 1, 1, 0], velocity)
-    )
+def _tool_steps(poses: np.ndarray) -> np.ndarray:
+    """The metres from each pose to the next: its shift, or its turn if that counts for more."""
+    changes = np.diff(poses, axis=0)
+    turns = np.linalg.norm(changes[:, :3, :3], axis=(1, 2)) / np.sqrt(2)
+    return np.maximum(np.linalg.norm(changes[:, :3, 3], axis=1), LEVER * turns)
+
+
+def _fastest_profile(speeds: np.ndarray, acceleration: float) -> np.ndarray:
+    """The share of the path that is done after each `PERIOD`.
+
+    Args:
+        speeds: The limit between each station and the next, in whole paths a second.
+        acceleration: The limit everywhere, in whole paths a second squared.
+    """
+    squares = np.concatenate([[0.0], np.minimum(speeds[:-1], speeds[1:]) ** 2, [0.0]])
+    gains = 2 * acceleration * np.linspace(0, 1, len(squares))
+    rising = gains + np.minimum.accumulate(squares - gains)
+    falling = np.minimum.accumulate((squares + gains)[::-1])[::-1] - gains
+    rates = np.sqrt(np.minimum(rising, falling).clip(0))
+    times = np.append(0.0, np.cumsum(2 / len(speeds) / (rates[:-1] + rates[1:])))
+    moments = np.arange(0, times[-1] + PERIOD, PERIOD).clip(max=times[-1])
+    stations = (np.searchsorted(times, moments, "right") - 1).clip(max=len(speeds) - 1)
+    spent = moments - times[stations]
+    mean_rates = (rates[stations] + np.interp(moments, times, rates)) / 2
+    shares = stations / len(speeds) + spent * mean_rates
+    width = round(SMOOTHING / PERIOD)
+    smoothed = np.convolve(np.pad(shares, width - 1, "edge"), np.ones(width) / width, "valid")
+    return np.append(smoothed[:-1], 1.0)

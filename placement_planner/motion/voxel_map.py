@@ -20,6 +20,15 @@ SKIN = 0.035
 table's own level bounds the arm, and not voxels."""
 
 
+def enters_boxes(spheres: np.ndarray, boxes: np.ndarray, margin: float) -> bool:
+    """Whether any of the spheres (n, 4) comes within `margin` metres of a box (k, 2, 3)."""
+    centres = spheres[:, :3]
+    return any(
+        (np.linalg.norm(centres - centres.clip(*box), axis=1) < spheres[:, 3] + margin).any()
+        for box in boxes
+    )
+
+
 class VoxelMap:
     """Mark what is free, then what is not, then `finish`. Arguments are in the base frame."""
 

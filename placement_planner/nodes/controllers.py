@@ -1,20 +1,22 @@
 """Clients of ros2_control's trajectory controller and of its two kinds of gripper controller."""
 
-from collections.abc import Callable
+import uuid
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 from action_msgs.msg import GoalStatus
 from control_msgs.action import FollowJointTrajectory, GripperCommand, ParallelGripperCommand
-from rclpy.action import ActionClient, get_action_names_and_types
+from rclpy.action import get_action_names_and_types
 from rclpy.task import Future
 
-from clutter_perception.messages.basics import stamp_fields
+from clutter_perception.messages.basics import SECOND, Fields, read_stamp, stamp_fields
 from clutter_perception.nodes.common.base import SetdownNode
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.inputs import type_name
 from clutter_perception.settings import Settings, setting
+from placement_planner.execution.arm import Command, Status
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.timing import Trajectory
 from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
@@ -34,106 +36,110 @@ class ControllerSettings(Settings):
     )
 
 
-class Move:
-    """One trajectory goal, from its request to its result."""
+class GoalSender:
+    """Calls the three services of an action, from any thread, and follows the last goal.
 
-    def __init__(self, accepted: Future, on_news: Callable[[], None]) -> None:
-        self.accepted = accepted
-        self._on_news = on_news
-        self.result: Future | None = None
-        self.canceled: Future | None = None
-        accepted.add_done_callback(self._on_answer)
+    rclpy's ActionClient also reads the status topic, each of whose messages lists every goal of the
+    last ten seconds. A stream of trajectories would spend most of a core on those.
+    """
 
-    def cancel(self) -> None:
-        """Takes effect as soon as the controller has answered the request."""
-        self.accepted.add_done_callback(self._cancel)
-
-    def _on_answer(self, accepted: Future) -> None:
-        if accepted.result().accepted:
-            self.result = accepted.result().get_result_async()
-            self.result.add_done_callback(lambda _: self._on_news())
-
-    def _cancel(self, accepted: Future) -> None:
-        self.canceled = (
-            accepted.result().cancel_goal_async() if accepted.result().accepted else accepted
+    def __init__(self, node: SetdownNode, kind: Any, name: str) -> None:
+        self.command: Command | None = None
+        self.goal_id = bytes(16)
+        self._send = node.create_client(kind.Impl.SendGoalService, f"{name}/_action/send_goal")
+        self._result = node.create_client(kind.Impl.GetResultService, f"{name}/_action/get_result")
+        self._cancel = node.create_client(
+            kind.Impl.CancelGoalService, f"{name}/_action/cancel_goal"
         )
+        self._asked: Future | None = None
 
-
-class TrajectoryClient:
-    def __init__(self, node: SetdownNode, on_news: Callable[[], None]) -> None:
-        self._name = node.settings(ControllerSettings).trajectory_action
-        self._on_news = on_news
-        node.document("action client", FollowJointTrajectory, self._name, "The arm's controller.")
-        node.expect_action(self._name)
-        self._node = node
-        self._client = ActionClient(node, FollowJointTrajectory, self._name)
-        self._move: Move | None = None
-        self._stopped: Move | None = None
+    def is_ready(self) -> bool:
+        return all(one.service_is_ready() for one in (self._send, self._result, self._cancel))
 
     @property
     def is_asking(self) -> bool:
-        """Whether a trajectory or a stop is on its way to the controller."""
-        move = self._move
-        stopped = self._stopped
-        is_open = (move and not move.accepted.done()) or (
-            stopped and not (stopped.canceled and stopped.canceled.done())
-        )
-        return bool(is_open) and self._client.server_is_ready()
+        """Whether a goal or a cancel is on its way to the controller."""
+        return self._asked is not None and not self._asked.done() and self.is_ready()
+
+    def send(self, goal: Fields) -> Command:
+        self.command = Command()
+        self.goal_id = uuid.uuid4().bytes
+        request = {"goal_id": {"uuid": list(self.goal_id)}, "goal": goal}
+        self._asked = self._send.call_async(to_message(self._send.srv_type.Request, request))
+        self._asked.add_done_callback(partial(self._on_answer, self.command, request["goal_id"]))
+        return self.command
+
+    def cancel(self) -> None:
+        """Of every goal, since the last may not have replaced the one before it yet."""
+        self._asked = self._cancel.call_async(self._cancel.srv_type.Request())
+
+    def check(self) -> None:
+        """Notes a controller that has disappeared with a goal."""
+        command = self.command
+        if command is not None and command.is_outstanding and not self._send.service_is_ready():
+            command.status = Status.LOST
+
+    def _on_answer(self, command: Command, goal_id: Fields, answer: Future) -> None:
+        command.status = Status.RUNNING if answer.result().accepted else Status.REJECTED
+        if command.status == Status.RUNNING:
+            request = to_message(self._result.srv_type.Request, {"goal_id": goal_id})
+            self._result.call_async(request).add_done_callback(partial(_on_result, command))
+
+
+def _on_result(command: Command, answer: Future) -> None:
+    result = answer.result().result
+    code = getattr(result, "error_code", 0)
+    command.reason = getattr(result, "error_string", "") or f"error code {code}"
+    # A canceled trajectory has error code 0 too.
+    has_succeeded = answer.result().status == GoalStatus.STATUS_SUCCEEDED and not code
+    command.status = Status.SUCCEEDED if has_succeeded else Status.ENDED
+
+
+class TrajectoryClient(GoalSender):
+    def __init__(self, node: SetdownNode) -> None:
+        self._name = node.settings(ControllerSettings).trajectory_action
+        super().__init__(node, FollowJointTrajectory, self._name)
+        node.document("action client", FollowJointTrajectory, self._name, "The arm's controller.")
+        node.expect_action(self._name)
+        feedback = FollowJointTrajectory.Impl.FeedbackMessage
+        node.create_subscription(feedback, f"{self._name}/_action/feedback", self._on_feedback, 1)
+        self._joints: tuple[str, ...] = ()
 
     def connect(self) -> None:
-        if not wait_until(self._client.server_is_ready, DISCOVERY):
+        if not wait_until(self.is_ready, DISCOVERY):
             raise Fault(Code.CONTROLLER_FAULT, f"nobody serves the action {self._name}")
-        self._stopped = None
 
-    def send(self, names: tuple[str, ...], trajectory: Trajectory) -> None:
+    def follow(self, joints: tuple[str, ...], trajectory: Trajectory) -> Command:
+        self._joints = joints
         points = [
-            {"positions": positions, "time_from_start": stamp_fields(round(moment * 1e9))}
-            for moment, positions in zip(trajectory.times, trajectory.positions, strict=True)
-        ]
-        for point, velocities in zip(
-            points, () if trajectory.velocities is None else trajectory.velocities, strict=False
-        ):
-            point["velocities"] = velocities
-        goal = to_message(
-            FollowJointTrajectory.Goal, {"trajectory": {"joint_names": names, "points": points}}
-        )
-        self._move = on_executor(
-            self._node, lambda: Move(self._client.send_goal_async(goal), self._on_news)
-        )
-
-    def has_arrived(self) -> bool:
-        move = self._move
-        assert move is not None
-        if move.accepted.done() and not move.accepted.result().accepted:
-            raise Fault(Code.CONTROLLER_FAULT, "the arm's controller rejected the trajectory")
-        if move.result is None or not move.result.done():
-            if not self._client.server_is_ready():
-                raise Fault(Code.CONTROLLER_FAULT, "the arm's controller has disappeared")
-            return False
-        self._move = None
-        answer = move.result.result()
-        # A canceled goal has error code 0 too.
-        if answer.status != GoalStatus.STATUS_SUCCEEDED or answer.result.error_code:
-            why = answer.result.error_string or f"error code {answer.result.error_code}"
-            raise Fault(
-                Code.CONTROLLER_FAULT, f"the arm's controller gave up the trajectory: {why}"
+            {
+                "positions": positions,
+                "velocities": velocities,
+                "time_from_start": stamp_fields(round(moment * SECOND)),
+            }
+            for moment, positions, velocities in zip(
+                trajectory.times, trajectory.positions, trajectory.velocities, strict=True
             )
-        return True
-
-    def stop(self) -> None:
-        if self._move is not None:
-            self._stopped = self._move
-            self._move = None
-            on_executor(self._node, self._stopped.cancel)
+        ]
+        header = {"stamp": stamp_fields(round((trajectory.start or 0.0) * SECOND))}
+        return self.send({"trajectory": {"header": header, "joint_names": joints, "points": points}})
 
     def close(self) -> None:
         """Waits until the controller has heard the last stop."""
         wait_until(lambda: not self.is_asking, DISCOVERY)
 
+    def _on_feedback(self, message: Any) -> None:
+        command = self.command
+        feedback = message.feedback
+        desired = dict(zip(feedback.joint_names, feedback.desired.positions, strict=False))
+        is_ours = bytes(message.goal_id.uuid) == self.goal_id
+        if command is not None and is_ours and desired.keys() >= set(self._joints):
+            joints = np.array([desired[name] for name in self._joints])
+            command.set_point = (read_stamp(feedback.header.stamp) / SECOND, joints)
+
 
 class GripperClient:
-    """It speaks whichever action the controller serves. The joint states, not the result, tell how
-    far it got."""
+    """It speaks whichever action the controller serves."""
 
     KINDS = (GripperCommand, ParallelGripperCommand)
 
@@ -145,30 +151,23 @@ class GripperClient:
                 "action client", kind, self._name, "The gripper's controller, of either kind."
             )
         node.expect_action(self._name)
-        self._client: ActionClient | None = None
+        self.sender: GoalSender | None = None
         self._kind: Any = None
 
     def connect(self) -> None:
-        if self._client is None and (kind := wait_until(self._served_kind, DISCOVERY)):
+        if self.sender is None and (kind := wait_until(self._served_kind, DISCOVERY)):
             self._kind = kind
-            self._client = on_executor(
-                self._node, lambda: ActionClient(self._node, kind, self._name)
-            )
-        if self._client is None or not wait_until(self._client.server_is_ready, DISCOVERY):
+            self.sender = on_executor(self._node, partial(GoalSender, self._node, kind, self._name))
+        if self.sender is None or not wait_until(self.sender.is_ready, DISCOVERY):
             raise Fault(Code.GRIPPER_FAULT, f"nobody serves the action {self._name}")
 
-    def send(self, joint: str, position: float) -> None:
-        assert self._client is not None
+    def send(self, joint: str, position: float) -> Command:
+        assert self.sender is not None
         effort = self._node.settings(ControllerSettings).gripper_effort
-        command: dict[str, Any] = {"name": [joint], "position": [position], "effort": [effort]}
+        command: Fields = {"name": [joint], "position": [position], "effort": [effort]}
         if self._kind is GripperCommand:
             command = {"position": position, "max_effort": effort}
-        on_executor(
-            self._node,
-            partial(
-                self._client.send_goal_async, to_message(self._kind.Goal, {"command": command})
-            ),
-        )
+        return self.sender.send({"command": command})
 
     def _served_kind(self) -> type | None:
         served = dict(get_action_names_and_types(self._node)).get(

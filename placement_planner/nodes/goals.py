@@ -14,6 +14,7 @@ from clutter_perception.errors import InputError
 from clutter_perception.messages.transforms import MissingTransform
 from clutter_perception.nodes.common.base import SetdownNode
 from placement_planner.faults import Code, Fault
+from placement_planner.nodes.lease import Lease
 
 LONGEST_ENDING = 10.0
 LAST_WORD = 0.3
@@ -44,9 +45,11 @@ class OneGoalServer:
         self._node = node
         self._work = work
         self.is_closing = False
+        self._thread: Thread | None = None
         self._idle = Event()
         self._idle.set()
         self._nudge = node.create_guard_condition(lambda: None)
+        self._lease = Lease(node, name)
         node.document("action server", Place, name, description)
         self._server = ActionServer(
             node,
@@ -61,22 +64,29 @@ class OneGoalServer:
     def is_busy(self) -> bool:
         return not self._idle.is_set()
 
+    def is_orphaned(self, handle: ServerGoalHandle) -> bool:
+        """Whether the goal's sender promised to keep it alive, and has not."""
+        return self._lease.has_lapsed(handle.request.lease)
+
     def close(self) -> None:
         """The work must end soon after `is_closing` is set."""
         self.is_closing = True
-        if self.is_busy:
-            self._idle.wait(LONGEST_ENDING)
+        if self.is_busy and self._thread is not None:
+            self._thread.join(LONGEST_ENDING)
             time.sleep(LAST_WORD)
 
     def _admit(self, _: Place.Goal) -> GoalResponse:
         if self.is_busy or self.is_closing:
             return GoalResponse.REJECT
         self._idle.clear()
+        self._lease.renew()
         return GoalResponse.ACCEPT
 
     async def _execute(self, handle: ServerGoalHandle) -> Place.Result:
         done = Future()
-        Thread(target=self._run, args=(handle, done), daemon=True).start()
+        thread = Thread(target=self._run, args=(handle, done), daemon=True)
+        thread.start()
+        self._thread = thread
         result = await done
         result.success = result.error_code == Code.NONE
         if result.success:

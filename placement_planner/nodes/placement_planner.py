@@ -1,8 +1,9 @@
 """The `placement_planner` executable."""
 
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from geometry_msgs.msg import PoseArray
@@ -22,8 +23,9 @@ from clutter_perception.nodes.common.scenes import listen_to_scenes
 from clutter_perception.nodes.common.throughput import keep_freed_memory, share_cores
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
+from placement_planner.execution.scan_checks import verify
 from placement_planner.execution.settings import EvidenceSettings
-from placement_planner.faults import Code, Fault, Holder
+from placement_planner.faults import Code, Fault, Holder, Verification
 from placement_planner.messages import (
     candidates_fields,
     read_held_object,
@@ -32,6 +34,7 @@ from placement_planner.messages import (
 )
 from placement_planner.motion.scan import without
 from placement_planner.nodes.goals import OneGoalServer, as_fault
+from placement_planner.nodes.lease import LEASE, KeepAlive
 from placement_planner.nodes.scans import Scans, StampedObservation
 from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
 from placement_planner.plan import Plan
@@ -40,6 +43,7 @@ from placement_planner.request import Footprint, PlacementRequest, Region
 from placement_planner.robot.held_object import HeldObject
 from placement_planner.robot.settings import ArmFrames
 
+NO_SPHERES = np.empty((0, 4))
 ANSWER = 10.0
 """Seconds that the server may take to accept a goal."""
 
@@ -49,6 +53,14 @@ class PreviewSettings(Settings):
     preview_footprint: float = setting(
         0.06, "the diameter for which spots are shown between goals; 0: none", 0.0, 1.0
     )
+
+
+class PlacedObject(NamedTuple):
+    stamp_ns: int
+    held: HeldObject
+    transform_object_to_still: np.ndarray
+    is_invisible: bool
+    """The scan just after its release did not show it, as happens with glass."""
 
 
 class PlacementPlanner(SetdownNode):
@@ -61,8 +73,7 @@ class PlacementPlanner(SetdownNode):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.scans = Scans(self)
-        self._taken: list[tuple[int, Region]] = []
-        """When and where objects were set down, in the still frame."""
+        self._placed: list[PlacedObject] = []
         self._scores_out = self.publisher(
             OccupancyGrid, "placement/scores", "Each cell's score.", latched=True
         )
@@ -71,6 +82,7 @@ class PlacementPlanner(SetdownNode):
         )
         self.document("action client", Place, "place", "The placement server.")
         self._server = ActionClient(self, Place, "place")
+        self._keep_alive = KeepAlive(self, "place")
         self.document("service", FindSpots, "find_spots", "The ranked spots alone; nothing moves.")
         self.create_service(FindSpots, "find_spots", self._on_find_spots)
         self.goals = OneGoalServer(
@@ -117,9 +129,8 @@ class PlacementPlanner(SetdownNode):
                 goal.header = found.header
                 goal.spots = found.spots
             except SetdownError as error:
-                fault = as_fault(
-                    error
-                )  # The server is asked all the same: it backs out, and knows who has the object.
+                # The server is asked all the same, since it knows who has the object.
+                fault = as_fault(error)
         result = self._forward(handle, goal)
         if fault is not None and result.error_code == Code.NO_SPOT:
             result.error_code = int(fault.code)
@@ -145,13 +156,10 @@ class PlacementPlanner(SetdownNode):
         has_moved = bool(result.pose.header.frame_id)
         self.scans.kept = observation if has_moved and result.holder == Holder.GRIPPER else None
         if has_moved and result.holder != Holder.GRIPPER:
-            center = (inverse(self.scans.still_to_base()) @ read_pose(result.pose.pose))[:3, 3]
-            self._taken.append(
-                (
-                    self.get_clock().now().nanoseconds,
-                    Region(center, held.request.footprint.diameter / 2),
-                )
-            )
+            pose = inverse(self.scans.still_to_base()) @ read_pose(result.pose.pose)
+            is_invisible = result.sight == Verification.GONE
+            now_ns = self.get_clock().now().nanoseconds
+            self._placed = [*self._placed, PlacedObject(now_ns, held, pose, is_invisible)]
 
     def _spots(
         self,
@@ -164,9 +172,9 @@ class PlacementPlanner(SetdownNode):
         tool = observation.transform_tool_to_cloud
         surfaces = observation.segmentation.surfaces
         if tool is not None and surfaces:
-            held = held.grasped(tool, surfaces[0].normal)
+            mask = _for_masking(held, tool, surfaces[0].normal)
             frame, segmentation = without(
-                observation.frame, observation.segmentation, held.spheres(tool @ held.grasp)
+                observation.frame, observation.segmentation, mask.spheres(tool @ mask.grasp)
             )
             observation = replace(observation, frame=frame, segmentation=segmentation)
         preferred = self._preferred(observation, request)
@@ -213,28 +221,35 @@ class PlacementPlanner(SetdownNode):
     def _taken_in(
         self, observation: StampedObservation, transform_base_to_cloud: np.ndarray
     ) -> tuple[Region, ...]:
-        """The last object's spot always, since a scan may miss glass; the others' until scans have
-        long shown them."""
-        since_ns = (
-            observation.frame.stamp_ns - self.settings(EvidenceSettings).max_evidence_age * 1e9
-        )
-        taken = [region for when, region in self._taken[:-1] if when > since_ns] + [
-            one for _, one in self._taken[-1:]
-        ]
-        to_cloud = transform_base_to_cloud @ self.scans.still_to_base()
-        return tuple(
-            replace(region, center=transform_points(to_cloud, region.center)) for region in taken
-        )
+        """The spots of objects that were set down, until a later scan sees through the object's
+        place, or for `max_evidence_age`. By then any scan that is used shows them, if one can."""
+        stamp_ns = observation.frame.stamp_ns
+        since_ns = stamp_ns - self.settings(EvidenceSettings).max_evidence_age * 1e9
+        to_base = self.scans.still_to_base()
+        scan = self.scans.in_base(observation)
+        self._placed = [one for one in self._placed if one.stamp_ns > since_ns]
+        regions = []
+        for placed in self._placed:
+            pose = to_base @ placed.transform_object_to_still
+            can_tell = stamp_ns > placed.stamp_ns and not placed.is_invisible
+            if not can_tell or verify(scan, placed.held, pose, NO_SPHERES) != Verification.GONE:
+                center = (transform_base_to_cloud @ pose)[:3, 3]
+                regions.append(Region(center, placed.held.request.footprint.diameter / 2))
+        return tuple(regions)
 
     def _forward(self, handle: ServerGoalHandle, goal: Place.Goal) -> Place.Result:
-        if not wait_until(self._server.server_is_ready, DISCOVERY):
+        if not wait_until(
+            lambda: self._server.server_is_ready() and self._keep_alive.is_heard(), DISCOVERY
+        ):
             raise Fault(
                 Code.NOT_READY, f"nobody serves the action {self.resolve_topic_name('place')}"
             )
+        relayed = copy(goal)
+        relayed.lease = LEASE
         sent = on_executor(
             self,
             lambda: self._server.send_goal_async(
-                goal, lambda news: handle.publish_feedback(news.feedback)
+                relayed, lambda news: handle.publish_feedback(news.feedback)
             ),
         )
         if not wait_until(sent.done, ANSWER) or not sent.result().accepted:
@@ -247,11 +262,22 @@ class PlacementPlanner(SetdownNode):
         answer = on_executor(self, sent.result().get_result_async)
         is_canceled = False
         while not wait_until(answer.done, 0.02):
-            if (handle.is_cancel_requested or self.goals.is_closing) and not is_canceled:
+            self._keep_alive.send()
+            is_unwanted = handle.is_cancel_requested or self.goals.is_orphaned(handle)
+            if (is_unwanted or self.goals.is_closing) and not is_canceled:
                 is_canceled = bool(on_executor(self, sent.result().cancel_goal_async))
             if not self._server.server_is_ready() and not wait_until(answer.done, DISCOVERY):
                 raise Fault(Code.UNKNOWN, "the placement server has disappeared")
         return answer.result().result
+
+
+def _for_masking(held: HeldObject, tool_pose: np.ndarray, up: np.ndarray) -> HeldObject:
+    """Only the server knows along which axis the fingers close. So an object with no pose is cut
+    out of the scan at every yaw."""
+    if held.transform_object_to_tool is not None:
+        return held
+    request = replace(held.request, footprint=Footprint(held.request.footprint.diameter))
+    return replace(held, request=request).grasped(tool_pose, up, (0.0, 1.0, 0.0))
 
 
 def main() -> None:

@@ -24,6 +24,7 @@ from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.scenes import listen_to_scenes
 from clutter_perception.robot.description import Robot
+from clutter_perception.settings import Settings
 from placement_planner.execution.preparation import Goal, PlannedPlacement
 from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.execution.sequence import PlacementResult, PlacingSequence
@@ -77,7 +78,7 @@ class PlacementServer(SetdownNode):
             PoseStamped, "placement/goal", "The object on the chosen spot.", latched=True
         )
         self._motion_out = self.publisher(
-            MarkerArray, "placement/motion", "The way that was planned.", latched=True
+            MarkerArray, "placement/motion", "The motion that was planned.", latched=True
         )
         self.goals = OneGoalServer(
             self, "place", "Set the object down on one of the goal's spots.", self._place
@@ -85,7 +86,16 @@ class PlacementServer(SetdownNode):
 
     def close(self) -> None:
         self.goals.close()
-        self.arm.trajectories.close()
+        self.arm.close()
+
+    def reconfigure(self, settings: Settings) -> None:
+        """A goal keeps the settings that it was planned with, but for `keep_out`."""
+        if not self.goals.is_busy:
+            return
+        current = self.settings(type(settings))
+        for name in settings.tunables():
+            if name != "keep_out" and getattr(settings, name) != getattr(current, name):
+                raise InputError(f"{name} cannot change while a goal runs; cancel that first")
 
     def _describe(self, **texts: str) -> None:
         self._texts = {**self._texts, **texts}
@@ -116,8 +126,6 @@ class PlacementServer(SetdownNode):
         self.arm.begin(self._robot_model)
         self._began = self.arm.now()
         try:
-            if not message.dry_run:
-                self.arm.connect()
             if message.spots:
                 goal, observation = self._with_spots(goal, message)
         except SetdownError as error:
@@ -152,6 +160,8 @@ class PlacementServer(SetdownNode):
     def _check_wanted(self) -> None:
         if self.goals.is_closing:
             raise Fault(Code.INTERRUPTED, "the placement server was told to end")
+        if self.goals.is_orphaned(self._handle):
+            raise Fault(Code.INTERRUPTED, "the goal's sender has stopped keeping it alive")
         if self._handle.is_cancel_requested:
             raise Fault(Code.CANCELED, f"the goal was canceled in phase {self.phase.name}")
 

@@ -106,12 +106,20 @@ class Scans:
         """In the base frame as it is now, even if the robot has driven since."""
         to_base = observation.transform_cloud_to_base
         if isinstance(to_base, MissingTransform):
-            raise Fault(Code.NO_TRANSFORM, str(to_base))
+            to_base = self._late_transform(observation.frame, to_base)
         if observation.transform_base_to_still is not None:
             to_base = self.still_to_base() @ observation.transform_base_to_still @ to_base
         return SegmentedScan(
             observation.frame, observation.segmentation, to_base, observation.positions
         )
+
+    def _late_transform(self, frame: Frame, first_error: MissingTransform) -> np.ndarray:
+        """A node that has just started may hear a scan before it hears /tf_static."""
+        base = self._node.settings(ArmFrames).base_frame
+        try:
+            return self._tf.lookup(base, frame.frame_id, frame.stamp_ns)
+        except MissingTransform:
+            raise Fault(Code.NO_TRANSFORM, str(first_error)) from None
 
     def still_to_base(self) -> np.ndarray:
         base = self._node.settings(ArmFrames).base_frame

@@ -118,6 +118,19 @@ class Chain:
         )
         return joints if solved else None
 
+    def compliance(self, joints: np.ndarray, direction: np.ndarray) -> float:
+        """Metres that the tool yields to one newton along a unit direction, if each joint has a
+        stiffness of one newton metre a radian."""
+        nudge = 1e-5
+        places = self.tool_pose(np.vstack([joints, joints + nudge * np.eye(len(joints))]))[:, :3, 3]
+        return float(np.sum(((places[1:] - places[0]) @ direction / nudge) ** 2))
+
+    def unwrapped(self, joints: np.ndarray, before: np.ndarray) -> np.ndarray:
+        """A reading with its continuous joints within half a turn of the reading before."""
+        if np.abs(joints - before).max() <= np.pi:
+            return joints
+        return np.where(np.isinf(self.limits[0]), self.nearest_turn(joints, before), joints)
+
     def nearest_turn(
         self, joints: np.ndarray, reference: np.ndarray, spare: float = 0.0
     ) -> np.ndarray:

@@ -44,7 +44,7 @@ class CollisionModel:
                 parts.append(move_spheres(to_joint @ poses[link], spheres))
                 owners += [owner] * len(spheres)
         self.own_count = len(owners)
-        """How many of the spheres are the robot's; the rest are the load's."""
+        """How many of the spheres are the robot's; the rest are the held object's."""
         if held is not None:
             parts.append(held.spheres(held.grasp))
             owners += [len(chain.names)] * len(parts[-1])
@@ -62,6 +62,11 @@ class CollisionModel:
         """(configurations, spheres, 4), in the base frame."""
         rows = np.ascontiguousarray(np.atleast_2d(configurations))
         return _place(self.chain.offsets, self.chain.twists, rows, self._spheres, self.owners)
+
+    def displacement(self, first: np.ndarray, second: np.ndarray) -> float:
+        """The most metres that any part lies apart between two configurations."""
+        before, after = self.spheres(np.array([first, second]))
+        return float(np.linalg.norm(after - before, axis=1).max())
 
     def touching(self, joints: np.ndarray) -> str:
         """Names two parts of the robot that meet at this configuration, if any do."""

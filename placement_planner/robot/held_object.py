@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import basis_about, inverse, rigid, transform_points
@@ -29,14 +30,22 @@ class HeldObject:
                 f"the mass is {self.mass:g}, but must be in kilograms, above 0 and at most {HEAVIEST:g}"
             )
 
-    def grasped(self, tool_pose: np.ndarray, up: np.ndarray) -> "HeldObject":
+    def grasped(
+        self, tool_pose: np.ndarray, up: np.ndarray, closing_axis: ArrayLike
+    ) -> "HeldObject":
         """With no pose given, the object is upright now, its middle at the tool's origin and its y
-        along the tool's."""
+        along the axis, in the tool's frame, on which the fingers close."""
         if self.transform_object_to_tool is not None:
             return self
-        rotation = basis_about(up, np.cross(tool_pose[:3, 1], up))
+        rotation = basis_about(up, np.cross(tool_pose[:3, :3] @ np.asarray(closing_axis), up))
         pose = rigid(rotation, tool_pose[:3, 3] - up * self.request.height / 2)
         return replace(self, transform_object_to_tool=inverse(tool_pose) @ pose)
+
+    def is_like(self, other: "HeldObject") -> bool:
+        """Whether both say the same of the object and of its pose in the hand."""
+        sizes = [(one.request.footprint, one.request.height, one.mass) for one in (self, other)]
+        grasps = [one.transform_object_to_tool for one in (self, other)]
+        return sizes[0] == sizes[1] and np.array_equal(*grasps)  # type: ignore[arg-type]
 
     @property
     def grasp(self) -> np.ndarray:

@@ -1,35 +1,27 @@
 """`setdown bench placement`: objects set down in simulated physics, from noisy simulated scans."""
 
 import argparse
-import json
 from collections import Counter
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from clutter_perception.errors import InputError
-from clutter_perception.files.atomic import replacing
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.robot.settings import ArmFrames
+from setdown.bench.journal import Journal, Record, add_trial_options
 from setdown.options import add_settings, finite, read_settings
 from setdown.simulation.assets import Assets
-from setdown.simulation.robot.description import TOOL, add_arm_options, chosen_arm, description
+from setdown.simulation.robot.description import add_arm_options, chosen_arm, description
+from setdown.simulation.robot.hardware import HARDWARE, STIFFNESS
 from setdown.simulation.robot.trial import Setup, Trial
-from setdown.simulation.robot.world import STIFFNESS
 from setdown.simulation.robot.world_description import WORKSPACE, robot_of
 
-Record = dict[str, Any]
-MAY_DIFFER = ("trials", "policy", "resume", "jobs", "out")
-"""The options that a resumed run need not share with the first."""
 
 
 class Design(NamedTuple):
@@ -40,10 +32,11 @@ class Design(NamedTuple):
     assets: Path | None
     stiffness: float
     contact: ContactSettings
+    hardware: str
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--trials", type=int, default=100, help="scenes to try (default: 100)")
+    add_trial_options(parser)
     parser.add_argument(
         "--policy",
         choices=("default", "paper"),
@@ -57,19 +50,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"of each servo, in N m/rad (default: {STIFFNESS:g})",
     )
     parser.add_argument(
-        "--resume", action="store_true", help="keep the trials that an earlier run left in --out"
-    )
-    parser.add_argument(
-        "--jobs", type=int, default=1, help="processes that share the trials (default: 1)"
+        "--hardware",
+        choices=HARDWARE,
+        default="own",
+        help="how the controllers, the gripper and the wrist sensor behave (default: own)",
     )
     add_arm_options(parser)
     add_settings(parser, ContactSettings, "contact")
 
 
 def measure(args: argparse.Namespace) -> Record:
-    for name in ("trials", "jobs"):
-        if getattr(args, name) < 1:
-            raise InputError(f"--{name} is {getattr(args, name)}, but must be at least 1")
+    journal = Journal(args, may_differ=("policy",))
     if not 100 <= args.joint_stiffness <= 100_000:
         raise InputError(
             f"--joint-stiffness is {args.joint_stiffness:g}, but must be from 100 to 100000"
@@ -80,23 +71,13 @@ def measure(args: argparse.Namespace) -> Record:
         args.assets,
         args.joint_stiffness,
         read_settings(args, ContactSettings),
+        args.hardware,
     )
     setup = _setup(design)
     policies = list(dict.fromkeys(["default", args.policy]))
-    options = {name: str(value) for name, value in vars(args).items() if name not in MAY_DIFFER}
-    journal = args.out / "trials.json"
-    stored = _resumed(journal, options) if args.resume else []
-    stored += [{} for _ in range(len(stored), args.trials)]
-    trials = stored[: args.trials]
-    pending = [index for index, record in enumerate(trials) if not record.keys() >= set(policies)]
-    done = _records(design, policies, {index: trials[index] for index in pending}, args.jobs)
-    for index, record in zip(tqdm(pending, unit="trial", disable=None), done, strict=True):
-        trials[index] |= record
-        if index % 10 == 9 or index == pending[-1]:
-            with replacing(journal) as stream:
-                stream.write(
-                    json.dumps({"version": 1, "options": options, "trials": stored}).encode()
-                )
+    trials = journal.complete(
+        partial(_complete, design, policies), lambda record: record.keys() >= set(policies)
+    )
     figures = {policy: _summary(trials, policy) for policy in policies}
     print(
         f"Simulated; clutter is {'generated' if setup.assets is None else 'generated, and scanned meshes'}."
@@ -111,7 +92,7 @@ def measure(args: argparse.Namespace) -> Record:
         "headline": figures[args.policy],
         "policies": figures,
         "codes": codes,
-        "options": options,
+        "options": journal.options,
     }
 
 
@@ -119,7 +100,7 @@ def measure(args: argparse.Namespace) -> Record:
 def _setup(design: Design) -> Setup:
     robot = description(design.arm)
     settings = PlacementSettings(
-        frames=ArmFrames(robot.base, TOOL),
+        frames=ArmFrames(robot.base, robot.tool),
         motion=MotionSettings(workspace=WORKSPACE),
         contact=design.contact,
         evidence=EvidenceSettings(look_timeout=0.0),
@@ -131,31 +112,8 @@ def _setup(design: Design) -> Setup:
         Segmenter(SegmenterSettings()),
         assets,
         design.stiffness,
+        design.hardware,
     )
-
-
-def _resumed(journal: Path, options: Record) -> list[Record]:
-    if not journal.exists():
-        return []
-    try:
-        stored = json.loads(journal.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{journal} is not the record of a run") from error
-    if stored.get("options") != options:
-        raise InputError(f"{journal} is of a run with other options, so it cannot be resumed")
-    return stored["trials"]
-
-
-def _records(
-    design: Design, policies: list[str], begun: dict[int, Record], jobs: int
-) -> Iterator[Record]:
-    """The `begun` records, completed, in their order."""
-    work = partial(_complete, design, policies)
-    if jobs == 1:
-        yield from map(work, begun, begun.values())
-        return
-    with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
-        yield from pool.map(work, begun, begun.values())
 
 
 def _complete(design: Design, policies: list[str], index: int, begun: Record) -> Record:

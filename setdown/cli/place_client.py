@@ -26,6 +26,7 @@ from clutter_perception.nodes.common.base import SetdownNode, Spinning
 from clutter_perception.nodes.common.conversions import to_message
 from placement_planner.faults import Code, Holder, Phase
 from placement_planner.messages import held_object_fields
+from placement_planner.nodes.lease import LEASE, KeepAlive
 from placement_planner.nodes.waiting import on_executor, wait_until
 from placement_planner.robot.held_object import HeldObject
 
@@ -42,7 +43,9 @@ class PlaceClient(SetdownNode):
 
     def __init__(self, timeout: float, **options: Any) -> None:
         super().__init__(**options)
-        self._timeout, self._client = timeout, ActionClient(self, Place, "put_down")
+        self._timeout = timeout
+        self._client = ActionClient(self, Place, "put_down")
+        self._keep_alive = KeepAlive(self, "put_down")
         self._objects: list[Detection3DArray] = []
         self.listen(
             Detection3DArray, "objects", self._objects.append, "The named objects.", required=False
@@ -62,7 +65,7 @@ class PlaceClient(SetdownNode):
         radius: float | None,
         dry_run: bool,
     ) -> bool:
-        """Prints the phases and the result. Ctrl-C cancels the goal."""
+        """Prints the phases and the result. Ctrl-C cancels the goal, and so does this process's death."""
         request = held_object_fields(held)
         if preferred:
             request["preferred"] = {
@@ -70,10 +73,12 @@ class PlaceClient(SetdownNode):
                 "point": vector_fields(preferred[1]),
             }
             request["preferred_radius"] = radius or 0.0
-        if not wait_until(self._client.server_is_ready, self._timeout):
+        if not wait_until(
+            lambda: self._client.server_is_ready() and self._keep_alive.is_heard(), self._timeout
+        ):
             where = f"{self.resolve_topic_name('put_down')} on ROS domain {os.environ.get('ROS_DOMAIN_ID', 0)}"
             raise SetdownError(f"nobody serves the action {where}; is placement_planner running?")
-        goal = to_message(Place.Goal, {"request": request, "dry_run": dry_run})
+        goal = to_message(Place.Goal, {"request": request, "dry_run": dry_run, "lease": LEASE})
         sent = on_executor(self, lambda: self._client.send_goal_async(goal, _show))
         try:
             return _tell(self._result(sent))
@@ -87,10 +92,11 @@ class PlaceClient(SetdownNode):
         if not wait_until(sent.done, self._timeout) or not sent.result().accepted:
             raise SetdownError("the planner did not take the goal; it takes one at a time")
         answer = on_executor(self, sent.result().get_result_async)
-        while not wait_until(answer.done, 0.5):
+        while not wait_until(answer.done, 0.02):
+            self._keep_alive.send()
             if not self._client.server_is_ready() and not wait_until(answer.done, 1.0):
                 raise SetdownError(
-                    "the planner has disappeared; the placement server may still be at work"
+                    "the planner has disappeared; the placement server stops by itself"
                 )
         return answer.result().result
 

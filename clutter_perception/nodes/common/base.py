@@ -62,6 +62,8 @@ class SetdownNode(Node):
             **options,
         )
         self.ports: list[Port] = []
+        self.has_failed = False
+        """A callback has raised, so that no more will run."""
         self.status = Status(self)
         self._inputs: list[Input | ExpectedAction] = []
         self._workers: list[NewestOnly] = []
@@ -109,7 +111,7 @@ class SetdownNode(Node):
         self,
         message_type: type,
         topic: str,
-        callback: Callable[[Any], None],
+        callback: Callable[[Any], None] | None,
         description: str,
         depth: int = 1,
         latched: bool = False,
@@ -118,7 +120,7 @@ class SetdownNode(Node):
         group: CallbackGroup | None = None,
     ) -> Input:
         """Subscribes. A `required` topic is reported after `patience` seconds of silence; with
-        None, once is enough."""
+        None, once is enough. With no `callback`, the messages wait for `Input.take`."""
         self.document("subscribes", message_type, topic, description)
         source = Input(
             self, self.status, message_type, topic, callback, qos_profile(depth, latched), group
@@ -186,6 +188,7 @@ class Spinning:
                 self._executor.spin_once()
         except Exception as error:
             self.failure = error
+            self.node.has_failed = True
 
     def stop(self) -> None:
         """Lets the node finish, destroys it, and raises the `failure` if there was one."""

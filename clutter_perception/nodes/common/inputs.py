@@ -4,6 +4,7 @@ silence."""
 import time
 from collections.abc import Callable
 from difflib import get_close_matches
+from threading import Lock
 from typing import Any
 
 from rclpy.callback_groups import CallbackGroup
@@ -11,6 +12,7 @@ from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from clutter_perception.nodes.common.polling import Polled, take_all
 from clutter_perception.nodes.common.status import Status
 
 FIRST_PATIENCE = 3.0
@@ -50,10 +52,13 @@ class Input:
         status: Status,
         message_type: type,
         topic: str,
-        callback: Callable[[Any], None],
+        callback: Callable[[Any], None] | None,
         qos: QoSProfile,
         group: CallbackGroup | None,
     ) -> None:
+        """With no `callback`, the messages wait for `take`."""
+        group = Polled() if callback is None else group
+        self._lock = Lock()
         self.required = True
         self.patience: float | None = None
         self.topic = node.resolve_topic_name(topic)
@@ -75,7 +80,16 @@ class Input:
     def has_publisher(self) -> bool:
         return self._node.count_publishers(self.topic) > 0
 
+    def take(self) -> list[Any]:
+        """The messages that have come since the last call, from any thread."""
+        with self._lock:
+            messages = take_all(self._subscription)
+        if messages:
+            self.last_heard = time.monotonic()
+        return messages
+
     def _receive(self, message: Any) -> None:
+        assert self._callback is not None
         self.last_heard = time.monotonic()
         with self._status.reporting(f"read {self.topic}"):
             self._callback(message)
@@ -105,8 +119,9 @@ class Input:
             offers, self._wanted.depth, self._wanted.durability == DurabilityPolicy.TRANSIENT_LOCAL
         )
         if qos != self._subscription.qos_profile:
-            self._node.destroy_subscription(self._subscription)
-            self._subscription = self._subscribe(qos)
+            with self._lock:
+                self._node.destroy_subscription(self._subscription)
+                self._subscription = self._subscribe(qos)
 
     def _explain(self, publishers: list[Any]) -> str:
         wanted = type_name(self._type)

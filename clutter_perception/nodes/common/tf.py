@@ -1,19 +1,23 @@
 """A node's access to TF, in 4x4 arrays."""
 
+import struct
 import time
 from collections.abc import Mapping
+from threading import Lock
 
 import numpy as np
 import tf2_ros
 import yaml
 from geometry_msgs.msg import TransformStamped
+from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
+from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
-from clutter_perception.messages.basics import frame_name, read_stamp, read_transform, tf_fields
+from clutter_perception.messages.basics import SECOND, frame_name, read_stamp, read_transform, tf_fields
 from clutter_perception.messages.transforms import (
     JUMP_NS,
     MissingTransform,
@@ -22,11 +26,18 @@ from clutter_perception.messages.transforms import (
 )
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.inputs import qos_profile
+from clutter_perception.nodes.common.polling import Polled, take_all
 
 Links = Mapping[tuple[str, str], np.ndarray]
 """{(parent, child): transform_child_to_parent}"""
 
 KEEP_SECONDS = 30
+DEPTH, POLL_PERIOD = 400, 0.1
+"""So many messages of /tf may wait, and they are read at least every so many seconds."""
+FINEST_NS = 9_000_000
+"""A link's transforms are kept this far apart. Decoding those of a 500 Hz arm costs a tenth of a
+core, and interpolation gives the same."""
+RETRY = 0.005
 
 
 class RestartingBuffer(tf2_ros.Buffer):
@@ -49,11 +60,17 @@ class Transforms:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._buffer = RestartingBuffer()
-        self._listener = tf2_ros.TransformListener(self._buffer, node)
-        # A ROS 1 bridge or a bag player may offer /tf_static as volatile, which the listener cannot
-        # hear.
-        lenient = qos_profile(100, reliable=False)
-        node.create_subscription(TFMessage, "/tf_static", self._on_static, lenient)
+        self._lock = Lock()
+        self._kept_ns: dict[bytes, int] = {}
+        self._newest: dict[bytes, bytes] = {}
+        """For each kind of message, the last if it was too soon after the one before to be kept."""
+        self._moving = node.create_subscription(
+            TFMessage, "/tf", lambda _: None, DEPTH, callback_group=Polled(), raw=True
+        )
+        node.create_timer(POLL_PERIOD, self._poll, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        # A ROS 1 bridge or a bag player may offer /tf_static as volatile.
+        for qos in (qos_profile(100, latched=True), qos_profile(100, reliable=False)):
+            node.create_subscription(TFMessage, "/tf_static", self._on_static, qos)
         self._broadcaster = tf2_ros.TransformBroadcaster(node)
         self._static_publisher: Publisher | None = None
         self._static_links: dict[str, tuple[str, np.ndarray]] = {}
@@ -63,6 +80,23 @@ class Transforms:
     def _on_static(self, message: TFMessage) -> None:
         for transform in message.transforms:
             self._buffer.set_transform_static(transform, "/tf_static")
+
+    def _poll(self, with_newest: bool = False) -> None:
+        with self._lock:
+            for data in take_all(self._moving):
+                kind, stamp_ns = _glance(data)
+                if 0 <= stamp_ns - self._kept_ns.get(kind, -FINEST_NS) < FINEST_NS:
+                    self._newest[kind] = data
+                else:
+                    self._kept_ns[kind] = stamp_ns
+                    self._newest.pop(kind, None)
+                    self._decode(data)
+            while with_newest and self._newest:
+                self._decode(self._newest.popitem()[1])
+
+    def _decode(self, data: bytes) -> None:
+        for transform in deserialize_message(data, TFMessage).transforms:
+            self._buffer.set_transform(transform, "/tf")
 
     def lookup(
         self, target: str, source: str, stamp_ns: int | None = None, timeout: float = 0.0
@@ -74,15 +108,20 @@ class Transforms:
         if target == source:
             return np.eye(4)
         moment = Time(nanoseconds=stamp_ns or 0)
-        wait = Duration(seconds=timeout)
-        try:
-            return read_transform(
-                self._buffer.lookup_transform(target, source, moment, wait).transform
-            )
-        except tf2_ros.ExtrapolationException as error:
-            raise OutOfTime(f"waiting for TF from {source!r} to {target!r}: {error}") from None
-        except tf2_ros.TransformException:
-            raise self._explain(target, source) from None
+        deadline = time.monotonic() + timeout
+        while True:
+            self._poll(with_newest=True)
+            try:
+                found = self._buffer.lookup_transform(target, source, moment)
+                return read_transform(found.transform)
+            except tf2_ros.TransformException as error:
+                if time.monotonic() < deadline:
+                    time.sleep(RETRY)
+                elif isinstance(error, tf2_ros.ExtrapolationException):
+                    waiting = f"waiting for TF from {source!r} to {target!r}"
+                    raise OutOfTime(f"{waiting}: {error}") from None
+                else:
+                    raise self._explain(target, source) from None
 
     def _explain(self, target: str, source: str) -> MissingTransform:
         frames = self._known_frames()
@@ -119,3 +158,15 @@ class Transforms:
         every = {(parent, child): link for child, (parent, link) in self._static_links.items()}
         fields = tf_fields(self._node.get_clock().now().nanoseconds, every)
         self._static_publisher.publish(to_message(TFMessage, fields))
+
+
+def _glance(data: bytes) -> tuple[bytes, int]:
+    """Of a serialized TFMessage: its size with its first link's two names, and that link's stamp."""
+    order = "<" if data[1] & 1 else ">"
+    if len(data) < 28:
+        return b"", 0
+    seconds, nanoseconds, length = struct.unpack_from(f"{order}iII", data, 8)
+    child = 20 + (length + 3) // 4 * 4
+    (child_length,) = struct.unpack_from(f"{order}I", data, child)
+    names = data[20 : 20 + length] + data[child + 4 : child + 4 + child_length]
+    return b"%d %b" % (len(data), names), seconds * SECOND + nanoseconds

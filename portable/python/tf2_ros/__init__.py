@@ -9,7 +9,6 @@ from tf2_ros.exceptions import (
     LookupException,
     TransformException,
 )
-from tf2_ros.transform_listener import TransformListener
 
 __all__ = [
     "Buffer",
@@ -19,5 +18,4 @@ __all__ = [
     "LookupException",
     "TransformBroadcaster",
     "TransformException",
-    "TransformListener",
 ]

@@ -1,6 +1,6 @@
 """tf2's buffer, over the transform tree that bag replay uses."""
 
-from threading import Condition
+from threading import RLock
 
 import yaml
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
@@ -19,10 +19,8 @@ from tf2_ros.exceptions import (
     ExtrapolationException,
     InvalidArgumentException,
     LookupException,
-    TransformException,
 )
 
-NO_WAIT = Duration()
 EXCEPTIONS = {
     UnknownFrame: LookupException,
     OutOfTime: ExtrapolationException,
@@ -35,7 +33,7 @@ class Buffer:
 
     def __init__(self, cache_time: Duration | None = None) -> None:
         self._tree = TransformTree(10.0 if cache_time is None else cache_time.nanoseconds / SECOND)
-        self._changed = Condition()
+        self._lock = RLock()
 
     def set_transform(self, transform: TransformStamped, authority: str) -> None:
         self._add(transform, static=False)
@@ -44,31 +42,21 @@ class Buffer:
         self._add(transform, static=True)
 
     def _add(self, transform: TransformStamped, static: bool) -> None:
-        with self._changed:
+        with self._lock:
             self._tree.add_stamped(transform, static)
-            self._changed.notify_all()
 
     def clear(self) -> None:
-        with self._changed:
+        with self._lock:
             self._tree.forget_motion()
 
     def all_frames_as_yaml(self) -> str:
-        with self._changed:
+        with self._lock:
             return yaml.safe_dump(
                 {child: {"parent": parent} for child, parent in self._tree.parents.items()} or []
             )
 
-    def can_transform(
-        self, target_frame: str, source_frame: str, time: Time, timeout: Duration = NO_WAIT
-    ) -> bool:
-        try:
-            self.lookup_transform(target_frame, source_frame, time, timeout)
-        except TransformException:
-            return False
-        return True
-
     def lookup_transform(
-        self, target_frame: str, source_frame: str, time: Time, timeout: Duration = NO_WAIT
+        self, target_frame: str, source_frame: str, time: Time
     ) -> TransformStamped:
         """A time of 0 asks for the newest."""
         for name in (target_frame, source_frame):
@@ -76,12 +64,7 @@ class Buffer:
                 raise InvalidArgumentException(
                     f"the frame name {name!r} is empty or starts with a slash"
                 )
-        with self._changed:
-            if timeout.nanoseconds:
-                self._changed.wait_for(
-                    lambda: self.can_transform(target_frame, source_frame, time),
-                    timeout.nanoseconds / SECOND,
-                )
+        with self._lock:
             try:
                 stamp_ns = time.nanoseconds or self._tree.newest_stamp(target_frame, source_frame)
                 fields = transform_fields(self._tree.lookup(target_frame, source_frame, stamp_ns))

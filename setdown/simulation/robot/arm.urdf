@@ -1,5 +1,5 @@
 <?xml version="1.0"?>
-<!-- The simulated arm's kinematics: a turret, a shoulder, an elbow and a three-axis wrist. outfit.py adds the rest. -->
+<!-- The simulated arm's kinematics: a turret, a shoulder, an elbow and a three-axis wrist. description.py adds the rest. -->
 <robot name="setdown_arm">
   <link name="base_link"/>
   <link name="turret"/>

@@ -1,5 +1,5 @@
-"""Making a whole simulated robot of any arm's kinematics: capsules, inertias and the simulated
-hand."""
+"""A whole simulated robot from a URDF: with its own hand and shapes if it has them, and else with
+capsules, inertias and the simulator's hand."""
 
 import argparse
 from copy import deepcopy
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clutter_perception.errors import InputError
-from clutter_perception.robot.description import Robot, read_urdf
+from clutter_perception.robot.description import Robot, find_mesh, read_urdf
 from placement_planner.robot.chain import Chain
 
 OWN_ARM = (Path(__file__).with_name("arm.urdf"), "base_link", "flange")
@@ -29,6 +29,8 @@ class RobotDescription:
     urdf: str
     srdf: str
     base: str
+    tool: str = TOOL
+    has_own_hand: bool = False
 
 
 def add_arm_options(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +41,7 @@ def add_arm_options(parser: argparse.ArgumentParser) -> None:
         help="an arm's URDF or xacro (default: the simulator's)",
     )
     parser.add_argument("--base", metavar="LINK", help="the link that the arm starts from")
-    parser.add_argument("--tip", metavar="LINK", help="the link that it ends in")
+    parser.add_argument("--tip", metavar="LINK", help="the link that it ends in; with a hand, the tool frame")
 
 
 def chosen_arm(args: argparse.Namespace) -> tuple[Path, str, str]:
@@ -52,10 +54,13 @@ def chosen_arm(args: argparse.Namespace) -> tuple[Path, str, str]:
 def description(
     arm: tuple[Path, str, str] = OWN_ARM, sensor_rpy: ArrayLike = (0.0, 0.0, 0.0)
 ) -> RobotDescription:
-    """Keeps only the chain from base to tip, and mounts the hand along the last joint's axis."""
+    """`arm` is a URDF file, with the links that the arm starts from and ends in."""
     path, base, tip = arm
     source = Robot(read_urdf(path))
     chain = Chain.between(source, base, tip)
+    hand_joints = [source.model.names[one] for one in source.model.subtrees[chain.joint_ids[-1]]][1:]
+    if hand_joints and source.tree.find("link/collision") is not None:
+        return _whole_robot(source.tree, arm, chain, hand_joints, sensor_rpy)
     joints = _joints_between(source.tree, base, tip)
     links = [base] + [joint.findall("child")[0].attrib["link"] for joint in joints]
     spans = [np.array(joint.find("origin").get("xyz", "0 0 0").split(), float) for joint in joints]  # type: ignore[union-attr]
@@ -78,6 +83,41 @@ def description(
     return RobotDescription(
         ElementTree.tostring(robot, "unicode"), _srdf([*links, "palm"], [*lengths, 0.0]), base
     )
+
+
+def _whole_robot(
+    tree: Element,
+    arm: tuple[Path, str, str],
+    chain: Chain,
+    hand_joints: list[str],
+    sensor_rpy: ArrayLike,
+) -> RobotDescription:
+    """All that hangs on the base, with joints outside arm and hand fixed at 0, and a sensor behind
+    the palm. Meshes are also sought in a `share` folder beside the URDF."""
+    path, base, tip = arm
+    robot = Element("robot", name=tree.get("name", "arm"))
+    links = [base]
+    palm = ""
+    for link in links:
+        robot.append(deepcopy(tree.findall(f"link[@name='{link}']")[0]))
+        for joint in map(deepcopy, tree.findall(f"joint/parent[@link='{link}']/..")):
+            links.append(joint.findall("child")[0].attrib["link"])
+            robot.append(joint)
+            if joint.get("name") in hand_joints:
+                palm = palm or link
+            elif joint.get("name") not in chain.names:
+                joint.set("type", "fixed")
+    for element in robot.findall("link"):
+        for visual in element.findall("visual"):
+            element.remove(visual)
+    for mesh in robot.iter("mesh"):
+        mesh.set("filename", str(find_mesh(mesh.attrib["filename"], path.parent.absolute())))
+    SubElement(robot, "link", name=SENSOR)
+    mount = SubElement(robot, "joint", name=f"{SENSOR}_joint", type="fixed")
+    SubElement(mount, "parent", link=palm)
+    SubElement(mount, "child", link=SENSOR)
+    SubElement(mount, "origin", rpy=_words(sensor_rpy))
+    return RobotDescription(ElementTree.tostring(robot, "unicode"), "<robot/>", base, tip, True)
 
 
 def _joints_between(tree: Element, base: str, tip: str) -> list[Element]:

@@ -1,4 +1,4 @@
-"""The MuJoCo model of a stage."""
+"""The MuJoCo model of a world."""
 
 from itertools import product
 
@@ -6,24 +6,23 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from setdown.simulation.robot.description import FINGER_JOINT, SENSOR
+from setdown.simulation.robot.description import SENSOR
 from setdown.simulation.robot.dynamic_bodies import DynamicBody
 from setdown.simulation.robot.objects import SimulatedObject
-from setdown.simulation.robot.world_description import WorldDescription
+from setdown.simulation.robot.world_description import Intruder, WorldDescription, model_of
 
 TIMESTEP = 0.002
-SERVO_LAG = 0.015
-"""Seconds: a joint's damping over its stiffness."""
 CONTACT_STIFFNESS = 100_000.0
 """Newtons a metre, at each point where the object meets the table."""
 THICKENING = np.array([[0.0, 0.0, 0.0], [0.0002, 0.0001, 0.0003]])
 """Shifts that give a sheet the volume that MuJoCo asks of it."""
-GRIP_FORCE = 25.0
+GRIP_FORCE, GRIP_STIFFNESS, GRIP_SPEED = 25.0, 7500.0, 0.2
+"""Newtons on each finger, newtons for each metre of the gap, and its metres a second."""
 STUD_RADIUS = 0.004
 STUD_HEIGHT = 0.0003
-FINGERS = (FINGER_JOINT, "right_finger_joint")
 ROBOT_GROUP = 1
 THING_GROUP = 2
+INTRUDER_GROUP = 3
 HARD = {"solref": (2 * TIMESTEP, 1.0), "solimp": (0.99, 0.99, 0.001, 0.5, 2.0)}
 """MuJoCo's contacts are softer the lighter the body. These keep a 20 g object stiffer than the
 arm."""
@@ -34,17 +33,15 @@ THING_BITS, LIMP_BITS = {"contype": 6, "conaffinity": 3}, {"contype": 0, "conaff
 CLUTTER_FRICTION = 0.5
 
 
-def build_model(
-    stage: WorldDescription, joints: tuple[str, ...], stiffness: float
-) -> mujoco.MjModel:
-    """`stiffness` is that of each of the arm's position servos, in newton metres a radian."""
-    keep_links = '<mujoco><compiler fusestatic="false"/></mujoco></robot>'
+def build_model(stage: WorldDescription, servos: np.ndarray) -> mujoco.MjModel:
+    """`servos` (joints, 3) are each arm joint's stiffness, damping and friction, in SI units."""
+    keep_links = '<mujoco><compiler fusestatic="false" strippath="false"/></mujoco></robot>'
     spec = mujoco.MjSpec.from_string(stage.description.urdf.replace("</robot>", keep_links))
     spec.option.timestep = TIMESTEP
     spec.option.noslip_iterations = 3
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
-    _fit_robot(spec, stage, joints, stiffness)
+    _fit_robot(spec, stage, servos)
     spec.worldbody.add_geom(
         type=mujoco.mjtGeom.mjGEOM_PLANE, size=(5, 5, 1), contype=2, conaffinity=2
     )
@@ -70,7 +67,17 @@ def build_model(
         _add_loose(spec, f"clutter{index}", loose, stage.things[0].mass)
     for index, thing in enumerate(stage.things):
         _add_thing(spec, index, thing)
+    if stage.intruder is not None:
+        _add_intruder(spec, stage.intruder, stage.things[0])
     return spec.compile()
+
+
+def hand_joints(stage: WorldDescription) -> dict[str, tuple[float, float]]:
+    """The driven joint and those that mimic it, each with its multiplier and its offset."""
+    robot_model = model_of(stage.description)
+    driven = robot_model.hand.joint
+    mimics = robot_model.robot.mimics.items()
+    return {driven: (1.0, 0.0)} | {name: rule[1:] for name, rule in mimics if rule[0] == driven}
 
 
 def _table_contact(thing: SimulatedObject) -> dict[str, tuple[float, ...]]:
@@ -79,9 +86,7 @@ def _table_contact(thing: SimulatedObject) -> dict[str, tuple[float, ...]]:
     return {"solref": HARD["solref"], "solimp": (*[ratio / (1 + ratio)] * 2, *HARD["solimp"][2:])}
 
 
-def _fit_robot(
-    spec: mujoco.MjSpec, stage: WorldDescription, joints: tuple[str, ...], stiffness: float
-) -> None:
+def _fit_robot(spec: mujoco.MjSpec, stage: WorldDescription, servos: np.ndarray) -> None:
     base = spec.body(stage.description.base)
     # `World` brings it down. With its joints at zero it might lie in the clutter, which then could
     # not start asleep.
@@ -98,24 +103,59 @@ def _fit_robot(
         )
     for equality in list(spec.equalities):
         spec.delete(equality)
-    coupling = spec.add_equality(
-        type=mujoco.mjtEq.mjEQ_JOINT, name1=FINGERS[0], name2=FINGERS[1], **HARD
-    )
-    coupling.data[:5] = (0, 1, 0, 0, 0)
-    for name in joints:
+    joints = model_of(stage.description).chain.names
+    for name, (stiffness, damping, friction) in zip(joints, servos, strict=True):
         # The control is the rate of the servo's set point, so that it glides between the
         # controller's ticks.
-        servo = _add_servo(spec, name, stiffness, SERVO_LAG * stiffness)
+        servo = _add_servo(spec, name, stiffness, damping, 0.5)
         servo.dyntype = mujoco.mjtDyn.mjDYN_INTEGRATOR
-    for name in FINGERS:
-        spec.joint(name).damping[0] = GRIP_FORCE / 0.1
-        servo = _add_servo(spec, name, 15_000.0, 0.0)
-        servo.forcerange = (-GRIP_FORCE, GRIP_FORCE)
-    _add_studs(spec)
+        spec.joint(name).frictionloss = friction
+    _fit_hand(spec, stage)
     sensor = spec.body(SENSOR)
-    spec.body("palm").add_site(name=SENSOR, pos=sensor.pos, quat=sensor.quat)
+    sensor.parent.add_site(name=SENSOR, pos=sensor.pos, quat=sensor.quat)
     for kind in (mujoco.mjtSensor.mjSENS_FORCE, mujoco.mjtSensor.mjSENS_TORQUE):
         spec.add_sensor(type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=SENSOR)
+
+
+def _fit_hand(spec: mujoco.MjSpec, stage: WorldDescription) -> None:
+    """The joints are coupled, and each has a servo with its share of the grip."""
+    hand = model_of(stage.description).hand
+    rules = hand_joints(stage)
+    lever = float(np.ptp(hand.gaps) / np.ptp(hand.positions))
+    for name, (multiplier, offset) in rules.items():
+        share = (lever / multiplier) ** 2 / len(rules)
+        spec.joint(name).damping[0] = share * GRIP_FORCE / GRIP_SPEED
+        servo = _add_servo(spec, name, share * GRIP_STIFFNESS, 0.0, share / 4)
+        force = GRIP_FORCE * lever / abs(multiplier) / len(rules)
+        servo.forcerange = (-force, force)
+        if name != hand.joint:
+            coupling = spec.add_equality(
+                type=mujoco.mjtEq.mjEQ_JOINT, name1=name, name2=hand.joint, **HARD
+            )
+            coupling.data[:5] = (offset, multiplier, 0, 0, 0)
+    if not stage.description.has_own_hand:
+        _add_studs(spec)
+
+
+def _add_intruder(spec: mujoco.MjSpec, intruder: Intruder, thing: SimulatedObject) -> None:
+    """It meets only the robot and its objects. A soft one sinks on a spring."""
+    holder = spec.worldbody.add_body(name="intruder_holder", mocap=True, pos=(-4.0, -2.0, 0.5))
+    body = holder.add_body(name="intruder", gravcomp=1.0)
+    if intruder.stiffness is not None:
+        joint = body.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(0, 0, 1))
+        joint.stiffness[0] = intruder.stiffness
+        joint.damping[0] = 10.0
+    half_sizes = np.array(intruder.size) / 2
+    body.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_BOX,
+        size=half_sizes,
+        pos=(0.0, 0.0, half_sizes[2]),
+        mass=0.1,
+        group=INTRUDER_GROUP,
+        priority=1,
+        **LIMP_BITS,
+        **_table_contact(thing),
+    )
 
 
 def _add_studs(spec: mujoco.MjSpec) -> None:
@@ -130,10 +170,10 @@ def _add_studs(spec: mujoco.MjSpec) -> None:
 
 
 def _add_servo(
-    spec: mujoco.MjSpec, name: str, stiffness: float, damping: float
+    spec: mujoco.MjSpec, name: str, stiffness: float, damping: float, armature: float
 ) -> mujoco.MjsActuator:
     joint = spec.joint(name)
-    joint.armature = 0.5
+    joint.armature = armature
     joint.actfrclimited = mujoco.mjtLimited.mjLIMITED_FALSE
     servo = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
     servo.biastype = mujoco.mjtBias.mjBIAS_AFFINE

@@ -1,6 +1,6 @@
 """The objects that the simulated robot sets down."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,7 +21,11 @@ class SimulatedObject:
     mass: float
     grasp_height: float
     pitch: float = np.radians(35)
-    """How far below level the hand points as it holds the thing."""
+    """How far below level the hand points as it holds the object."""
+    setback: float = 0.0
+    """Metres from the object's axis back toward the hand, at which the fingers hold it."""
+    mount: np.ndarray = field(default_factory=lambda: np.eye(4))
+    """In the tool's frame, the point between the fingers, with y along which they close."""
 
     @property
     def footprint(self) -> Footprint:
@@ -42,11 +46,8 @@ class SimulatedObject:
         """`transform_object_to_tool`."""
         sine = np.sin(self.pitch)
         cosine = np.cos(self.pitch)
-        return inverse(
-            rigid(
-                [[-sine, 0, cosine], [0, 1, 0], [-cosine, 0, -sine]], (0.0, 0.0, self.grasp_height)
-            )
-        )
+        rotation = [[-sine, 0, cosine], [0, 1, 0], [-cosine, 0, -sine]]
+        return self.mount @ inverse(rigid(rotation, (-self.setback, 0.0, self.grasp_height)))
 
     @property
     def held(self) -> HeldObject:

@@ -1,4 +1,4 @@
-"""A stage together with what a camera sees of it."""
+"""A world together with what a camera sees of it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -23,9 +23,12 @@ from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.description import RobotDescription
 from setdown.simulation.robot.direct_arm import DirectArm
-from setdown.simulation.robot.drives import Drives, DriveSettings
+from setdown.simulation.robot.drives import Drives
+from setdown.simulation.robot.grasps import fitted
+from setdown.simulation.robot.hardware import HARDWARE, DriveSettings, random_noise
+from setdown.simulation.robot.monitor_camera import MonitorCamera
 from setdown.simulation.robot.objects import KINDS, random_thing
-from setdown.simulation.robot.sensors import SENSORS, look_exactly, observe
+from setdown.simulation.robot.sensors import SENSORS, camera_pose, look_exactly, observe
 from setdown.simulation.robot.world import World
 from setdown.simulation.robot.world_description import BASE_DROP, EDGE_DISTANCES, stage_of
 from setdown.simulation.scene import Kind
@@ -35,6 +38,7 @@ CLUTTER = (0.05, 0.5)
 ERROR, GRASP_TILT = 0.005, np.radians(1)
 """Metres by which both the arm's base and the object in the hand are off, and the object's lean."""
 MOVED = 0.005
+SAGGING_TICKS = 50
 SETTLING_TICKS, JUDGED_TICKS = 100, 20
 """Every touch in the last of them counts, since an object that rocks on a cable is off it now and
 then."""
@@ -50,6 +54,7 @@ class Setup:
     segmenter: Segmenter
     assets: Assets | None
     stiffness: float
+    hardware: str = "own"
 
 
 class Trial:
@@ -59,6 +64,8 @@ class Trial:
         rng = np.random.default_rng(self._seed)
         self.sensor = SENSORS[index % 2]
         self.thing = random_thing(KINDS[index // 2 % len(KINDS)], rng)
+        if setup.description.has_own_hand:
+            self.thing = fitted(self.thing, setup.robot_model)
         self.clutter = rng.uniform(*CLUTTER)
         edge = rng.uniform(*EDGE_DISTANCES)
         recipe = Recipe(
@@ -77,11 +84,16 @@ class Trial:
         self._grasp_error = rigid(translation=slip) @ turn(
             "y", rng.uniform(-GRASP_TILT, GRASP_TILT)
         )
+        self._drives = DriveSettings() if setup.hardware == "own" else random_noise(rng)
 
     def new_arm(self) -> DirectArm:
-        world = World(self.stage, self.setup.stiffness)
-        world.hand_over(0, self._grasp_error)
-        return DirectArm(Drives(world, DriveSettings(), np.random.default_rng((*self._seed, 1))))
+        """It has had time to sag."""
+        world = World(self.stage, self.setup.stiffness, HARDWARE[self.setup.hardware])
+        drives = Drives(world, self._drives, np.random.default_rng((*self._seed, 1)))
+        drives.hand_over(0, self._grasp_error)
+        for _ in range(SAGGING_TICKS):
+            drives.tick()
+        return DirectArm(drives, is_charged=True)
 
     @cached_property
     def scan(self) -> SegmentedScan:
@@ -94,7 +106,7 @@ class Trial:
             np.random.default_rng((*self._seed, 2)),
         )
         to_base = self.transform_world_to_base @ seen.transform_cloud_to_world
-        positions = arm.joints()[1]
+        positions = arm.joints().positions
         poses = {
             link: inverse(to_base) @ pose for link, pose in robot.link_poses(positions).items()
         }
@@ -129,10 +141,18 @@ class Trial:
             if policy == "paper"
             else (self.setup.robot_model, self.scan)
         )
+        if scan is not None:
+            rng = np.random.default_rng((*self._seed, 3))
+            eye = camera_pose(self.scene)
+            camera = MonitorCamera(arm, self.scene, eye, self.transform_world_to_base, rng)
+            arm.observers.append(camera.update)
+        arm.boxes = robot_model.settings.motion.keep_out
+        arm.wake()
         began = arm.now()
         outcome = PlacingSequence(arm).place(robot_model, Goal(self.thing.held, spots, scan), enter)
         if outcome.trace:
             raise RuntimeError(outcome.trace)
+        arm.observers.clear()
         record = {
             "attempted": Phase.APPROACH in phases,
             "code": outcome.code.name,
@@ -148,7 +168,7 @@ class Trial:
         )
 
     def has_reachable_spot(self) -> bool:
-        """Whether the arm could place the thing if it knew the scene exactly: no shadow, noise or
+        """Whether the arm could place the object if it knew the scene exactly: no shadow, noise or
         limit of view."""
         scan = self._perfect_scan()
         spots, _ = self._spots(scan, PlannerSettings(max_candidates=60))
@@ -192,10 +212,10 @@ def judge(arm: DirectArm, table_height: float) -> dict[str, Any]:
     world = arm.world
     touched = set()
     for tick in range(SETTLING_TICKS):
-        arm.wait()
+        arm.tick()
         if tick >= SETTLING_TICKS - JUDGED_TICKS:
             touched |= world.touched_by_thing()
-    is_held = any("finger" in name for name in touched)
+    is_held = world.holds(touched)
     return {
         "upright": world.is_upright and touched == {"table"},
         "fell": bool(world.thing_pose[2, 3] < table_height - 0.1),

@@ -1,4 +1,4 @@
-"""The physics of a stage, and what can be read from it."""
+"""The physics of a world, and what can be read from it."""
 
 import math
 from functools import cached_property
@@ -7,48 +7,63 @@ import mujoco
 import numpy as np
 
 from clutter_perception.geometry import rigid
-from placement_planner.robot.chain import Chain
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import Mesh, box, cylinder, sphere
-from setdown.simulation.robot.description import TOOL
+from setdown.simulation.robot.description import SENSOR
+from setdown.simulation.robot.hardware import HARDWARE, STIFFNESS, Hardware
 from setdown.simulation.robot.model import (
-    FINGERS,
     ROBOT_GROUP,
-    SERVO_LAG,
     STUD_HEIGHT,
     THING_GROUP,
     TIMESTEP,
     build_model,
+    hand_joints,
     quaternion,
 )
 from setdown.simulation.robot.world_description import (
     WorldDescription,
     parked_configuration,
-    robot_of,
+    model_of,
 )
 from setdown.simulation.scene import Body
 
 TICK = 0.01
 """Seconds between two readings of the sensors, and two updates of the controllers."""
-STIFFNESS = 14_000.0
+STEPS = round(TICK / TIMESTEP)
 UPRIGHT = np.radians(5)
 PAINTS = {ROBOT_GROUP: Material((0.78, 0.8, 0.84)), THING_GROUP: Material((0.95, 0.5, 0.1))}
 
 
 class World:
-    def __init__(self, stage: WorldDescription, stiffness: float = STIFFNESS) -> None:
+    def __init__(
+        self,
+        stage: WorldDescription,
+        stiffness: float = STIFFNESS,
+        hardware: Hardware = HARDWARE["own"],
+    ) -> None:
+        """`stiffness` is that of each position servo, in newton metres a radian."""
         self.stage = stage
-        self.chain = Chain.between(robot_of(stage.description), stage.description.base, TOOL)
-        self.model = build_model(stage, self.chain.names, stiffness)
+        self.hardware = hardware
+        self.chain = model_of(stage.description).chain
+        self.hand = model_of(stage.description).hand
+        servos = hardware.servos(len(self.chain.names), stiffness)
+        self._lags = servos[:, 1] / servos[:, 0]
+        self.model = build_model(stage, servos)
         self.data = mujoco.MjData(self.model)
         self.data.mocap_pos[0] = stage.transform_base_to_world[:3, 3]
         self.data.mocap_quat[0] = quaternion(stage.transform_base_to_world)
         self._arm = np.array([self.model.joint(name).qposadr[0] for name in self.chain.names])
-        self._fingers = np.array([self.model.joint(name).qposadr[0] for name in FINGERS])
+        rules = hand_joints(stage)
+        self._fingers = np.array([self.model.joint(name).qposadr[0] for name in rules])
+        self._multipliers, self._offsets = np.array(list(rules.values())).T
+        self.palm = int(self.model.site(SENSOR).bodyid[0])
+        """The body that the wrist sensor carries."""
+        self.wrenches = np.zeros((1 if hardware.wrench_rate * TICK == 1 else STEPS, 6))
+        """The last tick's forces and torques of the world on the hand, in the sensor's frame."""
         self._robot = self.model.body_rootid == self.model.body(stage.description.base).rootid
         self._clutter = [self.model.body(f"clutter{index}").id for index in range(len(stage.loose))]
         self.data.qpos[self._arm] = self.data.act[:] = (
-            parked_configuration(stage.description) if stage.start is None else stage.start
+            parked_configuration(stage.description, stage.things[0]) if stage.start is None else stage.start
         )
         self.peak_force = 0.0
         """The most that `contact_force` has been."""
@@ -65,9 +80,30 @@ class World:
         return float(self.data.qpos[self._fingers[0]])
 
     @property
-    def wrench(self) -> np.ndarray:
-        """The force and the torque of the world on the hand, in the sensor's frame."""
-        return -self.data.sensordata
+    def hand_weight(self) -> np.ndarray:
+        """Newtons in the sensor's frame."""
+        return self._into_sensor(self.model.body_subtreemass[self.palm] * self.model.opt.gravity)
+
+    @property
+    def contact_in_sensor(self) -> np.ndarray:
+        """`contact_force` as a vector in the sensor's frame."""
+        return self._into_sensor(self._pressing.dot(self.data.cfrc_ext)[3:])
+
+    def _into_sensor(self, vector: np.ndarray) -> np.ndarray:
+        return vector @ self.data.site_xmat[0].reshape(3, 3)
+
+    @property
+    def robot_force(self) -> float:
+        """Newtons with which the robot alone presses on anything, its own object included."""
+        return math.hypot(*self._robot.dot(self.data.cfrc_ext)[3:].tolist())
+
+    @property
+    def gap(self) -> float:
+        return self.hand.gap(self.finger)
+
+    @property
+    def tool_pose(self) -> np.ndarray:
+        return self.pose_of(self.stage.description.tool)
 
     @property
     def contact_force(self) -> float:
@@ -82,10 +118,11 @@ class World:
         self.held = index
         self._pressing = self._robot.astype(float)
         self._pressing[self.model.body(f"thing{index}").id] = 1.0
-        self.data.qpos[self._fingers] = thing.width / 2 + STUD_HEIGHT
-        self.grip(0.0)
+        position = self.hand.position(thing.width + 2 * STUD_HEIGHT)
+        self.data.qpos[self._fingers] = self._multipliers * position + self._offsets
+        self.grip(self.hand.position(0.0))
         mujoco.mj_kinematics(self.model, self.data)
-        self.put_thing(self.pose_of(TOOL) @ thing.grasp @ (np.eye(4) if error is None else error))
+        self.put_thing(self.tool_pose @ thing.grasp @ (np.eye(4) if error is None else error))
 
     def put_thing(self, pose: np.ndarray) -> None:
         joint = self.data.joint(f"thing{self.held}")
@@ -93,13 +130,21 @@ class World:
         joint.qvel = 0.0
         mujoco.mj_forward(self.model, self.data)
 
+    def put_intruder(self, pose: np.ndarray) -> None:
+        """By the middle of its base."""
+        self.data.mocap_pos[1] = pose[:3, 3]
+        self.data.mocap_quat[1] = quaternion(pose)
+
     def grip(self, position: float) -> None:
-        self.data.ctrl[-2:] = position
+        self.grip_target = position
+        self.data.ctrl[len(self._arm) :] = self._multipliers * position + self._offsets
 
     def step(self, position: np.ndarray, velocity: np.ndarray) -> None:
         """One tick, at whose end the arm is meant to be in this state."""
-        self.data.ctrl[:-2] = (position + SERVO_LAG * velocity - self.data.act) / TICK
-        mujoco.mj_step(self.model, self.data, round(TICK / TIMESTEP))
+        self.data.ctrl[: len(self._arm)] = (position + self._lags * velocity - self.data.act) / TICK
+        for wrench in self.wrenches:
+            mujoco.mj_step(self.model, self.data, STEPS // len(self.wrenches))
+            np.negative(self.data.sensordata, out=wrench)
         self.peak_force = max(self.peak_force, self.contact_force)
 
     def pose_of(self, name: str) -> np.ndarray:
@@ -124,6 +169,10 @@ class World:
             if body != own
         }
 
+    def holds(self, touched: set[str]) -> bool:
+        """Whether any of these bodies is the robot's."""
+        return any(self._robot[self.model.body(name).id] for name in touched)
+
     def clutter_shift(self) -> float:
         """The most metres that any corner of any loose thing has moved."""
         shifts = [0.0]
@@ -137,9 +186,18 @@ class World:
 
     def tool_stiffness(self) -> float:
         """Newtons a metre with which the servos resist an upward push on the tool."""
-        jacobian = np.zeros((3, self.model.nv))
-        mujoco.mj_jacBody(self.model, self.data, jacobian, None, self.model.body(TOOL).id)
-        return float(self.model.actuator_gainprm[0, 0] / np.sum(jacobian[2] ** 2))
+        gains = self.model.actuator_gainprm[: len(self._arm), 0]
+        return float(1 / np.sum(self._jacobian()[2] ** 2 / gains))
+
+    def least_singular_value(self) -> float:
+        return float(np.linalg.svd(self._jacobian(), compute_uv=False)[-1])
+
+    def _jacobian(self) -> np.ndarray:
+        """(6, arm joints), of the tool."""
+        jacobian = np.zeros((6, self.model.nv))
+        tool = self.model.body(self.stage.description.tool).id
+        mujoco.mj_jacBody(self.model, self.data, jacobian[:3], jacobian[3:], tool)
+        return jacobian[:, self._arm]
 
     def poses(self) -> list[np.ndarray]:
         """Of `bodies`."""
@@ -162,12 +220,18 @@ class World:
         middle."""
         found = []
         for geom in np.flatnonzero(np.isin(self.model.geom_group, list(PAINTS))):
-            mesh, half_height = _mesh(self.model.geom_type[geom], self.model.geom_size[geom])
+            mesh, half_height = _mesh(self.model, geom)
             found.append((int(geom), mesh, rigid(translation=(0.0, 0.0, -half_height))))
         return found
 
 
-def _mesh(kind: int, size: np.ndarray) -> tuple[Mesh, float]:
+def _mesh(model: mujoco.MjModel, geom: int) -> tuple[Mesh, float]:
+    kind = model.geom_type[geom]
+    size = model.geom_size[geom]
+    if kind == mujoco.mjtGeom.mjGEOM_MESH:
+        mesh = model.mesh(model.geom_dataid[geom])
+        vertices = model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]]
+        return Mesh(vertices.copy(), model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]].copy()), 0.0
     if kind == mujoco.mjtGeom.mjGEOM_SPHERE:
         return sphere(size[0]), size[0]
     if kind == mujoco.mjtGeom.mjGEOM_CYLINDER:

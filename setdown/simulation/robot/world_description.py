@@ -2,7 +2,7 @@
 the floor at 0."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import product
 
@@ -12,10 +12,12 @@ from clutter_perception.errors import InputError
 from clutter_perception.geometry import inverse, rigid
 from clutter_perception.robot.description import Robot
 from clutter_perception.robot.self_filter import PADDING
+from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.collision_model import CollisionModel
+from placement_planner.robot.settings import ArmFrames
 from setdown.simulation.meshes import turn
-from setdown.simulation.robot.description import TOOL, RobotDescription
+from setdown.simulation.robot.description import RobotDescription
 from setdown.simulation.robot.dynamic_bodies import DynamicBody
 from setdown.simulation.robot.objects import PILL_BOTTLE, SimulatedObject
 from setdown.simulation.robot.sensors import HEAD
@@ -35,6 +37,15 @@ FURTHER = (0.0, -0.2, -0.4, -0.8)
 
 
 @dataclass(frozen=True)
+class Intruder:
+    """A box that waits out of sight until `World.put_intruder`, such as a hand or a phone."""
+
+    size: tuple[float, float, float]
+    stiffness: float | None = None
+    """Newtons a metre with which its top resists being pressed down. None: it is rigid."""
+
+
+@dataclass(frozen=True)
 class WorldDescription:
     description: RobotDescription
     transform_base_to_world: np.ndarray
@@ -47,6 +58,7 @@ class WorldDescription:
     """The first starts in the hand."""
     start: np.ndarray | None = None
     """The arm's joints; by default it is parked."""
+    intruder: Intruder | None = None
 
 
 def stage_of(
@@ -69,16 +81,31 @@ def robot_of(description: RobotDescription) -> Robot:
 
 
 @lru_cache(maxsize=4)
-def parked_configuration(description: RobotDescription) -> np.ndarray:
-    """Of the configurations from which the arm can swing over the table, one that hides little of
-    it and keeps from its limits."""
+def model_of(description: RobotDescription) -> RobotModel:
+    """With the default settings."""
+    frames = ArmFrames(description.base, description.tool)
+    return RobotModel(robot_of(description), PlacementSettings(frames))
+
+
+def parked_configuration(
+    description: RobotDescription, thing: SimulatedObject = PILL_BOTTLE
+) -> np.ndarray:
+    """Of the configurations from which the arm can swing the upright object over the table, one
+    that hides little of it and keeps from its limits."""
+    tool = replace(PILL_BOTTLE, pitch=thing.pitch, mount=rigid(thing.mount[:3, :3])).grasp
+    return _parked(description, tuple(inverse(tool).round(12).ravel()))
+
+
+@lru_cache(maxsize=16)
+def _parked(description: RobotDescription, tool_in_object: tuple[float, ...]) -> np.ndarray:
     robot = robot_of(description)
-    chain = Chain.between(robot, description.base, TOOL)
+    chain = model_of(description).chain
+    tool = np.reshape(tool_in_object, (4, 4))
     body = CollisionModel(robot, chain, {})
     found = []
     for further, seed in product(FURTHER, range(80)):
         guess = np.random.default_rng(seed).uniform(*chain.ranges.clip(-np.pi, np.pi))
-        configurations = _swing(chain, guess, turn("z", further) @ PARKED)
+        configurations = _swing(chain, guess, turn("z", further) @ PARKED, tool)
         if configurations is None or any(body.touching(joints) for joints in configurations):
             continue
         spheres = body.spheres(configurations)
@@ -112,8 +139,9 @@ def _shadow(spheres: np.ndarray) -> float:
     return round(float((x + (spheres[:, 0] + spheres[:, 3] - x) * stretch).max()), 2)
 
 
-def _swing(chain: Chain, guess: np.ndarray, parked: np.ndarray) -> np.ndarray | None:
-    """The configurations of an arc about the base, from WORKING to a parked pose."""
+def _swing(chain: Chain, guess: np.ndarray, parked: np.ndarray, tool: np.ndarray) -> np.ndarray | None:
+    """The configurations of an arc about the base, from WORKING to a parked pose. `tool`
+    is the tool's pose in the object's frame."""
     angle = np.arctan2(parked[1, 3], parked[0, 3]) - np.arctan2(WORKING[1, 3], WORKING[0, 3])
     unturned = turn("z", -angle) @ parked
     configurations = []
@@ -121,7 +149,7 @@ def _swing(chain: Chain, guess: np.ndarray, parked: np.ndarray) -> np.ndarray | 
         place = (1 - share) * WORKING[:3, 3] + share * unturned[:3, 3]
         heading = turn("z", share * np.arctan2(unturned[1, 0], unturned[0, 0]))
         pose = turn("z", share * angle) @ rigid(translation=place) @ heading
-        joints = chain.solve(pose @ inverse(PILL_BOTTLE.grasp), guess)
+        joints = chain.solve(pose @ tool, guess)
         if joints is None:
             return None
         configurations.append(guess := joints)

@@ -1,0 +1,90 @@
+"""A small depth camera that feeds the scene monitor in the benchmarks."""
+
+from collections import deque
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+
+from clutter_perception.camera import Camera
+from clutter_perception.frame import Frame
+from clutter_perception.geometry import rigid, transform_points, unit
+from clutter_perception.segmentation import Segmentation
+from placement_planner.motion.scan import SegmentedScan
+from setdown.simulation.caster import make_rays
+from setdown.simulation.depth_camera import STRUCTURED_LIGHT
+from setdown.simulation.noise import smooth_noise
+from setdown.simulation.robot.direct_arm import DirectArm
+from setdown.simulation.robot.model import INTRUDER_GROUP, ROBOT_GROUP, THING_GROUP
+from setdown.simulation.scene import Scene
+
+CAMERA = Camera(160, 120, 131.0, 131.0, 79.5, 59.5)
+PERIOD = 0.5
+MOVING = np.isin(np.arange(6), (ROBOT_GROUP, THING_GROUP, INTRUDER_GROUP)).astype(np.uint8)
+
+
+class MonitorCamera:
+    """Its scans show the robot, and have a Kinect's noise, steps and warp, but no colours and no
+    labels. So the monitor finds what stands out from the table, and never a sheet of paper."""
+
+    def __init__(
+        self,
+        arm: DirectArm,
+        scene: Scene,
+        transform_camera_to_world: np.ndarray,
+        transform_world_to_base: np.ndarray,
+        rng: np.random.Generator,
+        latency: float = 0.2,
+    ) -> None:
+        """`transform_world_to_base` is the robot's own belief. `latency` is in seconds."""
+        self.latency = latency
+        self._arm = arm
+        self._rng = rng
+        self._to_base = transform_world_to_base @ transform_camera_to_world
+        self._eye = transform_camera_to_world[:3, 3].copy()
+        rays = transform_points(rigid(transform_camera_to_world[:3, :3]), CAMERA.rays())
+        self._still = scene.opaque_caster.cast(make_rays(self._eye, rays)).distances
+        self._lengths = np.linalg.norm(rays, axis=-1).ravel()
+        self._directions = unit(rays).reshape(-1, 3)
+        shape = (CAMERA.height, CAMERA.width)
+        self._warp = STRUCTURED_LIGHT.bow / 2 * smooth_noise(rng, shape, CAMERA.width / 2)
+        self._unlabelled = Segmentation((), np.zeros(shape, np.uint8), np.zeros(shape, np.float32))
+        self._next = arm.now() + rng.uniform(0, PERIOD)
+        self._under_way: deque[SegmentedScan] = deque()
+
+    def update(self) -> None:
+        """After each tick."""
+        now = self._arm.now()
+        if now >= self._next:
+            self._next += PERIOD
+            self._under_way.append(self._scan())
+        if self._under_way and now >= self._under_way[0].stamp + self.latency:
+            self._arm.newest_scan = self._under_way.popleft()
+
+    def _scan(self) -> SegmentedScan:
+        sensor = STRUCTURED_LIGHT
+        depth = self._true_depth().reshape(self._warp.shape).clip(0.1, 5.0)
+        nearness = 1 / depth + self._warp + sensor.noise * self._rng.standard_normal(depth.shape)
+        depth = 1 / (np.rint(nearness / sensor.step) * sensor.step)
+        frame = replace(Frame.from_depth(depth, None, CAMERA), stamp_ns=round(self._arm.now() * 1e9))
+        return SegmentedScan(frame, self._unlabelled, self._to_base, self._arm.joints().positions)
+
+    def _true_depth(self) -> np.ndarray:
+        """The scene's, cut short by whatever moves. Only rays that pass near that are cast."""
+        model = self._arm.world.model
+        data = self._arm.world.data
+        geoms = np.flatnonzero(MOVING[model.geom_group])
+        centres = data.geom_xpos[geoms] - self._eye
+        tangents = np.sqrt(((centres**2).sum(axis=1) - model.geom_rbound[geoms] ** 2).clip(0))
+        near = np.flatnonzero((self._directions @ centres.T > tangents).any(axis=1))
+        depth = self._still.copy()
+        if len(near):
+            found = np.empty(len(near), np.int32)
+            ranges = np.empty(len(near))
+            rays = self._directions[near].ravel()
+            mujoco.mj_multiRay(
+                model, data, self._eye, rays, MOVING, True, -1, found, ranges, None, len(near), 3.0
+            )
+            hit = near[found >= 0]
+            depth[hit] = np.minimum(depth[hit], ranges[found >= 0] / self._lengths[hit])
+        return depth
