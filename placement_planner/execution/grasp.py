@@ -70,7 +70,9 @@ def measured(robot_model: RobotModel, held: HeldObject, scan: SegmentedScan) -> 
     below = _excess(-heights)
     above = _excess(heights - height)
     if scan.segmentation.surfaces:
-        table = scan.transform_cloud_to_base @ scan.segmentation.surfaces[0].transform_surface_to_cloud
+        table = (
+            scan.transform_cloud_to_base @ scan.segmentation.surfaces[0].transform_surface_to_cloud
+        )
         clearance = (inverse(table) @ pose)[2, 3] - below
         below = 0.0 if abs(clearance) < BREAK else below  # What stands there is not held.
     if not below and not above:

@@ -12,6 +12,7 @@ from placement_planner.execution.safety_monitor import STILL_TIME
 from placement_planner.execution.streaming import REACH
 from placement_planner.faults import Code, Fault, Phase
 from placement_planner.motion.planner import MotionPlan
+from placement_planner.robot.held_object import HeldObject
 
 SIGMAS = 4.0
 """Standard deviations of the noise by which a force must stand out."""
@@ -28,9 +29,14 @@ STRAY_SHARE = 0.5
 class Sample(NamedTuple):
     """Taken with the arm at rest."""
 
-    depth: float
-    """Metres that the tool has really gone down."""
+    heights: np.ndarray
+    """Metres from the expected table to points around the object's base, by the joint states."""
     force: np.ndarray
+
+    def travel_from(self, other: "Sample") -> float:
+        """The least metres that the point of contact can have moved. A soft wrist turns about it."""
+        shifts = self.heights - other.heights
+        return float(max(shifts.min(), -shifts.max(), 0.0))
 
 
 class Descent:
@@ -38,7 +44,7 @@ class Descent:
     falls on the way up, within a fraction of a millimetre. A cable's, or a drifting bias, does not.
     """
 
-    def __init__(self, motion: MotionExecutor, motion_plan: MotionPlan, mass: float | None) -> None:
+    def __init__(self, motion: MotionExecutor, motion_plan: MotionPlan, held: HeldObject) -> None:
         self.motion = motion
         self.safety = motion.safety
         self.motion_plan = motion_plan
@@ -50,7 +56,8 @@ class Descent:
         """1 if the sensor reports the force on the hand, else -1. The touch tells."""
         self.touched_at = 0.0
         """When the arm last stopped for a force."""
-        self._mass = mass or 0.0
+        self._mass = held.mass or 0.0
+        self._rim = held.grasp @ held.rim.T
         chain = self.safety.chain
         self._top = chain.tool_pose(motion_plan.descent.configurations[0])[:3, 3]
         self._stiffness = self.contact.arm_stiffness / min(
@@ -63,7 +70,7 @@ class Descent:
     @property
     def height(self) -> float:
         """Metres from the expected table up to the object."""
-        return self.motion_plan.drop - self._depth_of(self.safety.tool_pose)
+        return float(self._heights().mean())
 
     def run(self, enter: Callable[[Phase], None]) -> None:
         """Returns once the table carries the object."""
@@ -71,7 +78,7 @@ class Descent:
         enter(Phase.DESCEND)
         self._calibrate()
         try:
-            sag = self._depth_of(self.safety.tool_pose) - self._sent
+            sag = self.motion_plan.drop - self.sent - self._heights().min()
             clear = self.motion_plan.drop - contact.touch_window - 0.001 - max(sag, 0.0)
             if self._lower(clear, contact.descent_speed):
                 raise self._obstacle("something")
@@ -118,7 +125,7 @@ class Descent:
 
     def _lower(self, depth: float, speed: float) -> bool:
         """Goes down to a depth. Returns True if the object is firmly carried before that."""
-        while self._sent < depth - 1e-5:
+        while self.sent < depth - 1e-5:
             if self._move(depth, speed, self._baseline, self._threshold):
                 break
             self.touched_at = self.safety.arm.now()
@@ -143,7 +150,7 @@ class Descent:
             if abs(change) < self._rise or len(signs) > 1:
                 self._accept_stray(sample.force)
                 return False
-            firmness = max(firmness, abs(change) / (abs(sample.depth - before.depth) + 1e-6))
+            firmness = max(firmness, abs(change) / (sample.travel_from(before) + 1e-6))
         self.sign = signs.pop()
         if firmness < self.contact.table_stiffness:
             raise self._obstacle(f"something softer than a table ({firmness / 1000:.1f} N/mm)")
@@ -167,21 +174,21 @@ class Descent:
     def _push(self, start: Sample, direction: int, wanted: float) -> Sample:
         """Steps down (1) or up (-1) until the force has changed by `wanted` newtons, or plainly
         will not. The first step is small enough for the stiffest arm."""
-        origin = self._sent
+        origin = self.sent
         farthest = max(LONGEST_PROBE, wanted / self.contact.table_stiffness)
         step = min(1.3 * wanted * self._give, LONGEST_STEP)
         while True:
-            depth = min(self._sent + direction * step, self.motion_plan.descent.length)
-            if abs(depth - self._sent) < 1e-6:
+            depth = min(self.sent + direction * step, self.motion_plan.descent.length)
+            if abs(depth - self.sent) < 1e-6:
                 return self._sample()
             self._move(depth, self.contact.touch_speed, start.force, wanted + self._threshold)
             sample = self._sample()
             change = abs(float((sample.force - start.force) @ self.up))
-            pushed = abs(self._sent - origin)
+            pushed = abs(self.sent - origin)
             if change >= wanted:
                 self._give = pushed / change
                 return sample
-            if abs(sample.depth - start.depth) > farthest or pushed > LONGEST_PUSH:
+            if sample.travel_from(start) > farthest or pushed > LONGEST_PUSH:
                 self._give = 1 / self._stiffness
                 return sample
             estimate = (1.3 * wanted - change) * pushed / (change + 1e-6)
@@ -206,7 +213,7 @@ class Descent:
             is_felt = max(self._felt(wrist.force - baseline), single) >= change
             return is_felt or wrist.quiet_for(self.safety.arm.now()) > quiet
 
-        line = self.motion_plan.descent.between(self._sent, depth)
+        line = self.motion_plan.descent.between(self.sent, depth)
         reach = self.contact.force_limit / self._stiffness
         if depth < self.motion_plan.drop - self.contact.touch_window:
             reach = REACH
@@ -219,12 +226,16 @@ class Descent:
             safety.pause(self._mean_time)
         force = safety.wrist.mean(self._mean_time)
         self.peak = max(self.peak, float(np.linalg.norm(force - self._first_baseline)))
-        return Sample(self._depth_of(safety.tool_pose), force)
+        return Sample(self._heights(), force)
 
     @property
-    def _sent(self) -> float:
+    def sent(self) -> float:
         """The depth of the set point. A soft arm in contact stays above it."""
         return self._depth_of(self.safety.chain.tool_pose(self.motion.set_point))
+
+    def _heights(self) -> np.ndarray:
+        points = (self.safety.tool_pose @ self._rim)[:3].T
+        return (points - self.motion_plan.pose[:3, 3]) @ self.up
 
     def _depth_of(self, tool_pose: np.ndarray) -> float:
         return float(self.up @ (self._top - tool_pose[:3, 3]))

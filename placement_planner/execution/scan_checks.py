@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
@@ -20,13 +21,17 @@ NEAR_THE_PATH = 0.02
 FEWEST_VOXELS = 6
 FLAT_SHARE, FEWEST_READINGS = 0.3, 25
 """The spot is covered when this share of its readings is clutter, if there are so many."""
-PATCH, PATCHES = 0.02, 20
+PATCH, PATCHES = 0.02, 24
 """The table around the spot is compared in square patches of so many metres, so many a side."""
-WATCHED = 0.07
+WATCHED = 0.18
 """Metres around the footprint in which nothing new may lie. The object hides what is nearer."""
-LEAST_RISE, WHOLE_RISE = 0.0045, 0.01
-"""Metres by which a patch must have risen against the others, or all of them together."""
+LEAST_RISE, WHOLE_RISE = 0.005, 0.011
+"""Metres by which a patch must have risen against its neighbours, or else by itself. A depth
+camera warps a table smoothly, and not twice alike."""
+NEIGHBOURS = 3
+"""Patches to each side."""
 FEWEST_RISEN, FEWEST_LEVEL = 2, 8
+SEEN_SHARE = 0.6
 
 
 class RobotMask(NamedTuple):
@@ -64,12 +69,13 @@ class SpotWatch:
         self._levels, self._errors = _patch_levels(local[labels == Label.SURFACE])
         other = np.bincount(_patches(local[labels != Label.SURFACE]), minlength=PATCHES**2)
         is_mixed = ndimage.binary_dilation((other > 1).reshape(PATCHES, PATCHES), np.ones((3, 3)))
-        self._levels[is_mixed.ravel()] = np.nan
         middles = (np.indices((PATCHES, PATCHES)).reshape(2, -1).T + 0.5 - PATCHES / 2) * PATCH
         self._is_watched = held.beside(middles) < WATCHED
+        self._is_under = held.beside(middles) < PATCH / 2
+        self._levels[is_mixed.ravel() & ~self._is_under] = np.nan
 
     def is_clear(self, scan: SegmentedScan, robot: RobotMask) -> bool | None:
-        """Whether nothing new lies there; None if the scan shows too little to tell."""
+        """False if something new lies there, and True if the spot itself is seen to be as it was."""
         points, local, labels = self._readings(scan)
         under = np.flatnonzero(self._held.beside(local) < 0)
         under = under[~on_robot(points[under], scan.origin, robot.throughout)]
@@ -81,12 +87,12 @@ class SpotWatch:
         is_seen = np.isfinite(rises)
         if np.count_nonzero(is_seen) < FEWEST_LEVEL:
             return None
-        common = float(np.median(rises[is_seen]))
-        least = np.maximum(LEAST_RISE, 4 * np.hypot(errors, self._errors))
-        has_risen = self._is_watched & (rises - common > least)
-        if common > WHOLE_RISE or np.count_nonzero(has_risen) >= FEWEST_RISEN:
+        noise = 4 * np.hypot(errors, self._errors)
+        stands_out = rises - _surroundings(rises) > np.maximum(LEAST_RISE, noise)
+        has_risen = self._is_watched & (stands_out | (rises > WHOLE_RISE + noise))
+        if np.count_nonzero(has_risen) >= FEWEST_RISEN:
             return False
-        return True if np.count_nonzero(is_seen & self._is_watched) >= FEWEST_LEVEL else None
+        return True if np.mean(is_seen[self._is_under]) >= SEEN_SHARE else None
 
     def _readings(self, scan: SegmentedScan) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The low readings around the spot: in the base frame, in the spot's, and their labels."""
@@ -114,6 +120,14 @@ def _patch_levels(local: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     misses = np.abs(local[:, 2] - levels[patches])
     noise = 1.5 * np.median(misses[np.isfinite(misses)]) if (counts >= 3).any() else 0.0
     return levels, 1.25 * noise / np.sqrt(counts.clip(1))
+
+
+def _surroundings(rises: np.ndarray) -> np.ndarray:
+    """For each patch, the rise that a third of the seen patches around it stay under."""
+    padded = np.pad(rises.reshape(PATCHES, PATCHES), NEIGHBOURS, constant_values=np.nan)
+    side = 2 * NEIGHBOURS + 1
+    windows = np.sort(sliding_window_view(padded, (side, side)).reshape(len(rises), -1), axis=1)
+    return windows[np.arange(len(rises)), np.isfinite(windows).sum(axis=1) // 3]
 
 
 def _among(points: np.ndarray, spheres: np.ndarray) -> np.ndarray:

@@ -44,6 +44,8 @@ class SceneMonitor:
         """The stamps of the last scan whose check has ended, and of the last that showed the
         spot."""
         self._standing: np.ndarray | None = None
+        self.is_retracing = False
+        """The arm is going back along the path that it came by."""
 
     def check_age(self) -> None:
         now = self.arm.now()
@@ -101,21 +103,28 @@ class SceneMonitor:
             if (scan := self.newer_scan()) is not None:
                 self._start_check(scan, before)
 
-    def confirm_spot(self, since: float, must_be_seen: bool) -> bool:
-        """Waits for a scan from after the object touched, if the sensor is quick or one must be.
+    @property
+    def has_scans(self) -> bool:
+        """Whether any has come since the arm set out."""
+        return self._taken_at > -np.inf
 
-        Returns:
-            Whether such a scan showed the table around the spot unchanged.
-        """
+    @property
+    def _is_quick(self) -> bool:
+        return self.arm.now() - self._taken_at < SCAN_WAIT
+
+    def catch_up(self, moment: float) -> None:
+        """Waits for the check of a scan from after a moment, unless the sensor is slow."""
+        deadline = self.arm.now() + (SCAN_WAIT if self._is_quick else 0.0)
+        while self._checked < moment and self.arm.now() < deadline:
+            self.safety.tick()
+
+    def sees_spot(self) -> bool:
+        """Waits for a new scan that shows the spot as it was."""
         began = self.arm.now()
-        is_quick = began - self._taken_at < SCAN_WAIT
-        patience = max(self._settings.look_timeout, SCAN_WAIT) if must_be_seen else SCAN_WAIT
-        if self.evidence is not None and (is_quick or must_be_seen):
-            while (self._seen_clear if must_be_seen else self._checked) < since:
-                if self.arm.now() > began + patience:
-                    break
-                self.safety.tick()
-        return self._seen_clear >= since
+        deadline = began + max(self._settings.look_timeout, SCAN_WAIT)
+        while self._seen_clear < began and self.arm.now() < deadline:
+            self.safety.tick()
+        return self._seen_clear >= began
 
     def verify(self) -> Verification:
         """Waits for a scan that shows whether the object stands where it was left."""
@@ -134,7 +143,7 @@ class SceneMonitor:
 
     def _ahead(self) -> np.ndarray:
         passed = np.abs(self._path - self.safety.joints).max(axis=1).argmin()
-        return self._path[passed:]
+        return self._path if self.is_retracing else self._path[passed:]
 
     def _check_keep_out(self, keep_out: tuple[str, ...]) -> None:
         new = read_boxes(tuple(box for box in keep_out if box not in self._keep_out))

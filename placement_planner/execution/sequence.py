@@ -26,6 +26,7 @@ RETREAT_SPEED = 0.12
 """The most metres a second in a move away from the table or the object."""
 UNKNOWN_MASS = 2.0
 """The kilograms that an object of unknown mass may have."""
+SAME_HEIGHT = 0.002
 UNMOVED = 0.02
 """Metres within which the arm counts as being where the last goal left it."""
 
@@ -152,8 +153,11 @@ class Placement:
         if not self.goal.descend_only:
             self.enter(Phase.APPROACH)
             self.motion.travel(job.motion_plan.approach, job.carrying)
-        descent = Descent(self.motion, job.motion_plan, job.held.mass)
-        pose = self._lower(job, descent)
+        descent = self._lower(job)
+        if descent.height > safety.contact.height_tolerance:
+            descent = self._look_and_lower_again(job, descent)
+        pose = job.motion_plan.pose @ rigid(translation=(0.0, 0.0, descent.height))
+        self.outcome.pose = pose
         self.enter(Phase.RELEASE)
         retreat = self._release(job, descent, pose)
         self.enter(Phase.WITHDRAW)
@@ -290,23 +294,42 @@ class Placement:
             safety.pause(STILL_TIME + safety.contact.stop_delay)
             self._zero(job)
 
-    def _lower(self, job: PlannedPlacement, descent: Descent) -> np.ndarray:
-        """Returns the object's pose, at the height where the table turned out to be."""
+    def _lower(self, job: PlannedPlacement) -> Descent:
+        descent = Descent(self.motion, job.motion_plan, job.held)
         try:
             descent.run(self.enter)
         finally:
-            self.outcome.peak_force = descent.peak
-        is_high = descent.height > self.safety.contact.height_tolerance
-        if not self.scene.confirm_spot(descent.touched_at, is_high) and is_high:
-            raise Fault(
-                Code.OBSTACLE,
-                f"the object touched something {1000 * descent.height:.0f} mm above the table, "
-                "which is more than height_tolerance, and no new scan shows the spot clear",
-            )
+            self.outcome.peak_force = max(self.outcome.peak_force, descent.peak)
+        self.scene.catch_up(descent.touched_at)
         if not descent.is_carried():
             raise Fault(Code.OBSTACLE, "what carried the object has given way")
-        self.outcome.pose = job.motion_plan.pose @ rigid(translation=(0.0, 0.0, descent.height))
-        return self.outcome.pose
+        return descent
+
+    def _look_and_lower_again(self, job: PlannedPlacement, first: Descent) -> Descent:
+        """A high touch is the table only if the spot is then seen to be bare, with the arm out of
+        the view, and a second touch is no higher."""
+        height = first.height
+        doubt = Fault(
+            Code.OBSTACLE,
+            f"the object touched something {1000 * height:.0f} mm above the table, which is more "
+            "than height_tolerance, and no new scan shows the spot bare",
+        )
+        if not self.scene.has_scans:
+            raise doubt
+        plan = job.motion_plan
+        self.enter(Phase.BACK_OUT)
+        self.scene.is_retracing = True
+        self.motion.run(plan.descent.between(first.sent, 0.0), RETREAT_SPEED)
+        self.motion.travel(plan.approach[::-1], job.carrying)
+        self.scene.is_retracing = False
+        if not self.scene.sees_spot():
+            raise doubt
+        self.enter(Phase.APPROACH)
+        self.motion.travel(plan.approach, job.carrying)
+        second = self._lower(job)
+        if second.height > height + SAME_HEIGHT:
+            raise doubt
+        return second
 
     def _release(self, job: PlannedPlacement, descent: Descent, pose: np.ndarray) -> CartesianPath:
         safety = self.safety

@@ -25,8 +25,8 @@ class ContactSettings(Settings):
         0.02, "metres that the table may be higher or lower than expected", 0.002, 0.1
     )
     height_tolerance: float = setting(
-        0.01,
-        "metres that the table may be higher than expected unless a new scan shows the spot clear",
+        0.011,
+        "metres above the expected table from which a touch counts only after another look",
         0.001,
         0.1,
     )

@@ -154,7 +154,9 @@ class MotionPlanner:
         rise = UNLOADING if drop < self.settings.hover_height - 0.002 else 0.0
         back_out = self._lift_line(start, rise * up) if rise else start[None]
         standing = rigid(pose[:3, :3], pose[:3, 3] - drop * up)
-        motion_plan = None if back_out is None else self._landing(standing, back_out[-1], drop + rise)
+        motion_plan = (
+            None if back_out is None else self._landing(standing, back_out[-1], drop + rise)
+        )
         if motion_plan is None or back_out is None:
             raise self._unreachable("the object cannot be lowered from here")
         return replace(motion_plan, back_out=back_out)
@@ -334,9 +336,7 @@ class MotionPlanner:
             return None
         return direction * max(travels[clear[0]], 0.02)
 
-    def _completed(
-        self, motion_plan: MotionPlan, route: np.ndarray
-    ) -> MotionPlan | None:
+    def _completed(self, motion_plan: MotionPlan, route: np.ndarray) -> MotionPlan | None:
         """Adds the route there, and finds one back that passes the standing object."""
         rrt = RrtConnect(
             self.chain,

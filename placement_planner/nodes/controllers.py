@@ -122,7 +122,9 @@ class TrajectoryClient(GoalSender):
             )
         ]
         header = {"stamp": stamp_fields(round((trajectory.start or 0.0) * SECOND))}
-        return self.send({"trajectory": {"header": header, "joint_names": joints, "points": points}})
+        return self.send(
+            {"trajectory": {"header": header, "joint_names": joints, "points": points}}
+        )
 
     def close(self) -> None:
         """Waits until the controller has heard the last stop."""

@@ -66,6 +66,15 @@ class HeldObject:
     def middle(self) -> np.ndarray:
         return rigid(translation=(0.0, 0.0, self.request.height / 2))
 
+    @property
+    def rim(self) -> np.ndarray:
+        """(n, 4): homogeneous points on the outline of its base."""
+        footprint = self.request.footprint
+        angles = np.radians(np.arange(45, 405, 45 if footprint.is_round else 90))
+        outline = np.column_stack([np.cos(angles), np.sin(angles)])
+        outline = (outline if footprint.is_round else np.sign(outline)) * footprint.half_sizes
+        return np.column_stack([outline, np.zeros(len(angles)), np.ones(len(angles))])
+
     def spheres(self, pose: np.ndarray) -> np.ndarray:
         """Those that cover the object at a pose."""
         return move_spheres(pose @ self.middle, cover_shape(self.shape))

@@ -70,5 +70,7 @@ class Journal:
         except ValueError as error:
             raise InputError(f"{self._path} is not the record of a run") from error
         if stored.get("options") != self.options:
-            raise InputError(f"{self._path} is of a run with other options, so it cannot be resumed")
+            raise InputError(
+                f"{self._path} is of a run with other options, so it cannot be resumed"
+            )
         return stored["trials"]

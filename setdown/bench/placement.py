@@ -23,7 +23,6 @@ from setdown.simulation.robot.trial import Setup, Trial
 from setdown.simulation.robot.world_description import WORKSPACE, robot_of
 
 
-
 class Design(NamedTuple):
     """All that a process needs to make any trial of a run."""
 

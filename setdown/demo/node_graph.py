@@ -80,11 +80,12 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Node
         )
         if has_recognizer:
             spin(ObjectRecognizer(**given(objects=library, method=METHOD)))
-        spin(ClutterSegmenter(**given(level_frame=WORLD_FRAME)))
+        segmenter = spin(ClutterSegmenter(**given(level_frame=WORLD_FRAME)))
         planner = spin(PlacementPlanner(**given(use_sim_time=True, preview_footprint=0.0)))
         server = spin(PlacementServer(**given(use_sim_time=True, workspace=list(room.workspace))))
         lockstep = Lockstep(robot, server)
         lockstep.nodes = spinning
+        lockstep.wait_for_tf([segmenter, planner, server])
         lockstep.wait_for_scans(
             lambda: max(recorder.cloud_ns, robot.scanned_ns), [planner.scans, server.arm.scans]
         )

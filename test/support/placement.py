@@ -34,7 +34,6 @@ BRISK = {
     "touch_window": 0.004,
     "descent_speed": 0.025,
     "touch_speed": 0.005,
-    "easing_time": 0.0,
     "speed_share": 1.0,
     "tool_speed": 1.0,
     "joint_acceleration": 12.0,
@@ -55,6 +54,8 @@ class Cell:
         self.client = ActionClient(ros.node, Place, "put_down" if planner else "place")
         self._outs = ros.publisher(Scene, "scene"), ros.publisher(PointCloud2, "labelled_cloud")
         self.phases = []
+        if planner:
+            self._await_tf(self.planner)
         if server:
             self.start_server(**settings)
 
@@ -64,8 +65,15 @@ class Cell:
         )
         self.ros.wait(lambda: self.client.server_is_ready() and all(self.server._texts.values()))
         self.ros.wait(lambda: self.robot.tick() or self.server.get_clock().now().nanoseconds)
+        self._await_tf(self.server)
+        self.ros.wait(lambda: self.robot.tick() or self.server.arm.joints().positions)
         self.idle(0.2)
         self.show()
+
+    def _await_tf(self, node):
+        self.lockstep.wait_for_tf([node])
+        lags = self.lockstep.laggards.pop()
+        self.ros.wait(lambda: not lags())
 
     def call(self, function, *arguments):
         return on_executor(self.ros.node, lambda: function(*arguments))
@@ -169,6 +177,6 @@ class Cell:
 
     def hand_over(self):
         with self.robot.lock:
-            self.world.hand_over(1)
+            self.robot.drives.hand_over(1)
         self.idle(0.1)
         self.show()

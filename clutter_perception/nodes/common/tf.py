@@ -17,7 +17,13 @@ from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
-from clutter_perception.messages.basics import SECOND, frame_name, read_stamp, read_transform, tf_fields
+from clutter_perception.messages.basics import (
+    SECOND,
+    frame_name,
+    read_stamp,
+    read_transform,
+    tf_fields,
+)
 from clutter_perception.messages.transforms import (
     JUMP_NS,
     MissingTransform,

@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from clutter_perception.errors import SetdownError
-from clutter_perception.nodes.common.base import Spinning
+from clutter_perception.messages.transforms import MissingTransform
+from clutter_perception.nodes.common.base import SetdownNode, Spinning
 from placement_planner.faults import Phase
 from placement_planner.nodes.placement_server import PlacementServer
 from placement_planner.nodes.scans import Scans
-from setdown.simulation.nodes.simulated_robot import SimulatedRobot
+from setdown.simulation.nodes.simulated_robot import CAMERA_FRAME, WORLD_FRAME, SimulatedRobot
 
 LEAD = 0.025
-"""Simulated seconds that the robot may be ahead of a placement server at work."""
+"""Simulated seconds that the robot may be ahead of an idle placement server."""
 STUCK = 300.0
 """Real seconds after which a node is given up. The first run compiles, which may take minutes."""
 
@@ -27,6 +29,24 @@ class Lockstep:
         self.observers: Sequence[Callable[[], object]] = ()
         self.nodes: Sequence[Spinning] = ()
         """Those whose failure ends the run."""
+
+    def wait_for_tf(self, nodes: Sequence[SetdownNode]) -> None:
+        """Makes time wait until the nodes have heard where the camera is.
+
+        A latched message reaches a late subscriber only with its publisher's next heartbeat, which
+        may be seconds away. A node drops a scan that it cannot place, and with time waiting for that
+        scan no other would come.
+        """
+        waiting = list(nodes)
+
+        def lags() -> bool:
+            with suppress(MissingTransform):
+                while waiting:
+                    waiting[-1].transforms.lookup(WORLD_FRAME, CAMERA_FRAME)
+                    waiting.pop()
+            return bool(waiting)
+
+        self.laggards.append(lags)
 
     def wait_for_scans(self, sent_ns: Callable[[], int], listeners: Sequence[Scans]) -> None:
         """Makes time wait until the listeners have the cloud that was sent last."""
@@ -53,7 +73,7 @@ class Lockstep:
                     raise failure
                 if (waited := time.monotonic() - began) > STUCK:
                     raise SetdownError(f"a node has stopped working while {what} was awaited")
-                time.sleep(min(0.0005 + waited / 2, 0.05))
+                time.sleep(min(0.0003 + waited / 4, 0.05))
             self.robot.tick()
             for observe in self.observers:
                 observe()
@@ -64,5 +84,7 @@ class Lockstep:
         if server is None:
             return False
         if server.goals.is_busy and server.phase != Phase.IDLE:
-            return now - server.arm.now() > LEAD or server.arm.trajectories.is_asking
+            controllers = (self.robot.arm_controller, self.robot.gripper_controller)
+            is_answering = any(controller.is_answering for controller in controllers)
+            return now - server.arm.done_with > 1e-3 or server.arm.is_working or is_answering
         return server.goals.is_busy or 0 < server.get_clock().now().nanoseconds / 1e9 < now - LEAD

@@ -1,6 +1,6 @@
-"""The simulated robot's actions, which behave as those of ros2_control's controllers."""
+"""The simulated robot's actions: ROS's side of the controllers that `Drives` models."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, field
 from threading import RLock
 from typing import Any
 
@@ -10,21 +10,28 @@ from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.task import Future
 
-from clutter_perception.messages.basics import read_stamp
+from clutter_perception.messages.basics import SECOND, Fields, header_fields, read_stamp
 from clutter_perception.nodes.common.base import SetdownNode
 from clutter_perception.nodes.common.conversions import to_message
+from placement_planner.execution.arm import Command, Status
 from placement_planner.motion.timing import Trajectory
 from placement_planner.nodes.controllers import ControllerSettings
-from setdown.simulation.robot.description import FINGER_JOINT
 from setdown.simulation.robot.drives import Drives
 
-GRIPPER_TOLERANCE = 0.001
-STALL_TIME = 1.0
 GRIPPER_KINDS = {"GripperCommand": GripperCommand, "ParallelGripperCommand": ParallelGripperCommand}
 
 
+@dataclass
+class OpenGoal:
+    request: Any
+    command: Command
+    ended: Future = field(default_factory=Future)
+    handle: ServerGoalHandle | None = None
+
+
 class Controller:
-    """One goal is active at a time, and a new one aborts it. `lock` guards the drives."""
+    """Gives each goal to the drives as it is accepted, and its result once they have one. `lock`
+    guards the drives."""
 
     def __init__(
         self, node: SetdownNode, kind: Any, name: str, drives: Drives, lock: RLock
@@ -32,10 +39,8 @@ class Controller:
         self._kind = kind
         self._drives = drives
         self._lock = lock
-        self._active: Future | None = None
+        self._goals: list[OpenGoal] = []
         self._nudge = node.create_guard_condition(lambda: None)
-        self.is_active = True
-        """An inactive controller rejects every goal."""
         node.document("action server", kind, name, "As ros2_control's controller serves it.")
         self._server = ActionServer(
             node,
@@ -47,126 +52,117 @@ class Controller:
             result_timeout=2,
         )
 
-    def end(self, succeeded: bool, **result: Any) -> None:
-        """Ends the active goal, if there is one."""
-        with self._lock:
-            if self._active is not None:
-                self._active.set_result((succeeded, result))
-                self._active = None
+    @property
+    def is_answering(self) -> bool:
+        """Whether a result is due and has not gone out yet."""
+        return any(not goal.command.is_outstanding for goal in self._goals)
+
+    def update(self) -> None:
+        """After each tick."""
+        for goal in self._goals:
+            if not goal.command.is_outstanding and not goal.ended.done():
+                goal.ended.set_result(None)
                 self._nudge.trigger()
 
     def vanish(self) -> None:
         """As if its process had died: an active goal never gets a result. Call it on the node's
         executor."""
         with self._lock:
-            self._active = None
+            self._goals = []
             self._server.destroy()
 
-    def _read(self, goal: Any) -> Callable[[], None] | None:
-        """What starts the goal, or None if it is not valid."""
+    def _start(self, request: Any) -> Command | None:
+        """None if the goal is to be rejected."""
         raise NotImplementedError
 
-    def _hold(self) -> None:
+    def _result(self, command: Command) -> Fields:
         raise NotImplementedError
-
-    def _admit(self, goal: Any) -> GoalResponse:
-        return GoalResponse.ACCEPT if self.is_active and self._read(goal) else GoalResponse.REJECT
 
     def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
+        return CancelResponse.REJECT
+
+    def _admit(self, request: Any) -> GoalResponse:
         with self._lock:
-            if self._active is not None and handle is self._handle:
-                self._hold()
-                self.end(False)
-        return CancelResponse.ACCEPT
+            if (command := self._start(request)) is None:
+                return GoalResponse.REJECT
+            self._goals.append(OpenGoal(request, command))
+        return GoalResponse.ACCEPT
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:
-        succeeded = False
-        result = {}
-        start = self._read(handle.request)
-        if start and not handle.is_cancel_requested:
-            with self._lock:
-                self.end(False)
-                ended = self._active = Future()
-                self._handle = handle
-                start()
-            succeeded, result = await ended
-        (
-            handle.canceled
-            if handle.is_cancel_requested
-            else handle.succeed
-            if succeeded
-            else handle.abort
-        )()
-        return to_message(self._kind.Result, result)
+        goal = next(one for one in self._goals if one.request is handle.request)
+        goal.handle = handle
+        await goal.ended
+        with self._lock:
+            self._goals = [one for one in self._goals if one is not goal]
+            if goal.command.status == Status.SUCCEEDED:
+                handle.succeed()
+            elif handle.is_cancel_requested:
+                handle.canceled()
+            else:
+                handle.abort()
+            return to_message(self._kind.Result, self._result(goal.command))
 
 
-class TrajectoryController(Controller):
+class TrajectoryAction(Controller):
     def __init__(self, node: SetdownNode, drives: Drives, lock: RLock) -> None:
         super().__init__(
             node, FollowJointTrajectory, ControllerSettings.trajectory_action, drives, lock
         )
 
     def update(self) -> None:
-        if not self._drives.is_moving:
-            self.end(True)
+        for goal in self._goals:
+            report = goal.command.set_point
+            if report and report[0] > self._drives.time - 1e-6 and goal.handle is not None:
+                feedback = {
+                    "header": header_fields(round(report[0] * SECOND), ""),
+                    "joint_names": self._drives.world.chain.names,
+                    "desired": {"positions": report[1]},
+                }
+                goal.handle.publish_feedback(to_message(self._kind.Feedback, feedback))
+        super().update()
 
-    def _hold(self) -> None:
-        self._drives.hold()
+    def _cancel(self, handle: ServerGoalHandle) -> CancelResponse:
+        with self._lock:
+            self._drives.cancel()
+        is_accepted = self._drives.controller.accepts_cancel
+        return CancelResponse.ACCEPT if is_accepted else CancelResponse.REJECT
 
-    def _read(self, goal: Any) -> Callable[[], None] | None:
-        names = list(goal.trajectory.joint_names)
-        points = goal.trajectory.points
+    def _result(self, command: Command) -> Fields:
+        code = -4 if "tolerance" in command.reason else -1 if "preempt" in command.reason else 0
+        return {"error_code": code, "error_string": command.reason}
+
+    def _start(self, request: Any) -> Command | None:
+        names = list(request.trajectory.joint_names)
+        points = request.trajectory.points
         own = self._drives.world.chain.names
-        times = np.array([read_stamp(point.time_from_start) / 1e9 for point in points])
-        if (
-            sorted(names) != sorted(own)
-            or not points
-            or (np.diff(times) <= 0).any()
-            or any(points[-1].velocities)
-        ):
-            return None
-        if any(
-            len(point.positions) != len(own) or not np.isfinite(point.positions).all()
-            for point in points
-        ):
+        if sorted(names) != sorted(own) or {len(point.positions) for point in points} != {len(own)}:
             return None
         order = [names.index(name) for name in own]
-        has_velocities = all(len(point.velocities) == len(own) for point in points)
-        velocities = (
-            np.array([point.velocities for point in points])[:, order] if has_velocities else None
-        )
-        trajectory = Trajectory(
-            times, np.array([point.positions for point in points])[:, order], velocities
-        )
-        return lambda: self._drives.follow(trajectory)
+        positions = np.array([point.positions for point in points])[:, order]
+        is_linear = any(len(point.velocities) != len(own) for point in points)
+        velocities = np.zeros_like(positions)
+        if not is_linear:
+            velocities = np.array([point.velocities for point in points])[:, order]
+        times = np.array([read_stamp(point.time_from_start) / SECOND for point in points])
+        start = read_stamp(request.trajectory.header.stamp) / SECOND
+        trajectory = Trajectory(times, positions, velocities, start or None)
+        if not self._drives.controller.accepts(trajectory, self._drives.time):
+            return None
+        return self._drives.follow(trajectory, is_linear=is_linear)
 
 
-class GripperController(Controller):
+class GripperAction(Controller):
     def __init__(self, node: SetdownNode, drives: Drives, lock: RLock, kind: str) -> None:
         super().__init__(node, GRIPPER_KINDS[kind], ControllerSettings.gripper_action, drives, lock)
-        self._target = 0.0
-        self._deadline = 0.0
 
-    def update(self) -> None:
-        position = self._drives.world.finger
-        reached = abs(position - self._target) < GRIPPER_TOLERANCE
-        if self._active is not None and (reached or self._drives.time > self._deadline):
-            state = {"state": {"name": [FINGER_JOINT], "position": [position]}}
-            where = {"position": position} if self._kind is GripperCommand else state
-            self.end(reached, reached_goal=reached, stalled=not reached, **where)
+    def _start(self, request: Any) -> Command | None:
+        positions = np.atleast_1d(request.command.position)
+        is_valid = len(positions) == 1 and np.isfinite(positions[0])
+        return self._drives.grip(positions[0]) if is_valid else None
 
-    def _hold(self) -> None:
-        self._drives.grip(self._drives.world.finger)
-
-    def _read(self, goal: Any) -> Callable[[], None] | None:
-        positions = np.atleast_1d(goal.command.position)
-        return (
-            (lambda: self._start(positions[0]))
-            if len(positions) == 1 and np.isfinite(positions[0])
-            else None
-        )
-
-    def _start(self, position: float) -> None:
-        self._target = position
-        self._deadline = self._drives.time + STALL_TIME
-        self._drives.grip(position)
+    def _result(self, command: Command) -> Fields:
+        position = self._drives.gripper.position
+        reached = command.status == Status.SUCCEEDED
+        state = {"state": {"name": [self._drives.world.hand.joint], "position": [position]}}
+        where: Fields = {"position": position} if self._kind is GripperCommand else state
+        return {"reached_goal": reached, "stalled": not reached, **where}

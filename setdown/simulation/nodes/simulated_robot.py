@@ -19,18 +19,18 @@ from clutter_perception.nodes.common.conversions import cloud_message, to_messag
 from clutter_perception.settings import Settings, setting
 from setdown.simulation.nodes.simulated_controllers import (
     GRIPPER_KINDS,
-    GripperController,
-    TrajectoryController,
+    GripperAction,
+    TrajectoryAction,
 )
-from setdown.simulation.robot.description import FINGER_JOINT, SENSOR
-from setdown.simulation.robot.drives import Drives, DriveSettings
+from setdown.simulation.robot.description import SENSOR
+from setdown.simulation.robot.drives import Drives
+from setdown.simulation.robot.hardware import HARDWARE, DriveSettings
 from setdown.simulation.robot.rooms import Room, generated_room
 from setdown.simulation.robot.world import TICK, World
 from setdown.simulation.robot.world_description import robot_of
 
 WORLD_FRAME = "world"
 CAMERA_FRAME = "camera_optical_frame"
-CLOCK_TICKS = 2
 TF_TICKS = 10
 
 
@@ -43,8 +43,10 @@ class RobotSettings(Settings):
     scan_period: float = setting(
         2.0, "seconds between the depth camera's clouds; 0: none", 0.0, 600.0
     )
-    wrench_fault: str = setting(
-        "none", "how the wrist sensor fails", choices=("none", "silent", "late", "frozen", "nan")
+    hardware: str = setting(
+        "own",
+        "how the controllers, the gripper and the wrist sensor behave",
+        choices=tuple(HARDWARE),
     )
 
 
@@ -54,7 +56,7 @@ class SimulatedRobot(SetdownNode):
 
     NAME = "simulated_robot"
     SETTINGS = (RobotSettings, DriveSettings)
-    FIXED = ("seed", "gripper_kind")
+    FIXED = ("seed", "gripper_kind", "hardware")
 
     def __init__(self, room: Room | None = None, **options: Any) -> None:
         """Given a room, it waits for calls of `tick`. Otherwise it makes one, and runs in real
@@ -63,20 +65,20 @@ class SimulatedRobot(SetdownNode):
         settings = self.settings(RobotSettings)
         self.lock = RLock()
         self.room = room or generated_room(settings.seed)
-        self.world = World(self.room.stage)
+        self.world = World(self.room.stage, hardware=HARDWARE[settings.hardware])
         self._rng = np.random.default_rng(settings.seed)
         self.drives = Drives(self.world, self.settings(DriveSettings), self._rng)
-        self.arm_controller = TrajectoryController(self, self.drives, self.lock)
-        self._gripper = GripperController(self, self.drives, self.lock, settings.gripper_kind)
+        self.arm_controller = TrajectoryAction(self, self.drives, self.lock)
+        self.gripper_controller = GripperAction(self, self.drives, self.lock, settings.gripper_kind)
         self.wrench = np.zeros(6)
         """The last reading."""
         self.scanned_ns = 0
         self._clock_out = self.publisher(ClockMessage, "/clock", "Simulated time.")
         self._joints_out = self.publisher(
-            JointState, "joint_states", "Arm and gripper, 50 a second.", depth=10
+            JointState, "joint_states", "Arm and gripper, at the hardware's rate.", depth=50
         )
         self._wrench_out = self.publisher(
-            WrenchStamped, "wrench", "The wrist sensor, 100 a second.", depth=10
+            WrenchStamped, "wrench", "The wrist sensor, at the hardware's rate.", depth=50
         )
         self._cloud_out = self.publisher(PointCloud2, "cloud", "The depth camera's coloured cloud.")
         self.document("service", Trigger, "hand_over", "Puts the next object between the fingers.")
@@ -97,22 +99,12 @@ class SimulatedRobot(SetdownNode):
         with self.lock:
             self.drives.tick()
             self.arm_controller.update()
-            self._gripper.update()
+            self.gripper_controller.update()
             self._publish_wrench()
-            positions = {
-                **dict(zip(self.world.chain.names, self.world.joints, strict=True)),
-                FINGER_JOINT: self.world.finger,
-            }
-            if self.drives.ticks % CLOCK_TICKS == 0:
-                state = {"name": list(positions), "position": list(positions.values())}
-                self._joints_out.publish(
-                    to_message(JointState, {"header": header_fields(self.stamp_ns, ""), **state})
-                )
-                self._clock_out.publish(
-                    to_message(ClockMessage, {"clock": stamp_fields(self.stamp_ns)})
-                )
+            self._publish_joints()
+            clock = {"clock": stamp_fields(self.stamp_ns)}
+            self._clock_out.publish(to_message(ClockMessage, clock))
             if self.drives.ticks % TF_TICKS == 0:
-                self.transforms.send(self.stamp_ns, self._links(moving=True))
                 period = self.settings(RobotSettings).scan_period
                 if (
                     period
@@ -144,19 +136,35 @@ class SimulatedRobot(SetdownNode):
             for pair in pairs
         }
 
+    def _publish_joints(self) -> None:
+        """A driver that is quicker than the physics' tick repeats that tick's positions, and sends
+        TF as often."""
+        hardware = self.world.hardware
+        positions, stamps = self.drives.joints
+        fresh = {name: one for name, one in positions.items() if stamps[name] == self.drives.time}
+        state = {"name": list(fresh), "position": list(fresh.values())}
+        count = max(round(TICK / hardware.joint_period), 1)
+        is_tf_due = count > 1 or self.drives.ticks % TF_TICKS == 0
+        links = self._links(moving=True) if is_tf_due else {}
+        if links and hardware.wrench_frame:
+            base = self.room.stage.description.base
+            pose = inverse(self.world.pose_of(base)) @ self.world.pose_of(SENSOR)
+            links[base, hardware.wrench_frame] = pose
+        for before in reversed(range(count)):
+            stamp_ns = self.stamp_ns - round(before * hardware.joint_period * 1e9)
+            if fresh:
+                header = header_fields(stamp_ns, "")
+                self._joints_out.publish(to_message(JointState, {"header": header, **state}))
+            if links:
+                self.transforms.send(stamp_ns, links)
+
     def _publish_wrench(self) -> None:
-        fault = self.settings(RobotSettings).wrench_fault
-        if fault != "frozen":
-            self.wrench = self.drives.read_wrench() * (np.nan if fault == "nan" else 1.0)
-        if fault != "silent":
-            header = header_fields(self.stamp_ns - (fault == "late") * 1_000_000_000, SENSOR)
-            wrench = {
-                "force": vector_fields(self.wrench[:3]),
-                "torque": vector_fields(self.wrench[3:]),
-            }
-            self._wrench_out.publish(
-                to_message(WrenchStamped, {"header": header, "wrench": wrench})
-            )
+        frame_id = self.world.hardware.wrench_frame or SENSOR
+        for stamp, self.wrench in zip(*self.drives.wrenches, strict=True):
+            header = header_fields(round(stamp * 1e6) * 1000, frame_id)
+            force, torque = map(vector_fields, self.wrench.reshape(2, 3))
+            fields = {"header": header, "wrench": {"force": force, "torque": torque}}
+            self._wrench_out.publish(to_message(WrenchStamped, fields))
 
     def _publish_cloud(self) -> None:
         frame = self.room.look(self.world.bodies(), self._rng)
@@ -169,7 +177,7 @@ class SimulatedRobot(SetdownNode):
         with self.lock:
             response.success = self.world.held + 1 < len(self.room.stage.things)
             if response.success:
-                self.world.hand_over(self.world.held + 1)
+                self.drives.hand_over(self.world.held + 1)
         response.message = (
             "the hand holds a new object" if response.success else "there are no more objects"
         )

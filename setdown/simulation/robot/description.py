@@ -41,7 +41,9 @@ def add_arm_options(parser: argparse.ArgumentParser) -> None:
         help="an arm's URDF or xacro (default: the simulator's)",
     )
     parser.add_argument("--base", metavar="LINK", help="the link that the arm starts from")
-    parser.add_argument("--tip", metavar="LINK", help="the link that it ends in; with a hand, the tool frame")
+    parser.add_argument(
+        "--tip", metavar="LINK", help="the link that it ends in; with a hand, the tool frame"
+    )
 
 
 def chosen_arm(args: argparse.Namespace) -> tuple[Path, str, str]:
@@ -58,7 +60,9 @@ def description(
     path, base, tip = arm
     source = Robot(read_urdf(path))
     chain = Chain.between(source, base, tip)
-    hand_joints = [source.model.names[one] for one in source.model.subtrees[chain.joint_ids[-1]]][1:]
+    hand_joints = [source.model.names[one] for one in source.model.subtrees[chain.joint_ids[-1]]][
+        1:
+    ]
     if hand_joints and source.tree.find("link/collision") is not None:
         return _whole_robot(source.tree, arm, chain, hand_joints, sensor_rpy)
     joints = _joints_between(source.tree, base, tip)

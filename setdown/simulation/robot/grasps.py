@@ -1,5 +1,6 @@
 """How a robot's own hand holds the simulator's objects."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -16,9 +17,7 @@ SPARE_STROKE = 0.014
 INTO_PADS = 0.012
 """Metres from the fingers' ends to where they hold."""
 PALM_ROOM = 0.007
-PITCHES = np.radians([35, 60, 10])
-LOWEST_LEVEL_GRASP = 0.1
-"""Metres. A nearly level hand any lower would put the wrist on the table."""
+PITCHES = np.radians([35, 60])
 
 
 def fitted(thing: SimulatedObject, robot_model: RobotModel) -> SimulatedObject:
@@ -30,26 +29,28 @@ def fitted(thing: SimulatedObject, robot_model: RobotModel) -> SimulatedObject:
         for part, height in thing.parts
     )
     thing = replace(thing, parts=parts)
-    outward = np.array([0.0, 0.0, 1.0])
-    rotation = basis_about(outward, np.cross(hand.closing_axis, outward))
-    mount = rigid(rotation, (0.0, 0.0, _finger_ends(robot_model, thing.width) - INTO_PADS))
-    body = max(range(len(parts)), key=lambda index: parts[index][0].diameter)
-    highest = sum(height for _, height in parts[: body + 1]) - 0.012
-    heights = np.linspace(min(thing.grasp_height, highest), highest, 4)
-    footprint = thing.footprint
-    setbacks = (0.0, 0.004) if footprint.is_round else (0.0, footprint.length / 2 - 0.02)
-    for pitch, height, setback in product(PITCHES, heights, setbacks):
-        found = replace(thing, pitch=pitch, grasp_height=height, setback=setback, mount=mount)
-        is_high_enough = pitch > PITCHES[-1] or height >= LOWEST_LEVEL_GRASP
-        if is_high_enough and hand.palm_distance(found.held) > PALM_ROOM:
+    for found in _grasps(thing, robot_model):
+        if hand.palm_distance(found.held) > PALM_ROOM:
             return found
-    if thing.width < 0.02:
-        raise InputError(f"the hand has no room for a {thing.kind} between its fingers")
-    narrower = tuple(
-        (Footprint(0.9 * part.length, part.width and 0.9 * part.width), height)
-        for part, height in parts
-    )
-    return fitted(replace(thing, parts=narrower), robot_model)
+    raise InputError(f"the hand has no room for a {thing.kind} between its fingers")
+
+
+def _grasps(thing: SimulatedObject, robot_model: RobotModel) -> Iterator[SimulatedObject]:
+    """By the widest part and then by the top, each ever higher and steeper."""
+    outward = np.array([0.0, 0.0, 1.0])
+    rotation = basis_about(outward, np.cross(robot_model.hand.closing_axis, outward))
+    tops = np.cumsum([height for _, height in thing.parts])
+    widest = int(np.argmax([part.diameter for part, _ in thing.parts]))
+    for index in dict.fromkeys([widest, len(tops) - 1]):
+        part, length = thing.parts[index]
+        held = replace(thing, is_held_by_top=index != widest)
+        ends = _finger_ends(robot_model, held.width)
+        mount = rigid(rotation, (0.0, 0.0, ends - INTO_PADS))
+        highest = tops[index] - INTO_PADS
+        lowest = min(max(thing.grasp_height, tops[index] - length + 2 * INTO_PADS), highest)
+        setbacks = (0.0,) if part.is_round else (0.0, part.length / 2 - 0.02)
+        for pitch, height, setback in product(PITCHES, np.linspace(lowest, highest, 4), setbacks):
+            yield replace(held, pitch=pitch, grasp_height=height, setback=setback, mount=mount)
 
 
 def _finger_ends(robot_model: RobotModel, gap: float) -> float:

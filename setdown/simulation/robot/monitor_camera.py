@@ -66,7 +66,9 @@ class MonitorCamera:
         depth = self._true_depth().reshape(self._warp.shape).clip(0.1, 5.0)
         nearness = 1 / depth + self._warp + sensor.noise * self._rng.standard_normal(depth.shape)
         depth = 1 / (np.rint(nearness / sensor.step) * sensor.step)
-        frame = replace(Frame.from_depth(depth, None, CAMERA), stamp_ns=round(self._arm.now() * 1e9))
+        frame = replace(
+            Frame.from_depth(depth, None, CAMERA), stamp_ns=round(self._arm.now() * 1e9)
+        )
         return SegmentedScan(frame, self._unlabelled, self._to_base, self._arm.joints().positions)
 
     def _true_depth(self) -> np.ndarray:

@@ -22,6 +22,8 @@ class SimulatedObject:
     grasp_height: float
     pitch: float = np.radians(35)
     """How far below level the hand points as it holds the object."""
+    is_held_by_top: bool = False
+    """By its topmost part, such as a bottle's neck, and not by its widest."""
     setback: float = 0.0
     """Metres from the object's axis back toward the hand, at which the fingers hold it."""
     mount: np.ndarray = field(default_factory=lambda: np.eye(4))
@@ -39,7 +41,8 @@ class SimulatedObject:
 
     @property
     def width(self) -> float:
-        return 2 * self.footprint.half_sizes[1]
+        """Between the fingers."""
+        return 2 * (self.parts[-1][0] if self.is_held_by_top else self.footprint).half_sizes[1]
 
     @property
     def grasp(self) -> np.ndarray:

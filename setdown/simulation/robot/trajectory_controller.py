@@ -80,7 +80,9 @@ class TrajectoryController:
         self._end(Status.ENDED, reason)
         self._hold(joints)
 
-    def update(self, now: float, joints: np.ndarray, slider: float) -> tuple[np.ndarray, np.ndarray]:
+    def update(
+        self, now: float, joints: np.ndarray, slider: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The set point and its speed for the end of the tick that begins `now`."""
         goal = self._goal
         if goal is None:

@@ -22,8 +22,8 @@ from setdown.simulation.robot.model import (
 )
 from setdown.simulation.robot.world_description import (
     WorldDescription,
-    parked_configuration,
     model_of,
+    parked_configuration,
 )
 from setdown.simulation.scene import Body
 
@@ -63,7 +63,9 @@ class World:
         self._robot = self.model.body_rootid == self.model.body(stage.description.base).rootid
         self._clutter = [self.model.body(f"clutter{index}").id for index in range(len(stage.loose))]
         self.data.qpos[self._arm] = self.data.act[:] = (
-            parked_configuration(stage.description, stage.things[0]) if stage.start is None else stage.start
+            parked_configuration(stage.description, stage.things[0])
+            if stage.start is None
+            else stage.start
         )
         self.peak_force = 0.0
         """The most that `contact_force` has been."""
@@ -231,7 +233,9 @@ def _mesh(model: mujoco.MjModel, geom: int) -> tuple[Mesh, float]:
     if kind == mujoco.mjtGeom.mjGEOM_MESH:
         mesh = model.mesh(model.geom_dataid[geom])
         vertices = model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]]
-        return Mesh(vertices.copy(), model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]].copy()), 0.0
+        return Mesh(
+            vertices.copy(), model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]].copy()
+        ), 0.0
     if kind == mujoco.mjtGeom.mjGEOM_SPHERE:
         return sphere(size[0]), size[0]
     if kind == mujoco.mjtGeom.mjGEOM_CYLINDER:

@@ -34,6 +34,8 @@ PARKED = rigid(translation=(0.12, -0.33, BASE_DROP + 0.15)) @ turn("z", -1.2)
 """Two poses of a held object in the base frame: over the table, and out of the sensors' way."""
 FURTHER = (0.0, -0.2, -0.4, -0.8)
 """Radians by which an arm that would hide the table is parked further round."""
+WIDER = (1.0, 1.4)
+"""A long wrist cannot fold as near to the base."""
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,13 @@ def _parked(description: RobotDescription, tool_in_object: tuple[float, ...]) ->
     tool = np.reshape(tool_in_object, (4, 4))
     body = CollisionModel(robot, chain, {})
     found = []
-    for further, seed in product(FURTHER, range(80)):
+    for wider, further, seed in product(WIDER, FURTHER, range(40)):
+        if found and seed == 0 and min(one[0] for one in found) <= EDGE_DISTANCES[0]:
+            break
+        parked = turn("z", further) @ PARKED
+        parked[:2, 3] *= wider
         guess = np.random.default_rng(seed).uniform(*chain.ranges.clip(-np.pi, np.pi))
-        configurations = _swing(chain, guess, turn("z", further) @ PARKED, tool)
+        configurations = _swing(chain, guess, parked, tool)
         if configurations is None or any(body.touching(joints) for joints in configurations):
             continue
         spheres = body.spheres(configurations)
@@ -139,7 +145,9 @@ def _shadow(spheres: np.ndarray) -> float:
     return round(float((x + (spheres[:, 0] + spheres[:, 3] - x) * stretch).max()), 2)
 
 
-def _swing(chain: Chain, guess: np.ndarray, parked: np.ndarray, tool: np.ndarray) -> np.ndarray | None:
+def _swing(
+    chain: Chain, guess: np.ndarray, parked: np.ndarray, tool: np.ndarray
+) -> np.ndarray | None:
     """The configurations of an arc about the base, from WORKING to a parked pose. `tool`
     is the tool's pose in the object's frame."""
     angle = np.arctan2(parked[1, 3], parked[0, 3]) - np.arctan2(WORKING[1, 3], WORKING[0, 3])

@@ -28,7 +28,9 @@ class WristSensor:
         self._last = np.zeros((self.count, 6))
         self._offsets = TICK * (np.arange(1, self.count + 1) / self.count - 1)
 
-    def read(self, settings: DriveSettings, now: float, age: float) -> tuple[np.ndarray, np.ndarray]:
+    def read(
+        self, settings: DriveSettings, now: float, age: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The stamps and the wrenches (n, 6), in the sensor's frame, of the tick that ended `now`,
         `age` seconds after the robot started."""
         fault = settings.wrench_fault

@@ -1,0 +1,1 @@
+"""Things that go wrong during a simulated placement."""
