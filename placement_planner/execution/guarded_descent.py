@@ -163,7 +163,7 @@ class Descent:
             sample = self._push(sample, 1, lacking)
         support = self._support(sample.force)
         sideways = self._sideways(sample.force - self._baseline)
-        if sideways > max(1.5 * support, self._needed):
+        if sideways > 1.5 * (support + self._threshold):
             raise Fault(
                 Code.OBSTACLE, f"something pushes the object from the side, with {sideways:.0f} N"
             )

@@ -68,7 +68,9 @@ class SpotWatch:
         _, local, labels = self._readings(evidence)
         self._levels, self._errors = _patch_levels(local[labels == Label.SURFACE])
         other = np.bincount(_patches(local[labels != Label.SURFACE]), minlength=PATCHES**2)
-        is_mixed = ndimage.binary_dilation((other > 1).reshape(PATCHES, PATCHES), np.ones((3, 3)))
+        # Beside clutter, a shadow or the table's edge, two scans may show different things.
+        is_rim = ((other > 1) | np.isnan(self._levels)).reshape(PATCHES, PATCHES)
+        is_mixed = ndimage.binary_dilation(is_rim, np.ones((3, 3)))
         middles = (np.indices((PATCHES, PATCHES)).reshape(2, -1).T + 0.5 - PATCHES / 2) * PATCH
         self._is_watched = held.beside(middles) < WATCHED
         self._is_under = held.beside(middles) < PATCH / 2

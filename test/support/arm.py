@@ -19,6 +19,7 @@ from setdown.simulation.robot.desk import BASE, CAMERA, EYE, TOP, block, desk, e
 from setdown.simulation.robot.direct_arm import DirectArm
 from setdown.simulation.robot.drives import Drives
 from setdown.simulation.robot.hardware import HARDWARE, DriveSettings
+from setdown.simulation.robot.monitor_camera import MonitorCamera
 from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.world import World
 from setdown.simulation.robot.world_description import (
@@ -56,12 +57,12 @@ def raise_table(world, metres):
 class Desk:
     """The placing sequence straight on the physics."""
 
-    def __init__(self, scene=None, stage=None, drives=None, contact=None, hardware="own", **motion):
+    def __init__(self, scene=None, stage=None, drives=None, contact=None, hardware="own", seed=0, **motion):
         self.scene = scene or desk()
         self.world = World(stage or stage_at(self.scene), hardware=HARDWARE[hardware])
-        self.arm = DirectArm(
-            Drives(self.world, drives or DriveSettings(), np.random.default_rng(0))
-        )
+        self.drives = Drives(self.world, drives or DriveSettings(), np.random.default_rng(seed))
+        self.arm = DirectArm(self.drives)
+        self.idle(0.3 * (hardware == "franka"))
         robot = self.world.stage.description
         settings = PlacementSettings(
             frames=ArmFrames(robot.base, robot.tool),
@@ -89,6 +90,20 @@ class Desk:
     def idle(self, seconds):
         for _ in range(round(100 * seconds)):
             self.arm.tick()
+
+    def after(self, seconds, act):
+        """Calls `act` once, so many simulated seconds from now."""
+        tick = self.drives.ticks + round(100 * seconds)
+        self.arm.observers.append(lambda: self.drives.ticks == tick and act())
+
+    def at(self, phase, act):
+        """An `enter` that calls `act` as a phase begins."""
+        return lambda entered: entered == phase and act()
+
+    def watch(self, latency=0.1):
+        rng = np.random.default_rng(0)
+        camera = MonitorCamera(self.arm, self.scene, EYE, inverse(BASE), rng, latency)
+        self.arm.observers.append(camera.update)
 
     def push(self, force):
         self.world.data.xfrc_applied[self.world.palm, :3] = force

@@ -117,7 +117,7 @@ class FaultTrial:
         stands = world.is_upright and touched == {"table"}
         is_over = self._peak > OVER * limit >= self._injected
         is_impact = self.injection.is_impact and last_phase == Phase.APPROACH
-        was_let_go = self._let_go_on is not None
+        was_let_go = world.holds(self._let_go_on or set())
         is_on_table = {"table", "intruder"} & (self._let_go_on or set()) == {"table"}
         claims = {
             Holder.GRIPPER: is_held,

@@ -160,7 +160,8 @@ class SimulatedRobot(SetdownNode):
 
     def _publish_wrench(self) -> None:
         frame_id = self.world.hardware.wrench_frame or SENSOR
-        for stamp, self.wrench in zip(*self.drives.wrenches, strict=True):
+        for stamp, wrench in zip(*self.drives.wrenches, strict=True):
+            self.wrench = wrench
             header = header_fields(round(stamp * 1e6) * 1000, frame_id)
             force, torque = map(vector_fields, self.wrench.reshape(2, 3))
             fields = {"header": header, "wrench": {"force": force, "torque": torque}}

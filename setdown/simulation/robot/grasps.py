@@ -5,11 +5,14 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pinocchio as pin
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import basis_about, rigid
+from clutter_perception.robot.collision import coal
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.request import Footprint
+from placement_planner.robot.gripper import fingertips
 from setdown.simulation.robot.objects import SimulatedObject
 
 SPARE_STROKE = 0.014
@@ -30,7 +33,7 @@ def fitted(thing: SimulatedObject, robot_model: RobotModel) -> SimulatedObject:
     )
     thing = replace(thing, parts=parts)
     for found in _grasps(thing, robot_model):
-        if hand.palm_distance(found.held) > PALM_ROOM:
+        if hand.palm_distance(found.held) > PALM_ROOM and _clears_knuckles(found, robot_model):
             return found
     raise InputError(f"the hand has no room for a {thing.kind} between its fingers")
 
@@ -51,6 +54,25 @@ def _grasps(thing: SimulatedObject, robot_model: RobotModel) -> Iterator[Simulat
         setbacks = (0.0,) if part.is_round else (0.0, part.length / 2 - 0.02)
         for pitch, height, setback in product(PITCHES, np.linspace(lowest, highest, 4), setbacks):
             yield replace(held, pitch=pitch, grasp_height=height, setback=setback, mount=mount)
+
+
+def _clears_knuckles(thing: SimulatedObject, robot_model: RobotModel) -> bool:
+    """Whether only the fingertips touch the gripped part, if it is a little off its grasp."""
+    robot = robot_model.robot
+    hand = robot_model.hand
+    positions = {hand.joint: hand.position(thing.width)}
+    tips = fingertips(robot, robot_model.chain, positions, 2)
+    tool = robot.link_poses(positions)[robot_model.settings.frames.tool_frame]
+    held = thing.held
+    deeper = pin.SE3(tool @ rigid(translation=(0.0, 0.0, -PALM_ROOM)) @ held.grasp @ held.middle)
+    for index, shape in enumerate(robot.shapes.geometryObjects):
+        if shape.parentJoint > robot_model.chain.joint_ids[-1] and index not in tips:
+            pose = robot.data.oMi[shape.parentJoint] * shape.placement
+            request = coal.CollisionRequest()
+            result = coal.CollisionResult()
+            if coal.collide(held.shape, deeper, shape.geometry, pose, request, result):
+                return thing.is_held_by_top
+    return True
 
 
 def _finger_ends(robot_model: RobotModel, gap: float) -> float:

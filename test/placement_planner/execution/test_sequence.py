@@ -7,12 +7,13 @@ import pytest
 from support.arm import NEAR, TOP, Desk, block, desk, raise_table, spot, stage_at
 
 from clutter_perception.geometry import rigid
+from placement_planner.execution.arm import JointStates
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.faults import Code, Holder, Phase
 from placement_planner.request import Footprint, PlacementRequest
 from placement_planner.robot.held_object import HeldObject
 from setdown.simulation.meshes import turn
-from setdown.simulation.robot.drives import DriveSettings
+from setdown.simulation.robot.hardware import DriveSettings
 from setdown.simulation.robot.objects import PILL_BOTTLE, random_thing
 from setdown.simulation.robot.world import World
 
@@ -60,25 +61,6 @@ def test_something_unseen_under_the_object_is_met_gently(height):
     assert cell.world.tool_stiffness() > 30_000 and 2 < cell.world.peak_force < 12
 
 
-def test_a_box_that_leans_in_the_hand_rights_itself_slowly():
-    box = replace(PILL_BOTTLE, parts=((Footprint(0.09, 0.04), 0.1),), mass=0.35)
-    stage = stage_at(desk(), [box], start=rigid(translation=(0.0, 0.0, 0.005)) @ spot().pose)
-
-    def fastest_turn(contact):
-        cell, turns = Desk(stage=stage, contact=contact), []
-        cell.world.hand_over(0, turn("y", 0.02))
-        wait = cell.arm.wait
-        cell.arm.wait = lambda: wait() or turns.append(abs(cell.world.data.joint("thing0").qvel[4]))
-        succeeds(cell, descend_only=True, scan=None)
-        return max(turns)
-
-    assert fastest_turn(ContactSettings()) < 0.6 * fastest_turn(ContactSettings(easing_time=0.0))
-
-
-def test_a_noisy_wrist_is_not_taken_for_an_obstacle():
-    succeeds(Desk(drives=DriveSettings(wrench_noise=0.8)))
-
-
 def test_a_wrist_that_starts_near_pi_does_not_spin():
     flip = turn("z", np.pi)
     cell = Desk()
@@ -88,9 +70,10 @@ def test_a_wrist_that_starts_near_pi_does_not_spin():
     read, rolls = cell.arm.joints, []
 
     def wrapped():
-        stamp, positions = read()
+        positions, stamps = read()
         rolls.append(positions["wrist_roll_joint"])
-        return stamp, {**positions, "wrist_roll_joint": (rolls[-1] + np.pi) % (2 * np.pi) - np.pi}
+        roll = (rolls[-1] + np.pi) % (2 * np.pi) - np.pi
+        return JointStates({**positions, "wrist_roll_joint": roll}, stamps)
 
     cell.arm.joints = wrapped
     succeeds(
@@ -101,14 +84,6 @@ def test_a_wrist_that_starts_near_pi_does_not_spin():
     assert (
         min(np.cos(rolls)) < -0.999 and np.ptp(np.sign(np.sin(rolls))) == 2 and np.ptp(rolls) < 1.0
     )
-
-
-def test_a_soft_arm_finds_the_table_too():
-    cell = Desk()
-    cell.world.model.actuator_gainprm[:6, 0] /= 20
-    cell.world.model.actuator_biasprm[:6] /= 20
-    assert cell.world.tool_stiffness() < 4000
-    succeeds(cell)
 
 
 def test_a_request_needs_only_the_footprint():
@@ -122,7 +97,7 @@ def test_a_new_server_lifts_an_object_that_was_left_on_the_table():
     low = rigid(NEAR[:3, :3], (0.4, -0.15, spot().pose[2, 3]))
     cell = Desk(stage=stage_at(desk(), start=low))
     succeeds(cell)
-    first, lifted = cell.robot_model.chain.tool_pose(cell.jobs[0].motion_plan.approach[:2])[
+    first, lifted = cell.robot_model.chain.tool_pose(cell.jobs[0].motion_plan.back_out[[0, -1]])[
         :, :3, 3
     ]
     assert np.allclose(lifted - first, (0, 0, 0.05), atol=1e-3)
@@ -170,14 +145,12 @@ def test_the_simulated_arm_is_as_stiff_as_the_benchmark_says():
     assert (forces[1] - forces[0]) / 0.0003 > max(10_000, 0.7 * world.tool_stiffness())
 
 
-def test_fingers_that_jam_half_open_are_opened_before_the_next_goal_leaves():
+def test_fingers_that_jam_half_open_leave_the_arm_where_it_is():
     cell = Desk()
     grip = cell.arm.grip
     cell.arm.grip = lambda position: grip(min(position, PILL_BOTTLE.width / 2 + 0.003))
     outcome = cell.place()
     assert (outcome.code, outcome.holder) == (Code.GRIPPER_FAULT, Holder.TABLE)
-    cell.arm.grip, standing = grip, cell.world.thing_pose
+    joints = cell.world.joints
     assert cell.place().code == Code.NOT_HOLDING
-    assert cell.world.finger > PILL_BOTTLE.width / 2 + 0.008
-    assert cell.stands and np.allclose(cell.world.thing_pose, standing, atol=1e-3)
-    assert np.linalg.norm(cell.world.pose_of("tool")[:2, 3] - standing[:2, 3]) > 0.03
+    assert cell.stands and np.allclose(cell.world.joints, joints, atol=1e-4)

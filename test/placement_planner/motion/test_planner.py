@@ -22,7 +22,7 @@ def test_the_next_spot_is_taken_when_one_is_out_of_reach_kept_out_or_covered():
     assert np.allclose(outcome.pose[:3, 3], spot().pose[:3, 3])
 
 
-def test_the_way_goes_around_a_tall_thing_and_a_thin_keep_out_box():
+def test_the_path_goes_around_a_tall_thing_and_a_thin_keep_out_box():
     wall = block(0.45, 0.03, (0.14, 0.02, 0.13))
     cell = Desk(desk(wall), carry_height=0.0)
     assert cell.place(spot(0.48, 0.17)).code == Code.NONE
@@ -92,12 +92,12 @@ def test_a_gap_that_fits_the_object_but_not_the_open_gripper_is_not_offered(side
 def test_the_robot_may_touch_itself_only_where_the_srdf_allows():
     cell = Desk()
     chain, folded = cell.robot_model.chain, np.array([0.0, 0.3, 2.75, 1.2, 0.0, 0.0])
-    body = CollisionModel(cell.robot_model.robot, chain, cell.arm.joints()[1], cell.held)
+    body = CollisionModel(cell.robot_model.robot, chain, cell.arm.joints().positions, cell.held)
     assert not body.touching(cell.world.joints) and "touches" in body.touching(folded)
     links = [*cell.robot_model.robot.links, HELD]
     rules = "".join(f'<disable_collisions link1="{a}" link2="{b}"/>' for a in links for b in links)
     lenient = Robot(cell.world.stage.description.urdf, f"<robot>{rules}</robot>")
-    assert not CollisionModel(lenient, chain, cell.arm.joints()[1], cell.held).touching(folded)
+    assert not CollisionModel(lenient, chain, cell.arm.joints().positions, cell.held).touching(folded)
 
 
 def test_the_object_crosses_the_table_above_a_glass_that_the_scan_does_not_show():
@@ -106,7 +106,7 @@ def test_the_object_crosses_the_table_above_a_glass_that_the_scan_does_not_show(
     assert cell.stands and cell.world.clutter_shift() < 1e-6
 
 
-def test_a_search_finds_a_way_past_a_wall():
+def test_a_search_finds_a_path_past_a_wall():
     cell = Desk(keep_out=("0.3 0.04 0 0.6 0.04 0.25",))
     assert cell.place(spot(0.48, 0.2), dry_run=True).code == Code.NONE
     job, lifts = cell.jobs[0], np.zeros(len(cell.jobs[0].carrying.owners))
@@ -135,7 +135,7 @@ def test_a_limb_outside_the_chain_is_an_obstacle_where_its_joint_holds_it():
     )
     chain = RobotModel(robot, cell.robot_model.settings).chain
     near, away = (
-        CollisionModel(robot, chain, {**cell.arm.joints()[1], "swing": angle}, cell.held)
+        CollisionModel(robot, chain, {**cell.arm.joints().positions, "swing": angle}, cell.held)
         for angle in (0.0, 2.0)
     )
     assert "limb" in near.touching(cell.world.joints) and not away.touching(cell.world.joints)

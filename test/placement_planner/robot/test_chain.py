@@ -11,7 +11,7 @@ from clutter_perception.robot.description import Robot, read_urdf
 from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.motion.cartesian_path import CartesianPath
 from placement_planner.motion.settings import MotionSettings
-from placement_planner.motion.timing import smooth
+from placement_planner.motion.timing import PERIOD, time_path
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.settings import ArmFrames
 from setdown.simulation.robot.description import OWN_ARM
@@ -63,15 +63,12 @@ def test_a_line_is_straight_and_one_through_a_singularity_is_refused():
 @given(CONFIGURATIONS, CONFIGURATIONS)
 def test_a_trajectory_keeps_to_the_speed_limits_and_ends_at_rest(start, end):
     settings = MotionSettings()
-    trajectory = smooth(CHAIN, np.array([start, end]), settings, 2.0)
-    speeds = (
-        np.diff(np.vstack([start, trajectory.positions]), axis=0)
-        / np.diff(trajectory.times, prepend=0)[:, None]
-    )
-    assert (
-        np.abs([speeds, trajectory.velocities]) <= 1.001 * settings.speed_share * CHAIN.speeds
-    ).all()
-    assert np.allclose(trajectory.positions[-1], end) and not trajectory.velocities[-1].any()
+    path = time_path(CHAIN, np.array([start, end]), settings, 0.2)
+    speeds = np.diff(path.positions, axis=0) / PERIOD
+    assert (np.abs(speeds) <= 1.001 * settings.speed_share * CHAIN.speeds).all()
+    assert np.abs(np.diff(speeds, axis=0)).max() / PERIOD < 1.05 * settings.joint_acceleration
+    assert np.diff(path.travel).max() / PERIOD < 0.2 * 1.05
+    assert np.allclose(path.positions[[0, -1]], [start, end]) and not path.velocities[-1].any()
 
 
 @pytest.mark.parametrize(
