@@ -194,13 +194,15 @@ class MotionPlanner:
             self.opened.levers,
         )
         return max(
-            self._glass_at(self.carrying.spheres(there)), self._glass_at(self.opened.spheres(back))
+            self._glass_at(self.carrying, self.carrying.spheres(there)),
+            self._glass_at(self.opened, self.opened.spheres(back)),
         )
 
-    def _glass_at(self, spheres: np.ndarray) -> float:
-        return (
-            self._hazards.of_glass(spheres, self.settings.arm_clearance) if self._hazards else 0.0
-        )
+    def _glass_at(self, body: CollisionModel, spheres: np.ndarray) -> float:
+        """The chance is a rough one, so the outline at every other configuration will do."""
+        if self._hazards is None:
+            return 0.0
+        return self._hazards.of_glass(spheres[::-2, body.outline], self.settings.arm_clearance)
 
     def _unreachable(self, what: str) -> Fault:
         reasons = "; ".join(
@@ -390,7 +392,7 @@ class MotionPlanner:
         for spheres in map(body.spheres, (rows[:0:-6], rows)):  # A glance first.
             if self.voxel_map.is_blocked(spheres, lifts):
                 return False
-            if self._glass_at(spheres) > self._most_glass:
+            if self._glass_at(body, spheres) > self._most_glass:
                 self._met_glass = True
                 return False
         return not any(body.touching(joints) for joints in rows)

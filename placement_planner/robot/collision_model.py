@@ -16,6 +16,7 @@ SELF_CLEARANCE = 0.005
 """Metres between the robot's own parts."""
 LONGEST_BARE_LINK = 0.12
 """A link that spans more metres than this must have a collision shape."""
+OUTLINE_ERROR = 0.008
 HELD = "the held object"
 
 
@@ -50,6 +51,9 @@ class CollisionModel:
             owners += [len(chain.names)] * len(parts[-1])
         self._spheres = np.concatenate(parts)
         self.owners = np.array(owners)
+        self.outline = _outline(self._spheres, self.owners)
+        """The indices of a few spheres, from which the others stand out by `OUTLINE_ERROR` metres at
+        most."""
         spans = np.linalg.norm(chain.offsets[1:, :3, 3], axis=1)
         outmost = np.linalg.norm(self._spheres[self.owners >= len(spans) - 1, :3], axis=1).max()
         self.levers = np.where(
@@ -132,6 +136,17 @@ class CollisionModel:
                 self._state.collisionRequests, self._state.collisionResults, strict=True
             ):
                 request.security_margin = 0.0 if result.isCollision() else SELF_CLEARANCE
+
+
+def _outline(spheres: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    kept = []
+    left = np.argsort(-spheres[:, 3])
+    while len(left):
+        kept.append(left[0])
+        largest = spheres[left[0]]
+        reaches = np.linalg.norm(spheres[left, :3] - largest[:3], axis=1) + spheres[left, 3]
+        left = left[(reaches > largest[3] + OUTLINE_ERROR) | (owners[left] != owners[left[0]])]
+    return np.array(kept)
 
 
 def check_shapes(robot: Robot, chain: Chain) -> None:

@@ -18,7 +18,6 @@ from sensor_msgs.msg import CameraInfo, Image
 from tqdm import tqdm
 from vision_msgs.msg import Detection3DArray
 
-from clutter_perception.backbone.weights import MissingWeights, load_weights
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import SECOND, header_fields, read_stamp

@@ -6,7 +6,6 @@ from itertools import product
 
 import numpy as np
 
-from clutter_perception.backbone.dinov2 import Dinov2
 from clutter_perception.segmenter import Segmenter
 from recognition.clouds import diameter
 from recognition.detection import Finding

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from clutter_perception.backbone.dinov2 import Dinov2
 from clutter_perception.segmenter import Segmenter
 from recognition.enrolment import NoObject, cut_out_object, overall_size, spread_out
 from recognition.fused.crop_encoder import CropEncoder
