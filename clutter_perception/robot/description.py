@@ -166,7 +166,7 @@ def find_mesh(address: str, *more: Path) -> Path:
         prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
         paths = [
             Path(prefix, "share", address.removeprefix("package://"))
-            for prefix in (*prefixes, *more)
+            for prefix in [*prefixes, *map(str, more)]
             if prefix
         ]
     else:

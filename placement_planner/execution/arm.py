@@ -33,7 +33,9 @@ class Status(Enum):
     RUNNING = auto()
     SUCCEEDED = auto()
     ENDED = auto()
-    """It was aborted or canceled."""
+    """It was replaced or canceled, or failed in some other way."""
+    ABORTED = auto()
+    """The arm left the controller's tolerances."""
     REJECTED = auto()
     LOST = auto()
     """The controller has disappeared."""

@@ -15,6 +15,8 @@ KEPT = 0.6
 """Seconds of readings that are remembered."""
 SPIKE = 5.0
 """Standard deviations of the noise that a single reading is not believed."""
+JOLT = 80.0
+"""Newtons, for each metre a second, that the hand's own inertia may put on a single reading."""
 DRIFT_SHARE = 0.5
 """Of `force_limit`: the most by which the bias is taken to have drifted."""
 NOISE_MEMORY = 0.02
@@ -133,14 +135,13 @@ class ForceEstimator:
         spans = seconds / self._memory
         return self.noise * math.sqrt(2 * (spans - 1 + math.exp(-spans))) / spans
 
-    @property
-    def size(self) -> float:
-        """The newtons that count against the limit.
+    def size(self, speed: float = 0.0) -> float:
+        """The newtons that count against the limit, on a tool that moves at so many metres a second.
 
         Drift may have hidden a push, or a push may have passed for drift, so it is the larger of
-        the force with and without it. One reading is enough if noise cannot explain it.
+        the force with and without it. One reading is enough, unless noise or a jolt explains it.
         """
-        single = math.sqrt((self.batch**2).sum(axis=1).max()) - SPIKE * self.noise
+        single = math.sqrt((self.batch**2).sum(axis=1).max()) - SPIKE * self.noise - JOLT * speed
         return max(math.hypot(*self.force), math.hypot(*(self.force - self._drift)), single)
 
     def _external(self, readings: np.ndarray) -> np.ndarray:

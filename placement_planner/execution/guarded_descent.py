@@ -20,7 +20,7 @@ SHORTEST_MEAN, LONGEST_MEAN = 0.05, 0.4
 """Seconds over which the force on the still arm is averaged. More noise needs more."""
 LEAST_QUIET = 0.03
 """Seconds without a new reading after which the descent waits for one."""
-LONGEST_PROBE, LONGEST_PUSH, LONGEST_STEP = 0.002, 0.012, 0.001
+LONGEST_PROBE, LONGEST_PUSH, LONGEST_STEP = 0.003, 0.012, 0.001
 """Metres that one probe moves the tool, that it moves a soft arm's set point, and one step."""
 STRAY_SHARE = 0.5
 """Of `force_limit`: the most force that is put down to cables and drift."""
@@ -34,9 +34,11 @@ class Sample(NamedTuple):
     force: np.ndarray
 
     def travel_from(self, other: "Sample") -> float:
-        """The least metres that the point of contact can have moved. A soft wrist turns about it."""
+        """Metres that the point of contact has moved. A soft wrist turns about that point, which
+        may be anywhere from the middle of the base to the part of its rim that moved least."""
         shifts = self.heights - other.heights
-        return float(max(shifts.min(), -shifts.max(), 0.0))
+        least = max(shifts.min(), -shifts.max(), 0.0)
+        return float(least + abs(shifts.mean())) / 2
 
 
 class Descent:
@@ -147,7 +149,7 @@ class Descent:
             sample = self._push(before, direction, self._rise)
             change = float((sample.force - before.force) @ self.up)
             signs.add(math.copysign(1.0, direction * change))
-            if abs(change) < self._rise or len(signs) > 1:
+            if abs(change) < self._rise / 2 or len(signs) > 1:
                 self._accept_stray(sample.force)
                 return False
             firmness = max(firmness, abs(change) / (sample.travel_from(before) + 1e-6))

@@ -66,6 +66,7 @@ class MotionExecutor:
         safety = self.safety
         reach = min(reach, REACH)
         speed = min(tool_speed, top_speed(reach))
+        safety.speed = speed
         remaining = configurations + self._sag
         while True:
             path = time_path(safety.chain, remaining, self.settings, speed)
@@ -125,7 +126,7 @@ class MotionExecutor:
         """Ends any motion. Returns whether the arm was then seen to be at rest."""
         if self._command is None or self._command.status == Status.SUCCEEDED:
             return True
-        with suppress(Fault):
+        with suppress(Exception):  # The goal's own fault is the one to report.
             self.safety.arm.cancel()
             return self._confirm_stop(self._command)
         return False

@@ -32,7 +32,7 @@ class Release:
         """Opens the fingers to so many metres. A cancel waits for this, since a half-open hand is
         safe for nobody."""
         safety = self.safety
-        force = safety.wrist.force
+        force = safety.wrist.mean(REPORTING)
         safety.held_gap = None
         self.holder = Holder.UNKNOWN
         try:
@@ -46,9 +46,9 @@ class Release:
         assert self.command is not None
         if self.command.is_outstanding:
             opened += ", and may yet carry out its command"
-        elif self.holder != Holder.TABLE:
+        elif self.holder != Holder.TABLE and self._has_stayed_shut(force):
             with suppress(Fault):
-                self._close_again(force)
+                self._close_again()
         raise Fault(Code.GRIPPER_FAULT, opened)
 
     def _open(self, gap: float) -> None:
@@ -65,17 +65,23 @@ class Release:
             if self.command.status != Status.SUCCEEDED:
                 deadline = min(deadline, safety.arm.now() + REPORTING)
 
-    def _close_again(self, force: np.ndarray) -> None:
-        """A controller that has given up may keep its target, and open later. `force` is the
-        wrist's from before: fingers that only seem to have stayed shut will have changed it."""
+    def _has_stayed_shut(self, force: np.ndarray) -> bool:
+        """A driver may repeat its last position while the fingers open. So the controller must
+        have given up too, and the wrist must still feel the `force` from before."""
+        wrist = self.safety.wrist
+        change = np.linalg.norm(wrist.mean(REPORTING) - force)
+        is_same = change < self.safety.contact.touch_force / 2 + 4 * wrist.noise_of_mean(REPORTING)
+        assert self.command is not None
+        return bool(is_same) and self.command.status in (Status.ENDED, Status.REJECTED)
+
+    def _close_again(self) -> None:
+        """A controller that has given up may keep its target, and open later."""
         safety = self.safety
         self.command = safety.arm.grip(safety.hand.position(self._closed - SQUEEZE))
         deadline = safety.arm.now() + TIMEOUT
         while self.command.is_outstanding and safety.arm.now() < deadline:
             safety.tick(may_cancel=False)
         safety.pause(REPORTING, may_cancel=False)
-        change = np.linalg.norm(safety.wrist.mean(REPORTING) - force)
-        is_unchanged = change < safety.contact.touch_force / 2 + 2 * safety.wrist.noise
         is_answered = not self.command.is_outstanding and self.command.status != Status.LOST
-        if is_answered and is_unchanged and abs(safety.gap - self._closed) < SLIP:
+        if is_answered and abs(safety.gap - self._closed) < SLIP:
             self.holder = Holder.GRIPPER

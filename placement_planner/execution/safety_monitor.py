@@ -31,6 +31,8 @@ class SafetyMonitor:
         self.wrist = ForceEstimator(self.contact, arm.now())
         self.limit = self.contact.force_limit
         """Newtons."""
+        self.speed = 0.0
+        """The most metres a second of the last motion."""
         self.held_gap: float | None = None
         """Set while the fingers must stay on the object."""
         self.watch_scene: Callable[[], None] = lambda: None
@@ -47,7 +49,7 @@ class SafetyMonitor:
             self.arm.check_wanted()
         self.read_joints()
         self.wrist.add(self.arm.forces(), self.tool_pose[:3, :3], self.arm.now())
-        if self.wrist.is_zeroed and (size := self.wrist.size) > self.limit:
+        if self.wrist.is_zeroed and (size := self.wrist.size(self.speed)) > self.limit:
             raise Fault(
                 Code.FORCE_LIMIT,
                 f"the wrist felt {size:.0f} N, and the limit is {self.limit:.0f} N",

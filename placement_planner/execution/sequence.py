@@ -200,7 +200,10 @@ class Placement:
         gap = self.safety.gap
         if self.sequence.grip is not None and self.sequence.grip.is_outstanding:
             raise Fault(Code.GRIPPER_FAULT, "the gripper has not finished its last command")
-        has_let_go = self._before is not None and self._before.holder == Holder.TABLE
+        last = None if self._before is None else self._before.holder
+        if last == Holder.UNKNOWN:
+            raise Fault(Code.NOT_HOLDING, "the gripper was told to open, and has not gripped since")
+        has_let_go = last == Holder.TABLE
         if has_let_go or not EMPTY_GAP < gap < self.robot_model.hand.gaps[-1] - EMPTY_GAP / 2:
             self.outcome.holder = Holder.NOBODY
         if has_let_go:
@@ -286,7 +289,7 @@ class Placement:
         if len(line) < 2:
             return
         self.enter(Phase.BACK_OUT)
-        safety.limit = max(safety.limit, safety.wrist.size + safety.contact.touch_force)
+        safety.limit = max(safety.limit, safety.wrist.size() + safety.contact.touch_force)
         self.motion.run(line, RETREAT_SPEED)
         self.motion.arrive(line[-1], job.carrying)
         safety.limit = safety.contact.force_limit

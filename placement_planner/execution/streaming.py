@@ -47,6 +47,7 @@ class Stream:
         self.rate = rate
         """Path seconds for each second of the clock: the controller's speed scaling."""
         self.command: Command | None = None
+        self._replaced = Command()
         self._known = (safety.arm.now() + TRANSPORT, 0.0)
         """A time on the clock, and the controller's moment then."""
         self._braking = 0.0
@@ -82,7 +83,8 @@ class Stream:
         if self.command is None:
             self._send(now)
             return True
-        check_command(self.command)
+        # One segment may be aborted just as the next is on its way.
+        check_command(self._replaced if self._replaced.status == Status.ABORTED else self.command)
         if self.command.status == Status.SUCCEEDED:
             return False
         self._read_feedback(self.command)
@@ -156,6 +158,7 @@ class Stream:
             positions.append(path.sample(path.positions, end))
             velocities.append(path.velocities[-1])
         trajectory = Trajectory(times, np.array(positions), np.array(velocities), start)
+        self._replaced = self.command or self._replaced
         self.command = self.safety.arm.move(trajectory)
         self._known = (arrival, moment)
         self._sent_at = now
@@ -184,7 +187,7 @@ def check_command(command: Command) -> None:
         raise Fault(Code.CONTROLLER_FAULT, "the arm's controller rejected the trajectory")
     if command.status == Status.LOST:
         raise Fault(Code.CONTROLLER_FAULT, "the arm's controller has disappeared")
-    if command.status == Status.ENDED:
+    if command.status in (Status.ENDED, Status.ABORTED):
         raise Fault(
             Code.CONTROLLER_FAULT, f"the arm's controller gave up the trajectory: {command.reason}"
         )

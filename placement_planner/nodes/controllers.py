@@ -21,6 +21,11 @@ from placement_planner.faults import Code, Fault
 from placement_planner.motion.timing import Trajectory
 from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
 
+VIOLATIONS = (
+    FollowJointTrajectory.Result.PATH_TOLERANCE_VIOLATED,
+    FollowJointTrajectory.Result.GOAL_TOLERANCE_VIOLATED,
+)
+
 
 @dataclass(frozen=True)
 class ControllerSettings(Settings):
@@ -46,6 +51,7 @@ class GoalSender:
     def __init__(self, node: SetdownNode, kind: Any, name: str) -> None:
         self.command: Command | None = None
         self.goal_id = bytes(16)
+        self._types = kind.Impl
         self._send = node.create_client(kind.Impl.SendGoalService, f"{name}/_action/send_goal")
         self._result = node.create_client(kind.Impl.GetResultService, f"{name}/_action/get_result")
         self._cancel = node.create_client(
@@ -65,13 +71,15 @@ class GoalSender:
         self.command = Command()
         self.goal_id = uuid.uuid4().bytes
         request = {"goal_id": {"uuid": list(self.goal_id)}, "goal": goal}
-        self._asked = self._send.call_async(to_message(self._send.srv_type.Request, request))
+        self._asked = self._send.call_async(
+            to_message(self._types.SendGoalService.Request, request)
+        )
         self._asked.add_done_callback(partial(self._on_answer, self.command, request["goal_id"]))
         return self.command
 
     def cancel(self) -> None:
         """Of every goal, since the last may not have replaced the one before it yet."""
-        self._asked = self._cancel.call_async(self._cancel.srv_type.Request())
+        self._asked = self._cancel.call_async(self._types.CancelGoalService.Request())
 
     def check(self) -> None:
         """Notes a controller that has disappeared with a goal."""
@@ -82,7 +90,7 @@ class GoalSender:
     def _on_answer(self, command: Command, goal_id: Fields, answer: Future) -> None:
         command.status = Status.RUNNING if answer.result().accepted else Status.REJECTED
         if command.status == Status.RUNNING:
-            request = to_message(self._result.srv_type.Request, {"goal_id": goal_id})
+            request = to_message(self._types.GetResultService.Request, {"goal_id": goal_id})
             self._result.call_async(request).add_done_callback(partial(_on_result, command))
 
 
@@ -92,7 +100,8 @@ def _on_result(command: Command, answer: Future) -> None:
     command.reason = getattr(result, "error_string", "") or f"error code {code}"
     # A canceled trajectory has error code 0 too.
     has_succeeded = answer.result().status == GoalStatus.STATUS_SUCCEEDED and not code
-    command.status = Status.SUCCEEDED if has_succeeded else Status.ENDED
+    failure = Status.ABORTED if code in VIOLATIONS else Status.ENDED
+    command.status = Status.SUCCEEDED if has_succeeded else failure
 
 
 class TrajectoryClient(GoalSender):

@@ -49,7 +49,8 @@ class Sensors:
         """The joints that were reported nearest to a time."""
         self.poll()
         with self._lock:
-            nearest = min(self._history, key=lambda entry: abs(entry[0] - stamp), default=(0, {}))
+            entries = self._history or [(stamp, self.joints.positions)]
+            nearest = min(entries, key=lambda entry: abs(entry[0] - stamp))
             return {**self.joints.positions, **nearest[1]}
 
     def _add_joints(self, messages: list[JointState]) -> None:

@@ -57,7 +57,9 @@ def raise_table(world, metres):
 class Desk:
     """The placing sequence straight on the physics."""
 
-    def __init__(self, scene=None, stage=None, drives=None, contact=None, hardware="own", seed=0, **motion):
+    def __init__(
+        self, scene=None, stage=None, drives=None, contact=None, hardware="own", seed=0, **motion
+    ):
         self.scene = scene or desk()
         self.world = World(stage or stage_at(self.scene), hardware=HARDWARE[hardware])
         self.drives = Drives(self.world, drives or DriveSettings(), np.random.default_rng(seed))

@@ -38,7 +38,7 @@ BRISK = {
     "tool_speed": 1.0,
     "joint_acceleration": 12.0,
 }
-"""Settings that make a placement take four simulated seconds."""
+"""Settings that make a placement take five simulated seconds."""
 FINGERS = {"left_finger", "right_finger"}
 
 

@@ -55,7 +55,7 @@ class Controller:
     @property
     def is_answering(self) -> bool:
         """Whether a result is due and has not gone out yet."""
-        return any(not goal.command.is_outstanding for goal in self._goals)
+        return any(goal.ended.done() for goal in self._goals)
 
     def update(self) -> None:
         """After each tick."""
@@ -128,7 +128,7 @@ class TrajectoryAction(Controller):
         return CancelResponse.ACCEPT if is_accepted else CancelResponse.REJECT
 
     def _result(self, command: Command) -> Fields:
-        code = -4 if "tolerance" in command.reason else -1 if "preempt" in command.reason else 0
+        code = -4 if command.status == Status.ABORTED else -1 if "preempt" in command.reason else 0
         return {"error_code": code, "error_string": command.reason}
 
     def _start(self, request: Any) -> Command | None:

@@ -74,10 +74,11 @@ class TrajectoryController:
 
     def cancel(self, joints: np.ndarray) -> None:
         if self.accepts_cancel and self.is_moving:
-            self.abort(joints, "canceled")
+            self._end(Status.ENDED, "canceled")
+            self._hold(joints)
 
     def abort(self, joints: np.ndarray, reason: str) -> None:
-        self._end(Status.ENDED, reason)
+        self._end(Status.ABORTED, reason)
         self._hold(joints)
 
     def update(
@@ -105,7 +106,7 @@ class TrajectoryController:
             if error < self._hardware.goal_tolerance:
                 goal.outcome = (Status.SUCCEEDED, "")
         elif error > self._hardware.path_tolerance:
-            goal.outcome = (Status.ENDED, "Aborted due to path tolerance violation")
+            goal.outcome = (Status.ABORTED, "Aborted due to path tolerance violation")
             self._hold(joints)
 
     def _hold(self, joints: np.ndarray) -> None:

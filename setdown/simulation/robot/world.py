@@ -222,7 +222,7 @@ class World:
         middle."""
         found = []
         for geom in np.flatnonzero(np.isin(self.model.geom_group, list(PAINTS))):
-            mesh, half_height = _mesh(self.model, geom)
+            mesh, half_height = _mesh(self.model, int(geom))
             found.append((int(geom), mesh, rigid(translation=(0.0, 0.0, -half_height))))
         return found
 

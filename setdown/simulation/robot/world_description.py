@@ -104,7 +104,7 @@ def _parked(description: RobotDescription, tool_in_object: tuple[float, ...]) ->
     chain = model_of(description).chain
     tool = np.reshape(tool_in_object, (4, 4))
     body = CollisionModel(robot, chain, {})
-    found = []
+    found: list[tuple[float, float, float, np.ndarray]] = []
     for wider, further, seed in product(WIDER, FURTHER, range(40)):
         if found and seed == 0 and min(one[0] for one in found) <= EDGE_DISTANCES[0]:
             break

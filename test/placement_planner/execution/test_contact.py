@@ -93,7 +93,9 @@ def test_slow_noise_is_neither_the_table_nor_an_obstacle(seed):
     )
     cell = hovering(drives=drives, seed=seed)
     forces = {}
-    outcome = cell.place(enter=lambda phase: forces.update({phase: cell.world.contact_force}), **BLIND)
+    outcome = cell.place(
+        enter=lambda phase: forces.update({phase: cell.world.contact_force}), **BLIND
+    )
     assert outcome.code == Code.NONE, outcome.message
     assert cell.stands and forces[Phase.RELEASE] > 1 and cell.world.peak_force < 15
 
@@ -164,6 +166,6 @@ def test_one_reading_in_the_middle_of_a_batch_counts():
     cell = Desk(hardware="ur")
 
     def spike():
-        cell.arm.observers.append(lambda: cell.drives.wrenches[1][2].fill(25.0))
+        cell.arm.observers.append(lambda: cell.drives.wrenches[1][2].fill(30.0))
 
     assert cell.place(enter=cell.at(Phase.APPROACH, spike)).code == Code.FORCE_LIMIT

@@ -126,7 +126,9 @@ def test_backing_out_is_checked_like_any_motion(blocker):
     joints = cell.world.joints
     options = {"scan": cell.scan(desk(block(0.42, 0.1, (0.05, 0.05, 0.01), z=0.17)))}
     if blocker == "keep_out":
-        motion = replace(cell.robot_model.settings.motion, keep_out=("0.4 0.08 0.28 0.44 0.12 0.29",))
+        motion = replace(
+            cell.robot_model.settings.motion, keep_out=("0.4 0.08 0.28 0.44 0.12 0.29",)
+        )
         cell.robot_model.settings = replace(cell.robot_model.settings, motion=motion)
         options = {}
     outcome = cell.place(**options)

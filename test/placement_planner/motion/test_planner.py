@@ -97,7 +97,9 @@ def test_the_robot_may_touch_itself_only_where_the_srdf_allows():
     links = [*cell.robot_model.robot.links, HELD]
     rules = "".join(f'<disable_collisions link1="{a}" link2="{b}"/>' for a in links for b in links)
     lenient = Robot(cell.world.stage.description.urdf, f"<robot>{rules}</robot>")
-    assert not CollisionModel(lenient, chain, cell.arm.joints().positions, cell.held).touching(folded)
+    assert not CollisionModel(lenient, chain, cell.arm.joints().positions, cell.held).touching(
+        folded
+    )
 
 
 def test_the_object_crosses_the_table_above_a_glass_that_the_scan_does_not_show():

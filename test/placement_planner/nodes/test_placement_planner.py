@@ -72,6 +72,18 @@ def test_two_objects_in_a_row_get_two_spots_even_with_no_new_scan(ros):
     assert cell.world.pose_of("thing0")[2, 2] > 0.999
 
 
+def test_the_last_spot_is_free_again_once_it_is_seen_empty(ros):
+    cell = Cell(ros, planner=True)
+    cell.succeeds(request=near(0.42, 0.1, 0.02))
+    cell.world.put_thing(rigid(translation=(-2.0, 0.0, 0.0)))
+    with cell.robot.lock:
+        cell.robot.drives.hand_over(1)
+    cell.idle(0.1)
+    assert cell.place(request=near(0.42, 0.1, 0.02), dry_run=True).error_code == Code.NO_SPOT
+    cell.show()
+    assert cell.place(request=near(0.42, 0.1, 0.02), dry_run=True).success
+
+
 def test_the_spot_that_the_stopped_arm_hides_is_still_offered(ros):
     cell = Cell(ros, planner=True)
     cell.send(request=near(0.42, 0.1, 0.02))
