@@ -23,7 +23,7 @@ from placement_planner.nodes.scans import Scans, StampedObservation
 from placement_planner.nodes.sensors import Sensors
 
 POLL_PERIOD = 0.008
-MOUNT_PERIOD = 0.05
+MOUNT_PERIOD = 0.1
 """Seconds for which the pose of a wrench's frame is used, unless the URDF fixes it to the hand."""
 
 

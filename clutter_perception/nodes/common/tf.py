@@ -40,9 +40,9 @@ Links = Mapping[tuple[str, str], np.ndarray]
 KEEP_SECONDS = 30
 DEPTH, POLL_PERIOD = 400, 0.1
 """So many messages of /tf may wait, and they are read at least every so many seconds."""
-FINEST_NS = 9_000_000
-"""A link's transforms are kept this far apart. Decoding those of a 500 Hz arm costs a tenth of a
-core, and interpolation gives the same."""
+FAST_NS, THINNED_NS = 4_500_000, 25_000_000
+"""Of transforms that come quicker than the first, only one in the second is decoded. All of a
+500 Hz arm's would cost a fifth of a core, and interpolation gives the same."""
 RETRY = 0.005
 
 
@@ -67,7 +67,8 @@ class Transforms:
         self._node = node
         self._buffer = RestartingBuffer()
         self._lock = Lock()
-        self._kept_ns: dict[bytes, int] = {}
+        self._stamps: dict[bytes, tuple[int, int]] = {}
+        """For each kind of message, those of the last that was decoded and of the last of all."""
         self._newest: dict[bytes, bytes] = {}
         """For each kind of message, the last if it was too soon after the one before to be kept."""
         self._moving = node.create_subscription(
@@ -91,10 +92,12 @@ class Transforms:
         with self._lock:
             for data in take_all(self._moving):
                 kind, stamp_ns = _glance(data)
-                if 0 <= stamp_ns - self._kept_ns.get(kind, -FINEST_NS) < FINEST_NS:
+                kept_ns, last_ns = self._stamps.get(kind, (0, 0))
+                if 0 < stamp_ns - last_ns < FAST_NS and stamp_ns - kept_ns < THINNED_NS:
+                    self._stamps[kind] = (kept_ns, stamp_ns)
                     self._newest[kind] = data
                 else:
-                    self._kept_ns[kind] = stamp_ns
+                    self._stamps[kind] = (stamp_ns, stamp_ns)
                     self._newest.pop(kind, None)
                     self._decode(data)
             while with_newest and self._newest:
