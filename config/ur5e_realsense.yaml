@@ -26,9 +26,7 @@
     tool_frame: grasp_link
     trajectory_action: /scaled_joint_trajectory_controller/follow_joint_trajectory
     gripper_action: /robotiq_gripper_controller/gripper_cmd
-    # Slow for the first trials, and above the noise of the built-in wrist sensor.
+    # Slow for the first trials. Measure your arm's stiffness: this is a cautious guess.
+    arm_stiffness: 30000.0
     speed_share: 0.15
     tool_speed: 0.15
-    touch_speed: 0.002
-    touch_force: 5.0
-    force_limit: 25.0

@@ -7,6 +7,7 @@ import numpy as np
 from clutter_perception.geometry import inverse, rigid, transform_points
 from clutter_perception.robot.description import Positions
 from clutter_perception.robot.self_filter import on_robot
+from clutter_perception.segmentation import Label
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.scan import SegmentedScan
@@ -60,21 +61,23 @@ def measured(robot_model: RobotModel, held: HeldObject, scan: SegmentedScan) -> 
     """
     pose = robot_model.tool_pose(scan.positions) @ held.grasp
     height = held.request.height
-    points, _ = scan.readings()
+    if not scan.segmentation.surfaces:
+        return held
+    surface = scan.segmentation.surfaces[0].transform_surface_to_cloud
+    to_table = inverse(scan.transform_cloud_to_base @ surface)
+    points, labels = scan.readings()
+    bare = transform_points(to_table, points[labels == Label.SURFACE][::10])
+    noise = 1.5 * float(np.median(np.abs(bare[:, 2]))) if len(bare) else 0.0
     local = transform_points(inverse(pose), points)
     is_in_column = held.beside(local) < BESIDE
     is_near = np.abs(local[:, 2] - height / 2) < height / 2 + LONGEST_EXCESS + BREAK
     near = np.flatnonzero(is_in_column & is_near)
     is_robot = on_robot(points[near], scan.origin, robot_model.spheres(scan.positions))
     heights = local[near[~is_robot], 2]
-    below = _excess(-heights)
-    above = _excess(heights - height)
-    if scan.segmentation.surfaces:
-        table = (
-            scan.transform_cloud_to_base @ scan.segmentation.surfaces[0].transform_surface_to_cloud
-        )
-        clearance = (inverse(table) @ pose)[2, 3] - below
-        below = 0.0 if abs(clearance) < BREAK else below  # What stands there is not held.
+    above = _excess(heights - height, noise)
+    below = _excess(-heights, noise)
+    if abs((to_table @ pose)[2, 3] - below) < BREAK:  # What stands on the table is not held.
+        below = 0.0
     if not below and not above:
         return held
     request = replace(held.request, height=height + above + (below if above else 0.0))
@@ -82,15 +85,19 @@ def measured(robot_model: RobotModel, held: HeldObject, scan: SegmentedScan) -> 
     return replace(held, request=request, transform_object_to_tool=grasp)
 
 
-def _excess(beyond: np.ndarray) -> float:
+def _excess(beyond: np.ndarray, noise: float) -> float:
     """How far an unbroken run of readings goes past one end of the object, if it ends in the air.
 
     Args:
         beyond: Each reading's metres past that end.
+        noise: The readings' standard deviation, in metres.
     """
     run = np.append(0.0, np.sort(beyond[beyond > 0]))
     breaks = np.flatnonzero(np.diff(run) > BREAK)
     run = run[: breaks[0] + 1] if len(breaks) else run
-    if np.count_nonzero(run > LEAST_EXCESS) < FEWEST_READINGS or run[-1] > LONGEST_EXCESS:
+    if (
+        np.count_nonzero(run > LEAST_EXCESS + 2 * noise) < FEWEST_READINGS
+        or run[-1] > LONGEST_EXCESS
+    ):
         return 0.0
-    return float(np.quantile(run, 0.97))
+    return float(np.quantile(run, 0.97)) - noise

@@ -127,7 +127,8 @@ class MotionExecutor:
         if self._command is None or self._command.status == Status.SUCCEEDED:
             return True
         with suppress(Exception):  # The goal's own fault is the one to report.
-            self.safety.arm.cancel()
+            if self._command.status != Status.ENDED:  # Else the arm may be another client's by now.
+                self.safety.arm.cancel()
             return self._confirm_stop(self._command)
         return False
 

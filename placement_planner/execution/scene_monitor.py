@@ -16,6 +16,8 @@ from placement_planner.motion.voxel_map import enters_boxes
 
 STAMP_ERROR = 0.05
 """Seconds by which a scan's stamp may miss the moment that it shows."""
+CHECK_PERIOD = 0.1
+"""The least seconds between two checks. One of a 640 x 480 scan takes about 20 ms."""
 SCAN_WAIT = 2.0
 """Seconds that the object, once on the table, waits for a sensor that is at least that quick."""
 SLOWEST_AGING = 0.2
@@ -98,7 +100,8 @@ class SceneMonitor:
             self._checking = None
             self._checked = self._last
             self._seen_clear = self._last if is_clear else self._seen_clear
-        if self.evidence is not None and self._checking is None:
+        is_due = self._checking is None and self.arm.now() - self._taken_at >= CHECK_PERIOD
+        if self.evidence is not None and is_due:
             before = self._last
             if (scan := self.newer_scan()) is not None:
                 self._start_check(scan, before)

@@ -202,7 +202,10 @@ class Placement:
             raise Fault(Code.GRIPPER_FAULT, "the gripper has not finished its last command")
         last = None if self._before is None else self._before.holder
         if last == Holder.UNKNOWN:
-            raise Fault(Code.NOT_HOLDING, "the gripper was told to open, and has not gripped since")
+            raise Fault(
+                Code.NOT_HOLDING,
+                "the gripper may still be told to open; grip anew, and lift the object",
+            )
         has_let_go = last == Holder.TABLE
         if has_let_go or not EMPTY_GAP < gap < self.robot_model.hand.gaps[-1] - EMPTY_GAP / 2:
             self.outcome.holder = Holder.NOBODY

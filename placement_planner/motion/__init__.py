@@ -1,1 +1,1 @@
-"""Solving and checking the arm's whole way before it moves."""
+"""Solving and checking the arm's whole motion before it moves."""

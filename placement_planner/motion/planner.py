@@ -213,7 +213,7 @@ class MotionPlanner:
             if self.settings.workspace
             else "; no workspace is declared, so only space that was seen is free"
         )
-        glass = "; glass may stand in the way (see max_risk)" if self._met_glass else ""
+        glass = "; glass may stand in the path (see max_risk)" if self._met_glass else ""
         return Fault(Code.UNREACHABLE, f"{what}: {reasons}{glass}{hint}")
 
     def _back_out(self, start: np.ndarray, spot: np.ndarray) -> np.ndarray:

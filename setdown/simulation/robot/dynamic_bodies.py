@@ -12,7 +12,7 @@ from setdown.simulation.scene import Body
 
 MOST_VERTICES = 3000
 MOST_PARTS = 40
-CABLE_PIECE = 0.04
+CABLE_STRETCH = 0.04
 """Metres."""
 
 
@@ -27,7 +27,7 @@ class DynamicBody:
 
     @classmethod
     def of(cls, body: Body) -> "DynamicBody":
-        parts = _stretches(body) if body.name == "cable" else _connected_pieces(body)
+        parts = _stretches(body) if body.name == "cable" else _connected_parts(body)
         return cls(parts, body.mass, body.name in LIMP)
 
 
@@ -35,7 +35,7 @@ def _stretches(cable: Body) -> list[np.ndarray]:
     """One hull would make the bare table inside a loop solid."""
     corners = cable.vertices[cable.mesh.triangles]
     squares = np.unique(
-        np.floor(corners.mean(axis=1)[:, :2] / CABLE_PIECE), axis=0, return_inverse=True
+        np.floor(corners.mean(axis=1)[:, :2] / CABLE_STRETCH), axis=0, return_inverse=True
     )[1].ravel()
     return [
         np.unique(corners[squares == square].reshape(-1, 3), axis=0)
@@ -43,7 +43,7 @@ def _stretches(cable: Body) -> list[np.ndarray]:
     ]
 
 
-def _connected_pieces(body: Body) -> list[np.ndarray]:
+def _connected_parts(body: Body) -> list[np.ndarray]:
     """One hull would make the air before a laptop's screen solid."""
     if len(body.vertices) > MOST_VERTICES:
         return [body.hull()]
@@ -53,8 +53,8 @@ def _connected_pieces(body: Body) -> list[np.ndarray]:
         (np.ones(corners.size), (corners.ravel(), np.roll(corners, 1, axis=1).ravel())),
         (len(places),) * 2,
     )
-    count, pieces = connected_components(edges, directed=False)
-    parts = [places[pieces == piece] for piece in range(count)]
+    count, components = connected_components(edges, directed=False)
+    parts = [places[components == one] for one in range(count)]
     return (
         [body.hull()]
         if count == 1 or count > MOST_PARTS

@@ -113,16 +113,13 @@ class Trial:
         frame = replace(
             cut_out(seen.frame, robot_spheres(robot, poses)), stamp_ns=round(arm.now() * 1e9)
         )
-        scan = SegmentedScan(frame, self.setup.segmenter.segment(frame), to_base, positions)
-        return scan.without(
-            self.thing.held.spheres(
-                self.setup.robot_model.chain.tool_pose(arm.world.joints) @ self.thing.grasp
-            )
-        )
+        return SegmentedScan(frame, self.setup.segmenter.segment(frame), to_base, positions)
 
     def run(self, policy: str) -> dict[str, Any]:
         """The record of one policy. All but `code` and `message` is read from the physics."""
-        spots, reason = self._spots(self.scan, PlannerSettings(policy=policy))
+        held = self.thing.held
+        in_hand = held.spheres(self.setup.robot_model.tool_pose(self.scan.positions) @ held.grasp)
+        spots, reason = self._spots(self.scan.without(in_hand), PlannerSettings(policy=policy))
         if not spots:
             return {"attempted": False, "code": Code.NO_SPOT.name, "message": reason}
         arm = self.new_arm()

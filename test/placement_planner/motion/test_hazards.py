@@ -67,7 +67,7 @@ def test_a_spot_beside_glass_is_refused_and_the_next_is_taken(scan):
     parked = stage_at(desk(), start=None)
     assert Desk(stage=parked, max_risk=1.0).place(beside, scan=scan, dry_run=True).code == Code.NONE
     refused = Desk(stage=parked).place(beside, scan=scan, dry_run=True)
-    assert refused.code == Code.UNREACHABLE and "glass may stand in the way" in refused.message
+    assert refused.code == Code.UNREACHABLE and "glass may stand in the path" in refused.message
     outcome = Desk(stage=parked, max_risk=1.0).place(beside, apart, scan=scan, dry_run=True)
     assert np.allclose(outcome.pose[:3, 3], apart.pose[:3, 3])
 
