@@ -218,25 +218,31 @@
     speed_share: 0.4
     # radians a second squared, for any joint (0.1 to 30)
     joint_acceleration: 3.0
-    # metres a second, for the tool in free space (0.01 to 2)
+    # the most metres a second of the tool in free space; stopping within 3 cm allows 0.22 (0.01 to 2)
     tool_speed: 0.35
     # radians that the object may lean while it is carried (0.05 to 3.15)
     max_tilt: 0.45
-    # metres a second, from the hover to near the surface; lower it for a stiffer arm (0.001 to 0.2)
+    # the most metres a second from the hover to near the surface (0.001 to 0.2)
     descent_speed: 0.01
-    # metres a second near the surface; lower it for a stiffer arm (0.0002 to 0.05)
+    # the most metres a second near the surface (0.0002 to 0.05)
     touch_speed: 0.004
+    # newton metres a radian, of the stiffest joint; it slows the descent where the arm is stiff (50 to 1e+06)
+    arm_stiffness: 14000.0
+    # seconds from a force on the wrist to the arm standing still (0.01 to 1)
+    stop_delay: 0.07
     # metres that the table may be higher or lower than expected (0.002 to 0.1)
     touch_window: 0.02
-    # newtons with which the table must push back before the hand opens (0.2 to 30)
+    # metres above the expected table from which a touch counts only after another look (0.001 to 0.1)
+    height_tolerance: 0.011
+    # newtons a metre; what gives way more easily is not the table (500 to 50000)
+    table_stiffness: 5000.0
+    # the least newtons with which the table must push back; a noisy sensor raises it (0.2 to 30)
     touch_force: 2.0
-    # seconds over which the grip fades before the fingers open (0 to 10)
-    easing_time: 1.6
     # newtons at the wrist that stop the arm in any phase (1 to 200)
     force_limit: 15.0
-    # 1 if the sensor reports the force on the hand, -1 if that by the hand; 0 accepts both (-1, 0, 1)
+    # 1 if the sensor reports the force on the hand, -1 if that by the hand; 0: learn it (-1, 0, 1)
     wrench_sign: 0
-    # newtons a second by which the tare follows the sensor's bias (0 to 5)
+    # the most newtons a second by which the sensor's bias is taken to drift (0 to 5)
     wrench_drift: 0.5
     # seconds after which the wrench or the joint states are stale (0.02 to 2)
     sensor_timeout: 0.15
@@ -263,17 +269,23 @@
     gripper_kind: "ParallelGripperCommand"
     # seconds between the depth camera's clouds; 0: none (0 to 600)
     scan_period: 2.0
-    # how the wrist sensor fails (none, silent, late, frozen, nan)
-    wrench_fault: "none"
+    # how the controllers, the gripper and the wrist sensor behave (own, ur, franka)
+    hardware: "own"
     # seconds from a command to the motion (0 to 1)
     command_delay: 0.02
+    # the pace at which trajectories run; 0: paused (0 to 1)
+    speed_slider: 1.0
     # newtons of noise on each axis of each reading (0 to 5)
     wrench_noise: 0.2
+    # seconds over which that noise is correlated (0 to 1)
+    noise_memory: 0.0
     # newtons that the sensor adds, in a random direction (0 to 100)
     wrench_bias: 4.0
     # newtons a second by which the bias changes (0 to 5)
     bias_drift: 0.1
-    # report the force by the hand, not that on it
+    # report the force with the opposite sign
     wrench_reversed: false
+    # how the wrist sensor fails (none, silent, late, frozen, nan)
+    wrench_fault: "none"
     # the gripper ignores its commands
     gripper_stuck: false

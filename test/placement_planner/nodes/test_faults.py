@@ -125,7 +125,7 @@ def test_a_controller_that_rejects_then_aborts_then_disappears(ros):
     controller.is_active = True
 
     cell.send()
-    cell.reach(Phase.APPROACH, 0.3)
+    cell.reach(Phase.APPROACH, 0.05)
     cell.lockstep.run_until(lambda: controller.is_moving, 1, "a segment")
     controller.abort(cell.world.joints, "path tolerance")
     assert "path tolerance" in cell.fails(Code.CONTROLLER_FAULT).error_msg
