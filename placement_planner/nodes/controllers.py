@@ -79,13 +79,15 @@ class GoalSender:
 
     def cancel(self) -> None:
         """Of every goal, since the last may not have replaced the one before it yet."""
-        self._asked = self._cancel.call_async(self._types.CancelGoalService.Request())
+        if self._cancel.service_is_ready():
+            self._asked = self._cancel.call_async(self._types.CancelGoalService.Request())
 
     def check(self) -> None:
         """Notes a controller that has disappeared with a goal."""
         command = self.command
         if command is not None and command.is_outstanding and not self._send.service_is_ready():
             command.status = Status.LOST
+            self._asked = None
 
     def _on_answer(self, command: Command, goal_id: Fields, answer: Future) -> None:
         command.status = Status.RUNNING if answer.result().accepted else Status.REJECTED

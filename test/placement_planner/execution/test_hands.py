@@ -46,7 +46,7 @@ def test_a_robotiq_closes_along_x_and_the_box_is_set_down_as_it_was_planned(data
     arm = (data / "robots" / "ur5e_robotiq.urdf", "base_link", "grasp_link")
     box = fitted(BOX, model_of(description_of(arm)))
     box = replace(
-        box, grasp_height=0.035, pitch=np.radians(60), mount=rigid(box.mount[:3, :3]), setback=0.0
+        box, grasp_height=0.035, pitch=np.radians(35), mount=rigid(box.mount[:3, :3]), setback=0.0
     )
     cell = Desk(stage=stage_at(desk(), [box], arm=arm), hardware="ur")
     outcome = cell.place(
