@@ -156,10 +156,11 @@ class SceneMonitor:
             raise Fault(Code.WAY_BLOCKED, "a keep_out box has been set in the arm's path")
 
     def _start_check(self, scan: SegmentedScan, before: float) -> None:
-        """A picture shows one moment. A sweep is stamped at its middle, and may reach halfway to
-        the scan `before`."""
+        """A picture shows one moment. A sweep is stamped at its middle: it began after the stamp
+        of the scan `before`, and has ended by now."""
         self._taken_at = self.arm.now()
-        span = STAMP_ERROR if scan.frame.is_organised else (scan.stamp - before) / 2 + STAMP_ERROR
+        half_sweep = min(scan.stamp - before, self._taken_at - scan.stamp)
+        span = STAMP_ERROR + (0.0 if scan.frame.is_organised else half_sweep)
         whole = self.robot_model.spheres(scan.positions)
         self._checking = self.arm.in_background(
             partial(

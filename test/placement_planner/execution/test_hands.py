@@ -19,7 +19,7 @@ from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.world_description import model_of
 
 YAWS = tuple(np.radians(range(-90, 90, 30)))
-BOX = replace(PILL_BOTTLE, parts=((Footprint(0.055, 0.04), 0.07),))
+BOX = replace(PILL_BOTTLE, parts=((Footprint(0.04, 0.05), 0.064),))
 
 
 def test_a_hand_that_queues_gets_one_command():
@@ -46,11 +46,11 @@ def test_a_robotiq_closes_along_x_and_the_box_is_set_down_as_it_was_planned(data
     arm = (data / "robots" / "ur5e_robotiq.urdf", "base_link", "grasp_link")
     box = fitted(BOX, model_of(description_of(arm)))
     box = replace(
-        box, grasp_height=0.035, pitch=np.radians(35), mount=rigid(box.mount[:3, :3]), setback=0.0
+        box, grasp_height=0.032, pitch=np.radians(35), mount=rigid(box.mount[:3, :3]), setback=0.0
     )
     cell = Desk(stage=stage_at(desk(), [box], arm=arm), hardware="ur")
     outcome = cell.place(
-        spot(0.5, 0.1, YAWS), held=HeldObject(PlacementRequest(box.footprint, 0.07))
+        spot(0.5, 0.1, YAWS), held=HeldObject(PlacementRequest(box.footprint, 0.064))
     )
     assert cell.stands, outcome.message
     assert abs(outcome.pose[:3, 0] @ cell.world.thing_pose[:3, 0]) > 0.99
