@@ -16,7 +16,7 @@ SLIP = 0.003
 """Metres by which the fingers move when the object is gone."""
 FINGER_PATIENCE, LIMB_PATIENCE = 2.0, 10.0
 """In units of `sensor_timeout`: the fingers and the robot's other joints often report slowly."""
-TRAIL_PERIOD = 0.05
+TRAIL_PERIOD = 0.025
 
 
 class SafetyMonitor:

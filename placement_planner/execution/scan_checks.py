@@ -18,7 +18,8 @@ from placement_planner.robot.held_object import HeldObject
 NEW_BY = 0.025
 """Metres from all that was known to be there, beyond which a reading is not noise."""
 NEAR_THE_PATH = 0.02
-FEWEST_VOXELS = 6
+FEWEST_VOXELS, CLUSTER = 6, 0.02
+"""A thing fills so many voxels within so many metres. Range noise is scattered."""
 FLAT_SHARE, FEWEST_READINGS = 0.3, 25
 """The spot is covered when this share of its readings is clutter, if there are so many."""
 PATCH, PATCHES = 0.02, 24
@@ -39,7 +40,7 @@ class RobotMask(NamedTuple):
 
     at_stamp: np.ndarray
     throughout: np.ndarray
-    """All that they passed through while the scan was being taken."""
+    """All that they passed through while the scan may have been under way."""
 
 
 def is_path_blocked(
@@ -55,8 +56,10 @@ def is_path_blocked(
     strangers = points[~on_robot(points, scan.origin, robot.throughout)]
     if len(strangers) < FEWEST_VOXELS:
         return False
-    near = cKDTree(strangers).query_ball_point(ahead[:, :3], ahead[:, 3] + NEAR_THE_PATH)
-    return len(set().union(*near)) >= FEWEST_VOXELS
+    tree = cKDTree(strangers)
+    near = list(set().union(*tree.query_ball_point(ahead[:, :3], ahead[:, 3] + NEAR_THE_PATH)))
+    company = tree.query_ball_point(strangers[near], CLUSTER, return_length=True)
+    return np.count_nonzero(company >= FEWEST_VOXELS) >= FEWEST_VOXELS
 
 
 class SpotWatch:
@@ -136,6 +139,10 @@ def _among(points: np.ndarray, spheres: np.ndarray) -> np.ndarray:
     """Which points are on the spheres themselves, and not just behind them."""
     found = np.zeros(len(points), bool)
     if len(points):
+        nearest = spheres[:, :3].clip(points.min(axis=0), points.max(axis=0))
+        spheres = spheres[
+            np.linalg.norm(nearest - spheres[:, :3], axis=1) < spheres[:, 3] + PADDING
+        ]
         near = cKDTree(points).query_ball_point(spheres[:, :3], spheres[:, 3] + PADDING)
         found[list(set().union(*near))] = True
     return found

@@ -13,11 +13,14 @@ from placement_planner.motion.rrt import densify
 from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.settings import read_boxes
 from placement_planner.motion.voxel_map import enters_boxes
+from placement_planner.robot.collision_model import OUTLINE_ERROR
 
 STAMP_ERROR = 0.05
 """Seconds by which a scan's stamp may miss the moment that it shows."""
 CHECK_PERIOD = 0.1
 """The least seconds between two checks. One of a 640 x 480 scan takes about 20 ms."""
+TRAIL_STEP = 0.02
+"""Radians between the configurations at which the arm is masked in a sweep."""
 SCAN_WAIT = 2.0
 """Seconds that the object, once on the table, waits for a sensor that is at least that quick."""
 SLOWEST_AGING = 0.2
@@ -156,11 +159,11 @@ class SceneMonitor:
             raise Fault(Code.WAY_BLOCKED, "a keep_out box has been set in the arm's path")
 
     def _start_check(self, scan: SegmentedScan, before: float) -> None:
-        """A picture shows one moment. A sweep is stamped at its middle: it began after the stamp
+        """Any scan may be a sweep, which is stamped at its middle: it began after the stamp
         of the scan `before`, and has ended by now."""
         self._taken_at = self.arm.now()
         half_sweep = min(scan.stamp - before, self._taken_at - scan.stamp)
-        span = STAMP_ERROR + (0.0 if scan.frame.is_organised else half_sweep)
+        span = STAMP_ERROR + half_sweep
         whole = self.robot_model.spheres(scan.positions)
         self._checking = self.arm.in_background(
             partial(
@@ -193,12 +196,16 @@ class SceneMonitor:
         standing = self._standing
         still = [whole] if standing is None else [whole, job.held.spheres(standing)]
 
-        def covering(configurations: np.ndarray) -> np.ndarray:
-            # A late scan may still show the object in the hand, so it is always covered there.
-            distinct = np.unique(configurations.round(2), axis=0)
-            return np.vstack([*still, job.carrying.spheres(distinct).reshape(-1, 4)])
+        # A late scan may still show the object in the hand.
+        bodies = [job.carrying] if standing is None else [job.carrying, job.opened]
 
-        robot = RobotMask(covering(at_stamp), covering(throughout))
+        exact = [body.spheres(at_stamp).reshape(-1, 4) for body in bodies]
+        distinct = throughout[np.unique(np.round(throughout / TRAIL_STEP), True, axis=0)[1]]
+        swept = np.vstack(
+            [body.spheres(distinct)[:, body.outline].reshape(-1, 4) for body in bodies]
+        )
+        swept[:, 3] += OUTLINE_ERROR
+        robot = RobotMask(np.vstack([*still, *exact]), np.vstack([*still, swept]))
         spheres = self._body.spheres(ahead).reshape(-1, 4)
         if is_path_blocked(scan, job.voxel_map, robot, spheres):
             raise Fault(
