@@ -6,6 +6,9 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from clutter_perception.geometry import basis_about, inverse, rigid, transform_points
+from clutter_perception.robot.collision import coal
+from placement_planner.robot.gripper import fingertips
 from setdown.simulation.robot.description import SENSOR
 from setdown.simulation.robot.dynamic_bodies import DynamicBody
 from setdown.simulation.robot.objects import SimulatedObject
@@ -18,6 +21,7 @@ THICKENING = np.array([[0.0, 0.0, 0.0], [0.0002, 0.0001, 0.0003]])
 """Shifts that give a sheet the volume that MuJoCo asks of it."""
 GRIP_FORCE, GRIP_STIFFNESS, GRIP_SPEED = 25.0, 7500.0, 0.2
 """Newtons on each finger, newtons for each metre of the gap, and its metres a second."""
+PAD_THICKNESS = 0.003
 STUD_RADIUS = 0.004
 STUD_HEIGHT = 0.0003
 ROBOT_GROUP = 1
@@ -133,8 +137,56 @@ def _fit_hand(spec: mujoco.MjSpec, stage: WorldDescription) -> None:
                 type=mujoco.mjtEq.mjEQ_JOINT, name1=name, name2=hand.joint, **HARD
             )
             coupling.data[:5] = (offset, multiplier, 0, 0, 0)
-    if not stage.description.has_own_hand:
+    if stage.description.has_own_hand:
+        _add_pads(spec, stage)
+    else:
         _add_studs(spec)
+
+
+def _add_pads(spec: mujoco.MjSpec, stage: WorldDescription) -> None:
+    """Gives a robot's own fingertips the studs of `_add_studs`, on a truly flat pad. A decimated
+    mesh is not flat, and a bottle creeps down between two of them."""
+    robot_model = model_of(stage.description)
+    robot = robot_model.robot
+    hand = robot_model.hand
+    positions = {hand.joint: float(hand.positions.mean())}
+    tips = fingertips(robot, robot_model.chain, positions, 2)
+    poses = robot.link_poses(positions)
+    outward = np.array([0.0, 0.0, 1.0])
+    for index, middle in tips.items():
+        shape = robot.shapes.geometryObjects[index]
+        link = robot.model.frames[shape.parentFrame].name
+        inward = -np.sign((middle - np.mean(list(tips.values()), axis=0)) @ hand.closing_axis)
+        axes = basis_about(outward, np.cross(inward * hand.closing_axis, outward))
+        pad_to_root = poses[stage.description.tool] @ rigid(axes)
+        shape_to_root = (robot.data.oMi[shape.parentJoint] * shape.placement).homogeneous
+        corners = transform_points(inverse(pad_to_root) @ shape_to_root, _corners(shape.geometry))
+        face = corners[corners[:, 1] > corners[:, 1].max() - PAD_THICKNESS / 2]
+        half = np.ptp(face, axis=0) / 2
+        centre = face.min(axis=0) + half
+        centre[1] = face[:, 1].max() + STUD_HEIGHT / 2 - PAD_THICKNESS / 2
+        to_link = inverse(poses[link]) @ pad_to_root @ rigid(translation=centre)
+        grip = {"condim": 4, "friction": (1.0, 0.01, 0.0001), "mass": 0.0, **ROBOT_BITS, **HARD}
+        spec.body(link).add_geom(
+            type=mujoco.mjtGeom.mjGEOM_BOX,
+            size=(half[0], PAD_THICKNESS / 2, half[2]),
+            pos=to_link[:3, 3],
+            quat=quaternion(to_link),
+            **grip,
+        )
+        for x, z in product((-0.006, 0.006), (half[2] - 0.004, half[2] - 0.016)):
+            place = np.array([x, PAD_THICKNESS / 2 + STUD_HEIGHT / 2 - STUD_RADIUS, z])
+            spec.body(link).add_geom(
+                size=(STUD_RADIUS, 0, 0), pos=transform_points(to_link, place), **grip
+            )
+
+
+def _corners(solid: coal.CollisionGeometry) -> np.ndarray:
+    """A mesh's vertices, or those of the box around another shape."""
+    if isinstance(solid, coal.BVHModelBase):
+        return np.array(solid.vertices())
+    solid.computeLocalAABB()
+    return np.array(list(product(*zip(solid.aabb_local.min_, solid.aabb_local.max_, strict=True))))
 
 
 def _add_intruder(spec: mujoco.MjSpec, intruder: Intruder, thing: SimulatedObject) -> None:
