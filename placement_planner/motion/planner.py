@@ -93,6 +93,8 @@ class MotionPlanner:
         hover = self.settings.hover_height
         lower = {max(share * carry - hover, 0.0) for share in CARRY_SHARES}
         self._rises = sorted(lower, reverse=True) + [carry + more for more in CLIMBS]
+        first_axis = self.chain.offsets[0, :3, :3] @ self.chain.twists[0, 3:]
+        self._has_turret = abs(first_axis @ unit(voxel_map.transform_voxel_to_base[:3, 2])) > 0.99
         self._searches = SEARCHES
         self._hazards = hazards
         self._most_glass = np.inf
@@ -388,6 +390,8 @@ class MotionPlanner:
         self, body: CollisionModel, configurations: np.ndarray, object_lift: float = 0.0
     ) -> bool:
         lifts = np.where(np.arange(len(body.owners)) < body.own_count, ARM_LIFT, object_lift)
+        if self._has_turret:  # It keeps its height, though a table's outline may take it in.
+            lifts[body.owners == 0] = -np.inf
         rows = np.atleast_2d(configurations)
         for spheres in map(body.spheres, (rows[:0:-6], rows)):  # A glance first.
             if self.voxel_map.is_blocked(spheres, lifts):

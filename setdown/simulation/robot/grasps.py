@@ -26,15 +26,15 @@ PITCHES = np.radians([35, 60])
 def fitted(thing: SimulatedObject, robot_model: RobotModel) -> SimulatedObject:
     """The object made narrow enough for a hand, in the first grasp that keeps it off the palm."""
     hand = robot_model.hand
-    scale = min((hand.gaps[-1] - SPARE_STROKE) / thing.width, 1.0)
-    parts = tuple(
-        (Footprint(scale * part.length, part.width and scale * part.width), height)
-        for part, height in thing.parts
-    )
-    thing = replace(thing, parts=parts)
-    for found in _grasps(thing, robot_model):
-        if hand.palm_distance(found.held) > PALM_ROOM and _clears_knuckles(found, robot_model):
-            return found
+    widest = min((hand.gaps[-1] - SPARE_STROKE) / thing.width, 1.0)
+    for scale in widest * np.linspace(1.0, 0.6, 5):
+        parts = tuple(
+            (Footprint(scale * part.length, part.width and scale * part.width), height)
+            for part, height in thing.parts
+        )
+        for found in _grasps(replace(thing, parts=parts), robot_model):
+            if hand.palm_distance(found.held) > PALM_ROOM and _clears_knuckles(found, robot_model):
+                return found
     raise InputError(f"the hand has no room for a {thing.kind} between its fingers")
 
 
@@ -46,6 +46,8 @@ def _grasps(thing: SimulatedObject, robot_model: RobotModel) -> Iterator[Simulat
     widest = int(np.argmax([part.diameter for part, _ in thing.parts]))
     for index in dict.fromkeys([widest, len(tops) - 1]):
         part, length = thing.parts[index]
+        if length < 3 * INTO_PADS and index != widest:
+            continue
         held = replace(thing, is_held_by_top=index != widest)
         ends = _finger_ends(robot_model, held.width)
         mount = rigid(rotation, (0.0, 0.0, ends - INTO_PADS))
