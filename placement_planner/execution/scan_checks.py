@@ -59,7 +59,7 @@ def is_path_blocked(
     tree = cKDTree(strangers)
     near = list(set().union(*tree.query_ball_point(ahead[:, :3], ahead[:, 3] + NEAR_THE_PATH)))
     company = tree.query_ball_point(strangers[near], CLUSTER, return_length=True)
-    return np.count_nonzero(company >= FEWEST_VOXELS) >= FEWEST_VOXELS
+    return bool(np.count_nonzero(company >= FEWEST_VOXELS) >= FEWEST_VOXELS)
 
 
 class SpotWatch:
