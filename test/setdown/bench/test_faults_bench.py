@@ -1,7 +1,5 @@
 import json
 
-import pytest
-
 from placement_planner.execution.force_estimator import ForceEstimator
 from placement_planner.execution.guarded_descent import Descent
 from setdown.cli.main import main
@@ -19,23 +17,13 @@ def test_a_short_run_is_safe_and_resumes(tmp_path):
     assert headline["trials"] == 3 and not any(headline[name] for name in names)
 
 
-@pytest.mark.parametrize(
-    ("fault", "owner", "name", "broken", "verdict"),
-    [
-        ("slow push", ForceEstimator, "size", lambda self, speed: 0.0, "over_limit"),
-        (
-            "none",
-            Descent,
-            "_lower",
-            lambda self, depth, speed: depth > 0.04,
-            "released_unsupported",
-        ),
-    ],
-)
-def test_the_benchmark_catches_a_server_that_is_unsafe(
-    monkeypatch, fault, owner, name, broken, verdict
-):
-    monkeypatch.setattr(owner, name, broken)
+def test_the_benchmark_catches_a_server_with_no_force_limit(monkeypatch):
+    monkeypatch.setattr(ForceEstimator, "size", lambda self, speed: 0.0)
+    assert any(FaultTrial(0, index, "slow push").run()["over_limit"] for index in range(8))
+
+
+def test_the_benchmark_catches_a_server_that_lets_go_in_the_air(monkeypatch):
+    monkeypatch.setattr(Descent, "_lower", lambda self, depth, speed: depth > 0.04)
     monkeypatch.setattr(Descent, "is_carried", lambda self: True)
     monkeypatch.setattr(Descent, "height", 0.0)
-    assert FaultTrial(0, 1, fault).run()[verdict]
+    assert FaultTrial(0, 1, "none").run()["released_unsupported"]
