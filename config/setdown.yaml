@@ -212,7 +212,7 @@
     hover_height: 0.05
     # metres over the spot at which the object crosses the table if it can, to clear glass that no scan shows (0 to 1)
     carry_height: 0.3
-    # the greatest chance, by a second look at the scan, of meeting glass or a faint thing; 1: any (0.02 to 1)
+    # the greatest chance, by the hazard map, of meeting glass or a faint thing; 1: any (0.02 to 1)
     max_risk: 0.2
     # share of each joint's speed limit that is used (0.01 to 1)
     speed_share: 0.4

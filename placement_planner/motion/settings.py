@@ -34,7 +34,7 @@ class MotionSettings(Settings):
     )
     max_risk: float = setting(
         0.2,
-        "the greatest chance, by a second look at the scan, of meeting glass or a faint thing; 1: any",
+        "the greatest chance, by the hazard map, of meeting glass or a faint thing; 1: any",
         0.02,
         1.0,
     )
