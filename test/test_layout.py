@@ -108,3 +108,8 @@ def imported_names(path):
     """The `a.b` of each `from a import b`, which may be a module."""
     nodes = [n for n in ast.walk(ast.parse(path.read_bytes())) if isinstance(n, ast.ImportFrom)]
     return [f"{node.module}.{alias.name}" for node in nodes for alias in node.names]
+
+
+def test_every_link_in_the_packages_leads_somewhere():
+    links = [path for name in PACKAGES for path in (ROOT / name).rglob("*") if path.is_symlink()]
+    assert links and all(link.exists() for link in links)

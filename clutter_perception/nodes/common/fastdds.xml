@@ -1,1 +1,1 @@
-../../config/fastdds.xml
+../../../config/fastdds.xml
