@@ -17,7 +17,8 @@ INPUTS = {
     "robot_description": "robot_description",
 }
 PARAMETERS = {
-    name: name for name in ("level_frame", "depth_transport", "color_transport", "use_color")
+    name: name
+    for name in ("level_frame", "depth_transport", "color_transport", "use_color", "geometry_only")
 }
 
 
@@ -40,6 +41,7 @@ def generate_launch_description():
             argument("depth_transport", "", "raw or compressedDepth."),
             argument("color_transport", "", "raw or compressed."),
             argument("use_color", "", "false, for depth images with no colour."),
+            argument("geometry_only", "", "true, for spots even with no usable colour."),
             argument("level_frame", "", "A TF frame whose z points up."),
             argument("objects", "", "An object library. Without one, no recognizer starts."),
             node("clutter_segmenter", INPUTS, PARAMETERS),

@@ -58,7 +58,8 @@ def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
         "objects": [name for name, _ in names],
         **_outcome(graph, answer, animation),
     }
-    report.notes += summary(result)
+    *names_line, said, report.outcome = summary(result)
+    report.notes += [said, *names_line]
     report.add_section("The placement", animation.html(frame, to_base, names))
     report.write(out / "report.html")
     write_json(out / "result.json", result)
@@ -112,7 +113,7 @@ def _look(
             frame, segmentation, replace(held.request, robot=base[:3, 3]), PlannerSettings()
         )
     result = describe(segmentation, plan, watch.timings_ms)
-    report.add(frame, segmentation, plan, result)
+    report.add(frame, segmentation, plan, result, robot=base[:3, 3])
     return report, result
 
 
