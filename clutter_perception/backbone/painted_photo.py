@@ -34,7 +34,9 @@ def with_photo(frame: Frame) -> Frame:
 def made_up_camera(frame: Frame, longest_side: int = LONGEST_SIDE) -> tuple[Camera, np.ndarray]:
     """An upright camera at the sensor that sees the cloud, and `transform_cloud_to_camera`."""
     transform = _aim(frame)
-    points = transform_points(transform, frame.points.reshape(-1, 3))
+    points = frame.points.reshape(-1, 3)
+    # No more are needed than the picture can have pixels.
+    points = transform_points(transform, points[:: 1 + 2 * (len(points) // (2 * longest_side**2))])
     return _fit_camera(points, longest_side), transform
 
 

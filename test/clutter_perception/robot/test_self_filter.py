@@ -14,7 +14,7 @@ def test_the_arm_is_cut_out_and_the_clutter_is_not():
     plain, truth = look_exactly(cell.scene, CAMERA, pose)
     frame, _ = look_exactly(cell.scene.with_bodies(cell.world.bodies()), CAMERA, pose)
     spheres = move_spheres(
-        inverse(pose) @ BASE, cell.robot_model.spheres(cell.arm.joints()[1], cell.held)
+        inverse(pose) @ BASE, cell.robot_model.spheres(cell.arm.joints().positions, cell.held)
     )
     is_cut, is_robot = (
         np.isnan(cut_out(frame, spheres).points[..., 0]),
