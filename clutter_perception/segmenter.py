@@ -24,7 +24,7 @@ from clutter_perception.frame import Frame
 from clutter_perception.paper.methods import METHODS, label_scan
 from clutter_perception.paper.model import PaperModel
 from clutter_perception.segmentation import NO_SURFACE, HazardMap, Label, Segmentation
-from clutter_perception.semantics import THING_CLASSES, Semantic
+from clutter_perception.semantics import Semantic
 from clutter_perception.settings import Settings, setting
 from clutter_perception.surfaces import PlaneDetection
 from clutter_perception.surfaces.evidence import WALL
@@ -129,7 +129,7 @@ class Segmenter:
             )
         is_wall = is_automatic and detection.doubt == WALL
         if not count or (is_wall and not _may_bear_objects(detection, chances)):
-            return _with_no_surface(frame, range_image, chances, detection.doubt or NO_SURFACE)
+            return _with_no_surface(frame, range_image, semantics, detection.doubt or NO_SURFACE)
 
         others = list(detection.surfaces)
         surface = others.pop(self._chosen)
@@ -184,13 +184,13 @@ def _may_bear_objects(detection: PlaneDetection, chances: np.ndarray | None) -> 
 
 
 def _with_no_surface(
-    frame: Frame, range_image: RangeImage, chances: np.ndarray | None, refusal: str
+    frame: Frame, range_image: RangeImage, semantics: SemanticMap | None, refusal: str
 ) -> Segmentation:
     """Nothing is bare. If the picture shows a top that the depth does not, such as a polished black
     one, the things that it shows are still clutter."""
     labels = np.zeros(frame.shape, np.uint8)
-    if chances is not None and _shows_a_top(chances):
-        is_thing = np.append(chances[..., THING_CLASSES].sum(axis=-1) > 0.5, False)
+    if semantics is not None and _shows_a_top(semantics.chances):
+        is_thing = np.append(semantics.is_thing, False)
         labels[is_thing[range_image.cell_of_point].reshape(frame.shape)] = Label.CLUTTER
         refusal = NO_DEPTH
     return Segmentation((), labels, np.zeros(frame.shape, np.float32), refusal)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from clutter_perception.classifier.semantic_head import as_image
-from clutter_perception.classifier.semantic_map import SemanticMap
+from clutter_perception.classifier.semantic_map import SemanticMap, class_chances, pixel_indices
 from clutter_perception.frame import Frame
 from clutter_perception.semantics import Semantic
 from clutter_perception.surfaces.range_image import RangeImage
@@ -84,8 +84,7 @@ def _picture_edges(image: np.ndarray, logits: np.ndarray) -> np.ndarray:
     """
     small = cv2.resize(image, None, fx=1 / SHRINK, fy=1 / SHRINK, interpolation=cv2.INTER_AREA)
     light = np.sqrt(small.astype(np.float32))
-    odds = np.exp(as_image(logits).clip(-30, 30))
-    standing = odds[..., Semantic.STANDING] / (odds @ np.ones(len(Semantic), np.float32))
+    standing = class_chances(as_image(logits))[..., Semantic.STANDING]
     standing = cv2.resize(standing, small.shape[1::-1])
     edges = []
     for dx in (1, 0):
@@ -101,8 +100,7 @@ def _depth_edges(
 ) -> np.ndarray:
     """(rows, columns, 2): 1 where the depth steps or bends, across and down the picture."""
     is_read = (range_image.counts > 0) & np.isfinite(coordinates[..., 0])
-    across, down = (coordinates[is_read] * shape[::-1]).astype(int).T
-    pixels = np.minimum(down, shape[0] - 1) * shape[1] + np.minimum(across, shape[1] - 1)
+    pixels = pixel_indices(coordinates[is_read], *shape)
     counts = np.bincount(pixels, minlength=shape[0] * shape[1]).reshape(shape)
     sums = np.bincount(pixels, 1 / range_image.ranges[is_read], counts.size).reshape(shape)
     nearness = (sums / np.maximum(counts, 1)).astype(np.float32)

@@ -26,6 +26,19 @@ def picture_coordinates(picture: Picture, range_image: RangeImage) -> np.ndarray
     return picture.locate(np.where(range_image.counts[..., None] > 0, range_image.points, guessed))
 
 
+def pixel_indices(coordinates: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """The flat index of each of some picture coordinates (n, 2), all in view, in an image of
+    `rows` and `columns` that spans the picture."""
+    across, down = (coordinates * (columns, rows)).astype(int).T
+    return np.minimum(down, rows - 1) * columns + np.minimum(across, columns - 1)
+
+
+def class_chances(logits: np.ndarray) -> np.ndarray:
+    """The probability of each `Semantic` class, for logits (..., classes)."""
+    odds = np.exp(logits.clip(-30, 30))
+    return odds / (odds @ np.ones((len(Semantic), 1), np.float32))
+
+
 @dataclass(frozen=True)
 class SemanticMap:
     tokens: np.ndarray
@@ -45,8 +58,7 @@ class SemanticMap:
     @cached_property
     def chances(self) -> np.ndarray:
         """(rows, columns, classes): the probability of each `Semantic` class."""
-        odds = np.exp(self.cell_logits.clip(-30, 30))
-        return odds / (odds @ np.ones((len(Semantic), 1), np.float32))
+        return class_chances(self.cell_logits)
 
     @property
     def is_thing(self) -> np.ndarray:
@@ -70,8 +82,7 @@ class SemanticMap:
         """
         rows, columns, _ = self.tokens.shape
         chosen = on_plane[::2, ::2] & np.isfinite(self.coordinates[::2, ::2, 0])
-        across, down = (self.coordinates[::2, ::2][chosen] * (columns, rows)).astype(int).T
-        patches = np.minimum(down, rows - 1) * columns + np.minimum(across, columns - 1)
+        patches = pixel_indices(self.coordinates[::2, ::2][chosen], rows, columns)
         chances = self.chances[::2, ::2][chosen]
         bare = chances[:, BARE_CLASSES].sum(axis=1)
         weights = np.bincount(patches, bare**4, rows * columns).astype(np.float32) + 1e-9

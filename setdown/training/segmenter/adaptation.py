@@ -14,6 +14,7 @@ from clutter_perception.classifier.features import input_features
 from clutter_perception.classifier.model import Layers, Model
 from clutter_perception.classifier.network import BARE, Network
 from clutter_perception.classifier.semantic_head import QUARTERS, class_logits, hidden_units
+from clutter_perception.classifier.semantic_map import pixel_indices
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.semantics import BARE_CLASSES, THING_CLASSES, Semantic
@@ -85,9 +86,10 @@ def _adapt_head(
         if example.tokens is not None and example.coordinates is not None:
             places = example.coordinates.reshape(-1, 2)[chosen]
             in_view = np.isfinite(places[:, 0])
-            last_patch = np.array(example.tokens.shape[1::-1]) - 1
-            across, down = np.minimum(places[in_view] * (last_patch + 1), last_patch).astype(int).T
-            inputs.append(hidden_units(head[0], example.tokens.astype(np.float32))[down, across])
+            rows, columns, _ = example.tokens.shape
+            units = hidden_units(head[0], example.tokens.astype(np.float32))
+            patches = pixel_indices(places[in_view], rows, columns)
+            inputs.append(units.reshape(rows * columns, -1)[patches])
             wanted.append(answer[in_view])
     if not inputs:
         return head
