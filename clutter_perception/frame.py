@@ -51,6 +51,9 @@ class Frame:
     it. None with a photo means that the cloud is that photo's own pixel grid."""
     stamp_ns: int = 0
     frame_id: str = ""
+    masks: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
+    """The (x, y, z, radius) of the spheres whose readings were cut out: the robot, and what it
+    holds. They hide what is behind them, which a hole in the depth does not."""
 
     def __post_init__(self) -> None:
         convert = partial(object.__setattr__, self)

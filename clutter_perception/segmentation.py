@@ -33,6 +33,8 @@ class Surface:
     area: float
     """Square metres of it that were seen."""
     is_floor: bool = False
+    is_object: bool = False
+    """It is the top or the floor of a thing, and a surface only because a request asked for it."""
 
     @property
     def normal(self) -> np.ndarray:
@@ -69,7 +71,7 @@ class HazardMap:
 
 @dataclass(frozen=True)
 class Segmentation:
-    """Labels in the frame's shape, for the first of `surfaces`. With no surface, all is
+    """Labels in the frame's shape, for the first `labelled` of `surfaces`. With no surface, all is
     background."""
 
     surfaces: tuple[Surface, ...]
@@ -82,3 +84,5 @@ class Segmentation:
     may."""
     hazards: HazardMap | None = None
     """None for a scan with no colour, and from the paper's methods."""
+    labelled: int = 1
+    """How many surfaces the labels refer to: all the boards of a cabinet, and else one."""

@@ -15,6 +15,7 @@ class Phase(IntEnum):
     RELEASE = 6
     WITHDRAW = 7
     VERIFY = 8
+    LOOK = 9
 
 
 class Code(IntEnum):

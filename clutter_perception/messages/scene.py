@@ -72,9 +72,12 @@ def scene_fields(frame: Frame, segmentation: Segmentation) -> Fields:
                 "pose": pose_fields(one.transform_surface_to_cloud),
                 "area": float(one.area),
                 "is_floor": bool(one.is_floor),
+                "is_object": one.is_object,
             }
             for one in segmentation.surfaces
         ],
+        "labelled": segmentation.labelled,
+        "masks": frame.masks.ravel(),
         "refusal": segmentation.refusal,
         "photo": [] if frame.photo is None else [photo_fields(frame)],
         "hazards": [] if segmentation.hazards is None else [_hazard_fields(segmentation.hazards)],
@@ -109,10 +112,18 @@ def read_scene(cloud: Any, scene: Any, with_color: bool = True) -> tuple[Frame, 
     frame = _with_level(read_cloud(cloud, with_color), scene)
     has_color = frame.colors is not None and frame.colors.max() > 0
     frame = replace(
-        frame, colors=frame.colors if has_color else None, origin=read_vector(scene.origin)
+        frame,
+        colors=frame.colors if has_color else None,
+        origin=read_vector(scene.origin),
+        masks=np.reshape(scene.masks, (-1, 4)),
     )
     for photo in scene.photo if with_color else ():
         frame = with_photo(frame, photo)
-    surfaces = tuple(Surface(read_pose(one.pose), one.area, one.is_floor) for one in scene.surfaces)
+    surfaces = tuple(
+        Surface(read_pose(one.pose), one.area, one.is_floor, one.is_object)
+        for one in scene.surfaces
+    )
     hazards = _read_hazards(scene.hazards[0], frame.origin) if scene.hazards else None
-    return frame, Segmentation(surfaces, *read_labels(cloud), scene.refusal, hazards)
+    return frame, Segmentation(
+        surfaces, *read_labels(cloud), scene.refusal, hazards, scene.labelled
+    )

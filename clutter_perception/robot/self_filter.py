@@ -47,7 +47,8 @@ def on_robot(
 def cut_out(frame: Frame, spheres: np.ndarray, padding: float = PADDING) -> Frame:
     """The frame with no reading where it saw the spheres."""
     cut = on_robot(frame.points, frame.origin, spheres, padding)
-    return replace(frame, points=np.where(cut[..., None], np.float32(np.nan), frame.points))
+    points = np.where(cut[..., None], np.float32(np.nan), frame.points)
+    return replace(frame, points=points, masks=np.vstack([frame.masks, spheres]))
 
 
 def _cones(spheres: np.ndarray, padding: float) -> np.ndarray:

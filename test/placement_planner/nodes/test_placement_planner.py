@@ -46,7 +46,7 @@ def test_two_objects_in_a_row_get_two_spots_even_with_no_new_scan(ros):
     assert not ros.result(busy).accepted
     first = cell.result()
     assert first.success and first.sight == Verification.UNSEEN
-    assert cell.phases == list(Phase)[2:]
+    assert cell.phases == list(Phase)[2:-1]
     assert np.allclose(
         read_pose(first.pose.pose)[:3, 3],
         (inverse(BASE) @ cell.world.thing_pose)[:3, 3],

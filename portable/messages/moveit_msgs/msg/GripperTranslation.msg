@@ -1,0 +1,3 @@
+geometry_msgs/Vector3Stamped direction
+float32 desired_distance
+float32 min_distance

@@ -1,0 +1,7 @@
+string id
+trajectory_msgs/JointTrajectory post_place_posture
+geometry_msgs/PoseStamped place_pose
+float64 quality
+GripperTranslation pre_place_approach
+GripperTranslation post_place_retreat
+string[] allowed_touch_objects
