@@ -1,13 +1,19 @@
-"""What is to be set down."""
+"""What is to be set down, and where."""
 
+import math
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from clutter_perception.errors import InputError
 
 LARGEST_OBJECT = 1.0
 """Metres, in any direction."""
+HIGHEST_DROP = 0.5
+WIDEST_GAP = 0.5
+"""Metres."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +54,46 @@ class Footprint:
 
 @dataclass(frozen=True)
 class Region:
-    """A level disc, in the cloud's frame. With no radius it is a place to be near, and rules
-    nothing out."""
+    """A level disc, in the cloud's frame, on the surface under its centre. With no radius it is a
+    place to be near, and rules nothing out."""
 
     center: np.ndarray
     radius: float | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    """Something in the scene, by its place or by what it is.
+
+    Attributes:
+        name: Of a recognized object, or of a category.
+        points: (n, 3), in the cloud's frame: a point on or in each thing that is meant. For a name,
+            `placement_planner.targets.locate_targets` fills them in.
+    """
+
+    name: str = ""
+    points: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
+
+    def __post_init__(self) -> None:
+        if not self.name and not len(self.points):
+            raise InputError("a target needs a point or a name")
+        if self.points.shape[1:] != (3,) or not np.isfinite(self.points).all():
+            raise InputError("a target's point must be three finite numbers")
+
+    @classmethod
+    def at(cls, point: ArrayLike) -> "Target":
+        """The thing at x, y and z."""
+        return cls(points=np.array([point], float))
+
+
+class Side(IntEnum):
+    """Of a target, as the robot sees it. The numbers are those of the PlacementRequest message."""
+
+    ANY = 0
+    LEFT = 1
+    RIGHT = 2
+    FRONT = 3
+    BEHIND = 4
 
 
 @dataclass(frozen=True)
@@ -75,6 +116,22 @@ class PlacementRequest:
     is_way_checked: bool = False
     """An arm will check its whole way in 3D. Then no straight way in is asked for, and spots may be
     close together."""
+    on: Target | None = None
+    """A tray, plate, mat, box or bin, whose top or floor is then the surface."""
+    max_drop: float = 0.0
+    """Metres that the object may fall where the hand cannot reach the surface."""
+    beside: Target | None = None
+    """Something to stand next to."""
+    side: Side = Side.ANY
+    """Of that."""
+    gap: float | None = None
+    """Metres between the two. By default, as little as is safe."""
+    yaw: float | None = None
+    """Radians about up, from the robot's forward direction to the object's x axis. By default, any."""
+    pack: bool = False
+    """Fill the surface from the back, and leave room for the next object."""
+    forward: np.ndarray | None = None
+    """Where the robot faces, in the cloud's frame. By default, where the sensor looks."""
 
     def __post_init__(self) -> None:
         _check_size("height", self.height)
@@ -82,6 +139,20 @@ class PlacementRequest:
             _check_size("grasp width", self.grasp_width)
         if self.robot is not None and not np.isfinite(self.robot).all():
             raise InputError("the robot's position must be three finite numbers")
+        if self.preferred is not None and not np.isfinite(self.preferred.center).all():
+            raise InputError("the preferred place must be three finite numbers")
+        _check_distance("drop", self.max_drop, HIGHEST_DROP)
+        if self.gap is not None:
+            _check_distance("gap", self.gap, WIDEST_GAP)
+        if self.beside is None and (self.side != Side.ANY or self.gap is not None):
+            raise InputError("a side or a gap needs something to be beside")
+        if self.yaw is not None and not math.isfinite(self.yaw):
+            raise InputError("the yaw must be a finite number of radians")
+
+
+def _check_distance(name: str, distance: float, most: float) -> None:
+    if not 0 <= distance <= most:
+        raise InputError(f"the {name} is {distance:g}, but must be in metres, from 0 to {most:g}")
 
 
 def _check_size(name: str, size: float) -> None:
