@@ -9,6 +9,8 @@ from placement_planner.motion.rrt import RrtConnect
 
 DRAWN_IN = (0.3, 0.17)
 """Level metres from the shoulder to the tool of an arm that is drawn in."""
+FULL_REACH = 0.85
+"""Metres. A shorter arm draws in by as much less."""
 LEAST_MOVE = 0.03
 
 
@@ -26,7 +28,7 @@ def detours(
         above = _stop(rrt, end, rise)
         lifted = _stop(rrt, start, lift)
         choices = [[above], [lifted, above]]
-        for radius in DRAWN_IN:
+        for radius in np.multiply(DRAWN_IN, min(rrt.chain.reach / FULL_REACH, 1.0)):
             before = _stop(rrt, start, lift, radius)
             after = _stop(rrt, end, rise, radius)
             choices += [[after, above], [before, after, above], [after], [before, after]]

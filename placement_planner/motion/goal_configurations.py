@@ -9,6 +9,7 @@ import numpy as np
 from clutter_perception.geometry import inverse, rigid
 from placement_planner.motion.motion_plan import Spot
 from placement_planner.motion.validity import ValidityChecker
+from placement_planner.motion.yaws import has_yaw, turned_poses
 
 LIMIT_ROOM = 0.03
 """Radians from a joint's limit at the spot."""
@@ -46,12 +47,16 @@ def goal_configurations(
     Raises:
         NoGoal: If there is none.
     """
-    poses = [pose for pose in _turned(checker, spot) if _can_let_go(checker, pose, fall)]
+    guesses = [start, *checker.chain.random_configurations(2, seed=0)]
+    turned = turned_poses(checker.chain, checker.held, spot, guesses)
+    if not len(turned):
+        raise NoGoal("out of reach at a safe yaw")
+    poses = [pose for pose in turned if _can_let_go(checker, pose, fall)]
     reason = NO_ROOM_FOR_HAND
     for hover in hovers:
         rises = fall + np.linspace(hover, 0.0, int(hover / CHECK_STEP) + 1, endpoint=False)
         roomy = [pose for pose in poses if checker.hand_fits(checker.carrying, pose, rises)]
-        solved = _solved(checker, roomy, start, fall + hover)
+        solved = _solved(checker, roomy, guesses, fall + hover)
         if roomy and reason:
             reason = "no room for the arm above it" if solved else "out of reach"
         clear = (
@@ -66,18 +71,6 @@ def goal_configurations(
         raise NoGoal(reason)
 
 
-def _turned(checker: ValidityChecker, spot: Spot) -> np.ndarray:
-    """(n, 4, 4): the spot's pose at each yaw."""
-    yaws = np.array(spot.yaws)
-    if checker.held.request.yaw is None:
-        yaws = np.append(yaws, yaws + np.pi)
-    turns = np.tile(np.eye(4), (len(yaws), 1, 1))
-    turns[:, 0, 0] = turns[:, 1, 1] = np.cos(yaws)
-    turns[:, 1, 0] = np.sin(yaws)
-    turns[:, 0, 1] = -np.sin(yaws)
-    return spot.pose @ turns
-
-
 def _can_let_go(checker: ValidityChecker, pose: np.ndarray, fall: float) -> bool:
     """Whether the hand has room, shut and open, and the object has room to fall."""
     height = np.array([fall])
@@ -89,20 +82,21 @@ def _can_let_go(checker: ValidityChecker, pose: np.ndarray, fall: float) -> bool
 
 
 def _solved(
-    checker: ValidityChecker, poses: list[np.ndarray], start: np.ndarray, height: float
+    checker: ValidityChecker, poses: list[np.ndarray], guesses: list[np.ndarray], height: float
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each pose with the distinct configurations that hold the object so many metres over it."""
+    """Each pose with the distinct configurations that hold the object so many metres over it.
+    The first guess is the arm's configuration now."""
     if not poses:
         return []
     chain = checker.chain
     found = []
     tool_in_object = rigid(translation=(0.0, 0.0, height)) @ inverse(checker.held.grasp)
-    guesses = [start, *chain.random_configurations(2, seed=0)]
+    start = guesses[0]
     roomy = chain.narrowed(2 * LIMIT_ROOM)
     for pose in poses:
         for seed, guess in enumerate(guesses):
             joints = roomy.solve(pose @ tool_in_object, guess, restarts=2, seed=seed)
-            if joints is not None:
+            if joints is not None and has_yaw(chain, joints, pose @ tool_in_object):
                 found.append((pose, chain.nearest_turn(joints, start, 0.5)))
     weights = checker.carrying.levers + 0.2
     found.sort(key=lambda entry: float(np.abs(entry[1] - start) @ weights))

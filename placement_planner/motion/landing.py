@@ -79,9 +79,8 @@ class LandingPlanner:
         """Down by `drop` metres, and `more` in case the surface is lower."""
         roomy = self.chain.narrowed(1.1 * LIMIT_ROOM)
         descent = CartesianPath.solve(roomy, top, -up * (drop + more))
-        low, high = self.chain.limits
         rows = top[None] if descent is None else descent.configurations
-        if descent is None or (np.minimum(rows - low, high - rows) < LIMIT_ROOM).any():
+        if descent is None or not self.chain.narrowed(LIMIT_ROOM).allows(rows):
             raise NoLanding("a joint limit or a singularity in the descent")
         body = self.checker.carrying
         if not self.checker.is_clear(body, descent.until(drop), -np.inf) or body.touching(rows[-1]):

@@ -1,6 +1,6 @@
 """The joints between an arm's base and its tool. Poses are in the base link's frame."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pinocchio as pin
@@ -11,6 +11,11 @@ from placement_planner.robot import kinematics
 
 DEFAULT_SPEED = 1.0
 """Radians a second, for a continuous joint whose URDF gives no limit."""
+MOST_LEAN = 0.04
+"""Radians by which an arm with fewer than six freedoms may miss an orientation."""
+SLIDE_LEVER = 0.25
+"""The metres of a sliding joint that count as much as one radian of a turning one."""
+NO_AXIS = np.zeros(3)
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,10 @@ class Chain:
     limits: np.ndarray
     """(2, n): lower and upper; infinite for a continuous joint."""
     speeds: np.ndarray
+    freedoms: int = 6
+    """In how many independent ways the tool can move. With under six, it takes the yaw it can."""
+    up: np.ndarray = field(default_factory=lambda: np.array([0.0, 0.0, 1.0]))
+    """The axis of that yaw."""
 
     @classmethod
     def between(cls, robot: Robot, base: str, tip: str) -> "Chain":
@@ -64,7 +73,7 @@ class Chain:
         speeds = np.array([model.velocityLimit[joint.idx_v] for joint in joints])
         speeds[~((speeds > 0) & (speeds < np.inf))] = DEFAULT_SPEED
         names = tuple(model.names[index] for index in ids)
-        return cls(
+        chain = cls(
             names,
             tuple(ids),
             np.array(offsets),
@@ -72,6 +81,18 @@ class Chain:
             np.array(limits).T.copy(),
             speeds,
         )
+        jacobians = [chain.jacobian(joints) for joints in chain.random_configurations(3, seed=0)]
+        return replace(chain, freedoms=int(np.linalg.matrix_rank(jacobians, tol=1e-4).max()))
+
+    def extended(self, transform_tip_to_tool: np.ndarray) -> "Chain":
+        """The same joints, ending in another frame that the tool carries."""
+        last = self.offsets[-1] @ transform_tip_to_tool
+        return replace(self, offsets=np.concatenate([self.offsets[:-1], last[None]]))
+
+    @property
+    def units(self) -> np.ndarray:
+        """For each joint, the travel that counts as one radian."""
+        return np.where(self.twists[:, 3:].any(axis=1), 1.0, SLIDE_LEVER)
 
     @property
     def ranges(self) -> np.ndarray:
@@ -81,7 +102,11 @@ class Chain:
     def narrowed(self, room: float) -> "Chain":
         """With each limit moved in. An arm with a joint to spare then finds configurations that
         keep from its limits."""
-        return replace(self, limits=self.limits + np.array([[room], [-room]]))
+        return replace(self, limits=self.limits + np.outer([room, -room], self.units))
+
+    def allows(self, joints: np.ndarray) -> bool:
+        """Whether configurations (..., n) are all within the limits."""
+        return bool(((joints >= self.limits[0]) & (joints <= self.limits[1])).all())
 
     def random_configurations(self, count: int, seed: int) -> np.ndarray:
         low, high = self.ranges
@@ -105,25 +130,38 @@ class Chain:
     ) -> np.ndarray | None:
         """Inverse kinematics: a joint configuration within the limits, or None if none was found.
 
+        A chain with under six freedoms may miss the orientation by `MOST_LEAN`. If it cannot have
+        the pose's yaw about `up` even so, it takes another.
+
         Args:
             pose: The tool's 4x4 pose in the base frame, in metres.
             start: The first guess, in radians or metres. With no restarts, the answer is near it.
             restarts: How many random guesses follow if that one fails.
             seed: Picks those guesses.
         """
-        joints = np.array(start, dtype=float)
         target = np.ascontiguousarray(pose)
-        solved = kinematics.inverse(
-            self.offsets, self.twists, self.limits, target, joints, restarts, seed
-        )
-        return joints if solved else None
+        is_short = self.freedoms < 6
+        slack = MOST_LEAN if is_short else 0.0
+        for free_axis in (NO_AXIS, self.up) if is_short else (NO_AXIS,):
+            joints = np.array(start, dtype=float)
+            arrays = (self.offsets, self.twists, self.limits, target, joints)
+            if kinematics.inverse(*arrays, restarts, seed, free_axis, slack):
+                return joints
+        return None
+
+    def jacobian(self, joints: np.ndarray) -> np.ndarray:
+        """(6, n): the tool's shift and its turn for one radian or metre of each joint."""
+        frames = np.empty_like(self.offsets)
+        rows = np.empty((len(self.names), 6))
+        kinematics.forward(self.offsets, self.twists, np.ascontiguousarray(joints), frames)
+        kinematics.fill_jacobian(frames, self.twists, rows)
+        rows[:, 3:] /= kinematics.LEVER
+        return rows.T
 
     def compliance(self, joints: np.ndarray, direction: np.ndarray) -> float:
         """Metres that the tool yields to one newton along a unit direction, if each joint has a
         stiffness of one newton metre a radian."""
-        nudge = 1e-5
-        places = self.tool_pose(np.vstack([joints, joints + nudge * np.eye(len(joints))]))[:, :3, 3]
-        return float(np.sum(((places[1:] - places[0]) @ direction / nudge) ** 2))
+        return float(np.sum((direction @ self.jacobian(joints)[:3] * self.units) ** 2))
 
     def unwrapped(self, joints: np.ndarray, before: np.ndarray) -> np.ndarray:
         """A reading with its continuous joints within half a turn of the reading before."""

@@ -151,9 +151,9 @@ def _outline(spheres: np.ndarray, owners: np.ndarray) -> np.ndarray:
 
 def check_shapes(robot: Robot, chain: Chain) -> None:
     """Refuses an arm whose collisions cannot be checked."""
-    if len(chain.names) < 6:
+    if chain.freedoms < 4:
         raise InputError(
-            f"the arm has {len(chain.names)} joints between base and tool, and needs at least 6"
+            f"the joints from base to tool move it in {chain.freedoms} ways, but it needs at least 4"
         )
     shaped = {shape.parentJoint for shape in robot.shapes.geometryObjects}
     spans = np.linalg.norm(chain.offsets[1:, :3, 3], axis=1)

@@ -11,6 +11,8 @@ LEVER = 0.3
 STEPS = 60
 LONGEST_STEP = 0.7
 """Radians, for any joint."""
+NEAR_ENOUGH = 3e-4
+"""Metres by which a chain that lacks a freedom may miss a place, to lean less."""
 
 
 @kernel
@@ -62,9 +64,15 @@ def inverse(
     joints: np.ndarray,
     restarts: int,
     seed: int,
+    free_axis: np.ndarray,
+    slack: float,
 ) -> bool:
     """Damped least squares from `joints`, which it overwrites, and then from random
-    configurations."""
+    configurations.
+
+    A turn about `free_axis`, a unit vector or zero, is no error. Where no step helps any more, an
+    error of under `slack` radians is accepted.
+    """
     count = len(joints)
     frames = np.empty_like(offsets)
     jacobian = np.empty((count, 6))
@@ -72,18 +80,25 @@ def inverse(
     error = np.empty(6)
     step = np.empty(count)
     state = seed % 2147483646 + 1
+    is_free = _length(free_axis, 0) > 0
     for _ in range(restarts + 1):
         before = np.inf
         for iteration in range(STEPS):
             forward(offsets, twists, joints, frames)
             size = _pose_error(frames[count], target, error)
+            if is_free:
+                size = _lean_error(frames[count], target, free_axis, error)
             if size < TOLERANCE:
                 return True
             if iteration % 6 == 0:
                 if size > 0.9 * before:
+                    if _length(error, 0) < NEAR_ENOUGH and _length(error, 3) < LEVER * slack:
+                        return True
                     break
                 before = size
-            _jacobian(frames, twists, jacobian)
+            fill_jacobian(frames, twists, jacobian)
+            if is_free:
+                _ignore_turn(jacobian, free_axis)
             _limited_step(jacobian, error, 0.1 * size * size + 1e-10, joints, limits, normal, step)
         for index in range(count):
             state = state * 48271 % 2147483647
@@ -117,7 +132,44 @@ def _pose_error(pose: np.ndarray, target: np.ndarray, error: np.ndarray) -> floa
 
 
 @kernel
-def _jacobian(frames: np.ndarray, twists: np.ndarray, jacobian: np.ndarray) -> None:
+def _length(values: np.ndarray, first: int) -> float:
+    return np.sqrt(values[first] ** 2 + values[first + 1] ** 2 + values[first + 2] ** 2)
+
+
+@kernel
+def _lean_error(pose: np.ndarray, target: np.ndarray, axis: np.ndarray, error: np.ndarray) -> float:
+    """Replaces the turn in `error` by the least that tilts the pose as the target is tilted from
+    `axis`, and returns the error's length."""
+    x = 0.0
+    y = 0.0
+    z = 0.0
+    for column in range(3):
+        share = 0.0
+        for row in range(3):
+            share += target[row, column] * axis[row]
+        x += pose[0, column] * share
+        y += pose[1, column] * share
+        z += pose[2, column] * share
+    error[3] = y * axis[2] - z * axis[1]
+    error[4] = z * axis[0] - x * axis[2]
+    error[5] = x * axis[1] - y * axis[0]
+    sine = _length(error, 3)
+    angle = np.arctan2(sine, x * axis[0] + y * axis[1] + z * axis[2])
+    for row in range(3, 6):
+        error[row] = LEVER * angle * (error[row] / sine if sine > 1e-12 else 0.5)
+    return np.sqrt(_length(error, 0) ** 2 + (LEVER * angle) ** 2)
+
+
+@kernel
+def _ignore_turn(jacobian: np.ndarray, axis: np.ndarray) -> None:
+    for line in jacobian:
+        about = line[3] * axis[0] + line[4] * axis[1] + line[5] * axis[2]
+        for row in range(3):
+            line[3 + row] -= about * axis[row]
+
+
+@kernel
+def fill_jacobian(frames: np.ndarray, twists: np.ndarray, jacobian: np.ndarray) -> None:
     """One row for each joint."""
     tool = frames[len(twists)]
     for index in range(len(twists)):

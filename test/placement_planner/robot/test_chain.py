@@ -14,6 +14,7 @@ from placement_planner.motion.settings import MotionSettings
 from placement_planner.motion.timing import PERIOD, time_path
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.settings import ArmFrames
+from setdown.simulation.meshes import turn
 from setdown.simulation.robot.description import OWN_ARM
 
 ROBOT = Robot(read_urdf(OWN_ARM[0]))
@@ -77,7 +78,7 @@ def test_a_trajectory_keeps_to_the_speed_limits_and_ends_at_rest(start, end):
         ("base_link", "flange", "no <collision> shape"),
         ("base_link", "gripper", "no link 'gripper'; it has base_link"),
         ("flange", "base_link", "no chain"),
-        ("base_link", "forearm", "needs at least 6"),
+        ("base_link", "forearm", "needs at least 4"),
     ],
 )
 def test_an_arm_that_cannot_be_checked_is_refused(base, tool, words):
@@ -89,3 +90,25 @@ def test_an_arm_that_cannot_be_checked_is_refused(base, tool, words):
 def test_a_bad_box_is_refused(box):
     with pytest.raises(InputError, match=box):
         MotionSettings(keep_out=(box,))
+
+
+@pytest.mark.parametrize(
+    ("file", "base", "tip", "freedoms"),
+    [
+        ("open_manipulator_x.urdf", "link1", "end_effector_link", 4),
+        ("so101.urdf", "base_link", "gripper_frame_link", 5),
+    ],
+)
+def test_a_short_chain_keeps_place_and_tilt_and_takes_its_own_yaw(data, file, base, tip, freedoms):
+    robot = Robot(read_urdf(data / "robots" / file))
+    chain = Chain.between(robot, base, tip)
+    assert chain.freedoms == freedoms
+    rng = np.random.default_rng(0)
+    for joints in chain.narrowed(0.1).random_configurations(50, seed=1):
+        pose = chain.tool_pose(joints)
+        wanted = rigid(turn("z", rng.uniform(-3, 3))[:3, :3] @ pose[:3, :3], pose[:3, 3])
+        found = chain.solve(wanted, chain.ranges.mean(axis=0), restarts=60)
+        poses = robot.link_poses(dict(zip(chain.names, found, strict=True)))
+        reached = inverse(poses[base]) @ poses[tip]
+        assert reached[:3, 3] == pytest.approx(pose[:3, 3], abs=4e-4)
+        assert reached[2, :3] @ pose[2, :3] > np.cos(0.04)
