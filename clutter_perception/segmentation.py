@@ -12,6 +12,8 @@ NO_SURFACE = (
     "surface: no level surface faces the sensor; a cloud that is not in its sensor's own frame needs sensor_frame, "
     "or for a file --sensor-at and --up"
 )
+BELOW_SURFACE = 0.05
+"""Metres by which a point that is meant to be on a surface may be measured beneath it."""
 
 
 class Label(IntEnum):
@@ -52,6 +54,16 @@ class Surface:
     def local(self, points: np.ndarray) -> np.ndarray:
         """Cloud points (..., 3) in the surface's own frame."""
         return transform_points(inverse(self.transform_surface_to_cloud), points)
+
+
+@dataclass(frozen=True)
+class Focus:
+    """Where a request points. The surface there is labelled, in place of the work surface."""
+
+    point: np.ndarray
+    """In the cloud's frame."""
+    is_object: bool = False
+    """The surface is the top or the floor of the thing at that point."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """From a frame to bare surface and clutter."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,24 +14,26 @@ from clutter_perception.classifier.color_check import (
     exposure_fault,
     registration_fault,
 )
-from clutter_perception.classifier.labelling import find_mirroring, label_points
 from clutter_perception.classifier.model import SHIPPED, Model
+from clutter_perception.classifier.network import BARE
 from clutter_perception.classifier.picture_encoder import PictureEncoder
 from clutter_perception.classifier.semantic_map import SemanticMap
-from clutter_perception.classifier.tabletop import Tabletop, view_tabletop
+from clutter_perception.classifier.surface_labels import SurfaceLabels, label_surface, merge_boards
+from clutter_perception.classifier.tabletop import view_tabletop
 from clutter_perception.classifier.temporal_filter import Belief, filter_over_time
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.paper.methods import METHODS, label_scan
 from clutter_perception.paper.model import PaperModel
-from clutter_perception.segmentation import NO_SURFACE, HazardMap, Label, Segmentation
+from clutter_perception.segmentation import NO_SURFACE, Focus, HazardMap, Label, Segmentation
 from clutter_perception.semantics import Semantic
 from clutter_perception.settings import Settings, setting
 from clutter_perception.surfaces import PlaneDetection
-from clutter_perception.surfaces.evidence import WALL
+from clutter_perception.surfaces.evidence import Doubt
 from clutter_perception.surfaces.glass import sees_through_glass
 from clutter_perception.surfaces.range_image import RangeImage, to_range_image
 from clutter_perception.surfaces.ranking import is_laden
+from clutter_perception.surfaces.selection import choose_levels
 from clutter_perception.surfaces.support_planes import SupportPlane
 from clutter_perception.surfaces.tracking import PlaneTracker
 
@@ -42,6 +45,7 @@ NO_DEPTH = (
     "it may be too dark or too polished for the sensor, or up or the sensor's place may be wrong"
 )
 NOT_LOOKED_AT = "colour: the whole picture has just changed, and is still being looked at"
+GLASS = "glass: things rest on a top that the sensor sees through, so none of it was seen to be bare"
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class SegmenterSettings(Settings):
 class _Stream:
     """What one frame leaves for the next."""
 
-    planes: PlaneTracker
+    planes: PlaneTracker = field(default_factory=PlaneTracker)
     encoder: PictureEncoder | None = None
     belief: Belief | None = None
 
@@ -86,69 +90,87 @@ class Segmenter:
             self._model = model or Model.load(path or SHIPPED)
         else:
             self._model = None if path is None else PaperModel.load(path)
-        self._chosen = max(settings.surface, 0)
         if isinstance(self._model, Model) and not settings.geometry_only:
             load_backbone(settings.weights)  # So that missing weights are reported at the start.
         self.reset()
 
-    def segment(self, frame: Frame) -> Segmentation:
+    def segment(self, frame: Frame, focus: Focus | None = None) -> Segmentation:
         """Finds the work surface of one scan, and labels each point as bare, clutter or background.
 
         Args:
             frame: A cloud in metres. With no `up`, that direction is found from the data.
+            focus: Where a request points, if it may mean another surface.
 
         Returns:
-            The level surfaces, and labels in the frame's shape for the first of them.
+            The level surfaces, and labels in the frame's shape for the first of them, or for all
+            the boards of a cabinet.
         """
-        return self._segment(frame, _Stream(PlaneTracker(self._chosen)))
+        return self._segment(frame, focus, _Stream())
 
-    def segment_next(self, frame: Frame) -> Segmentation:
+    def segment_next(self, frame: Frame, focus: Focus | None = None) -> Segmentation:
         """As `segment`, for the next frame of one sensor's stream. It reuses what has not changed.
 
         Args:
             frame: A cloud in metres, whose `stamp_ns` is no earlier than the last one's.
+            focus: As for `segment`.
         """
-        return self._segment(frame, self._stream)
+        return self._segment(frame, focus, self._stream)
 
     def reset(self) -> None:
         """Forgets the stream so far."""
-        self._stream = _Stream(PlaneTracker(self._chosen))
+        self._stream = _Stream()
 
-    def _segment(self, frame: Frame, stream: _Stream) -> Segmentation:
+    def _segment(self, frame: Frame, focus: Focus | None, stream: _Stream) -> Segmentation:
         range_image = to_range_image(frame)
         semantics, color_fault = self._look(frame, range_image, stream)
         if color_fault:
             frame = replace(frame, colors=None, photo=None, pixels=None)
         chances = None if semantics is None else semantics.chances
-        detection = stream.planes.detect(frame, range_image, chances)
-        count = len(detection.surfaces)
+        choose = partial(self._choose, focus)
+        detection = stream.planes.detect(frame, range_image, chances, choose)
+        chosen = choose(detection)
         is_automatic = self.settings.surface == AUTOMATIC
-        if self._chosen >= count and not is_automatic:
+        if not chosen and not is_automatic:
             raise InputError(
-                f"there is no surface {self._chosen}: the scan shows {count}, numbered from 0"
+                f"there is no surface {self.settings.surface}: "
+                f"the scan shows {len(detection.surfaces)}, numbered from 0"
             )
-        is_wall = is_automatic and detection.doubt == WALL
-        if not count or (is_wall and not _may_bear_objects(detection, chances)):
-            return _with_no_surface(frame, range_image, semantics, detection.doubt or NO_SURFACE)
+        if not chosen:
+            return _with_no_surface(frame, range_image, semantics, NO_SURFACE)
+        is_wall = is_automatic and detection.doubts[chosen[0]] is Doubt.WALL
+        if is_wall and not _may_bear_objects(detection, chances):
+            return _with_no_surface(frame, range_image, semantics, Doubt.WALL.value)
 
-        others = list(detection.surfaces)
-        surface = others.pop(self._chosen)
-        hazards = None
         if isinstance(self._model, Model):
-            level = detection.levels[self._chosen]
-            top = view_tabletop(frame, range_image, level)
-            labels, probability, hazards = _label(self._model, top, level, semantics, frame, stream)
+            levels = [detection.levels[index] for index in chosen]
+            found = _label(self._model, frame, range_image, levels, semantics, stream)
         else:
-            labels, probability = label_scan(frame, surface, self.settings.method, self._model)
+            chosen = chosen[:1]
+            surface = detection.surfaces[chosen[0]]
+            labelled = label_scan(frame, surface, self.settings.method, self._model)
+            found = SurfaceLabels(*labelled, None)
 
-        refusal = _surface_refusal(detection) if is_automatic else ""
+        refusal = _surface_refusal(detection, chosen[0]) if is_automatic else ""
         if color_fault == NOT_LOOKED_AT:
             refusal = NOT_LOOKED_AT
         elif color_fault and not self.settings.geometry_only:
             refusal = f"colour: {color_fault}, so paper cannot be seen; geometry_only accepts that"
-        labels = labels.reshape(frame.shape)
-        probability = probability.reshape(frame.shape)
-        return Segmentation((surface, *others), labels, probability, refusal, hazards)
+        others = [index for index in range(len(detection.surfaces)) if index not in chosen]
+        return Segmentation(
+            tuple(detection.surfaces[index] for index in chosen + others),
+            found.labels.reshape(frame.shape),
+            found.probability.reshape(frame.shape),
+            refusal,
+            None if found.hazards is None else HazardMap(range_image.grid, found.hazards),
+            labelled=len(chosen),
+        )
+
+    def _choose(self, focus: Focus | None, detection: PlaneDetection) -> list[int]:
+        """The indices of the surfaces to label."""
+        index = self.settings.surface
+        if index == AUTOMATIC:
+            return choose_levels(detection, None if focus is None else focus.point)
+        return [index] if index < len(detection.levels) else []
 
     def _look(
         self, frame: Frame, range_image: RangeImage, stream: _Stream
@@ -198,36 +220,28 @@ def _with_no_surface(
 
 def _label(
     model: Model,
-    top: Tabletop,
-    level: SupportPlane,
-    semantics: SemanticMap | None,
     frame: Frame,
+    range_image: RangeImage,
+    levels: list[SupportPlane],
+    semantics: SemanticMap | None,
     stream: _Stream,
-) -> tuple[np.ndarray, np.ndarray, HazardMap | None]:
-    """Each point's label and probability by the default method, and the hazards."""
-    bare, on_surface, glass = classify(model, top, semantics)
-    stream.belief = filter_over_time(Belief(top, bare, frame.stamp_ns), stream.belief)
-    bare = stream.belief.bare
-    standing = (on_surface > 0.5) | top.over_surface
-    if semantics is None:
-        return *label_points(top, bare, standing, np.zeros_like(standing)), None
-    is_thing = semantics.is_thing
-    standing |= is_thing & top.beside_surface
-    mirroring = find_mirroring(top, level, is_thing)
-    hazards = HazardMap(top.range_image.grid, np.array([(1 - bare) * top.could_be_bare, glass]))
-    return *label_points(top, bare, standing, mirroring), hazards
+) -> SurfaceLabels:
+    """By the default method."""
+    tops = [view_tabletop(frame, range_image, level) for level in levels]
+    boards = []
+    bare = []
+    for top, level in zip(tops, levels, strict=True):
+        answers = classify(model, top, semantics)
+        belief = Belief(range_image, answers[BARE], frame.stamp_ns)
+        answers[BARE] = filter_over_time(belief, stream.belief).bare
+        bare.append(answers[BARE])
+        boards.append(label_surface(top, level, answers, semantics))
+    stream.belief = Belief(range_image, np.max(bare, axis=0), frame.stamp_ns)
+    return merge_boards(boards, tops, semantics)
 
 
-def _surface_refusal(detection: PlaneDetection) -> str:
-    is_floor = detection.surfaces[0].is_floor
-    if sees_through_glass(detection.range_image, detection.levels[0], is_floor):
-        return (
-            "glass: things rest on a top that the sensor sees through, "
-            "so none of it was seen to be bare"
-        )
-    if is_floor:
-        return (
-            "floor: no table was seen (one of glass cannot be), "
-            "and the floor gets a spot only when chosen as surface 0"
-        )
-    return detection.doubt
+def _surface_refusal(detection: PlaneDetection, index: int) -> str:
+    is_floor = detection.surfaces[index].is_floor
+    if sees_through_glass(detection.range_image, detection.levels[index], is_floor):
+        return GLASS
+    return detection.doubts[index].value

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clutter_perception.classifier.tabletop import Tabletop
+from clutter_perception.surfaces.range_image import RangeImage
 
 HALF_LIFE = 0.07
 """Seconds in which the doubt about a cell that now looks bare is halved."""
@@ -16,7 +16,7 @@ SHIFT = 0.03
 
 @dataclass(frozen=True)
 class Belief:
-    top: Tabletop
+    range_image: RangeImage
     bare: np.ndarray
     """The probability that each of its cells is bare surface."""
     stamp_ns: int
@@ -28,10 +28,10 @@ def filter_over_time(now: Belief, earlier: Belief | None) -> Belief:
     age = np.inf if earlier is None else (now.stamp_ns - earlier.stamp_ns) / 1e9
     if earlier is None or not 0 < age < OLDEST:
         return now
-    points = now.top.range_image.points.reshape(-1, 3)
-    cells = earlier.top.range_image.grid.locate(points)
-    offsets = points - earlier.top.range_image.points.reshape(-1, 3).take(cells, axis=0)
+    points = now.range_image.points.reshape(-1, 3)
+    cells = earlier.range_image.grid.locate(points)
+    offsets = points - earlier.range_image.points.reshape(-1, 3).take(cells, axis=0)
     is_same_place = (cells >= 0) & (np.einsum("ij,ij->i", offsets, offsets) < SHIFT**2)
     gained = np.maximum(now.bare.ravel() - earlier.bare.take(cells), 0) * is_same_place
     doubt = np.float32(0.5 ** (age / HALF_LIFE)) * gained.reshape(now.bare.shape)
-    return Belief(now.top, now.bare - doubt, now.stamp_ns)
+    return Belief(now.range_image, now.bare - doubt, now.stamp_ns)

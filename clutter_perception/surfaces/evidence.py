@@ -1,6 +1,7 @@
 """Whether a level plane is a work surface. Geometry cannot tell a table from a bed, nor, with no
 up direction, from a wall; so the picture has a say."""
 
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,28 @@ from clutter_perception.semantics import Semantic
 from clutter_perception.surfaces.planes import Plane
 from clutter_perception.surfaces.range_image import RangeImage
 
-WALL = "wall: the plane that faces the sensor looks like a wall or a door, not a table; if it is level, give --up"
 LEAST_IF_RAISED, LEAST_IF_CLOSE, LEAST = 0.2, 0.6, 0.92
 """How much a plane must look like a table. The less else speaks for it, the more."""
+
+
+class Doubt(Enum):
+    """Why a level plane may be no work surface. The value is what a user is told."""
+
+    NONE = ""
+    UP = "up: two directions could each be up; give it with --up, or with level_frame from TF"
+    WALL = (
+        "wall: the plane that faces the sensor looks like a wall or a door, not a table; "
+        "if it is level, give --up"
+    )
+    SOFT = "soft: the level surface in view looks like a seat or a bed, not a table"
+    MAYBE_FLOOR = (
+        "surface: nothing shows that the level surface in view is a table and not the floor; "
+        "bring its edge into view, give floor_frame, or choose it as surface 0"
+    )
+    FLOOR = (
+        "floor: no table was seen (one of glass cannot be), "
+        "and the floor gets a spot only when chosen as surface 0"
+    )
 
 
 class Appearance(NamedTuple):
@@ -37,8 +57,8 @@ class Appearance(NamedTuple):
         return self.table + self.floor + 0.3 * self.soft
 
 
-def doubt_about(appearance: Appearance, is_raised: bool, is_close_up: bool, is_level: bool) -> str:
-    """Why a plane that is not the floor is still no work surface, or ''.
+def doubt_about(appearance: Appearance, is_raised: bool, is_close_up: bool, is_level: bool) -> Doubt:
+    """Why a plane that is not the floor is still no work surface.
 
     Args:
         appearance: What the picture shows of it.
@@ -48,12 +68,9 @@ def doubt_about(appearance: Appearance, is_raised: bool, is_close_up: bool, is_l
     """
     table = appearance.table + appearance.floor * is_raised + appearance.upright * is_level
     if not is_level and appearance.upright > max(table, appearance.soft, 0.3):
-        return WALL
+        return Doubt.WALL
     if appearance.soft > max(table, 0.3):
-        return "soft: the level surface in view looks like a seat or a bed, not a table"
+        return Doubt.SOFT
     if table < (LEAST_IF_RAISED if is_raised else LEAST_IF_CLOSE if is_close_up else LEAST):
-        return (
-            "surface: nothing shows that the level surface in view is a table and not the floor; "
-            "bring its edge into view, give floor_frame, or choose it as surface 0"
-        )
-    return ""
+        return Doubt.MAYBE_FLOOR
+    return Doubt.NONE

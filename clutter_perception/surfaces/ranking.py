@@ -76,18 +76,15 @@ def _is_table_over(upper: SupportPlane, lower: SupportPlane) -> bool:
     return bool(upper.extent > 0.25 or np.count_nonzero(beneath) >= 3)
 
 
-def merit(level: SupportPlane, tables: list[SupportPlane], range_image: RangeImage) -> float:
-    """A work surface fills the view, with what is on it, is roomy, and does not itself lie on a
-    larger one."""
+def merit(level: SupportPlane, range_image: RangeImage) -> float:
+    """A work surface fills the view, with what is on it, and is roomy."""
     x, y, heights = level.local(range_image.sample)
     over = (heights > -0.02) & (heights < 0.3) & (depth_inside(level.hull, x, y) > -0.02)
-    view = np.count_nonzero(over) * np.sqrt(min(level.extent, 1.0))
-    return float(view) * (
-        0.1 if any(_lies_on(level, other) for other in tables if other is not level) else 1.0
-    )
+    return float(np.count_nonzero(over) * np.sqrt(min(level.extent, 1.0)))
 
 
-def _lies_on(upper: SupportPlane, lower: SupportPlane) -> bool:
+def lies_on(upper: SupportPlane, lower: SupportPlane) -> bool:
+    """Whether it may be the top of a thing that stands on the lower one."""
     rise = lower.plane.heights(upper.plane.center)
     inside = depth_inside(lower.hull, *lower.local(upper.plane.surfels.points)[:2]) > -0.03
     return bool(0 < rise < 0.45 and lower.extent > 0.8 * upper.extent and inside.mean() > 0.5)
