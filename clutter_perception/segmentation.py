@@ -1,6 +1,6 @@
 """What the segmenter says of a frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -12,8 +12,8 @@ NO_SURFACE = (
     "surface: no level surface faces the sensor; a cloud that is not in its sensor's own frame needs sensor_frame, "
     "or for a file --sensor-at and --up"
 )
-BELOW_SURFACE = 0.05
-"""Metres by which a point that is meant to be on a surface may be measured beneath it."""
+THICKEST_BOARD = 0.04
+"""Metres. A point that is no farther beneath a surface belongs to it."""
 
 
 class Label(IntEnum):
@@ -98,3 +98,29 @@ class Segmentation:
     """None for a scan with no colour, and from the paper's methods."""
     labelled: int = 1
     """How many surfaces the labels refer to: all the boards of a cabinet, and else one."""
+
+    def surface_under(self, points: np.ndarray) -> np.ndarray:
+        """For cloud points (n, 3), the index of the labelled surface next beneath each, or else of
+        the lowest."""
+        planes = np.array([surface.plane for surface in self.surfaces[: self.labelled]])
+        heights = points @ planes[:, :3].T + planes[:, 3]
+        is_over = heights > -THICKEST_BOARD
+        return np.where(is_over, heights, 1e3 - heights).argmin(axis=1)
+
+    def each_surface(self, points: np.ndarray) -> list["Segmentation"]:
+        """One segmentation for each labelled surface alone, given the frame's points."""
+        if self.labelled == 1:
+            return [self]
+        marked = np.flatnonzero(self.labels)
+        owners = np.full(self.labels.shape, -1, np.int8)
+        owners.put(marked, self.surface_under(points.reshape(-1, 3)[marked]))
+        return [
+            replace(
+                self,
+                surfaces=(surface,),
+                labels=self.labels * (owners == index),
+                probability=self.probability * (owners == index),
+                labelled=1,
+            )
+            for index, surface in enumerate(self.surfaces[: self.labelled])
+        ]

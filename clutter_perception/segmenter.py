@@ -45,7 +45,9 @@ NO_DEPTH = (
     "it may be too dark or too polished for the sensor, or up or the sensor's place may be wrong"
 )
 NOT_LOOKED_AT = "colour: the whole picture has just changed, and is still being looked at"
-GLASS = "glass: things rest on a top that the sensor sees through, so none of it was seen to be bare"
+GLASS = (
+    "glass: things rest on a top that the sensor sees through, so none of it was seen to be bare"
+)
 
 
 @dataclass(frozen=True)

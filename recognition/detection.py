@@ -35,3 +35,5 @@ class Detection:
     """As in `Finding`."""
     id: int = 0
     """The same for one object from frame to frame. 0 if it is not tracked."""
+    category: str | None = None
+    """The kind of thing that its name was enrolled as, such as "drinks"."""

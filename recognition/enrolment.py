@@ -68,11 +68,9 @@ def cut_out_object(
             "no object was found standing on a surface; --at X Y or a mask.png can mark it"
         )
     indices, view = max(seen, key=lambda pair: _prominence(pair[1]))
-    level = (
-        None
-        if context.surface is None or mask is not None
-        else float(context.up @ context.surface.center)
-    )
+    level = None
+    if context.surface is not None and mask is None:
+        level = context.level_under(context.points[indices].mean(axis=0))
     if on_turntable and level is not None:
         heights = context.points[indices] @ context.up - level
         if platter := _platter_height(context.points[indices], heights, context.up):
@@ -96,8 +94,10 @@ def cut_out_outlined(
     )
     standing = np.concatenate([np.zeros(0, int), *context.segments])
     if context.surface is not None and is_marked[standing].sum() >= FEWEST_POINTS:
-        local = context.surface.local(context.points[standing])
         own = is_marked[standing]
+        middle = context.points[standing[own]].mean(axis=0, keepdims=True)
+        (board,) = segmentation.surface_under(middle)
+        local = segmentation.surfaces[board].local(context.points[standing])
         height = max(height, _height_over_support(local[own], local[~own]))
     return view, (length, width, height)
 

@@ -2,7 +2,8 @@
 
 Each enrolment is a folder that is written aside, renamed into place and never changed, so an
 interrupted or concurrent enrolment cannot damage the others. One that has no size may gain a file
-with that of a sighting. Names are kept inside the files and never used as paths.
+with that of a sighting, and any may gain one with its category. Names are kept inside the files and
+never used as paths.
 """
 
 import hashlib
@@ -31,6 +32,7 @@ from recognition.view import View
 FORMAT = 1
 LONGEST_NAME = 200
 SIGHTED_SIZE = "sighted_size.json"
+CATEGORY = "category.json"
 
 Arrays = dict[str, np.ndarray]
 Size = tuple[float, float, float]
@@ -146,6 +148,23 @@ class Library:
                     folder / SIGHTED_SIZE, json.dumps({"size": _rounded(_as_size(sides))}).encode()
                 )
 
+    def category_of(self, name: str) -> str | None:
+        """The kind of thing that an object is, such as "drinks"; None if it was given none."""
+        for enrolment in self.enrolments:
+            path = enrolment.folder / CATEGORY
+            if enrolment.name == name and path.is_file():
+                category = _read_json(path).get("category")
+                if not isinstance(category, str):
+                    raise InputError(f"{path} is damaged: it needs a category")
+                return category or None
+        return None
+
+    def set_category(self, name: str, category: str) -> None:
+        """Gives an object its category, or with an empty one takes it away."""
+        content = json.dumps({"category": category and clean_name(category)}, ensure_ascii=False)
+        for enrolment in self.named(name):
+            _write(enrolment.folder / CATEGORY, content.encode())
+
     def add(
         self, name: str, views: Sequence[View], size: Size | None, replace: bool = False
     ) -> Enrolment:
@@ -238,7 +257,7 @@ def clean_name(name: str) -> str:
         unicodedata.category(letter) in ("Cc", "Cs") for letter in name
     ):
         raise InputError(
-            f"an object's name must be one line of 1 to {LONGEST_NAME} characters, not {name[:40]!r}"
+            f"a name must be one line of 1 to {LONGEST_NAME} characters, not {name[:40]!r}"
         )
     return name
 

@@ -16,20 +16,22 @@ UNKNOWN = {"r": 0.7, "g": 0.7, "b": 0.7}
 
 
 def detections_fields(detections: Sequence[Detection], header: Fields) -> Fields:
-    """A `vision_msgs/Detection3DArray`. An unknown object has no result."""
+    """A `vision_msgs/Detection3DArray`. An unknown object has no result. A known one has its name,
+    and then its category if it has one."""
     entries = []
     for detection in detections:
         pose = pose_fields(detection.box.transform_box_to_cloud)
-        result = {
-            "hypothesis": {"class_id": detection.name, "score": detection.score},
-            "pose": {"pose": pose},
-        }
+        results = [
+            {"hypothesis": {"class_id": name, "score": detection.score}, "pose": {"pose": pose}}
+            for name in (detection.name, detection.category)
+            if name and detection.name
+        ]
         box = {"center": pose, "size": vector_fields(detection.box.size)}
         entries.append(
             {
                 "header": header,
                 "id": str(detection.id),
-                "results": [result] if detection.name else [],
+                "results": results,
                 "bbox": box,
             }
         )

@@ -1,6 +1,6 @@
 """The way in: a library and a method, asked about one frame at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -69,7 +69,14 @@ class Recognizer:
             )
         detections = context.detections(self._method(context))
         self._note_sizes(context, detections)
-        return detections
+        return self.with_categories(detections)
+
+    def with_categories(self, detections: tuple[Detection, ...]) -> tuple[Detection, ...]:
+        """Each with the category of its name. A tracker may have changed that name."""
+        return tuple(
+            replace(one, category=self.library.category_of(one.name) if one.name else None)
+            for one in detections
+        )
 
     def _note_sizes(self, context: FrameContext, detections: tuple[Detection, ...]) -> None:
         """An object from photographs gets its size from its first sure sighting in full view."""

@@ -7,15 +7,13 @@ import numpy as np
 
 from clutter_perception.classifier.labelling import find_mirroring, label_points
 from clutter_perception.classifier.semantic_map import SemanticMap
-from clutter_perception.classifier.tabletop import Tabletop
-from clutter_perception.segmentation import Label
+from clutter_perception.classifier.tabletop import RIM, Tabletop
+from clutter_perception.segmentation import THICKEST_BOARD, Label
 from clutter_perception.semantics import Semantic
 from clutter_perception.surfaces.support_planes import SupportPlane
 
-THICKEST_BOARD = 0.04
-"""Metres."""
 LOWEST_CARCASS = 0.04
-"""Metres over a board. Anything lower is left to the network, which knows flat things."""
+"""Metres over a board. Anything lower, well inside its rim, is left to the network, which knows flat things."""
 
 
 class SurfaceLabels(NamedTuple):
@@ -59,7 +57,9 @@ def merge_boards(
         is_owned = top.point_heights > -THICKEST_BOARD
         np.copyto(labels, board.labels, where=is_owned)
         np.copyto(probability, board.probability, where=is_owned)
-        labels[is_carcass & (top.point_heights > LOWEST_CARCASS)] = Label.BACKGROUND
+        is_at_rim = (top.inside < RIM).take(top.range_image.cell_of_point)
+        is_off_board = is_at_rim | (top.point_heights > LOWEST_CARCASS)
+        labels[is_carcass & is_owned & is_off_board & (labels == Label.CLUTTER)] = Label.BACKGROUND
     hazards = [board.hazards for board in boards if board.hazards is not None]
     return SurfaceLabels(labels, probability, np.max(hazards, axis=0) if hazards else None)
 
@@ -69,4 +69,4 @@ def _looks_like_furniture(top: Tabletop, semantics: SemanticMap | None) -> np.nd
     if semantics is None:
         return np.zeros(len(top.point_heights), bool)
     chances = semantics.chances[..., Semantic.SURFACE] + semantics.chances[..., Semantic.UPRIGHT]
-    return (chances > 0.7).take(top.range_image.cell_of_point)
+    return (chances > 0.5).take(top.range_image.cell_of_point)

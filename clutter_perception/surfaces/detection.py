@@ -12,7 +12,14 @@ from clutter_perception.semantics import Semantic
 from clutter_perception.surfaces.cabinets import group_boards
 from clutter_perception.surfaces.evidence import Appearance, Doubt, doubt_about
 from clutter_perception.surfaces.range_image import RangeImage, to_range_image
-from clutter_perception.surfaces.ranking import is_floor, is_furniture, is_laden, is_raised, lies_on, merit
+from clutter_perception.surfaces.ranking import (
+    is_floor,
+    is_furniture,
+    is_laden,
+    is_raised,
+    lies_on,
+    merit,
+)
 from clutter_perception.surfaces.support_planes import (
     SupportPlane,
     find_support_planes,

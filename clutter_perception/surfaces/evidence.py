@@ -57,7 +57,9 @@ class Appearance(NamedTuple):
         return self.table + self.floor + 0.3 * self.soft
 
 
-def doubt_about(appearance: Appearance, is_raised: bool, is_close_up: bool, is_level: bool) -> Doubt:
+def doubt_about(
+    appearance: Appearance, is_raised: bool, is_close_up: bool, is_level: bool
+) -> Doubt:
     """Why a plane that is not the floor is still no work surface.
 
     Args:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clutter_perception.segmentation import BELOW_SURFACE
+from clutter_perception.segmentation import THICKEST_BOARD
 from clutter_perception.surfaces.detection import PlaneDetection
 from clutter_perception.surfaces.outlines import depth_inside
 
@@ -33,7 +33,7 @@ def _pointed_at(detection: PlaneDetection, point: np.ndarray) -> int:
             continue
         x, y, heights = level.local(point)
         outside = max(-depth_inside(level.hull, x, y)[0], 0)
-        is_over = -BELOW_SURFACE < heights[0] < HIGHEST_POINT and outside < BEYOND_OUTLINE
+        is_over = -THICKEST_BOARD < heights[0] < HIGHEST_POINT and outside < BEYOND_OUTLINE
         distance = abs(heights[0]) + outside
         if is_over and distance < least:
             best = index

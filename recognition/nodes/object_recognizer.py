@@ -47,7 +47,9 @@ class ObjectRecognizer(SetdownNode):
         self._fixed_frame = self.settings(TrackingSettings).fixed_frame
         self._lookup = self.transforms.lookup if self._fixed_frame else None
         self._objects = self.publisher(
-            Detection3DArray, "objects", "Each object in view: its id, box and any name."
+            Detection3DArray,
+            "objects",
+            "Each object in view: its id, box, and any name and category.",
         )
         self._labels = self.publisher(
             MarkerArray, "object_labels", "The boxes and names, for RViz."
@@ -66,6 +68,7 @@ class ObjectRecognizer(SetdownNode):
         detections = self._tracker.update(
             self._recognizer.recognize(frame, segmentation), frame, transform_cloud_to_fixed
         )
+        detections = self._recognizer.with_categories(detections)
         header = header_fields(frame.stamp_ns, frame.frame_id)
         self._objects.publish(to_message(Detection3DArray, detections_fields(detections, header)))
         self._labels.publish(to_message(MarkerArray, labels_fields(detections, header)))

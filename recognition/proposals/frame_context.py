@@ -122,15 +122,18 @@ class FrameContext:
             return tuple(found)
         standing = []
         for detection in found:
+            ground = self.level_under(detection.box.center)
             below = [other.box for other in found if detection.box.is_over(other.box)]
             tops = [self.up @ box.center + box.size[2] / 2 for box in below]
-            standing.append(
-                replace(
-                    detection,
-                    box=detection.box.reaching(max([self.up @ self.surface.center, *tops])),
-                )
-            )
+            standing.append(replace(detection, box=detection.box.reaching(max([ground, *tops]))))
         return tuple(standing)
+
+    def level_under(self, point: np.ndarray) -> float:
+        """`up @ p` for a point p of the surface that is next beneath this one."""
+        assert self.segmentation is not None
+        (index,) = self.segmentation.surface_under(point[None])
+        surface = self.segmentation.surfaces[index]
+        return float(self.up @ (point - surface.local(point)[2] * surface.normal))
 
     def _detection(self, finding: Finding) -> Detection:
         left, top, width, height = cv2.boundingRect(self.seen_pixels(finding.indices))

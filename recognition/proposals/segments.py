@@ -6,6 +6,7 @@ from scipy.spatial import cKDTree
 
 from clutter_perception.backbone.painted_photo import point_spacing
 from clutter_perception.frame import Frame
+from clutter_perception.geometry import basis_about, unit
 from clutter_perception.segmentation import Label, Segmentation
 from recognition.clouds import close_pairs, components, diameter, groups, thin
 from recognition.proposals.limbs import join_limbs
@@ -19,6 +20,8 @@ FOOT = 0.008
 FEWEST_VOXELS = 20
 """About 4 square centimetres."""
 FEWEST_POINTS = 12
+THINNEST = 0.012
+"""Metres: the least mean width of a thing in a cabinet, as the sensor sees it."""
 MOST_BEND = 0.02
 LEAST_PIECE = 0.1
 """Of the largest piece under a mask."""
@@ -31,6 +34,24 @@ STEEPEST = 3.0
 def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]:
     """Each blob's indices into the flattened points, the largest first. Flat clutter is left
     out, unless it is a limb of one."""
+    boards = segmentation.each_surface(frame.points)
+    blobs = [blob for board in boards for blob in _blobs_on(frame, board)]
+    if len(boards) > 1:
+        points = frame.points.reshape(-1, 3)
+        blobs = [blob for blob in blobs if not _is_sliver(points[blob], frame.origin)]
+    return sorted(map(np.sort, blobs), key=len, reverse=True)
+
+
+def _is_sliver(points: np.ndarray, origin: np.ndarray) -> bool:
+    """In a cabinet, the outline of a thing takes in a thin strip of the back or side behind it."""
+    across_view = (points - origin) @ basis_about(unit(points.mean(axis=0) - origin))[:, :2]
+    tiles = np.unique(np.floor(across_view / VOXEL), axis=0)
+    length = np.hypot(*np.ptp(across_view, axis=0)) + VOXEL
+    return bool(len(tiles) * VOXEL**2 / length < THINNEST)
+
+
+def _blobs_on(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]:
+    """Of one surface."""
     clutter = np.flatnonzero(segmentation.labels == Label.CLUTTER)
     if not segmentation.surfaces or not len(clutter):
         return []
@@ -54,13 +75,12 @@ def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]
     blob_of = blob_of_voxel[np.concatenate([owner, nearest[np.isfinite(gaps)]])]
     indices = indices[large[blob_of]]
     blob_of = blob_of[large[blob_of]]
-    blobs = join_limbs(
+    return join_limbs(
         [indices[members] for members in groups(blob_of)],
         np.setdiff1d(clutter[np.abs(heights) < MOST_BEND], indices, assume_unique=True),
         points,
         segmentation.surfaces[0],
     )
-    return sorted(map(np.sort, blobs), key=len, reverse=True)
 
 
 def labelled_segments(frame: Frame, labels: np.ndarray) -> list[np.ndarray]:
@@ -78,7 +98,8 @@ def lie_over(frame: Frame, labels: np.ndarray, segmentation: Segmentation) -> bo
     one of them."""
     marked = (labels > 0) & np.isfinite(frame.points[..., 2])
     bare = segmentation.labels == Label.SURFACE
-    heights = segmentation.surfaces[0].local(frame.points[marked])[:, 2]
+    surfaces = segmentation.surfaces[: segmentation.labelled]
+    heights = np.max([surface.local(frame.points[marked])[:, 2] for surface in surfaces], axis=0)
     return bool(
         2 * (bare & marked).sum() < bare.sum()
         and (heights < -MOST_BEND).sum() <= 0.2 * len(heights)

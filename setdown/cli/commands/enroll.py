@@ -57,6 +57,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--objects", type=Path, required=True, metavar="LIBRARY", help="made if it is not there"
     )
     parser.add_argument(
+        "--category", help="the kind of thing that it is, such as drinks, for --beside and --on"
+    )
+    parser.add_argument(
         "--replace", action="store_true", help="drop the views that the name already has"
     )
     parser.add_argument(
@@ -93,6 +96,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     name = clean_name(args.name)
+    category = args.category and clean_name(args.category)
     given_size = _given_size(args)
     if args.live == bool(args.views):
         raise InputError("give one or more VIEWs of the object, or else --live")
@@ -102,7 +106,10 @@ def run(args: argparse.Namespace) -> None:
     library = Library(args.objects, create=True)
     is_known = name in library.names and not args.replace
     expected = given_size or (library.known_size(name) if is_known else None)
+    category = category or library.category_of(name)
     enrolments = _add(library, name, shots, given_size, args.replace)
+    if category:
+        library.set_category(name, category)
     size = describe_size(enrolments[0].size or library.known_size(name))
     print(f"enrolled {name!r}: {len(shots)} views, {size}")
 

@@ -1,10 +1,10 @@
-"""`setdown objects`: lists, shows and removes what a library holds."""
+"""`setdown objects`: lists, shows, categorizes and removes what a library holds."""
 
 import argparse
 from pathlib import Path
 
 from clutter_perception.errors import InputError
-from recognition.library import Library
+from recognition.library import Library, clean_name
 from setdown.options import add_out
 from setdown.output.files import write_picture
 from setdown.output.objects import describe_size, draw_views
@@ -15,10 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "action",
         nargs="?",
         default="list",
-        choices=("list", "show", "remove"),
+        choices=("list", "show", "categorize", "remove"),
         help="(default: list)",
     )
-    parser.add_argument("name", nargs="?", metavar="NAME", help="the object to show or remove")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="the object to act on")
+    parser.add_argument("--category", help="for categorize: its new one, or '' for none")
     parser.add_argument(
         "--objects", type=Path, required=True, metavar="LIBRARY", help="the object library's folder"
     )
@@ -46,6 +47,11 @@ def run(args: argparse.Namespace) -> None:
             sep="\n",
         )
         print(f"its views are drawn in {args.out / 'views.png'}")
+    elif args.action == "categorize":
+        if args.category is None:
+            raise InputError("give the object's new category with --category")
+        library.set_category(args.name, args.category)
+        print(_summary(library, args.name))
     else:
         library.remove(args.name)
         print(f"removed {args.name}")
@@ -53,4 +59,6 @@ def run(args: argparse.Namespace) -> None:
 
 def _summary(library: Library, name: str) -> str:
     views = sum(len(enrolment.poses) for enrolment in library.named(name))
-    return f"{name}\t{views} views\t{describe_size(library.known_size(name))}"
+    size = describe_size(library.known_size(name))
+    category = library.category_of(clean_name(name))
+    return "\t".join(filter(None, [name, f"{views} views", size, category]))
