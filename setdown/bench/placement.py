@@ -19,8 +19,9 @@ from setdown.options import add_settings, finite, read_settings
 from setdown.simulation.assets import Assets
 from setdown.simulation.robot.description import add_arm_options, chosen_arm, description
 from setdown.simulation.robot.hardware import HARDWARE, STIFFNESS
+from setdown.simulation.robot.tasks import TASKS
 from setdown.simulation.robot.trial import Setup, Trial
-from setdown.simulation.robot.world_description import WORKSPACE, robot_of
+from setdown.simulation.robot.world_description import CABINET_WORKSPACE, WORKSPACE, robot_of
 
 
 class Design(NamedTuple):
@@ -32,10 +33,17 @@ class Design(NamedTuple):
     stiffness: float
     contact: ContactSettings
     hardware: str
+    task: str
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_trial_options(parser)
+    parser.add_argument(
+        "--task",
+        choices=TASKS,
+        default="table",
+        help="; ".join(f"{name}: {where}" for name, where in TASKS.items()) + " (default: table)",
+    )
     parser.add_argument(
         "--policy",
         choices=("default", "paper"),
@@ -64,6 +72,8 @@ def measure(args: argparse.Namespace) -> Record:
         raise InputError(
             f"--joint-stiffness is {args.joint_stiffness:g}, but must be from 100 to 100000"
         )
+    if args.policy == "paper" and args.task != "table":
+        raise InputError(f"the paper's rules know only tables, so --task cannot be {args.task}")
     design = Design(
         args.seed,
         chosen_arm(args),
@@ -71,6 +81,7 @@ def measure(args: argparse.Namespace) -> Record:
         args.joint_stiffness,
         read_settings(args, ContactSettings),
         args.hardware,
+        args.task,
     )
     setup = _setup(design)
     policies = list(dict.fromkeys(["default", args.policy]))
@@ -100,7 +111,7 @@ def _setup(design: Design) -> Setup:
     robot = description(design.arm)
     settings = PlacementSettings(
         frames=ArmFrames(robot.base, robot.tool),
-        motion=MotionSettings(workspace=WORKSPACE),
+        motion=MotionSettings(workspace=CABINET_WORKSPACE if design.task == "shelf" else WORKSPACE),
         contact=design.contact,
         evidence=EvidenceSettings(look_timeout=0.0),
     )
@@ -112,6 +123,7 @@ def _setup(design: Design) -> Setup:
         assets,
         design.stiffness,
         design.hardware,
+        design.task,
     )
 
 
@@ -120,7 +132,11 @@ def _complete(design: Design, policies: list[str], index: int, begun: Record) ->
     record = begun | {policy: trial.run(policy) for policy in policies if policy not in begun}
     if "has_spot" not in record:
         record["has_spot"] = record["default"]["attempted"] or trial.has_reachable_spot()
-    return record | {"sensor": trial.sensor, "thing": trial.thing.kind, "clutter": trial.clutter}
+    return record | {
+        "sensor": trial.sensor,
+        "thing": trial.thing.kind,
+        "clutter": trial.task.clutter,
+    }
 
 
 def _summary(trials: list[Record], policy: str) -> dict[str, float]:

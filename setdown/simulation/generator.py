@@ -1,20 +1,28 @@
-"""Seeded scenes of a messy table in a room. The robot's place is the world's origin, facing +x."""
+"""Seeded scenes of a messy table or a cabinet in a room. The robot's place is the world's origin,
+facing +x."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from setdown.simulation.assets import Assets
+from setdown.simulation.contents.cabinets import Cabinet
 from setdown.simulation.contents.clutter import strew
-from setdown.simulation.contents.furniture import room_bodies, table_bodies
+from setdown.simulation.contents.containers import Container
+from setdown.simulation.contents.furniture import (
+    cabinet_bodies,
+    container_body,
+    room_bodies,
+    table_bodies,
+)
 from setdown.simulation.contents.lighting import random_lights
 from setdown.simulation.contents.palette import pick
 from setdown.simulation.contents.recipe import Recipe
 from setdown.simulation.noise import log_uniform
-from setdown.simulation.scene import Scene
+from setdown.simulation.scene import Kind, Scene
 from setdown.simulation.table import Table
 
-__all__ = ["Recipe", "random_scene"]
+__all__ = ["Recipe", "cabinet_scene", "cleared", "random_scene", "with_container"]
 
 ANY_SCENE = Recipe()
 GLASS_SHARE = 0.03
@@ -39,6 +47,50 @@ def random_scene(seed: int, recipe: Recipe = ANY_SCENE, assets: Assets | None = 
     return replace(room, lights=lights, ambient=ambient).with_bodies(
         strew(table, recipe, rng, assets)
     )
+
+
+def cabinet_scene(
+    cabinet: Cabinet, clutter: float, rng: np.random.Generator, assets: Assets | None = None
+) -> Scene:
+    """A cabinet in a room, with things on the share `clutter` of each board under its roof."""
+    furniture = cabinet_bodies(cabinet, rng, assets) + room_bodies(
+        cabinet.outside, False, rng, assets
+    )
+    room = Scene(furniture, table=cabinet.in_use[0], cabinet=cabinet)
+    # Lamps hang in the room, so they are placed about the air before the cabinet.
+    before = Table.build("rectangle", (0.2, 0.2), cabinet.in_use[0].height, edge_distance=-0.5)
+    lights, ambient = random_lights(replace(room, table=before), rng)
+    scene = replace(room, lights=lights, ambient=ambient)
+    for board in cabinet.boards[:-1]:
+        recipe = Recipe(clutter, flat=False, piles=False, tallest=cabinet.headroom(board) - 0.02)
+        things = strew(board, recipe, rng, assets)
+        scene = scene.with_bodies(one for one in things if board.contains(one.hull()[:, :2]).all())
+    return scene
+
+
+def with_container(
+    scene: Scene, container: Container, clutter: float, rng: np.random.Generator
+) -> Scene:
+    """The scene with a tray or a bin in place of what lay there, and things on the share `clutter`
+    of its floor."""
+    floor = container.floor
+    things = strew(floor, Recipe(clutter, flat=False, piles=False, tallest=0.15), rng, None)
+    inside = [one for one in things if floor.contains(one.hull()[:, :2], 0.002).all()]
+    scene = replace(cleared(scene, container.bounds), container=container)
+    return scene.with_bodies([container_body(container, rng), *inside])
+
+
+def cleared(scene: Scene, bounds: np.ndarray) -> Scene:
+    """Without the clutter that reaches over or into a box, given by its two corners."""
+    low, high = bounds[:, :2]
+    kept = [
+        body
+        for body in scene.bodies
+        if body.kind < Kind.STANDING
+        or (body.vertices[:, :2].max(axis=0) < low).any()
+        or (body.vertices[:, :2].min(axis=0) > high).any()
+    ]
+    return replace(scene, bodies=kept)
 
 
 def _random_table(recipe: Recipe, rng: np.random.Generator) -> Table:

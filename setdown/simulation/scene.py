@@ -11,6 +11,8 @@ from scipy.spatial import ConvexHull
 
 from clutter_perception.geometry import transform_points
 from setdown.simulation.caster import Caster
+from setdown.simulation.contents.cabinets import Cabinet
+from setdown.simulation.contents.containers import Container
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import Mesh
 from setdown.simulation.table import Table
@@ -81,6 +83,10 @@ class Scene:
     ambient: ArrayLike = (0.5, 0.5, 0.5)
     """Linear RGB irradiance from all around."""
     table: Table | None = None
+    """In a cabinet, the board that the robot attends to."""
+    cabinet: Cabinet | None = None
+    container: Container | None = None
+    """A tray or a bin on the table. The body of its name shows it."""
 
     def with_bodies(self, extra: Iterable[Body]) -> "Scene":
         """The bodies that were there keep their instance numbers."""
@@ -89,6 +95,29 @@ class Scene:
     @property
     def clutter(self) -> list[Body]:
         return [body for body in self.bodies if body.kind >= Kind.STANDING]
+
+    @property
+    def loose(self) -> list[Body]:
+        """The clutter that can be pushed."""
+        fixed = None if self.container is None else self.container.name
+        return [body for body in self.clutter if body.name != fixed]
+
+    @property
+    def supports(self) -> list[Table]:
+        """All that things may stand on, `table` first."""
+        boards = () if self.cabinet is None else self.cabinet.boards
+        floor = None if self.container is None else self.container.floor
+        return [one for one in dict.fromkeys([self.table, *boards, floor]) if one is not None]
+
+    @property
+    def panels(self) -> np.ndarray:
+        """(n, 2, 3): the corners of a cabinet's panels and a container's walls."""
+        boxes = [np.empty((0, 2, 3))]
+        if self.cabinet is not None:
+            boxes.append(self.cabinet.panels)
+        if self.container is not None:
+            boxes.append(self.container.walls)
+        return np.concatenate(boxes)
 
     @property
     def focus(self) -> np.ndarray:

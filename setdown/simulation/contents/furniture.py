@@ -1,4 +1,4 @@
-"""The table's bodies, and the room around it."""
+"""The bodies of a table, a cabinet or a container, and the room around them."""
 
 from dataclasses import replace
 
@@ -7,6 +7,8 @@ import numpy as np
 from clutter_perception.geometry import rigid
 from setdown.simulation.assets import Assets
 from setdown.simulation.contents import palette, patterns, standing
+from setdown.simulation.contents.cabinets import Cabinet
+from setdown.simulation.contents.containers import Container
 from setdown.simulation.contents.palette import pick
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import Mesh, box, cylinder, grid, join, sheet, turn
@@ -15,6 +17,8 @@ from setdown.simulation.table import Table
 
 WALL_HEIGHT = 2.6
 FREE_SPACE = 1.2
+UNDER_TOP = 0.0003
+"""Metres from a board's top down to its slab, so that a ray meets the top."""
 
 
 def table_bodies(
@@ -39,6 +43,38 @@ def table_bodies(
         _background(rim, edging, "table rim"),
         _background(_legs(table, rng), frame, "table legs"),
     ]
+
+
+def cabinet_bodies(cabinet: Cabinet, rng: np.random.Generator, assets: Assets | None) -> list[Body]:
+    """Each board's top, which is surface, and last the carcass."""
+    finish = patterns.table_finish(rng, assets)
+    tops = [_tiled(_fan(board.outline, board.height), rng, 0) for board in cabinet.boards]
+    slabs = [_corners(board) - (0.0, 0.0, UNDER_TOP) for board in cabinet.boards]
+    carcass = _boxes(np.concatenate([slabs, cabinet.panels]))
+    return [
+        *(Body(top, finish, name="board", kind=Kind.SURFACE) for top in tops),
+        _background(carcass, Material(finish.mean_albedo ** (1 / 2.2)), "carcass"),
+    ]
+
+
+def container_body(container: Container, rng: np.random.Generator) -> Body:
+    """Of plastic, wood or cardboard."""
+    mesh = _boxes(np.concatenate([[_corners(container.floor)], container.walls]))
+    material = Material(palette.brown(rng)) if rng.random() < 0.4 else standing.plastic(rng)
+    return Body(mesh, material, name=container.name)
+
+
+def _corners(board: Table) -> np.ndarray:
+    """The lowest and the highest."""
+    (vertices,) = board.pieces()
+    return np.array([vertices.min(axis=0), vertices.max(axis=0)])
+
+
+def _boxes(corners: np.ndarray) -> Mesh:
+    bases = np.column_stack([corners.mean(axis=1)[:, :2], corners[:, 0, 2]])
+    return join(
+        box(*np.ptp(pair, axis=0)).at(*base) for pair, base in zip(corners, bases, strict=True)
+    )
 
 
 def room_bodies(

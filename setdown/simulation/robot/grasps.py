@@ -20,7 +20,8 @@ SPARE_STROKE = 0.014
 INTO_PADS = 0.012
 """Metres from the fingers' ends to where they hold."""
 PALM_ROOM = 0.007
-PITCHES = np.radians([35, 60])
+STEEPER = np.radians(25)
+"""By which the hand may point further down than the object asks."""
 
 
 def fitted(thing: SimulatedObject, robot_model: RobotModel) -> SimulatedObject:
@@ -38,10 +39,16 @@ def fitted(thing: SimulatedObject, robot_model: RobotModel) -> SimulatedObject:
     raise InputError(f"the hand has no room for a {thing.kind} between its fingers")
 
 
-def _grasps(thing: SimulatedObject, robot_model: RobotModel) -> Iterator[SimulatedObject]:
-    """By the widest part and then by the top, each ever higher and steeper."""
+def mount_at(robot_model: RobotModel, gap: float, depth: float) -> np.ndarray:
+    """`SimulatedObject.mount`, `depth` metres from the ends of fingers that are `gap` apart."""
     outward = np.array([0.0, 0.0, 1.0])
     rotation = basis_about(outward, np.cross(robot_model.hand.closing_axis, outward))
+    return rigid(rotation, (0.0, 0.0, _finger_ends(robot_model, gap) - depth))
+
+
+def _grasps(thing: SimulatedObject, robot_model: RobotModel) -> Iterator[SimulatedObject]:
+    """By the widest part and then by the top, each ever higher and steeper."""
+    pitches = (thing.pitch, min(thing.pitch + STEEPER, np.pi / 2))
     tops = np.cumsum([height for _, height in thing.parts])
     widest = int(np.argmax([part.diameter for part, _ in thing.parts]))
     for index in dict.fromkeys([widest, len(tops) - 1]):
@@ -49,12 +56,11 @@ def _grasps(thing: SimulatedObject, robot_model: RobotModel) -> Iterator[Simulat
         if length < 3 * INTO_PADS and index != widest:
             continue
         held = replace(thing, is_held_by_top=index != widest)
-        ends = _finger_ends(robot_model, held.width)
-        mount = rigid(rotation, (0.0, 0.0, ends - INTO_PADS))
+        mount = mount_at(robot_model, held.width, INTO_PADS)
         highest = tops[index] - INTO_PADS
         lowest = min(max(thing.grasp_height, tops[index] - length + 2 * INTO_PADS), highest)
         setbacks = (0.0,) if part.is_round else (0.0, part.length / 2 - 0.02)
-        for pitch, height, setback in product(PITCHES, np.linspace(lowest, highest, 4), setbacks):
+        for pitch, height, setback in product(pitches, np.linspace(lowest, highest, 4), setbacks):
             yield replace(held, pitch=pitch, grasp_height=height, setback=setback, mount=mount)
 
 

@@ -4,6 +4,7 @@ from itertools import product
 
 import mujoco
 import numpy as np
+from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from clutter_perception.geometry import basis_about, inverse, rigid, transform_points
@@ -267,6 +268,13 @@ def _add_thing(spec: mujoco.MjSpec, index: int, thing: SimulatedObject) -> None:
     body = spec.worldbody.add_body(name=f"thing{index}", pos=(-4.0, 0.3 * index, 0.0))
     body.sleep = mujoco.mjtSleepPolicy.mjSLEEP_NEVER
     body.add_freejoint(name=body.name)
+    surface = {"friction": (0.6, 0.005, 0.0001), "group": THING_GROUP, **THING_BITS, **HARD}
+    if thing.solids:
+        solids = [np.vstack([solid + shift for shift in THICKENING]) for solid in thing.solids]
+        density = thing.mass / sum(ConvexHull(solid).volume for solid in solids)
+        for solid in solids:
+            _add_hull(spec, body, solid, density=density, **surface)
+        return
     volumes = np.array([np.prod(part.half_sizes) * height for part, height in thing.parts])
     bottom = 0.0
     for (part, height), share in zip(thing.parts, volumes / volumes.sum(), strict=True):
@@ -277,10 +285,7 @@ def _add_thing(spec: mujoco.MjSpec, index: int, thing: SimulatedObject) -> None:
             else (*part.half_sizes, height / 2),
             pos=(0.0, 0.0, bottom + height / 2),
             mass=share * thing.mass,
-            friction=(0.6, 0.005, 0.0001),
-            group=THING_GROUP,
-            **THING_BITS,
-            **HARD,
+            **surface,
         )
         bottom += height
 

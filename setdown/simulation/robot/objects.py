@@ -7,6 +7,7 @@ import numpy as np
 from clutter_perception.geometry import inverse, rigid
 from placement_planner.request import Footprint, PlacementRequest
 from placement_planner.robot.held_object import HeldObject
+from setdown.simulation.meshes import turn
 
 KINDS = ("pill bottle", "box", "cup", "tall bottle")
 
@@ -28,6 +29,14 @@ class SimulatedObject:
     """Metres from the object's axis back toward the hand, at which the fingers hold it."""
     mount: np.ndarray = field(default_factory=lambda: np.eye(4))
     """In the tool's frame, the point between the fingers, with y along which they close."""
+    solids: tuple[np.ndarray, ...] = ()
+    """The vertices of the convex solids of its true shape. With any, `parts` only encloses it."""
+    pinched: float | None = None
+    """Metres between the fingers, if they hold only a handle or a rim."""
+    sideways: float = 0.0
+    """Metres along its y to the point between the fingers."""
+    roll: float = 0.0
+    """Radians about its x by which the hand is turned, to lie along a flaring rim."""
 
     @property
     def footprint(self) -> Footprint:
@@ -42,6 +51,8 @@ class SimulatedObject:
     @property
     def width(self) -> float:
         """Between the fingers."""
+        if self.pinched is not None:
+            return self.pinched
         return 2 * (self.parts[-1][0] if self.is_held_by_top else self.footprint).half_sizes[1]
 
     @property
@@ -50,7 +61,8 @@ class SimulatedObject:
         sine = np.sin(self.pitch)
         cosine = np.cos(self.pitch)
         rotation = [[-sine, 0, cosine], [0, 1, 0], [-cosine, 0, -sine]]
-        return self.mount @ inverse(rigid(rotation, (-self.setback, 0.0, self.grasp_height)))
+        place = rigid(translation=(-self.setback, self.sideways, self.grasp_height))
+        return self.mount @ inverse(place @ turn("x", self.roll) @ rigid(rotation))
 
     @property
     def held(self) -> HeldObject:

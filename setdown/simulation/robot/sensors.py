@@ -18,17 +18,22 @@ SENSORS = ("lidar", "rgbd")
 HEAD = np.array([-0.05, 0.0, 0.72])
 GAZE = np.array([0.55, 0.0, 0.0])
 """Metres from the robot's middle, at the height of the table top."""
+MAST = np.array([-0.05, 0.22, 0.42])
+MAST_GAZE = np.array([0.72, 0.0, 0.08])
+"""Likewise before a cabinet. There the head rides on a mast beside the arm, to that height over the
+board that it looks at."""
 HEAD_PITCH = np.radians(15)
 FAR = 5.0
 
 
 def head_pose(scene: Scene) -> np.ndarray:
     """Of the tilting head's mount, in the world."""
-    return rigid(translation=_over_table(scene, HEAD)) @ turn("y", HEAD_PITCH)
+    return rigid(translation=camera_pose(scene)[:3, 3]) @ turn("y", HEAD_PITCH)
 
 
 def camera_pose(scene: Scene) -> np.ndarray:
-    return look_at(_over_table(scene, HEAD), _over_table(scene, GAZE))
+    eye, gaze = (HEAD, GAZE) if scene.cabinet is None else (MAST, MAST_GAZE)
+    return look_at(_over_table(scene, eye), _over_table(scene, gaze))
 
 
 def observe(scene: Scene, sensor: str, rng: np.random.Generator) -> Observation:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from clutter_perception.camera import Camera
 from clutter_perception.geometry import inverse, rigid, unit
 from clutter_perception.robot.self_filter import cut_out, robot_spheres
 from clutter_perception.segmenter import Segmenter
@@ -19,22 +18,19 @@ from placement_planner.motion.planner import Spot
 from placement_planner.motion.scan import SegmentedScan
 from placement_planner.planner import PlannerSettings, plan_placement
 from setdown.simulation.assets import Assets
-from setdown.simulation.generator import Recipe, random_scene
 from setdown.simulation.meshes import turn
+from setdown.simulation.robot.collisions import CollisionWatch
 from setdown.simulation.robot.description import RobotDescription
 from setdown.simulation.robot.direct_arm import DirectArm
 from setdown.simulation.robot.drives import Drives
-from setdown.simulation.robot.grasps import fitted
 from setdown.simulation.robot.hardware import HARDWARE, DriveSettings, random_noise
 from setdown.simulation.robot.monitor_camera import MonitorCamera
-from setdown.simulation.robot.objects import KINDS, random_thing
-from setdown.simulation.robot.sensors import SENSORS, camera_pose, look_exactly, observe
+from setdown.simulation.robot.perfect_view import perfect_view
+from setdown.simulation.robot.sensors import SENSORS, camera_pose, observe
+from setdown.simulation.robot.tasks import random_task
 from setdown.simulation.robot.world import World
 from setdown.simulation.robot.world_description import BASE_DROP, EDGE_DISTANCES, stage_of
-from setdown.simulation.scene import Kind
 
-CLUTTER = (0.05, 0.5)
-"""The least and the most of the table that is covered."""
 ERROR, GRASP_TILT = 0.005, np.radians(1)
 """Metres by which both the arm's base and the object in the hand are off, and the object's lean."""
 MOVED = 0.005
@@ -42,7 +38,6 @@ SAGGING_TICKS = 50
 SETTLING_TICKS, JUDGED_TICKS = 100, 20
 """Every touch in the last of them counts, since an object that rocks on a cable is off it now and
 then."""
-OVERHEAD = Camera(720, 720, 1100.0, 1100.0, 359.5, 359.5)
 
 
 @dataclass(frozen=True)
@@ -55,6 +50,7 @@ class Setup:
     assets: Assets | None
     stiffness: float
     hardware: str = "own"
+    task: str = "table"
 
 
 class Trial:
@@ -63,17 +59,17 @@ class Trial:
         self._seed = (seed, index)
         rng = np.random.default_rng(self._seed)
         self.sensor = SENSORS[index % 2]
-        self.thing = random_thing(KINDS[index // 2 % len(KINDS)], rng)
-        if setup.description.has_own_hand:
-            self.thing = fitted(self.thing, setup.robot_model)
-        self.clutter = rng.uniform(*CLUTTER)
-        edge = rng.uniform(*EDGE_DISTANCES)
-        recipe = Recipe(
-            clutter=self.clutter, edge_distance=edge, glass=False, free_standing=True, piles=False
+        own_hand = setup.description.has_own_hand
+        self.task = random_task(
+            setup.task, index // 2, setup.robot_model, own_hand, rng, setup.assets
         )
-        self.scene = random_scene(int(rng.integers(2**31)), recipe, setup.assets)
+        self.thing = self.task.thing
+        self.scene = self.task.scene
         stage = stage_of(self.scene, setup.description, [self.thing])
         self.transform_world_to_base = inverse(stage.transform_base_to_world)
+        self.held = replace(
+            self.thing.held, request=self.task.request(self.transform_world_to_base)
+        )
         true_base = (
             rigid(translation=ERROR * unit(rng.normal(size=3))) @ stage.transform_base_to_world
         )
@@ -81,6 +77,9 @@ class Trial:
         slip = ERROR * unit(
             rng.normal(size=3) * (1, 0, 1)
         )  # Closing fingers leave no error along y.
+        slip[2] = np.clip(
+            slip[2], -self.thing.height / 4, self.thing.height / 4
+        )  # Or it is missed.
         self._grasp_error = rigid(translation=slip) @ turn(
             "y", rng.uniform(-GRASP_TILT, GRASP_TILT)
         )
@@ -123,12 +122,15 @@ class Trial:
         if not spots:
             return {"attempted": False, "code": Code.NO_SPOT.name, "message": reason}
         arm = self.new_arm()
+        watch = CollisionWatch(arm.world)
+        arm.observers.append(watch.update)
         phases = []
         stiffness = []
         pressed = [0.0]
 
         def enter(phase: Phase) -> None:
             phases.append(phase)
+            watch.phase = phase
             stiffness.append(arm.world.tool_stiffness())
             if phase <= Phase.RELEASE:
                 pressed[:] = [arm.world.peak_force]
@@ -146,11 +148,11 @@ class Trial:
         arm.boxes = robot_model.settings.motion.keep_out
         arm.wake()
         began = arm.now()
-        outcome = PlacingSequence(arm).place(robot_model, Goal(self.thing.held, spots, scan), enter)
+        outcome = PlacingSequence(arm).place(robot_model, Goal(self.held, spots, scan), enter)
         if outcome.trace:
             raise RuntimeError(outcome.trace)
         arm.observers.clear()
-        record = {
+        record: dict[str, Any] = {
             "attempted": Phase.APPROACH in phases,
             "code": outcome.code.name,
             "message": outcome.message,
@@ -158,11 +160,13 @@ class Trial:
         record["pressed"] = pressed[0] if Phase.RELEASE in phases else arm.world.peak_force
         if Phase.TOUCH in phases:
             record["stiffness"] = stiffness[phases.index(Phase.TOUCH)]
-        return (
-            {**record, "seconds": arm.now() - began, **judge(arm, self.stage.table[0][:, 2].max())}
-            if record["attempted"]
-            else record
-        )
+        if not record["attempted"]:
+            return record
+        record["seconds"] = arm.now() - began
+        record |= judge(arm, self.task.surface.height)
+        record["upright"] &= self.task.is_where_asked(arm.world.thing_pose)
+        record["collision"] |= watch.has_struck
+        return record
 
     def has_reachable_spot(self) -> bool:
         """Whether the arm could place the object if it knew the scene exactly: no shadow, noise or
@@ -172,9 +176,7 @@ class Trial:
         try:
             return bool(
                 spots
-                and prepare(
-                    self.setup.robot_model, Goal(self.thing.held, spots, scan), scan.positions
-                )
+                and prepare(self.setup.robot_model, Goal(self.held, spots, scan), scan.positions)
             )
         except Fault:
             return False
@@ -184,7 +186,7 @@ class Trial:
     ) -> tuple[tuple[Spot, ...], str]:
         to_base = scan.transform_cloud_to_base
         request = replace(
-            self.thing.held.request,
+            self.task.request(inverse(to_base) @ self.transform_world_to_base),
             robot=inverse(to_base)[:3, 3],
             is_way_checked=settings.policy != "paper",
         )
@@ -194,11 +196,7 @@ class Trial:
         ), plan.reason
 
     def _perfect_scan(self) -> SegmentedScan:
-        """Exact depth and labels, from three metres over the table."""
-        assert self.scene.table is not None
-        to_world = rigid(translation=(0.5, 0.0, self.scene.table.height + 3.0)) @ turn("x", np.pi)
-        bodies = [body for body in self.scene.bodies if body.kind != Kind.BACKGROUND]
-        frame, segmentation = look_exactly(replace(self.scene, bodies=bodies), OVERHEAD, to_world)
+        frame, segmentation, to_world = perfect_view(self.scene, self.task.surface)
         return SegmentedScan(
             frame, segmentation, self.transform_world_to_base @ to_world, self.scan.positions
         )

@@ -16,6 +16,7 @@ from placement_planner.execution.robot_model import PlacementSettings, RobotMode
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.collision_model import CollisionModel
 from placement_planner.robot.settings import ArmFrames
+from setdown.simulation.contents.cabinets import DISTANCES
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.description import RobotDescription
 from setdown.simulation.robot.dynamic_bodies import DynamicBody
@@ -29,6 +30,9 @@ BASE_DROP = 0.15
 """Metres by which the arm's base is below the table top."""
 WORKSPACE = ("-0.9 -0.9 -0.1 0.23 0.9 1.3",)
 """The robot's own side of the table's edge, in the base frame."""
+BASE_AT_CABINET = 0.68
+"""Metres from the floor to the base, whichever board is used."""
+CABINET_WORKSPACE = (f"-0.9 -0.9 -0.45 {DISTANCES[0] - 0.01} 0.9 1.3",)
 WORKING = rigid(translation=(0.5, 0.0, BASE_DROP + 0.08))
 PARKED = rigid(translation=(0.12, -0.33, BASE_DROP + 0.15)) @ turn("z", -1.2)
 """Two poses of a held object in the base frame: over the table, and out of the sensors' way."""
@@ -67,13 +71,14 @@ def stage_of(
     scene: Scene, description: RobotDescription, things: Sequence[SimulatedObject]
 ) -> WorldDescription:
     assert scene.table is not None
-    base = rigid(translation=(0.0, 0.0, scene.table.height - BASE_DROP))
+    height = scene.table.height - BASE_DROP if scene.cabinet is None else BASE_AT_CABINET
     return WorldDescription(
         description,
-        base,
-        scene.table.pieces(),
-        [DynamicBody.of(body) for body in scene.clutter],
-        things=things,
+        rigid(translation=(0.0, 0.0, height)),
+        [piece for support in scene.supports for piece in support.pieces()],
+        [DynamicBody.of(body) for body in scene.loose],
+        scene.panels,
+        things,
     )
 
 

@@ -1,0 +1,143 @@
+"""Any of the simulator's bodies as an object in the hand: held around its middle, by its handle or
+by its rim."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise, product
+
+import cv2
+import numpy as np
+import trimesh
+from trimesh.intersections import slice_faces_plane
+
+from clutter_perception.errors import InputError
+from clutter_perception.geometry import rigid, transform_points
+from placement_planner.execution.robot_model import RobotModel
+from placement_planner.request import Footprint
+from setdown.simulation.assets import FLAT_HEIGHT
+from setdown.simulation.meshes import Mesh, turn
+from setdown.simulation.robot.dynamic_bodies import DynamicBody
+from setdown.simulation.robot.grasps import INTO_PADS, PALM_ROOM, SPARE_STROKE, mount_at
+from setdown.simulation.robot.objects import SimulatedObject
+from setdown.simulation.scene import Body
+
+SAMPLES = 20_000
+PAD = 0.012
+"""Metres from the middle of a finger's pad to its edges."""
+INTO_TIPS = 0.005
+"""Metres from the fingers' ends to where they hold a flat thing."""
+RIM, SECTORS = 0.03, 24
+"""A hollow thing is solid but for its top so many metres, which are a ring of so many solids."""
+HEAVIEST = 0.6
+"""Kilograms."""
+DOWNWARD = np.pi / 2
+
+
+def upright(body: Body) -> Body:
+    """The body in the object's frame: on z = 0, centred, and narrowest along y."""
+    vertices = body.mesh.vertices
+    middle, sizes, degrees = cv2.minAreaRect(vertices[:, :2].astype(np.float32))
+    yaw = np.radians(degrees + 90 * (sizes[0] < sizes[1]))
+    shift = rigid(translation=-np.append(middle, vertices[:, 2].min()))
+    return replace(body, mesh=body.mesh.moved(turn("z", -yaw) @ shift), pose=np.eye(4))
+
+
+def handed_over(body: Body, robot_model: RobotModel, pitch: float) -> SimulatedObject:
+    """The body in the first grasp that suits the hand.
+
+    Args:
+        body: Its mesh stands as it is to be set down. The object's frame is that of `upright`.
+        robot_model: The robot, for its hand.
+        pitch: Radians below level at which the hand should point. A handle or a rim is held from
+            straight above.
+
+    Raises:
+        InputError: If the hand cannot hold it.
+    """
+    body = upright(body)
+    mesh = trimesh.Trimesh(body.mesh.vertices, body.mesh.triangles, process=False)
+    points = trimesh.sample.sample_surface(mesh, SAMPLES, seed=0)[0]
+    length, width, height = np.ptp(body.vertices, axis=0).tolist()
+    diameter = 2 * float(np.linalg.norm(body.vertices[:, :2], axis=1).max())
+    footprint = Footprint(diameter) if diameter < 1.05 * width else Footprint(length, width)
+    solids = tuple(DynamicBody.of(body).parts)
+    mass = min(body.mass, HEAVIEST)
+    thing = SimulatedObject(body.name, ((footprint, height),), mass, 0.0, pitch, solids=solids)
+    hand = robot_model.hand
+    for found, depth in _grasps(thing, body.mesh, points):
+        if found.width < hand.gaps[-1] - SPARE_STROKE:
+            found = replace(found, mount=mount_at(robot_model, found.width, depth))
+            if hand.palm_distance(found.held) > PALM_ROOM:
+                return found
+    raise InputError(f"the hand cannot hold a {body.name} that is {100 * width:.0f} cm wide")
+
+
+def _grasps(
+    thing: SimulatedObject, mesh: Mesh, points: np.ndarray
+) -> Iterator[tuple[SimulatedObject, float]]:
+    """Each with the metres from the fingers' ends at which they hold it."""
+    if thing.height < FLAT_HEIGHT:
+        yield _by_handle(thing, points), INTO_TIPS
+        return
+    half_length, half_width = thing.footprint.half_sizes
+    setbacks = (0.0,) if thing.footprint.is_round else (0.0, max(half_length - 0.02, 0.0))
+    heights = np.linspace(0.55 * thing.height, thing.height - INTO_PADS, 4)
+    for pitch, height, setback in product((thing.pitch, DOWNWARD), heights, setbacks):
+        is_under_pad = (np.abs(points - (-setback, 0.0, height))[:, ::2] < PAD).all(axis=1)
+        if is_under_pad.any():
+            held = _pinching(thing, points[is_under_pad, 1])
+            yield replace(held, pitch=pitch, grasp_height=height, setback=setback), INTO_PADS
+    is_core = np.abs(points[:, :2] / (half_length, half_width)).max(axis=1) < 0.5
+    if not (is_core & (points[:, 2] > thing.height - RIM)).any():
+        yield _by_rim(thing, mesh, points), INTO_PADS
+
+
+def _pinching(thing: SimulatedObject, across: np.ndarray) -> SimulatedObject:
+    """With the fingers on the least and the greatest of some y."""
+    return replace(thing, pinched=float(np.ptp(across)), sideways=(across.min() + across.max()) / 2)
+
+
+def _by_handle(thing: SimulatedObject, points: np.ndarray) -> SimulatedObject:
+    """Where it is narrow for its thickness, and of such places the nearest to its middle."""
+    half_length = thing.footprint.half_sizes[0]
+    places = sorted(np.linspace(-0.8, 0.8, 17) * half_length, key=abs)
+    sections = [(x, points[np.abs(points[:, 0] - x) < PAD]) for x in places]
+    sections = [(x, section) for x, section in sections if len(section)]
+    sizes = np.array([np.ptp(section, axis=0) for _, section in sections])
+    merits = sizes[:, 2] / sizes[:, 1]
+    x, section = sections[int(np.argmax(merits > 0.9 * merits.max()))]
+    held = _pinching(thing, section[:, 1])
+    return replace(held, pitch=DOWNWARD, grasp_height=section[:, 2].max() / 2, setback=-x)
+
+
+def _by_rim(thing: SimulatedObject, mesh: Mesh, points: np.ndarray) -> SimulatedObject:
+    """On its left side, with one finger inside."""
+    height = thing.height - INTO_PADS
+    is_under_pad = (np.abs(points - (0.0, 0.0, height))[:, ::2] < PAD).all(axis=1)
+    _, y, z = (points[is_under_pad & (points[:, 1] > 0)] - (0.0, 0.0, height)).T
+    flare = np.polyfit(z, y, 1)[0]
+    held = _pinching(thing, y - flare * z)
+    solids = _hollow_solids(mesh, thing.height - RIM)
+    return replace(held, pitch=DOWNWARD, grasp_height=height, roll=-np.arctan(flare), solids=solids)
+
+
+def _hollow_solids(mesh: Mesh, level: float) -> tuple[np.ndarray, ...]:
+    """All that is under a `level` as one solid, and the wall above it in sectors."""
+    up = np.array([0.0, 0.0, 1.0])
+    solids = [_cut(mesh, [-up], level * up)]
+    for first, last in pairwise(np.linspace(0, 2 * np.pi, SECTORS + 1) + np.pi / SECTORS):
+        inward = [
+            transform_points(turn("z", angle), np.array([0.0, side, 0.0]))
+            for angle, side in ((first, 1.0), (last, -1.0))
+        ]
+        solids.append(_cut(mesh, [up, *inward], level * up))
+    return tuple(solid for solid in solids if len(solid) > 3)
+
+
+def _cut(mesh: Mesh, normals: list[np.ndarray], origin: np.ndarray) -> np.ndarray:
+    """The vertices of the part that lies before all of some planes through one point."""
+    vertices = np.asarray(mesh.vertices, float)
+    faces = mesh.triangles
+    for normal in normals:
+        vertices, faces, _ = slice_faces_plane(vertices, faces, normal, origin)
+    return vertices
