@@ -64,6 +64,8 @@ class Focus:
     """In the cloud's frame."""
     is_object: bool = False
     """The surface is the top or the floor of the thing at that point."""
+    id: int = 0
+    """In a stream, tells one request's focus from the next one's."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,8 @@ class Segmentation:
     """None for a scan with no colour, and from the paper's methods."""
     labelled: int = 1
     """How many surfaces the labels refer to: all the boards of a cabinet, and else one."""
+    focus: int = 0
+    """The id of the Focus message that the segmenter's node had then, or 0."""
 
     def surface_under(self, points: np.ndarray) -> np.ndarray:
         """For cloud points (n, 3), the index of the labelled surface next beneath each, or else of

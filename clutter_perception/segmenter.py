@@ -8,33 +8,36 @@ import numpy as np
 
 from clutter_perception.backbone.patch_tokens import load_backbone
 from clutter_perception.backbone.weights import WEIGHTS_HELP
-from clutter_perception.classifier.certainty import classify
+from clutter_perception.chosen_surface import Labelled, label_chosen, surface_refusal
 from clutter_perception.classifier.color_check import (
     NO_COLOR,
     exposure_fault,
     registration_fault,
 )
 from clutter_perception.classifier.model import SHIPPED, Model
-from clutter_perception.classifier.network import BARE
 from clutter_perception.classifier.picture_encoder import PictureEncoder
+from clutter_perception.classifier.scan_labeller import ScanLabeller
 from clutter_perception.classifier.semantic_map import SemanticMap
-from clutter_perception.classifier.surface_labels import SurfaceLabels, label_surface, merge_boards
-from clutter_perception.classifier.tabletop import view_tabletop
-from clutter_perception.classifier.temporal_filter import Belief, filter_over_time
+from clutter_perception.classifier.surface_labels import SurfaceLabels
+from clutter_perception.classifier.temporal_filter import Belief
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.paper.methods import METHODS, label_scan
 from clutter_perception.paper.model import PaperModel
-from clutter_perception.segmentation import NO_SURFACE, Focus, HazardMap, Label, Segmentation
+from clutter_perception.segmentation import (
+    NO_SURFACE,
+    Focus,
+    HazardMap,
+    Label,
+    Segmentation,
+)
 from clutter_perception.semantics import Semantic
 from clutter_perception.settings import Settings, setting
 from clutter_perception.surfaces import PlaneDetection
 from clutter_perception.surfaces.evidence import Doubt
-from clutter_perception.surfaces.glass import sees_through_glass
 from clutter_perception.surfaces.range_image import RangeImage, to_range_image
 from clutter_perception.surfaces.ranking import is_laden
 from clutter_perception.surfaces.selection import choose_levels
-from clutter_perception.surfaces.support_planes import SupportPlane
 from clutter_perception.surfaces.tracking import PlaneTracker
 
 AUTOMATIC = -1
@@ -45,9 +48,6 @@ NO_DEPTH = (
     "it may be too dark or too polished for the sensor, or up or the sensor's place may be wrong"
 )
 NOT_LOOKED_AT = "colour: the whole picture has just changed, and is still being looked at"
-GLASS = (
-    "glass: things rest on a top that the sensor sees through, so none of it was seen to be bare"
-)
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,8 @@ class _Stream:
     planes: PlaneTracker = field(default_factory=PlaneTracker)
     encoder: PictureEncoder | None = None
     belief: Belief | None = None
+    subject: tuple[int, bool] | None = None
+    """The id and the kind of the focus that the belief was formed with."""
 
 
 class Segmenter:
@@ -128,6 +130,10 @@ class Segmenter:
         if color_fault:
             frame = replace(frame, colors=None, photo=None, pixels=None)
         chances = None if semantics is None else semantics.chances
+        subject = None if focus is None else (focus.id, focus.is_object)
+        if subject != stream.subject:
+            stream.belief = None
+            stream.subject = subject
         choose = partial(self._choose, focus)
         detection = stream.planes.detect(frame, range_image, chances, choose)
         chosen = choose(detection)
@@ -144,28 +150,38 @@ class Segmenter:
             return _with_no_surface(frame, range_image, semantics, Doubt.WALL.value)
 
         if isinstance(self._model, Model):
-            levels = [detection.levels[index] for index in chosen]
-            found = _label(self._model, frame, range_image, levels, semantics, stream)
+            labeller = ScanLabeller(self._model, frame, range_image, semantics, stream.belief)
+            choice, stream.belief = label_chosen(labeller, detection, chosen, focus, is_automatic)
         else:
-            chosen = chosen[:1]
-            surface = detection.surfaces[chosen[0]]
-            labelled = label_scan(frame, surface, self.settings.method, self._model)
-            found = SurfaceLabels(*labelled, None)
+            choice = self._label_as_paper(frame, detection, chosen[0], focus)
 
-        refusal = _surface_refusal(detection, chosen[0]) if is_automatic else ""
+        refusal = choice.refusal
         if color_fault == NOT_LOOKED_AT:
             refusal = NOT_LOOKED_AT
         elif color_fault and not self.settings.geometry_only:
             refusal = f"colour: {color_fault}, so paper cannot be seen; geometry_only accepts that"
-        others = [index for index in range(len(detection.surfaces)) if index not in chosen]
+        found = choice.found
+        others = [one for one in detection.surfaces if all(one is not s for s in choice.surfaces)]
         return Segmentation(
-            tuple(detection.surfaces[index] for index in chosen + others),
+            (*choice.surfaces, *others),
             found.labels.reshape(frame.shape),
             found.probability.reshape(frame.shape),
             refusal,
             None if found.hazards is None else HazardMap(range_image.grid, found.hazards),
-            labelled=len(chosen),
+            labelled=len(choice.surfaces),
         )
+
+    def _label_as_paper(
+        self, frame: Frame, detection: PlaneDetection, index: int, focus: Focus | None
+    ) -> Labelled:
+        """The paper's methods know one table at a time, and nothing on it as a surface."""
+        assert not isinstance(self._model, Model)
+        surface = detection.surfaces[index]
+        labels, probability = label_scan(frame, surface, self.settings.method, self._model)
+        refusal = surface_refusal(detection, index) if self.settings.surface == AUTOMATIC else ""
+        if focus is not None and focus.is_object:
+            refusal = "on: only the default method can take a thing for the surface; see method"
+        return Labelled([surface], SurfaceLabels(labels, probability, None), refusal)
 
     def _choose(self, focus: Focus | None, detection: PlaneDetection) -> list[int]:
         """The indices of the surfaces to label."""
@@ -218,32 +234,3 @@ def _with_no_surface(
         labels[is_thing[range_image.cell_of_point].reshape(frame.shape)] = Label.CLUTTER
         refusal = NO_DEPTH
     return Segmentation((), labels, np.zeros(frame.shape, np.float32), refusal)
-
-
-def _label(
-    model: Model,
-    frame: Frame,
-    range_image: RangeImage,
-    levels: list[SupportPlane],
-    semantics: SemanticMap | None,
-    stream: _Stream,
-) -> SurfaceLabels:
-    """By the default method."""
-    tops = [view_tabletop(frame, range_image, level) for level in levels]
-    boards = []
-    bare = []
-    for top, level in zip(tops, levels, strict=True):
-        answers = classify(model, top, semantics)
-        belief = Belief(range_image, answers[BARE], frame.stamp_ns)
-        answers[BARE] = filter_over_time(belief, stream.belief).bare
-        bare.append(answers[BARE])
-        boards.append(label_surface(top, level, answers, semantics))
-    stream.belief = Belief(range_image, np.max(bare, axis=0), frame.stamp_ns)
-    return merge_boards(boards, tops, semantics)
-
-
-def _surface_refusal(detection: PlaneDetection, index: int) -> str:
-    is_floor = detection.surfaces[index].is_floor
-    if sees_through_glass(detection.range_image, detection.levels[index], is_floor):
-        return GLASS
-    return detection.doubts[index].value

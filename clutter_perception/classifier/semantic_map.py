@@ -1,6 +1,6 @@
 """What the backbone and its head make of a picture, brought to the cells of the range image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -14,6 +14,8 @@ from clutter_perception.surfaces.range_image import RangeImage
 
 LEAST_SPREAD = 0.03
 """Of the cosine between tokens, on a table that looks the same all over."""
+BARE_LEAD = 3.0
+"""By which the logit of a bare table's top usually exceeds those of things."""
 
 
 def picture_coordinates(picture: Picture, range_image: RangeImage) -> np.ndarray:
@@ -72,6 +74,18 @@ class SemanticMap:
         if self.is_stale is None or not self.is_stale.any():
             return is_unseen
         return is_unseen | (self._at_cells(self.is_stale.astype(np.float32)) > 0.25)
+
+    def taken_as_bare(self, cells: np.ndarray) -> "SemanticMap":
+        """With the way that most of these cells look counted as bare surface.
+
+        To the head a tray is a thing, like the cup on it. Measured against the tray, only the cup
+        is. Glass stays glass.
+        """
+        usual = np.median(self.cell_logits[cells], axis=0)
+        wanted = np.minimum(usual, usual.max() - BARE_LEAD)
+        wanted[Semantic.SURFACE] = usual.max()
+        wanted[Semantic.CLEAR] = usual[Semantic.CLEAR]
+        return replace(self, logits=self.logits + (wanted - usual))
 
     def evidence(self, on_plane: np.ndarray) -> np.ndarray:
         """(rows, columns, classes + 3): each cell's logits, and how unlike the bare table it looks.

@@ -9,7 +9,7 @@ import numpy as np
 
 from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.frame import Frame
-from clutter_perception.surfaces.outlines import depth_inside
+from clutter_perception.surfaces.outlines import depth_inside, grow
 from clutter_perception.surfaces.range_image import RangeImage, flat_points
 from clutter_perception.surfaces.relief import Relief
 from clutter_perception.surfaces.support_planes import SupportPlane
@@ -22,6 +22,10 @@ TALLEST, OVERHANG = 0.9, 0.7
 geometry alone found."""
 UNREAD = 0.4
 """Metres of a dark or polished top that may be missing from that part."""
+GATE_MARGIN = 0.012
+"""Metres beyond a plane's tolerance up to which a reading may still be of the surface."""
+DROP = 0.7
+"""Metres by which the table around a tray is lowered, so that the network takes it for a floor."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Tabletop:
     def zone(self) -> np.ndarray:
         """The near cells within the outline of the support, or at its rim."""
         return (self.near > 0) & (
-            (self.inside > -RIM) | (self.near < self.range_image.counts) & _grow(self.support, 3)
+            (self.inside > -RIM) | (self.near < self.range_image.counts) & grow(self.support, 3)
         )
 
     @cached_property
@@ -90,12 +94,19 @@ class Tabletop:
         )
 
 
-def view_tabletop(frame: Frame, range_image: RangeImage, level: SupportPlane) -> Tabletop:
+def view_tabletop(
+    frame: Frame, range_image: RangeImage, level: SupportPlane, within: np.ndarray | None = None
+) -> Tabletop:
+    """With `within`, a mask of cells, the surface ends there as if at a table's edge."""
     relief = Relief.fit(level)
     heights = relief.heights(flat_points(frame))
     x, y, _ = level.local(range_image.points)
     cell_heights = relief.heights(range_image.points).reshape(range_image.shape)
     tolerance = plane_tolerance(range_image.ranges, range_image.noise)
+    if within is not None:
+        is_around = ~within & (cell_heights < tolerance + GATE_MARGIN)
+        cell_heights[is_around] = -DROP
+        heights[is_around.take(range_image.cell_of_point)] -= DROP
     support = _support(range_image, level, cell_heights, tolerance)
     rim = np.flatnonzero(support & ~_shrink(support))
     hull = cv2.convexHull(np.vstack([level.hull, np.column_stack([x[rim], y[rim]])]))[:, 0]
@@ -103,7 +114,7 @@ def view_tabletop(frame: Frame, range_image: RangeImage, level: SupportPlane) ->
     inside = depth_inside(hull, x, y).reshape(range_image.shape)
 
     noise = _noise(range_image, heights, cell_heights, support)
-    gates = np.maximum(tolerance + np.float32(0.012), np.float32(5 * noise))
+    gates = np.maximum(tolerance + np.float32(GATE_MARGIN), np.float32(5 * noise))
     has_color = frame.colors is not None and frame.colors.max() > 0
     colors = np.require(frame.colors if has_color else (), np.uint8, ["C", "W"]).reshape(-1, 3)
     photographed = (
@@ -142,10 +153,6 @@ def view_tabletop(frame: Frame, range_image: RangeImage, level: SupportPlane) ->
     )
 
 
-def _grow(mask: np.ndarray, side: int) -> np.ndarray:
-    return cv2.dilate(mask.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
-
-
 def _shrink(mask: np.ndarray) -> np.ndarray:
     return cv2.erode(mask.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=(0,)).view(bool)
 
@@ -163,12 +170,12 @@ def _support(
     level_enough = (np.abs(heights) < tolerance) & (
         rise < max(0.002, 0.8 * range_image.noise) + 0.8 * range_image.angle * range_image.ranges
     )
-    flat = _grow(_shrink(level_enough), 3)
+    flat = grow(_shrink(level_enough), 3)
     count, patches = cv2.connectedComponents(flat.view(np.uint8), connectivity=4)
     cells = range_image.grid.locate(level.plane.surfels.points.astype(np.float32))
     found = np.zeros(count, bool)
     found[patches.ravel()[cells[cells >= 0]]] = True
-    return _grow(found.take(np.asarray(patches, np.intp)) & flat, 3) & (np.abs(heights) < tolerance)
+    return grow(found.take(np.asarray(patches, np.intp)) & flat, 3) & (np.abs(heights) < tolerance)
 
 
 def _noise(

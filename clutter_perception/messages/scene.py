@@ -78,6 +78,7 @@ def scene_fields(frame: Frame, segmentation: Segmentation) -> Fields:
         ],
         "labelled": segmentation.labelled,
         "masks": frame.masks.ravel(),
+        "focus": segmentation.focus,
         "refusal": segmentation.refusal,
         "photo": [] if frame.photo is None else [photo_fields(frame)],
         "hazards": [] if segmentation.hazards is None else [_hazard_fields(segmentation.hazards)],
@@ -125,5 +126,5 @@ def read_scene(cloud: Any, scene: Any, with_color: bool = True) -> tuple[Frame, 
     )
     hazards = _read_hazards(scene.hazards[0], frame.origin) if scene.hazards else None
     return frame, Segmentation(
-        surfaces, *read_labels(cloud), scene.refusal, hazards, scene.labelled
+        surfaces, *read_labels(cloud), scene.refusal, hazards, scene.labelled, scene.focus
     )

@@ -3,18 +3,21 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from setdown_interfaces.msg import Focus as FocusMessage
 from setdown_interfaces.msg import Photo, Scene
 from std_msgs.msg import String
 
+from clutter_perception.errors import SetdownError
 from clutter_perception.frame import Frame
-from clutter_perception.messages.basics import SECOND
+from clutter_perception.geometry import transform_points
+from clutter_perception.messages.basics import SECOND, frame_name, read_vector
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.pairing import Pairing
 from clutter_perception.messages.scene import scene_fields, with_photo
@@ -25,7 +28,7 @@ from clutter_perception.nodes.common.inputs import Input
 from clutter_perception.nodes.common.scenes import SCAN_PATIENCE
 from clutter_perception.nodes.common.throughput import keep_freed_memory, share_cores
 from clutter_perception.robot.description import Robot
-from clutter_perception.segmentation import LABEL_COLORS, Segmentation
+from clutter_perception.segmentation import LABEL_COLORS, Focus, Segmentation
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from clutter_perception.sensor import (
     Intake,
@@ -71,6 +74,9 @@ class ClutterSegmenter(SetdownNode):
         self._robot: Robot | None = None
         self._infos: dict[str, CameraInfo] = {}
         self._last_stamp_ns = 0
+        self._focus = FocusMessage()
+        self._newest: Reading | None = None
+        self._decoded: tuple[Reading, Frame] | None = None
         self._cloud_and_photo = Pairing(2, depth=2)
         self._depth_and_color = Pairing(2)
         self._worker = self.newest_only(self._process, NICENESS)
@@ -112,6 +118,15 @@ class ClutterSegmenter(SetdownNode):
             latched=True,
             required=False,
         )
+        self.listen(
+            FocusMessage,
+            "focus",
+            self._on_focus,
+            "Where a request points. The surface there is labelled, from the last frame on.",
+            latched=True,
+            required=False,
+            patience=None,
+        )
 
     def _listen_to_camera(self, stream: int, name: str, transport: str) -> tuple[Input, Input]:
         topic = f"{name}/image"
@@ -146,17 +161,26 @@ class ClutterSegmenter(SetdownNode):
         # frame.
         self._robot = robot if robot.shaped_links else None
 
+    def _on_focus(self, focus: FocusMessage) -> None:
+        self._focus = focus
+        if self._newest is not None:
+            self._submit(self._newest)
+
+    def _submit(self, read: Reading) -> None:
+        self._newest = read
+        self._worker.submit(read)
+
     def _on_cloud(self, cloud: PointCloud2) -> None:
         self._cloud.required = True
         self._depth.required = False
         if self._photo.has_publisher and any(field.name == "u" for field in cloud.fields):
             self._pair_cloud(0, cloud)
         else:
-            self._worker.submit(lambda _: read_points(cloud, self.settings(SensorSettings)))
+            self._submit(lambda _: read_points(cloud, self.settings(SensorSettings)))
 
     def _pair_cloud(self, stream: int, message: Any) -> None:
         if pair := self._cloud_and_photo.add(stream, message):
-            self._worker.submit(lambda _: with_photo(read_cloud(pair[0]), pair[1]))
+            self._submit(lambda _: with_photo(read_cloud(pair[0]), pair[1]))
 
     def _on_image(self, stream: int, image: Any) -> None:
         settings = self.settings(SensorSettings)
@@ -185,14 +209,28 @@ class ClutterSegmenter(SetdownNode):
             color_shot = (
                 None if color is None else Shot(color, self._color.topic, self._infos.get("color"))
             )
-            self._worker.submit(
-                partial(read_rgbd, depth_shot, color_shot, self.settings(SensorSettings))
-            )
+            self._submit(partial(read_rgbd, depth_shot, color_shot, self.settings(SensorSettings)))
 
     def _process(self, read: Reading) -> None:
-        settings = self.settings(SensorSettings)
         segmenter = self._segmenter
         lookup = partial(self._lookup_by, time.monotonic() + TF_WAIT)
+        if self._decoded is None or self._decoded[0] is not read:
+            self._decoded = read, self._decode(read, lookup)
+        frame = self._decoded[1]
+        if frame.stamp_ns < self._last_stamp_ns:
+            segmenter.reset()
+        self._last_stamp_ns = frame.stamp_ns
+        focus_id, focus = self._focus_in(frame, lookup)
+        segmentation = replace(segmenter.segment_next(frame, focus), focus=focus_id)
+        self._warn_if(segmentation.refusal, "surface", segmentation.refusal)
+        # One frame is sent while the next is segmented. Waiting for the one before keeps a queue
+        # from growing.
+        before = self._sending
+        self._sending = self._sender.submit(self._publish, frame, segmentation)
+        before.result()
+
+    def _decode(self, read: Reading, lookup: Lookup) -> Frame:
+        settings = self.settings(SensorSettings)
         frame = self._intake.take(read(lookup), settings, lookup)
         if self._robot is not None:
             frame, lost = without_robot(frame, self._robot, settings, lookup)
@@ -201,16 +239,23 @@ class ClutterSegmenter(SetdownNode):
                 "robot",
                 f"TF does not place {', '.join(lost)} in {frame.frame_id!r}: taken for clutter",
             )
-        if frame.stamp_ns < self._last_stamp_ns:
-            segmenter.reset()
-        self._last_stamp_ns = frame.stamp_ns
-        segmentation = segmenter.segment_next(frame)
-        self._warn_if(segmentation.refusal, "surface", segmentation.refusal)
-        # One frame is sent while the next is segmented. Waiting for the one before keeps a queue
-        # from growing.
-        before = self._sending
-        self._sending = self._sender.submit(self._publish, frame, segmentation)
-        before.result()
+        return frame
+
+    def _focus_in(self, frame: Frame, lookup: Lookup) -> tuple[int, Focus | None]:
+        """The newest focus's id, and that focus in the cloud's frame. One that TF cannot place
+        counts as none, and gets the id 0."""
+        message = self._focus
+        source = frame_name(message.point.header.frame_id)
+        self.status.clear("focus")
+        if not source:
+            return message.id, None
+        try:
+            to_cloud = lookup(frame.frame_id, source, frame.stamp_ns)
+        except SetdownError as error:
+            self.status.warn("focus", f"the request's point is left aside: {error}")
+            return 0, None
+        point = transform_points(to_cloud, read_vector(message.point.point))
+        return message.id, Focus(point, message.is_object, message.id)
 
     def _lookup_by(
         self, deadline: float, target: str, source: str, stamp_ns: int | None = None

@@ -24,6 +24,11 @@ def convex_outline(mask: np.ndarray) -> np.ndarray:
     return (cv2.fillConvexPoly(hull, cv2.convexHull(ends), 1) if len(ends) else hull).view(bool)
 
 
+def grow(mask: np.ndarray, side: int) -> np.ndarray:
+    """The bool mask, dilated by a square of `side` cells."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
+
+
 @kernel
 def _row_ends(mask: np.ndarray) -> np.ndarray:
     """The column and row of the first and the last true cell in each row that has one."""

@@ -68,6 +68,13 @@ class RangeImage:
     def grid(self) -> ViewGrid:
         return ViewGrid(self.origin, self.forward, self.corner, self.angle, self.shape)
 
+    def means(self, values: np.ndarray) -> np.ndarray:
+        """(rows, columns, k): the mean in each cell of values (..., k), given for each point."""
+        channels = values.reshape(len(self.cell_of_point), -1).T
+        bins = self.cell_of_point + 1
+        sums = [np.bincount(bins, channel, self.counts.size + 1)[1:] for channel in channels]
+        return np.dstack(sums).reshape(*self.shape, -1) / np.maximum(self.counts, 1)[..., None]
+
 
 def flat_points(frame: Frame) -> np.ndarray:
     """The frame's points as the kernels take them."""
