@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from threading import Event
 from typing import Any
 
 import cv2
@@ -14,14 +15,13 @@ from setdown_interfaces.msg import Focus as FocusMessage
 from setdown_interfaces.msg import Photo, Scene
 from std_msgs.msg import String
 
-from clutter_perception.errors import SetdownError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import transform_points
 from clutter_perception.messages.basics import SECOND, frame_name, read_vector
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.pairing import Pairing
 from clutter_perception.messages.scene import scene_fields, with_photo
-from clutter_perception.messages.transforms import Lookup, OutOfTime
+from clutter_perception.messages.transforms import Lookup, MissingTransform, OutOfTime
 from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import cloud_message, picture_message, to_message
 from clutter_perception.nodes.common.inputs import Input
@@ -42,6 +42,9 @@ from clutter_perception.settings import Settings, setting
 
 TF_WAIT = 0.3
 """Seconds that a frame waits, in all, for TF to catch up with its stamp."""
+REPEAT_GAP = 0.3
+"""Seconds after a frame was sent before it is sent again for a new focus. Receivers pair the cloud
+with its scene by stamp, so the first pair must have arrived."""
 NICENESS = 4
 """A frame that is further along, being sent or planned on, goes before the one that is being
 labelled."""
@@ -76,6 +79,8 @@ class ClutterSegmenter(SetdownNode):
         self._last_stamp_ns = 0
         self._focus = FocusMessage()
         self._newest: Reading | None = None
+        self._is_superseded = Event()
+        self._sent_at = 0.0
         self._decoded: tuple[Reading, Frame] | None = None
         self._cloud_and_photo = Pairing(2, depth=2)
         self._depth_and_color = Pairing(2)
@@ -164,10 +169,11 @@ class ClutterSegmenter(SetdownNode):
     def _on_focus(self, focus: FocusMessage) -> None:
         self._focus = focus
         if self._newest is not None:
-            self._submit(self._newest)
+            self._worker.submit(self._newest)
 
     def _submit(self, read: Reading) -> None:
         self._newest = read
+        self._is_superseded.set()
         self._worker.submit(read)
 
     def _on_cloud(self, cloud: PointCloud2) -> None:
@@ -215,7 +221,12 @@ class ClutterSegmenter(SetdownNode):
         segmenter = self._segmenter
         lookup = partial(self._lookup_by, time.monotonic() + TF_WAIT)
         if self._decoded is None or self._decoded[0] is not read:
+            self._is_superseded.clear()
             self._decoded = read, self._decode(read, lookup)
+        elif self._is_superseded.wait(self._sent_at + REPEAT_GAP - time.monotonic()):
+            self._is_superseded.clear()
+            if self._newest is not read:
+                return
         frame = self._decoded[1]
         if frame.stamp_ns < self._last_stamp_ns:
             segmenter.reset()
@@ -225,6 +236,7 @@ class ClutterSegmenter(SetdownNode):
         self._warn_if(segmentation.refusal, "surface", segmentation.refusal)
         # One frame is sent while the next is segmented. Waiting for the one before keeps a queue
         # from growing.
+        self._sent_at = time.monotonic()
         before = self._sending
         self._sending = self._sender.submit(self._publish, frame, segmentation)
         before.result()
@@ -251,7 +263,7 @@ class ClutterSegmenter(SetdownNode):
             return message.id, None
         try:
             to_cloud = lookup(frame.frame_id, source, frame.stamp_ns)
-        except SetdownError as error:
+        except MissingTransform as error:
             self.status.warn("focus", f"the request's point is left aside: {error}")
             return 0, None
         point = transform_points(to_cloud, read_vector(message.point.point))
