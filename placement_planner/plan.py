@@ -1,39 +1,14 @@
 """What the planner says of a segmented frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-CELL = 0.01
-"""The side of a cell, in metres."""
+from clutter_perception.mapping.blocks import CELL
+from clutter_perception.mapping.table_map import TableMap
+from clutter_perception.segmentation import Surface
 
-
-@dataclass(frozen=True)
-class TableMap:
-    """The work surface in cells. Cell [i, j] covers x from i to i + 1 cells and y from j to j + 1
-    in the grid's frame, whose z is the surface's normal. Heights are metres along that z."""
-
-    transform_grid_to_cloud: np.ndarray
-    bare: np.ndarray
-    """bool: seen to be bare surface."""
-    clutter: np.ndarray
-    """bool: something was seen on or over it."""
-    table: np.ndarray
-    """bool: inside the surface's outline, whether seen or not."""
-    certainty: np.ndarray
-    """The mean probability of bare surface among its readings."""
-    level: np.ndarray
-    """The height of the surface itself, which real depth bends by a centimetre or two."""
-    top: np.ndarray
-    """The highest reading, up to a metre over the surface; -inf with none."""
-    bottom: np.ndarray
-    """The lowest reading, leaving out what is beneath the surface; +inf with none."""
-    seen_air: np.ndarray
-    """The lowest height at which a ray of the sensor crossed or ended in the cell; +inf if none
-    did. Below it the space is occupied or unseen. Rays that passed beneath the surface do not
-    count."""
-    overhead: np.ndarray
-    """The lowest reading over 5 cm, which may only hang over the cell; +inf with none."""
+__all__ = ["CELL", "Candidate", "Plan", "TableMap"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +24,8 @@ class Candidate:
     yaws: tuple[float, ...] = (0.0,)
     """The turns about the object's z, in radians from that pose, at which the spot is safe, best
     first. Each stands for its half turn too."""
+    surface: int = 0
+    """An index into the plan's `surfaces`."""
 
     @property
     def position(self) -> np.ndarray:
@@ -63,6 +40,23 @@ class Plan:
     reason: str = ""
     """With no candidate, what ruled the cells out."""
     table_map: TableMap | None = None
-    """None when there is no surface to place on."""
+    """Of the best candidate's surface. None when there is no surface to place on."""
     scores: np.ndarray | None = None
     """Each cell's score; 0 where a rule forbids it."""
+    surfaces: dict[int, Surface] = field(default_factory=dict)
+    """Those of the map, in its order, by the number that each keeps from view to view."""
+
+    def moved(self, transform: np.ndarray) -> "Plan":
+        """The same in another frame."""
+        candidates = tuple(
+            replace(one, transform_object_to_cloud=transform @ one.transform_object_to_cloud)
+            for one in self.candidates
+        )
+        surfaces = {
+            number: replace(
+                one, transform_surface_to_cloud=transform @ one.transform_surface_to_cloud
+            )
+            for number, one in self.surfaces.items()
+        }
+        table_map = self.table_map and self.table_map.moved(transform)
+        return replace(self, candidates=candidates, table_map=table_map, surfaces=surfaces)

@@ -1,4 +1,4 @@
-"""From a segmented frame to ranked safe spots."""
+"""From a segmented frame, or a map of many, to ranked safe spots."""
 
 from dataclasses import replace
 
@@ -7,17 +7,18 @@ import numpy as np
 from clutter_perception.compiled import kernel
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
-from clutter_perception.segmentation import Segmentation
-from placement_planner.cells.air import unseen_air
+from clutter_perception.mapping.scene_map import SceneMap
+from clutter_perception.mapping.surface_layer import BORDER
+from clutter_perception.mapping.view import View
+from clutter_perception.segmentation import Segmentation, Surface
 from placement_planner.cells.candidate_set import YAWS, CandidateSet
 from placement_planner.cells.paper_rules import apply_paper_rules
 from placement_planner.cells.rules import apply_rules
 from placement_planner.cells.settings import PlannerSettings
-from placement_planner.cells.table_map import map_table
 from placement_planner.plan import CELL, Candidate, Plan, TableMap
-from placement_planner.request import PlacementRequest, Region
+from placement_planner.request import PlacementRequest
 
-__all__ = ["PlannerSettings", "plan_placement"]
+__all__ = ["PlannerSettings", "plan_on_map", "plan_placement"]
 
 EASY_REACH = 0.8
 """Metres from the robot at which a spot's score is halved."""
@@ -25,10 +26,8 @@ SPARE_CELLS = 200
 """The most that follow the spots, for an arm that fits at none of those."""
 TIPPING_SHARE = 0.5
 """Of the object's tipping angle, by which a surface may slope. Its weight may sit high in it."""
-LEAST_FLOOR = 0.3
-"""Square metres of floor that show what is level."""
-FLOOR_ERROR = np.radians(3)
-"""By which real depth tilts a far floor against a near table."""
+PAPERS_HEIGHT = 1.0
+"""Metres over the surface up to which the paper's rules count readings."""
 NEAR = 0.08
 """Metres from a preferred place at which a spot's score is halved."""
 
@@ -47,28 +46,69 @@ def plan_placement(
     Returns:
         The spots in the cloud's frame, best first, or the reason why there is none.
     """
-    if segmentation.refusal or not segmentation.surfaces:
-        return Plan((), segmentation.refusal or "surface: no level surface was found")
-    if reason := _too_steep(frame, segmentation, request):
-        return Plan((), reason)
-    table_map = map_table(frame, segmentation)
-    to_grid = inverse(table_map.transform_grid_to_cloud)
-    for region in request.taken:
-        table_map = _occupy(
-            table_map, transform_points(to_grid, region.center), region, request.height
-        )
-    robot = transform_points(
-        to_grid, frame.origin if request.robot is None else request.robot
-    ).astype(float)
+    scene_map = SceneMap()
+    scene_map.add(View(frame, segmentation))
+    return plan_on_map(scene_map, request, settings)
 
+
+def plan_on_map(
+    scene_map: SceneMap,
+    request: PlacementRequest,
+    settings: PlannerSettings,
+    now_ns: int | None = None,
+) -> Plan:
+    """As `plan_placement`, on all the surfaces of a map that has a view.
+
+    The request's places and the spots are in the map's still frame. What the map knew too long
+    before `now_ns` does not count; by default that is the stamp of its newest view.
+    """
+    assert scene_map.newest is not None
+    refusal = scene_map.newest.segmentation.refusal
+    if request.robot is None:
+        request = replace(request, robot=scene_map.newest.origin)
+    height = settings.approach_height + request.height + settings.headroom + 2 * CELL
+    height = PAPERS_HEIGHT if settings.policy == "paper" else max(height, BORDER)
+    plans = []
+    for index, layer in enumerate(scene_map.layers):
+        if reason := _too_steep(scene_map, layer.surface, request):
+            plans.append(Plan((), reason))
+        else:
+            plans.append(_plan_on(scene_map.cells(layer, height, now_ns), index, request, settings))
+    surfaces = {layer.number: layer.surface for layer in scene_map.layers}
+    if not any(plan.candidates for plan in plans):
+        if refusal or not plans:
+            return Plan((), refusal or "surface: no level surface was found", surfaces=surfaces)
+        return replace(plans[0], surfaces=surfaces)
+    best = max(plans, key=lambda plan: plan.candidates[0].score if plan.candidates else -1)
+    return replace(best, candidates=_merged(plans, settings.max_candidates), surfaces=surfaces)
+
+
+def _merged(plans: list[Plan], most: int) -> tuple[Candidate, ...]:
+    """The spots of all surfaces by their scores, and then their spare cells."""
+    spots = []
+    spares = []
+    for plan in plans:
+        scores = [candidate.score for candidate in plan.candidates]
+        # The spare cells start again from nearly the best score.
+        count = next((n for n in range(1, len(scores)) if scores[n] > scores[n - 1]), len(scores))
+        spots += plan.candidates[:count]
+        spares += plan.candidates[count:]
+    spots, spares = (sorted(some, key=lambda one: -one.score) for some in (spots, spares))
+    return (*spots[:most], *(spots[most:] + spares if spares else []))[: most + SPARE_CELLS]
+
+
+def _plan_on(
+    table_map: TableMap, surface: int, request: PlacementRequest, settings: PlannerSettings
+) -> Plan:
+    """The spots on one surface, which has this index among the map's."""
+    assert request.robot is not None
+    to_grid = inverse(table_map.transform_grid_to_cloud)
+    robot = transform_points(to_grid, request.robot).astype(float)
     if settings.policy == "paper":
         candidate_set = apply_paper_rules(table_map, request.footprint, robot)
         pull = 1 - 0.1 * (1 - _nearness(candidate_set, robot, EASY_REACH))  # only to break ties
     else:
-        unseen = np.zeros_like(table_map.bare)
-        if not request.is_way_checked:
-            unseen = unseen_air(frame, segmentation, table_map, request.height)
-        candidate_set = apply_rules(table_map, unseen, request, robot, settings)
+        candidate_set = apply_rules(table_map, request, robot, settings)
         pull = _nearness(candidate_set, robot, EASY_REACH)
     candidate_set.measures["score"] = candidate_set.measures["quality"] * pull
     if request.preferred is not None:
@@ -81,23 +121,17 @@ def plan_placement(
     scores = np.zeros(table_map.bare.shape, np.float32)
     scores.put(candidate_set.cells, candidate_set.measures["score"])
     chosen = _choose(candidate_set, request, settings.max_candidates)
-    return Plan(
-        _candidates(candidate_set, chosen, table_map, robot),
-        candidate_set.reason,
-        table_map,
-        scores,
-    )
+    candidates = _candidates(candidate_set, chosen, table_map, robot, surface)
+    return Plan(candidates, candidate_set.reason, table_map, scores)
 
 
-def _too_steep(frame: Frame, segmentation: Segmentation, request: PlacementRequest) -> str:
+def _too_steep(scene_map: SceneMap, surface: Surface, request: PlacementRequest) -> str:
     """Says so if the object might tip on the surface. Level is known from `up`, or from the floor."""
-    floors = [one for one in segmentation.surfaces if one.is_floor and one.area > LEAST_FLOOR]
-    if frame.up is None and not floors:
+    if scene_map.up is None:
         return ""
-    up = floors[0].normal if frame.up is None else frame.up
-    slope = np.arccos(np.clip(up @ segmentation.surfaces[0].normal, -1, 1))
+    slope = np.arccos(np.clip(scene_map.up @ surface.normal, -1, 1))
     tipping = request.footprint.tipping_angle(request.height)
-    if slope - FLOOR_ERROR * (frame.up is None) <= TIPPING_SHARE * tipping:
+    if slope - scene_map.up_error <= TIPPING_SHARE * tipping:
         return ""
     return (
         f"slope: the surface slopes by {np.degrees(slope):.1f} degrees, "
@@ -115,24 +149,6 @@ def _choose(candidate_set: CandidateSet, request: PlacementRequest, most: int) -
         spare = _spread_out(scores.astype(float), x, y, CELL / 2, SPARE_CELLS)
         chosen = np.append(chosen, spare[~np.isin(spare, chosen)])
     return chosen
-
-
-def _occupy(table_map: TableMap, center: np.ndarray, region: Region, height: float) -> TableMap:
-    """The map with an object standing in the region, taken to be as tall as the one now held."""
-    x, y = np.ogrid[: table_map.bare.shape[0], : table_map.bare.shape[1]]
-    inside = (
-        np.hypot((x + 0.5) * CELL - center[0], (y + 0.5) * CELL - center[1])
-        <= (region.radius or 0) + CELL / 2
-    )
-    return replace(
-        table_map,
-        bare=table_map.bare & ~inside,
-        clutter=table_map.clutter | inside,
-        overhead=np.where(
-            inside, np.minimum(table_map.overhead, table_map.level + height), table_map.overhead
-        ),
-        top=np.where(inside, np.maximum(table_map.top, table_map.level + height), table_map.top),
-    )
 
 
 def _nearness(candidate_set: CandidateSet, point: np.ndarray, scale: float) -> np.ndarray:
@@ -177,7 +193,11 @@ def _spread_out(
 
 
 def _candidates(
-    candidate_set: CandidateSet, chosen: np.ndarray, table_map: TableMap, robot: np.ndarray
+    candidate_set: CandidateSet,
+    chosen: np.ndarray,
+    table_map: TableMap,
+    robot: np.ndarray,
+    surface: int,
 ) -> tuple[Candidate, ...]:
     """The best yaw is the roomiest, and of equals the one that points away from the robot."""
     (x, y) = candidate_set.places[chosen].T
@@ -200,7 +220,7 @@ def _candidates(
     poses[:, 2, 3] = table_map.level.take(candidate_set.cells[chosen])
     turns = (YAWS[order] - YAWS[best, None] + np.pi / 2) % np.pi - np.pi / 2
     return tuple(
-        Candidate(pose, score, clearance, tuple(yaws[:count]))
+        Candidate(pose, score, clearance, tuple(yaws[:count]), surface)
         for pose, score, clearance, yaws, count in zip(
             table_map.transform_grid_to_cloud @ poses,
             candidate_set.measures["score"][chosen].tolist(),

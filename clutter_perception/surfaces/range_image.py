@@ -84,7 +84,7 @@ def flat_points(frame: Frame) -> np.ndarray:
 def to_range_image(frame: Frame) -> RangeImage:
     points = flat_points(frame)
     origin = np.asarray(frame.origin, dtype=np.float32)
-    forward = _mean_direction(points, origin)
+    forward = mean_direction(points, origin)
     cells = np.empty(len(points), np.int32)
     (down, across) = np.empty((2, len(points)), np.float32)
     first, second = in_halves(
@@ -134,7 +134,7 @@ def _is_dense(filled: np.ndarray, point_count: int) -> bool:
 
 
 @kernel
-def _mean_direction(points: np.ndarray, origin: np.ndarray) -> np.ndarray:
+def mean_direction(points: np.ndarray, origin: np.ndarray) -> np.ndarray:
     total = np.array([0.0, 0.0, 1e-9])
     for index in range(0, len(points), 1 + 2 * (len(points) // 20_000)):
         x = points[index, 0] - origin[0]

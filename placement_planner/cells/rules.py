@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from clutter_perception.compiled import side_by_side
+from clutter_perception.mapping.statistics import LOW
 from clutter_perception.surfaces.outlines import convex_outline
 from placement_planner.cells.candidate_set import YAWS, CandidateSet
 from placement_planner.cells.settings import PlannerSettings
@@ -13,7 +14,6 @@ from placement_planner.cells.shapes import (
     fingers_outline,
     footprint_outline,
 )
-from placement_planner.cells.statistics import LOW
 from placement_planner.plan import CELL, TableMap
 from placement_planner.request import Footprint, PlacementRequest
 
@@ -26,7 +26,6 @@ as no more."""
 
 def apply_rules(
     table_map: TableMap,
-    unseen_air: np.ndarray,
     request: PlacementRequest,
     robot: np.ndarray,
     settings: PlannerSettings,
@@ -35,7 +34,6 @@ def apply_rules(
 
     Args:
         table_map: The surface's cells.
-        unseen_air: bool: the cells over which the air was not seen up to the object's height.
         request: The object.
         robot: Where the arm comes from, in metres in the grid's frame.
         settings: The margins.
@@ -72,12 +70,13 @@ def apply_rules(
         np.inf,
         "unseen: every gap that is large enough is partly hidden, uncertain or too sparsely scanned",
     )
-    keep_clear(
-        unseen_air,
-        0,
-        0,
-        "air: the sensor did not see that the air is empty up to the object's height",
-    )
+    if not request.is_way_checked:
+        keep_clear(
+            table_map.bare & (table_map.free_to - table_map.level <= request.height),
+            0,
+            0,
+            "air: the sensor did not see that the air is empty up to the object's height",
+        )
     flat = _unevenness(table_map, request.footprint) <= settings.max_unevenness
     candidate_set.require(
         candidate_set.at(flat), "flatness: the surface is too uneven under the footprint"

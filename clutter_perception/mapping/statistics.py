@@ -7,8 +7,10 @@ import numpy as np
 from clutter_perception.compiled import kernel
 from clutter_perception.segmentation import Label
 
-BENEATH, CEILING = -0.03, 1.0
-"""Metres. Readings outside these heights are not on or over the surface."""
+BENEATH = -0.03
+"""Metres. A lower reading is not on the surface."""
+BAND = 0.08
+"""Metres above or below the plane, past which bare surface is that of another board."""
 LOW = 0.05
 """Metres. A reading under this height is on the cell; a higher one may only hang over it."""
 NEAREST_READING = 0.65
@@ -22,7 +24,7 @@ OUTSIDE = -1
 
 
 class CellStatistics(NamedTuple):
-    """Grids of cells. Those with no comment are as in `TableMap`."""
+    """Grids of cells. Those with no comment are as in `TableMap`, for the readings under `LOW`."""
 
     readings: np.ndarray
     """The number of the surface's readings. The two sums are over these."""
@@ -30,7 +32,6 @@ class CellStatistics(NamedTuple):
     probability_sum: np.ndarray
     top: np.ndarray
     bottom: np.ndarray
-    overhead: np.ndarray
     clutter: np.ndarray
     low_obstacle: np.ndarray
     """Something low that is not surface was read here."""
@@ -70,19 +71,17 @@ def _count(
     """The numbers and the marks of a `CellStatistics`, and a sample of the surface in each quarter
     cell."""
     rows, columns = shape
-    numbers = np.empty((6, rows * columns), np.float32)
+    numbers = np.empty((5, rows * columns), np.float32)
     marks = np.zeros((3, rows * columns), np.bool_)
     readings = numbers[0]
     height_sum = numbers[1]
     probability_sum = numbers[2]
     top = numbers[3]
     bottom = numbers[4]
-    overhead = numbers[5]
     for index in range(rows * columns):
         readings[index] = height_sum[index] = probability_sum[index] = 0
         top[index] = -np.inf
         bottom[index] = np.inf
-        overhead[index] = np.inf
     clutter = marks[0]
     low_obstacle = marks[1]
     seen_through = marks[2]
@@ -98,7 +97,7 @@ def _count(
                 continue
             cell = np.uint32(places[0, point])
             z = heights[point]
-            if kinds[point] == Label.SURFACE:
+            if kinds[point] == Label.SURFACE and z > np.float32(-BAND):
                 readings[cell] += np.float32(1)
                 height_sum[cell] += z
                 probability_sum[cell] += chances[point]
@@ -109,14 +108,11 @@ def _count(
             else:
                 if kinds[point] == Label.CLUTTER:
                     clutter[cell] = True
-                if z < np.float32(LOW):
-                    low_obstacle[cell] = True
-                else:
-                    overhead[cell] = min(overhead[cell], z)
+                low_obstacle[cell] = True
             top[cell] = max(top[cell], z)
             bottom[cell] = min(bottom[cell], z)
     return (
-        numbers.reshape(6, rows, columns),
+        numbers.reshape(5, rows, columns),
         marks.reshape(3, rows, columns),
         samples.reshape(2 * rows, 2 * columns),
     )
@@ -150,14 +146,12 @@ def _place(
         x = xx * a + xy * b + xz * c + x0
         y = yx * a + yy * b + yz * c + y0
         z = zx * a + zy * b + zz * c + z0
-        back = (
-            z / (z - ez) if (labels[point] != Label.SURFACE) & (z < np.float32(BENEATH)) else zero
-        )
+        is_surface = (labels[point] == Label.SURFACE) & (abs(z) < np.float32(BAND))
+        back = z / (z - ez) if (not is_surface) & (z < np.float32(BENEATH)) else zero
         x = x + (ex - x) * back
         y = y + (ey - y) * back
-        is_inside = (
-            (x >= zero) & (x < rows) & (y >= zero) & (y < columns) & (z < np.float32(CEILING))
-        )
+        is_low = is_surface | (z < np.float32(LOW))
+        is_inside = (x >= zero) & (x < rows) & (y >= zero) & (y < columns) & is_low
         x, y = (x, y) if is_inside else (zero, np.float32(OUTSIDE))
         cells[point] = np.int32(np.floor(x) * columns + np.floor(y))
         quarters[point] = np.int32(np.floor(x + x) * (columns + columns) + np.floor(y + y))

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from clutter_perception.compiled import kernel
-from placement_planner.cells.statistics import CellStatistics
+from clutter_perception.mapping.statistics import CellStatistics
 
 
 def wide_level(statistics: CellStatistics) -> np.ndarray:
@@ -24,6 +24,13 @@ def level_and_certainty(
     return level, _near_means(
         statistics.readings, statistics.height_sum, statistics.probability_sum, bare, level
     )
+
+
+def level_error(statistics: CellStatistics, bare: np.ndarray, level: np.ndarray) -> float:
+    """The standard error of a bare cell's level, in metres, by how single cells differ from it."""
+    cells = np.flatnonzero(bare.ravel()[::7] & (statistics.readings.ravel()[::7] > 0)) * 7
+    misses = statistics.height_sum.take(cells) / statistics.readings.take(cells) - level.take(cells)
+    return 0.5 * float(np.median(np.abs(misses))) if len(cells) else 0.0
 
 
 @kernel

@@ -5,7 +5,7 @@ import numpy as np
 
 from clutter_perception.compiled import kernel
 from clutter_perception.segmentation import Label
-from placement_planner.cells.statistics import CellStatistics
+from clutter_perception.mapping.statistics import BAND, CellStatistics
 
 SCATTER = 0.008
 """Metres between a cell's highest and lowest reading, past which there are such gaps."""
@@ -40,7 +40,8 @@ def slide_to_level(
         x = xx * a + xy * b + xz * c + x0
         y = yx * a + yy * b + yz * c + y0
         z = zx * a + zy * b + zz * c + z0
-        if labels[index] == Label.SURFACE and 0 <= x < level.shape[0] and 0 <= y < level.shape[1]:
+        is_surface = labels[index] == Label.SURFACE and abs(z) < BAND
+        if is_surface and 0 <= x < level.shape[0] and 0 <= y < level.shape[1]:
             stretch = (level[int(x), int(y)] - eye_height) / (z - eye_height)
             for axis in range(3):
                 slid[index, axis] = origin[axis] + stretch * (points[index, axis] - origin[axis])
