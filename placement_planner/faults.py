@@ -4,6 +4,9 @@ from enum import IntEnum
 
 from clutter_perception.errors import SetdownError
 
+NO_SPOTS = "the goal names no spot"
+"""The server's message, which the planner replaces by why it found none."""
+
 
 class Phase(IntEnum):
     IDLE = 0

@@ -110,9 +110,6 @@ class PlacementRequest:
     """Where the arm comes from, in the cloud's frame. By default, the sensor."""
     preferred: Region | None = None
     """A place to be near, or a disc to stay within."""
-    taken: tuple[Region, ...] = field(default=())
-    """Discs, in the cloud's frame, that are occupied whatever the scan shows: where objects were
-    just set down."""
     is_way_checked: bool = False
     """An arm will check its whole way in 3D. Then no straight way in is asked for, and spots may be
     close together."""

@@ -109,14 +109,15 @@ def row_of(
 
 
 @kernel
-def write_spheres(blocks: Blocks, spheres: np.ndarray, value: int) -> None:
-    """Writes a value to the voxels whose middles are in the spheres (n, 4), whatever they held."""
+def write_spheres(blocks: Blocks, spheres: np.ndarray, value: int, least: int) -> None:
+    """Writes a value to the voxels in the spheres (n, 4) whose state is at least `least`."""
     table, pool, spare = blocks
     for x, y, z, radius in spheres:
         for i in range(int(np.floor(x - radius)), int(np.ceil(x + radius))):
             for j in range(int(np.floor(y - radius)), int(np.ceil(y + radius))):
                 for k in range(int(np.floor(z - radius)), int(np.ceil(z + radius))):
-                    if (i + 0.5 - x) ** 2 + (j + 0.5 - y) ** 2 + (k + 0.5 - z) ** 2 < radius**2:
+                    square = (i + 0.5 - x) ** 2 + (j + 0.5 - y) ** 2 + (k + 0.5 - z) ** 2
+                    if square < radius**2 and value_at(table, pool, i, j, k) & 7 >= least:
                         row = row_of(table, pool, spare, i >> 3, j >> 3, k >> 3, value)
                         if row >= 0:
                             pool[row, (i & 7) << 6 | (j & 7) << 3 | k & 7] = value

@@ -4,8 +4,8 @@ them."""
 import numpy as np
 
 from clutter_perception.compiled import kernel
-from clutter_perception.segmentation import Label
 from clutter_perception.mapping.statistics import BAND, CellStatistics
+from clutter_perception.segmentation import Label
 
 SCATTER = 0.008
 """Metres between a cell's highest and lowest reading, past which there are such gaps."""

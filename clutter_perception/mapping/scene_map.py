@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count, product
+from itertools import count
 
 import numpy as np
 
@@ -111,13 +111,13 @@ class SceneMap:
         """Occupies spheres (n, 4). Only a view from after the stamp can free them again."""
         if self.newest is not None:
             tick = max(self._tick_at(stamp_ns), self._tick)
-            write_spheres(self._blocks, self._in_voxels(spheres), tick << 3 | State.CLUTTER)
+            write_spheres(self._blocks, self._in_voxels(spheres), tick << 3 | State.CLUTTER, 0)
             for layer in self.layers:
                 layer.block(spheres, tick, self._viewpoint)
 
     def forget(self, spheres: np.ndarray) -> None:
-        """Makes spheres (n, 4) unknown: what was seen there has turned out to be in the hand."""
-        write_spheres(self._blocks, self._in_voxels(spheres), 0)
+        """Drops the things that were seen in spheres (n, 4), which have turned out to be in the hand."""
+        write_spheres(self._blocks, self._in_voxels(spheres), 0, State.BACKGROUND.value)
 
     def cells(self, layer: SurfaceLayer, height: float, now_ns: int | None = None) -> TableMap:
         """A surface with the air up to `height` metres over it, as far as that is known now. By
@@ -145,6 +145,14 @@ class SceneMap:
             None if self.up_error else self.up,
             self.newest.frame.stamp_ns,
         )
+
+    def over_surfaces(self) -> LocalMap:
+        """A copy of the box that holds the sensor, the surfaces and the air over them."""
+        assert self.newest is not None
+        corners = [layer.bounds(np.s_[0:, 0:], 0.6) for layer in self.layers]
+        eye = self.newest.origin
+        reach = self.settings.map_range
+        return self.around(np.vstack([eye, *corners]).clip(eye - reach, eye + reach), 0.0)
 
     @property
     def _to_voxels(self) -> np.ndarray:
@@ -260,13 +268,9 @@ class SceneMap:
         """Returns the view's rays, and which of them end on something new."""
         to_voxels = self._to_voxels @ transform_cloud_to_still
         eye = transform_points(to_voxels, view.frame.origin.astype(float))
-        corners = [eye[None]]
-        for layer, window in windows.items():
-            rows, columns = np.array(layer.cells.bare[window].shape) * CELL
-            box = np.array(list(product((0, rows), (0, columns), (-BAND, HEADROOM))))
-            grid = self._to_voxels @ layer.transform_grid_to_still(window)
-            corners.append(transform_points(grid, box))
-        bounds = np.vstack(corners).clip(eye - 500, eye + 500)
+        corners = [layer.bounds(window, HEADROOM) for layer, window in windows.items()]
+        bounds = transform_points(self._to_voxels, np.vstack([view.origin, *corners]))
+        bounds = bounds.clip(eye - 500, eye + 500)
         extent = Extent(eye, self.settings.map_range / CELL, bounds.min(axis=0), bounds.max(axis=0))
         rays = Rays.of(view.frame, labels)
         make_room(self._blocks)

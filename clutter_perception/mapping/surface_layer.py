@@ -1,5 +1,7 @@
 """One work surface of the map: its plane, and the grid that holds its cells' evidence."""
 
+from itertools import product
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -7,6 +9,7 @@ from clutter_perception.geometry import basis_about, inverse, rigid, transform_p
 from clutter_perception.mapping.blocks import CELL, Blocks
 from clutter_perception.mapping.cell_fusion import Cells
 from clutter_perception.mapping.columns import read_columns
+from clutter_perception.mapping.statistics import BAND
 from clutter_perception.mapping.table_map import TableMap, table_outline
 from clutter_perception.segmentation import Surface
 
@@ -55,8 +58,14 @@ class SurfaceLayer:
 
     def transform_grid_to_still(self, window: Window = (slice(0, 0), slice(0, 0))) -> np.ndarray:
         """Of the whole grid, or of a window of it."""
-        corner = self._corner + (window[0].start, window[1].start)
+        corner = self._corner + np.array([window[0].start, window[1].start])
         return self._pose @ rigid(translation=(*(corner * CELL), 0.0))
+
+    def bounds(self, window: Window, height: float) -> np.ndarray:
+        """The corners (8, 3), in the still frame, of a window with so many metres of air."""
+        rows, columns = np.array(self.cells.bare[window].shape) * CELL
+        box = np.array(list(product((0, rows), (0, columns), (-BAND, height))))
+        return transform_points(self.transform_grid_to_still(window), box)
 
     def distance_to(self, surface: Surface) -> float:
         """Metres between the two planes at a surface's middle; inf if it cannot be this one."""

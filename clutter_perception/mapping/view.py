@@ -11,9 +11,17 @@ from clutter_perception.messages.transforms import Lookup, MissingTransform
 from clutter_perception.robot.description import move_spheres
 from clutter_perception.robot.self_filter import cut_out
 from clutter_perception.segmentation import Segmentation
+from clutter_perception.settings import Settings, setting
 
 SPEED_SPAN = 0.05
 """Seconds over which the sensor's speed is measured."""
+
+
+@dataclass(frozen=True)
+class StillFrameSettings(Settings):
+    still_frame: str = setting(
+        "odom", "a TF frame in which the table stays put; if TF lacks it, the base is one"
+    )
 
 
 @dataclass(frozen=True)

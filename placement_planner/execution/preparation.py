@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clutter_perception.geometry import rigid
+from clutter_perception.mapping.blocks import State
+from clutter_perception.mapping.local_map import LocalMap
+from clutter_perception.mapping.table_map import TableMap
 from clutter_perception.robot.description import Positions
-from placement_planner.cells.table_map import map_table
+from placement_planner.execution.map_access import ELBOW_ROOM, MapAccess
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.hazards import Hazards
 from placement_planner.motion.planner import MotionPlan, MotionPlanner, Spot
-from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.voxel_map import VoxelMap
 from placement_planner.plan import CELL
 from placement_planner.robot.collision_model import CollisionModel
@@ -30,13 +33,12 @@ STEEPEST_BASE = np.radians(30)
 class Goal:
     held: HeldObject
     spots: tuple[Spot, ...]
-    scan: SegmentedScan | None
-    """The evidence. With none, the caller vouches for the path, and only the keep-out boxes bound
-    it."""
     dry_run: bool = False
     descend_only: bool = False
     refusal: Fault | None = None
     """Why there are no spots."""
+    may_look: bool = False
+    """If none of the spots will do, new ones may be sought after looking around."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,15 @@ class PlannedPlacement:
     opened: CollisionModel
     open_gap: float
     voxel_map: VoxelMap
+    stamp: float | None
+    """Of the map's newest view, in seconds. None with no map."""
 
 
 def prepare(
     robot_model: RobotModel,
     goal: Goal,
     positions: Positions,
-    newer: SegmentedScan | None = None,
-    standing: np.ndarray | None = None,
+    scene_map: MapAccess | None,
     between: Callable[[], None] = lambda: None,
 ) -> PlannedPlacement:
     """Plans the whole motion to the first spot that has a free one.
@@ -65,8 +68,7 @@ def prepare(
         robot_model: The arm, its gripper and their settings.
         goal: With the object's pose in the hand filled in.
         positions: The robot's joints now.
-        newer: A later scan than the goal's, which can only block space.
-        standing: The spheres of objects that were set down after the scan was taken.
+        scene_map: The evidence. With none, only the keep-out boxes bound the path.
         between: Called now and then. It may raise.
     """
     chain = robot_model.chain
@@ -88,51 +90,88 @@ def prepare(
         {**positions, robot_model.hand.joint: robot_model.hand.position(open_gap)},
     )
     spheres = carrying.spheres(start)[0]
-    spots = _within_reach(robot_model, _level_enough(goal), held)
+    spots = _within_reach(robot_model, list(goal.spots), held)
     around = np.vstack([spheres[:, :3], *(spot.pose[:3, 3] for spot in spots)])
-    voxel_map, hazards = _voxel_map(
-        robot_model, goal.scan, newer, held, np.vstack([spheres, opened.spheres(start)[0]]), around
-    )
-    if standing is not None:
-        voxel_map.block_spheres(standing)
-    voxel_map.finish(spheres[:, 3].max())
+    local = _all_free(around) if scene_map is None else scene_map.read(held, around)
+    if scene_map is not None and not local.surfaces:
+        raise Fault(Code.NO_SCAN, "the map shows no table")
+    robot = np.vstack([spheres, opened.spheres(start)[0]])
     axis = "xyz".index(settings.hand.tool_axis)
-    planner = MotionPlanner(
-        carrying, opened, held, voxel_map, hazards, axis, settings.contact.touch_window
-    )
-    motion_plan = (
-        planner.straight_down(spots[0], start)
-        if goal.descend_only
-        else planner.to_first_of(spots, start, between)
-    )
-    return PlannedPlacement(motion_plan, held, carrying, opened, open_gap, voxel_map)
+
+    def plan_on(surface: int | None, spots: list[Spot]) -> PlannedPlacement:
+        table = None if surface is None else local.surfaces[surface]
+        spots = _level_enough(spots, held, local.up, table)
+        voxel_map = VoxelMap(local, table, settings.motion)
+        if goal.descend_only:
+            voxel_map.trust_beside_tables()
+        voxel_map.free_robot(robot)
+        voxel_map.finish(spheres[:, 3].max())
+        hazards = None
+        if surface is not None:
+            hazards = Hazards(local.surfaces[surface], local.glass[surface].copy())
+            hazards.rule_out(robot, settings.motion.arm_clearance + CELL / 2)
+        planner = MotionPlanner(
+            carrying, opened, held, voxel_map, hazards, axis, settings.contact.touch_window
+        )
+        motion_plan = (
+            planner.straight_down(spots[0], start)
+            if goal.descend_only
+            else planner.to_first_of(spots, start, between)
+        )
+        stamp = None if scene_map is None else local.stamp_ns / 1e9
+        return PlannedPlacement(motion_plan, held, carrying, opened, open_gap, voxel_map, stamp)
+
+    faults = []
+    for surface, on_it in _by_surface(local, spots[:1] if goal.descend_only else spots).items():
+        try:
+            return plan_on(surface, on_it)
+        except Fault as fault:
+            if fault.code not in (Code.NO_SPOT, Code.UNREACHABLE):
+                raise
+            faults.append(Fault(fault.code, str(fault)))  # A traceback would keep the voxels alive.
+    raise faults[0]
 
 
-def _level_enough(goal: Goal) -> list[Spot]:
-    """The spots on which the object would not tip over. Unless TF told the scan where up is, an
+def _all_free(around: np.ndarray) -> LocalMap:
+    corner = around.min(axis=0) - ELBOW_ROOM
+    shape = np.ceil((around.max(axis=0) + ELBOW_ROOM - corner) / CELL).astype(int)
+    return LocalMap(
+        rigid(translation=corner), np.full(shape, State.FREE, np.uint8), (), (), None, 0
+    )
+
+
+def _by_surface(local: LocalMap, spots: list[Spot]) -> dict[int | None, list[Spot]]:
+    """The spots of each surface, that of the best spot first. One that is on none goes with the
+    map's first."""
+    groups: dict[int | None, list[Spot]] = {}
+    for spot in spots:
+        surface = local.surface_at(spot.pose[:3, 3]) if len(local.surfaces) > 1 else 0
+        groups.setdefault((surface or 0) if local.surfaces else None, []).append(spot)
+    return groups
+
+
+def _level_enough(
+    spots: list[Spot], held: HeldObject, up: np.ndarray | None, table: TableMap | None
+) -> list[Spot]:
+    """The spots on which the object would not tip over. Unless TF told the map where up is, an
     upright base does."""
-    scan = goal.scan
-    normals = np.array([spot.pose[:3, 2] for spot in goal.spots])
-    if scan is not None and scan.frame.up is not None:
-        up = scan.transform_cloud_to_base[:3, :3] @ scan.frame.up
-    elif normals[0, 2] > np.cos(STEEPEST_BASE):
+    normals = np.array([spot.pose[:3, 2] for spot in spots])
+    if up is None:
+        if normals[0, 2] <= np.cos(STEEPEST_BASE):
+            return spots
         up = np.array([0.0, 0.0, 1.0])
-    else:
-        return list(goal.spots)
     cosines = normals @ up
-    if scan is not None and scan.segmentation.surfaces:
-        table = scan.transform_cloud_to_base[:3, :3] @ scan.segmentation.surfaces[0].normal
-        cosines = np.minimum(cosines, table @ up)
+    if table is not None:
+        cosines = np.minimum(cosines, table.transform_grid_to_cloud[:3, 2] @ up)
     slopes = np.arccos(cosines.clip(-1, 1))
-    request = goal.held.request
-    tipping = request.footprint.tipping_angle(request.height)
+    tipping = held.request.footprint.tipping_angle(held.request.height)
     if slopes.min() > TIPPING_SHARE * tipping:
         raise Fault(
             Code.NO_SPOT,
             f"the surface slopes by {np.degrees(slopes.min()):.0f} degrees, "
             f"and the object tips over at {np.degrees(tipping):.0f}",
         )
-    return [goal.spots[index] for index in np.flatnonzero(slopes <= TIPPING_SHARE * tipping)]
+    return [spots[index] for index in np.flatnonzero(slopes <= TIPPING_SHARE * tipping)]
 
 
 def _within_reach(robot_model: RobotModel, spots: list[Spot], held: HeldObject) -> list[Spot]:
@@ -144,34 +183,3 @@ def _within_reach(robot_model: RobotModel, spots: list[Spot], held: HeldObject) 
             Code.UNREACHABLE, f"all {len(spots)} spots are beyond the arm's {reach:.2f} m of reach"
         )
     return near
-
-
-def _voxel_map(
-    robot_model: RobotModel,
-    scan: SegmentedScan | None,
-    newer: SegmentedScan | None,
-    held: HeldObject,
-    now: np.ndarray,
-    around: np.ndarray,
-) -> tuple[VoxelMap, Hazards | None]:
-    if scan is None:
-        voxel_map = VoxelMap(around, np.eye(4), robot_model.settings.motion)
-        voxel_map.free[:] = True
-        return voxel_map, None
-    if not scan.segmentation.surfaces:
-        raise Fault(Code.NO_SCAN, "the scan shows no table")
-    then = robot_model.spheres(scan.positions, held)
-    scan = scan.without(then)
-    table = map_table(scan.frame, scan.segmentation)
-    voxel_map = VoxelMap(
-        around,
-        scan.transform_cloud_to_base @ table.transform_grid_to_cloud,
-        robot_model.settings.motion,
-    )
-    voxel_map.declare(table)
-    voxel_map.see(scan, then, now)
-    if newer is not None:
-        voxel_map.block_newcomers(newer.without(robot_model.spheres(newer.positions, held)))
-    if hazards := Hazards.of(scan, table):
-        hazards.rule_out(now, robot_model.settings.motion.arm_clearance + CELL / 2)
-    return voxel_map, hazards

@@ -8,6 +8,7 @@ from scipy import ndimage
 from scipy.spatial import cKDTree
 
 from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.mapping.table_map import TableMap
 from clutter_perception.robot.self_filter import PADDING, on_robot
 from clutter_perception.segmentation import Label
 from placement_planner.faults import Verification
@@ -63,16 +64,19 @@ def is_path_blocked(
 
 
 class SpotWatch:
-    """The table on and around a spot, as the scan that it was chosen from showed it."""
+    """The table on and around a spot, as the map that it was chosen from has it."""
 
-    def __init__(self, evidence: SegmentedScan, held: HeldObject, pose: np.ndarray) -> None:
+    def __init__(self, table: TableMap, held: HeldObject, pose: np.ndarray) -> None:
         self._held = held
         self._to_spot = inverse(pose)
-        _, local, labels = self._readings(evidence)
-        self._levels, self._errors = _patch_levels(local[labels == Label.SURFACE])
-        other = np.bincount(_patches(local[labels != Label.SURFACE]), minlength=PATCHES**2)
+        side = 2 * PATCHES
+        places = (np.indices((side, side)).transpose(1, 2, 0) + 0.5 - PATCHES) * PATCH / 2
+        cells, heights = table.locate(transform_points(pose, np.insert(places, 2, 0.0, axis=2)))
+        quarters = np.where(table.bare.take(cells), -heights, np.nan)
+        self._levels = quarters.reshape(PATCHES, 2, PATCHES, 2).mean(axis=(1, 3)).ravel()
+        self._errors = table.noise
         # Beside clutter, a shadow or the table's edge, two scans may show different things.
-        is_rim = ((other > 1) | np.isnan(self._levels)).reshape(PATCHES, PATCHES)
+        is_rim = np.isnan(self._levels).reshape(PATCHES, PATCHES)
         is_mixed = ndimage.binary_dilation(is_rim, np.ones((3, 3)))
         middles = (np.indices((PATCHES, PATCHES)).reshape(2, -1).T + 0.5 - PATCHES / 2) * PATCH
         self._is_watched = held.beside(middles) < WATCHED

@@ -28,20 +28,21 @@ SLOWEST_AGING = 0.2
 
 
 class SceneMonitor:
-    """The arm hides the spot as it comes near, so the scan from before stays the evidence, until it
-    is too old. Newer scans can only stop the arm."""
+    """The arm hides the spot as it comes near, so the map that the motion was planned on stays the
+    evidence, until it is too old. Newer scans are compared with it, and can only stop the arm."""
 
-    def __init__(self, motion: MotionExecutor, evidence: SegmentedScan | None) -> None:
+    def __init__(self, motion: MotionExecutor) -> None:
         self.motion = motion
         self.safety = motion.safety
         self.arm = self.safety.arm
         self.robot_model = self.safety.robot_model
-        self.evidence = evidence
+        self._stamp: float | None = None
+        """Of the map's newest view."""
         self._settings = self.robot_model.settings.evidence
         self._aged_at = self.arm.now()
-        self._last = self._aged_at if evidence is None else evidence.stamp
+        self._last = self._aged_at
         """The stamp of the last scan that was taken up."""
-        self._age = self._aged_at - self._last
+        self._age = 0.0
         self._taken_at = -np.inf
         self._checking: Future | None = None
         self._checked = -np.inf
@@ -57,11 +58,11 @@ class SceneMonitor:
         self._age += (now - self._aged_at) * max(self.motion.rate, SLOWEST_AGING)
         self._aged_at = now
         limit = self._settings.max_evidence_age
-        if self.evidence is not None and self._age > limit:
-            age = now - self.evidence.stamp
+        if self._stamp is not None and self._age > limit:
+            age = now - self._stamp
             raise Fault(
                 Code.NO_SCAN,
-                f"the scan of the spot is {age:.0f} s old, and max_evidence_age is {limit:g} s",
+                f"the map of the spot is {age:.0f} s old, and max_evidence_age is {limit:g} s",
             )
 
     def newer_scan(self) -> SegmentedScan | None:
@@ -80,8 +81,12 @@ class SceneMonitor:
         there = densify(np.vstack([plan.back_out, plan.approach]), job.carrying.levers, 0.04)
         self._path = np.vstack([there, plan.descent.until(plan.drop)])
         self._keep_out = self.robot_model.settings.motion.keep_out
-        if self.evidence is not None:
-            self._spot = SpotWatch(self.evidence, job.held, plan.pose)
+        self._stamp = job.stamp
+        if job.stamp is not None and job.voxel_map.surface is not None:
+            self._last = job.stamp
+            self._aged_at = self.arm.now()
+            self._age = self._aged_at - job.stamp
+            self._spot = SpotWatch(job.voxel_map.surface, job.held, plan.pose)
 
     def leave(self, pose: np.ndarray, retreat: np.ndarray) -> None:
         """The object now stands at this pose, and the arm goes back by these configurations."""
@@ -104,7 +109,7 @@ class SceneMonitor:
             self._checked = self._last
             self._seen_clear = self._last if is_clear else self._seen_clear
         is_due = self._checking is None and self.arm.now() - self._taken_at >= CHECK_PERIOD
-        if self.evidence is not None and is_due:
+        if self._stamp is not None and is_due:
             before = self._last
             if (scan := self.newer_scan()) is not None:
                 self._start_check(scan, before)

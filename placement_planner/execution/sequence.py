@@ -12,13 +12,14 @@ from placement_planner.execution.arm import Arm, Command
 from placement_planner.execution.force_estimator import GRAVITY, ForceEstimator
 from placement_planner.execution.grasp import EMPTY_GAP, check_fit, check_width, measured
 from placement_planner.execution.guarded_descent import Descent
+from placement_planner.execution.map_access import MapAccess
 from placement_planner.execution.motion_executor import MotionExecutor
 from placement_planner.execution.preparation import Goal, PlannedPlacement, prepare
 from placement_planner.execution.release import Release
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.execution.safety_monitor import SLIP, STILL_TIME, SafetyMonitor
 from placement_planner.execution.scene_monitor import SceneMonitor
-from placement_planner.faults import Code, Fault, Holder, Phase, Verification
+from placement_planner.faults import NO_SPOTS, Code, Fault, Holder, Phase, Verification
 from placement_planner.motion.cartesian_path import CartesianPath
 from placement_planner.robot.held_object import HeldObject
 
@@ -63,16 +64,19 @@ class PlacingSequence:
     """Runs one goal at a time, and remembers what the next must know."""
 
     def __init__(
-        self, arm: Arm, show: Callable[[PlannedPlacement], None] = lambda job: None
+        self,
+        arm: Arm,
+        scene_map: MapAccess | None,
+        show: Callable[[PlannedPlacement], None] = lambda job: None,
     ) -> None:
-        """`show` is given each motion plan before the arm sets out on it."""
+        """With no `scene_map` the caller vouches for every path. `show` is given each motion plan
+        before the arm sets out on it."""
         self.arm = arm
+        self.map = scene_map
         self.show = show
         self.aftermath: Aftermath | None = None
         self.grip: Command | None = None
         """The last command to the gripper."""
-        self.standing: list[tuple[float, np.ndarray]] = []
-        """When each object was set down, and its spheres."""
 
     def place(
         self,
@@ -84,7 +88,7 @@ class PlacingSequence:
 
         Args:
             robot_model: The arm, its gripper and their settings.
-            goal: The held object, the spots in the base frame, and the scan that shows them.
+            goal: The held object, and the spots in the base frame.
             enter: Called as each phase begins.
 
         Returns:
@@ -127,7 +131,7 @@ class Placement:
         self.safety = safety
         self.robot_model = safety.robot_model
         self.motion = MotionExecutor(safety)
-        self.scene = SceneMonitor(self.motion, goal.scan)
+        self.scene = SceneMonitor(self.motion)
         self.goal = goal
         self.outcome = outcome
         self.enter = enter
@@ -143,6 +147,7 @@ class Placement:
         self.outcome.pose = job.motion_plan.pose
         self.sequence.show(job)
         self.scene.follow(job)
+        self.scene.check_age()
         self._check_robot(job)
         if self.goal.dry_run:
             self.outcome.message = "the path is free; nothing was moved"
@@ -163,7 +168,7 @@ class Placement:
         self.enter(Phase.WITHDRAW)
         self._withdraw(job, retreat, pose)
         self.enter(Phase.VERIFY)
-        self._verify()
+        self._verify(job.held, pose)
 
     def finish(self) -> None:
         """Stops the arm, and notes how the robot is left."""
@@ -218,17 +223,7 @@ class Placement:
     def _plan(self) -> PlannedPlacement:
         goal = self.goal
         if not goal.spots or goal.refusal:
-            raise goal.refusal or Fault(Code.NO_SPOT, "the goal names no spot")
-        if goal.scan is not None and {*self.robot_model.sensed_joints} - {*goal.scan.positions}:
-            raise Fault(Code.NO_SCAN, "the scan came before the robot's joint states did")
-        self.scene.check_age()
-        since = self.arm.now() - self.robot_model.settings.evidence.max_evidence_age
-        self.sequence.standing = [entry for entry in self.sequence.standing if entry[0] > since]
-        unseen = [
-            spheres
-            for when, spheres in self.sequence.standing
-            if goal.scan is None or when > goal.scan.stamp
-        ]
+            raise goal.refusal or Fault(Code.NO_SPOT, NO_SPOTS)
 
         def between() -> None:
             self.arm.wait()
@@ -240,14 +235,8 @@ class Placement:
         }
         held = self._grasped()
         check_fit(self.robot_model, held, positions)
-        return prepare(
-            self.robot_model,
-            replace(goal, held=held),
-            positions,
-            self.scene.newer_scan(),
-            np.vstack(unseen) if unseen else None,
-            between,
-        )
+        goal = replace(goal, held=held)
+        return prepare(self.robot_model, goal, positions, self.sequence.map, between)
 
     def _grasped(self) -> HeldObject:
         """A retry keeps the grasp: the arm may have stopped with the object leaning or hidden."""
@@ -256,14 +245,15 @@ class Placement:
             return self._before.held
         up = goal.spots[0].pose[:3, 2]
         held = goal.held.grasped(self.safety.tool_pose, up, self.robot_model.hand.closing_axis)
-        if goal.scan is None:
+        scan = self.arm.scan()
+        if scan is None or {*self.robot_model.sensed_joints} - {*scan.positions}:
             return held
-        shown = self.robot_model.tool_pose(goal.scan.positions)
-        gap = self.robot_model.hand.gap(goal.scan.positions[self.robot_model.hand.joint])
+        shown = self.robot_model.tool_pose(scan.positions)
+        gap = self.robot_model.hand.gap(scan.positions[self.robot_model.hand.joint])
         # An older scan may be from before the object was picked up.
         is_current = np.abs(shown - self.safety.tool_pose).max() < UNMOVED
         is_current &= abs(gap - self.safety.gap) < SLIP
-        return measured(self.robot_model, held, goal.scan) if is_current else held
+        return measured(self.robot_model, held, scan) if is_current else held
 
     def _check_robot(self, job: PlannedPlacement) -> None:
         """Proves the controllers and the sensors alive, and zeroes the wrist."""
@@ -355,8 +345,8 @@ class Placement:
         finally:
             self.outcome.holder = release.holder
             self.sequence.grip = release.command
-            if release.holder != Holder.GRIPPER:
-                self.sequence.standing.append((self.arm.now(), job.held.spheres(pose)))
+            if release.holder != Holder.GRIPPER and self.sequence.map is not None:
+                self.sequence.map.add_object(job.held, pose)
         safety.pause(STILL_TIME, may_cancel=False)
         safety.wrist.unload(STILL_TIME / 2, descent.sign, heaviest)
         safety.limit = safety.contact.force_limit
@@ -370,11 +360,13 @@ class Placement:
         if len(job.motion_plan.back) > 1:
             self.motion.travel(np.vstack([line[-1], job.motion_plan.back]), job.opened)
 
-    def _verify(self) -> None:
+    def _verify(self, held: HeldObject, pose: np.ndarray) -> None:
         outcome = self.outcome
         outcome.sight = self.scene.verify()
         if outcome.sight == Verification.GONE:
             outcome.holder = Holder.UNKNOWN
+            if self.sequence.map is not None:
+                self.sequence.map.add_object(held, pose, is_invisible=True)
             raise Fault(
                 Code.NOT_STANDING,
                 "the object was released, but a new scan does not show it standing there",

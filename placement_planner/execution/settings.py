@@ -69,12 +69,9 @@ class EvidenceSettings(Settings):
     )
     max_evidence_age: float = setting(
         90.0,
-        "seconds for which a scan from before the arm hid the table may be relied on",
+        "seconds for which a goal may rely on the map that it was planned on",
         0.1,
         3600.0,
-    )
-    still_frame: str = setting(
-        "odom", "a TF frame in which the table stays put; if TF lacks it, the base is one"
     )
     look_timeout: float = setting(
         15.0, "seconds to wait for a scan that shows the object standing; 0: none", 0.0, 600.0

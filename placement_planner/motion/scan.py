@@ -1,13 +1,13 @@
 """A segmented frame, as the arm uses it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from clutter_perception.frame import Frame
-from clutter_perception.geometry import inverse, transform_points
-from clutter_perception.robot.description import Positions, move_spheres
-from clutter_perception.robot.self_filter import cut_out
+from clutter_perception.geometry import transform_points
+from clutter_perception.mapping.view import View
+from clutter_perception.robot.description import Positions
 from clutter_perception.segmentation import Segmentation
 
 
@@ -29,11 +29,10 @@ class SegmentedScan:
         """The sensor, in the base frame."""
         return transform_points(self.transform_cloud_to_base, np.asarray(self.frame.origin, float))
 
-    def without(self, spheres: np.ndarray) -> "SegmentedScan":
-        """With the readings on these spheres of the base frame cut out."""
-        in_cloud = move_spheres(inverse(self.transform_cloud_to_base), spheres)
-        frame, segmentation = without(self.frame, self.segmentation, in_cloud)
-        return replace(self, frame=frame, segmentation=segmentation)
+    @property
+    def view(self) -> View:
+        """With the base for its still frame."""
+        return View(self.frame, self.segmentation, self.transform_cloud_to_base)
 
     def readings(self) -> tuple[np.ndarray, np.ndarray]:
         """The finite points (n, 3) in the base frame, and their labels."""
@@ -41,13 +40,3 @@ class SegmentedScan:
         seen = np.flatnonzero(np.isfinite(points[:, 0] + points[:, 1] + points[:, 2]))
         moved = transform_points(self.transform_cloud_to_base, points.take(seen, axis=0))
         return moved, self.segmentation.labels.ravel()[seen]
-
-
-def without(
-    frame: Frame, segmentation: Segmentation, spheres: np.ndarray
-) -> tuple[Frame, Segmentation]:
-    """With neither readings nor labels on these spheres of the cloud's frame."""
-    frame = cut_out(frame, spheres)
-    return frame, replace(
-        segmentation, labels=segmentation.labels * np.isfinite(frame.points[..., 0])
-    )

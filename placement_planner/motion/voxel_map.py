@@ -5,19 +5,19 @@ import cv2
 import numpy as np
 
 from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.mapping.blocks import CELL, State
+from clutter_perception.mapping.columns import NOISIEST
+from clutter_perception.mapping.local_map import LocalMap
+from clutter_perception.mapping.statistics import LOW
+from clutter_perception.mapping.table_map import TableMap
 from clutter_perception.robot.self_filter import PADDING
-from clutter_perception.segmentation import Label
 from placement_planner.motion import voxels
-from placement_planner.motion.free_space import mark_seen
-from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.settings import MotionSettings, read_boxes
-from placement_planner.plan import CELL, TableMap
 
-ELBOW_ROOM = 0.3
-"""Metres by which the grid reaches past the arm and the spots. Beyond it nothing is free."""
 SKIN = 0.035
 """Metres above and below bare cells that count as free. Range noise blurs that layer, so there the
 table's own level bounds the arm, and not voxels."""
+BOX = np.ones((3, 3), np.uint8)
 
 
 def enters_boxes(spheres: np.ndarray, boxes: np.ndarray, margin: float) -> bool:
@@ -30,73 +30,55 @@ def enters_boxes(spheres: np.ndarray, boxes: np.ndarray, margin: float) -> bool:
 
 
 class VoxelMap:
-    """Mark what is free, then what is not, then `finish`. Arguments are in the base frame."""
+    """The map, for placing on one of its surfaces. Free what else is, and then `finish`. Arguments
+    are in the base frame."""
 
-    def __init__(
-        self, around: np.ndarray, transform_grid_to_base: np.ndarray, settings: MotionSettings
-    ) -> None:
+    def __init__(self, local: LocalMap, surface: TableMap | None, settings: MotionSettings) -> None:
         self.settings = settings
-        local = transform_points(inverse(transform_grid_to_base), around)
-        self._corner = np.floor((local.min(axis=0) - ELBOW_ROOM) / CELL).astype(int)
-        shape = np.ceil((local.max(axis=0) + ELBOW_ROOM) / CELL).astype(int) - self._corner
+        self.surface = surface
         to_grid = np.diag([CELL, CELL, CELL, 1.0])
-        to_grid[:3, 3] = (self._corner + 0.5) * CELL
-        self.transform_voxel_to_base = transform_grid_to_base @ to_grid
+        to_grid[:3, 3] = CELL / 2
+        self.transform_voxel_to_base = local.transform_grid_to_frame @ to_grid
         self._to_voxel = np.linalg.inv(self.transform_voxel_to_base)
-        self.free = np.zeros(shape, bool)
-        self.floor = np.full(shape[:2], -np.inf)
-        """The table's level in each column, in voxel units."""
+        self.free = local.states == State.FREE
+        self.occupied = local.states >= State.SURFACE
+        """Seen to be solid. What is neither is unseen."""
+        self.floor = np.full(self.free.shape[:2], -np.inf)
+        """The surface's level in each column, in voxel units."""
         self._squares = np.zeros((0, 0, 0), np.uint16)
+        over_tables = np.zeros(self.floor.shape, np.uint8)
+        for table in local.surfaces:
+            over_tables |= (table.table | table.bare).take(self._columns(table)[0])
+        self.is_over_table = cv2.dilate(over_tables, BOX) > 0
+        """For each column: it passes through any of the map's surfaces."""
+        if surface is not None:
+            self._lay(surface, local.states)
+        declared = np.zeros_like(self.free)
+        for box in read_boxes(settings.workspace):
+            voxels.fill_box(declared, self.transform_voxel_to_base, box, True)
+        declared[self.is_over_table] = False
+        self.free |= declared & ~self.occupied
 
-    def declare(self, table: TableMap) -> None:
-        """Frees the workspace, but not over or under the table, and the layer in which bare table
-        lies."""
-        for box in read_boxes(self.settings.workspace):
-            voxels.fill_box(self.free, self.transform_voxel_to_base, box, True)
-        top = self._columns(table.table | table.bare, False)
-        self.free[cv2.dilate(top.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0] = False
-        self.floor = np.where(
-            top, self._columns(table.level, 0.0) / CELL - 0.5 - self._corner[2], -np.inf
-        )
-        bare = self._columns(table.bare, False)
-        inner = cv2.erode(top.astype(np.uint8), np.ones((3, 3), np.uint8))[bare] > 0
-        heights = (np.arange(self.free.shape[2]) - self.floor[bare][:, None]) * CELL
-        self.free[bare] = (heights < SKIN) & (heights > np.where(inner, -SKIN, 0.0)[:, None])
+    @property
+    def unseen(self) -> np.ndarray:
+        return ~(self.free | self.occupied)
 
-    def see(self, scan: SegmentedScan, hidden_by: np.ndarray, occupied_by: np.ndarray) -> None:
-        """Frees what the scan's rays crossed and the room that the robot takes up, and blocks what
-        the rays hit.
+    def trust_beside_tables(self) -> None:
+        """Frees what is unseen and over no table, for which another planner vouches."""
+        self.free |= ~self.occupied & ~self.is_over_table[..., None]
 
-        The robot's spheres are given as they were in the scan, which they are cut out of, and as
-        they are now.
-        """
-        points, labels = scan.readings()
-        origin = self.to_voxels(scan.origin)
-        ends = self.to_voxels(points)
-        voxels.extend_to_floor(ends, labels == Label.SURFACE, origin, self.floor)
-        mark_seen(self.free, origin, ends, self._sized(hidden_by, PADDING))
-        voxels.fill_spheres(
-            self.free,
-            self._sized(occupied_by, PADDING + self.settings.arm_clearance + CELL / 2),
-            True,
-        )
-        self.free[tuple(self.voxels_of(points[labels != Label.SURFACE])[0].T)] = False
-
-    def block_newcomers(self, scan: SegmentedScan) -> None:
-        """A later scan frees nothing. It only adds the clutter and the raised things that it
-        shows."""
-        points, labels = scan.readings()
-        indices, inside = self.voxels_of(points)
-        raised = (indices[:, 2] - self.floor[indices[:, 0], indices[:, 1]]) * CELL > SKIN
-        self.free[tuple(indices[raised | (labels[inside] == Label.CLUTTER)].T)] = False
-
-    def block_spheres(self, spheres: np.ndarray) -> None:
-        voxels.fill_spheres(self.free, self._sized(spheres, CELL / 2), False)
+    def free_robot(self, spheres: np.ndarray) -> None:
+        """Frees the room that the robot takes up, and what is unseen in the margin around it that
+        the self-filter blinds."""
+        near = np.zeros_like(self.free)
+        margin = PADDING + self.settings.arm_clearance + CELL / 2
+        voxels.fill_spheres(near, self._sized(spheres, margin), True)
+        voxels.fill_spheres(self.occupied, self._sized(spheres, 0.0), False)
+        self.free |= near & ~self.occupied
 
     def finish(self, largest_radius: float) -> None:
-        grown = np.array(
-            [[-0.87 * CELL], [0.87 * CELL]]
-        )  # Even a box as thin as a sheet takes a layer of voxels.
+        # Even a box as thin as a sheet takes a layer of voxels.
+        grown = np.array([[-0.87 * CELL], [0.87 * CELL]])
         for box in read_boxes(self.settings.keep_out):
             voxels.fill_box(self.free, self.transform_voxel_to_base, box + grown, False)
         farthest = int((largest_radius + self.settings.arm_clearance) / CELL) + 3
@@ -129,13 +111,35 @@ class VoxelMap:
         i, j, k = indices.T
         return np.sqrt(self._squares[i, j, k]) * CELL, (k - self.floor[i, j]) * CELL
 
+    def _lay(self, surface: TableMap, states: np.ndarray) -> None:
+        """Near the surface its cells count, which tell a pen from noise where voxels cannot."""
+        cells, floor = self._columns(surface)
+        is_table = (surface.table | surface.bare).take(cells)
+        self.floor = np.where(is_table, floor, -np.inf)
+        if not is_table.any():
+            return
+        first = max(int(floor[is_table].min() - SKIN / CELL), 0)
+        band = np.s_[:, :, first : max(int(floor[is_table].max() + NOISIEST / CELL) + 1, 0)]
+        heights = CELL * (np.arange(self.free.shape[2])[band[2]] - self.floor[..., None])
+        is_inner = cv2.erode(is_table.view(np.uint8), BOX).view(bool)
+        in_skin = (heights < SKIN) & (heights > np.where(is_inner, -SKIN, 0.0)[..., None])
+        is_noise = (states[band] == State.SURFACE) & (heights > 0) & (heights < NOISIEST)
+        freed = in_skin & surface.bare.take(cells)[..., None] | is_noise
+        is_lying = surface.clutter & ~surface.bare & (surface.bottom - surface.level < LOW)
+        tops = np.where(is_lying, np.minimum(surface.top - surface.level, LOW), -np.inf).take(cells)
+        lying = (heights > -CELL) & (heights < tops[..., None] + CELL / 2)
+        self.free[band] = (self.free[band] | freed) & ~lying
+        self.occupied[band] = self.occupied[band] & ~freed | lying
+
+    def _columns(self, surface: TableMap) -> tuple[np.ndarray, np.ndarray]:
+        """The flat cell in which each column meets a surface, and its level there in voxel units."""
+        a, b, c, d = (inverse(surface.transform_grid_to_cloud) @ self.transform_voxel_to_base)[2]
+        i, j = np.indices(self.floor.shape)
+        k = -(a * i + b * j + d) / c
+        cells, heights = surface.locate(
+            transform_points(self.transform_voxel_to_base, np.dstack([i, j, k]))
+        )
+        return cells, k - heights / c
+
     def _sized(self, spheres: np.ndarray, padding: float) -> np.ndarray:
         return np.column_stack([self.to_voxels(spheres[:, :3]), (spheres[:, 3] + padding) / CELL])
-
-    def _columns(self, cells: np.ndarray, outside: float) -> np.ndarray:
-        """A table map's layer, cut and padded to the grid."""
-        i, j = (np.arange(self.free.shape[axis]) + self._corner[axis] for axis in (0, 1))
-        padded = np.pad(cells, 1, constant_values=outside)
-        return padded[
-            np.ix_((i + 1).clip(0, cells.shape[0] + 1), (j + 1).clip(0, cells.shape[1] + 1))
-        ]

@@ -43,25 +43,6 @@ def fill_spheres(grid: np.ndarray, spheres: np.ndarray, value: bool) -> None:
                         grid[i, j, k] = value
 
 
-@kernel
-def extend_to_floor(
-    ends: np.ndarray, is_surface: np.ndarray, origin: np.ndarray, floor: np.ndarray
-) -> None:
-    """Lengthens the rays that met bare table, but that range noise ended above it."""
-    for index in np.flatnonzero(is_surface):
-        x = ends[index, 0] + 0.5
-        y = ends[index, 1] + 0.5
-        z = ends[index, 2]
-        if (
-            0 <= x < floor.shape[0]
-            and 0 <= y < floor.shape[1]
-            and -np.inf < floor[int(x), int(y)] < z < origin[2]
-        ):
-            stretch = (floor[int(x), int(y)] - origin[2]) / (z - origin[2])
-            for axis in range(3):
-                ends[index, axis] = origin[axis] + stretch * (ends[index, axis] - origin[axis])
-
-
 def squared_distances(free: np.ndarray, farthest: int) -> np.ndarray:
     """uint16: from each voxel to the nearest that is not free or lies on the grid's border, up to
     `farthest`."""

@@ -1,9 +1,8 @@
 """The `placement_planner` executable."""
 
-from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseArray
@@ -11,39 +10,38 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.action import ActionClient
 from rclpy.action.server import ServerGoalHandle
 from setdown_interfaces.action import Place
-from setdown_interfaces.srv import FindSpots
+from setdown_interfaces.srv import FindSpots, ReadMap
 
 from clutter_perception.errors import InputError, SetdownError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
-from clutter_perception.messages.basics import Fields, header_fields, read_pose, read_vector
+from clutter_perception.mapping.scene_map import MapSettings
+from clutter_perception.mapping.view import StillFrameSettings
+from clutter_perception.messages.basics import Fields, header_fields, read_vector
 from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.scenes import listen_to_scenes
 from clutter_perception.nodes.common.throughput import keep_freed_memory, share_cores
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting
-from placement_planner.execution.scan_checks import verify
 from placement_planner.execution.settings import EvidenceSettings
-from placement_planner.faults import Code, Fault, Holder, Verification
+from placement_planner.faults import NO_SPOTS, Code, Fault
+from placement_planner.map_messages import map_fields
 from placement_planner.messages import (
     candidates_fields,
     read_held_object,
     scores_fields,
     spots_fields,
 )
-from placement_planner.motion.scan import without
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.lease import LEASE, KeepAlive
-from placement_planner.nodes.scans import Scans, StampedObservation
+from placement_planner.nodes.map_owner import MapOwner
 from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
 from placement_planner.plan import Plan
-from placement_planner.planner import PlannerSettings, plan_placement
+from placement_planner.planner import PlannerSettings
 from placement_planner.request import Footprint, PlacementRequest, Region
-from placement_planner.robot.held_object import HeldObject
 from placement_planner.robot.settings import ArmFrames
 
-NO_SPHERES = np.empty((0, 4))
 ANSWER = 10.0
 """Seconds that the server may take to accept a goal."""
 
@@ -55,25 +53,23 @@ class PreviewSettings(Settings):
     )
 
 
-class PlacedObject(NamedTuple):
-    stamp_ns: int
-    held: HeldObject
-    transform_object_to_still: np.ndarray
-    is_invisible: bool
-    """The scan just after its release did not show it, as happens with glass."""
-
-
 class PlacementPlanner(SetdownNode):
-    """Scores the table's cells for an object, and has the placement server set it down on the best
-    that it can."""
+    """Keeps the map, scores its cells for an object, and has the placement server set it down on
+    the best that it can."""
 
     NAME = "placement_planner"
-    SETTINGS = (PlannerSettings, PreviewSettings, ArmFrames, EvidenceSettings)
+    SETTINGS = (
+        PlannerSettings,
+        PreviewSettings,
+        MapSettings,
+        StillFrameSettings,
+        ArmFrames,
+        EvidenceSettings,
+    )
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.scans = Scans(self)
-        self._placed: list[PlacedObject] = []
+        self.map = MapOwner(self)
         self._scores_out = self.publisher(
             OccupancyGrid, "placement/scores", "Each cell's score.", latched=True
         )
@@ -85,6 +81,8 @@ class PlacementPlanner(SetdownNode):
         self._keep_alive = KeepAlive(self, "place")
         self.document("service", FindSpots, "find_spots", "The ranked spots alone; nothing moves.")
         self.create_service(FindSpots, "find_spots", self._on_find_spots)
+        self.document("service", ReadMap, "map/read", "A part of the map, for the server.")
+        self.create_service(ReadMap, "map/read", self._on_read_map)
         self.goals = OneGoalServer(
             self, "put_down", "Set down what the hand holds; leave `spots` empty.", self._put_down
         )
@@ -94,102 +92,85 @@ class PlacementPlanner(SetdownNode):
         self.goals.close()
 
     def _on_scene(self, frame: Frame, segmentation: Segmentation) -> None:
-        self.scans.add(frame, segmentation)
-        observation = self.scans.newest
+        self.map.add(frame, segmentation)
         diameter = self.settings(PreviewSettings).preview_footprint
         is_watched = (
             self._scores_out.get_subscription_count()
             or self._candidates_out.get_subscription_count()
         )
-        if observation and diameter and is_watched and not self.goals.is_busy:
-            self._plan(observation, PlacementRequest(Footprint(diameter)))
+        with self.map.lock:
+            if self.map.keeper.map.newest and diameter and is_watched and not self.goals.is_busy:
+                self._plan(PlacementRequest(Footprint(diameter)), frame.stamp_ns)
 
     def _on_find_spots(
         self, request: FindSpots.Request, _: FindSpots.Response
     ) -> FindSpots.Response:
         try:
-            fields = self._spots(
-                self.scans.fresh(), read_held_object(request.request), request.request
-            )
+            fields = self._spots(request.request, is_way_checked=False)
         except SetdownError as error:
             fields = {"error_code": as_fault(error).code, "error_msg": str(error)}
         return to_message(FindSpots.Response, fields)
 
+    def _on_read_map(self, query: ReadMap.Request, _: ReadMap.Response) -> ReadMap.Response:
+        fields: Fields
+        try:
+            with self.map.lock:
+                if query.around:
+                    self.map.newest()
+                    self.map.hold(read_held_object(query.request))
+                    local = self.map.read(np.array([read_vector(one) for one in query.around]))
+                    fields = {"map": map_fields(local, self.map.still.base)}
+                else:
+                    plan = self._safe_plan(query.request, is_way_checked=True)
+                    fields = {"spots": spots_fields(plan.moved(self.map.to_base()), None)}
+        except SetdownError as error:
+            fields = {"error_code": as_fault(error).code, "error_msg": str(error)}
+        return to_message(ReadMap.Response, fields)
+
     def _put_down(self, handle: ServerGoalHandle) -> Place.Result:
         goal = handle.request
-        observation = None
         fault = None
-        held = read_held_object(goal.request)
+        read_held_object(goal.request)
         if not goal.spots:
+            goal.may_look = not goal.descend_only
             try:
-                observation = self._evidence()
-                found = to_message(
-                    Place.Goal, self._spots(observation, held, goal.request, is_way_checked=True)
-                )
+                found = to_message(Place.Goal, self._spots(goal.request, is_way_checked=True))
                 goal.header = found.header
                 goal.spots = found.spots
             except SetdownError as error:
                 # The server is asked all the same, since it knows who has the object.
                 fault = as_fault(error)
+                goal.may_look = fault.code == Code.NO_SPOT
         result = self._forward(handle, goal)
-        if fault is not None and result.error_code == Code.NO_SPOT:
+        if fault is not None and result.error_msg == NO_SPOTS:
             result.error_code = int(fault.code)
             result.error_msg = str(fault)
-        if not goal.dry_run:
-            self._remember(result, observation, held)
         return result
 
-    def _evidence(self) -> StampedObservation:
-        """The scan from before a fault left the arm over the table, while enough of its time is
-        left."""
-        newest = self.scans.fresh()
-        kept = self.scans.kept
-        is_good = (
-            kept is not None
-            and self.scans.age(kept) < self.settings(EvidenceSettings).max_evidence_age / 2
-        )
-        return kept if kept is not None and is_good else newest
-
-    def _remember(
-        self, result: Place.Result, observation: StampedObservation | None, held: HeldObject
-    ) -> None:
-        has_moved = bool(result.pose.header.frame_id)
-        self.scans.kept = observation if has_moved and result.holder == Holder.GRIPPER else None
-        if has_moved and result.holder != Holder.GRIPPER:
-            pose = inverse(self.scans.still_to_base()) @ read_pose(result.pose.pose)
-            is_invisible = result.sight == Verification.GONE
-            now_ns = self.get_clock().now().nanoseconds
-            self._placed = [*self._placed, PlacedObject(now_ns, held, pose, is_invisible)]
-
-    def _spots(
-        self,
-        observation: StampedObservation,
-        held: HeldObject,
-        request: Any,
-        is_way_checked: bool = False,
-    ) -> Fields:
-        """The header and the spots of a goal."""
-        tool = observation.transform_tool_to_cloud
-        surfaces = observation.segmentation.surfaces
-        if tool is not None and surfaces:
-            mask = _for_masking(held, tool, surfaces[0].normal)
-            frame, segmentation = without(
-                observation.frame, observation.segmentation, mask.spheres(tool @ mask.grasp)
-            )
-            observation = replace(observation, frame=frame, segmentation=segmentation)
-        preferred = self._preferred(observation, request)
-        plan = self._plan(
-            observation, replace(held.request, preferred=preferred, is_way_checked=is_way_checked)
-        )
-        if not plan.candidates:
-            raise Fault(Code.NO_SPOT, f"no safe spot; {plan.reason}")
+    def _spots(self, request: Any, is_way_checked: bool) -> Fields:
+        """The header and the spots of a goal, in the frame of the newest scan."""
+        with self.map.lock:
+            plan = self._safe_plan(request, is_way_checked)
+            view = self.map.newest()
+        held = read_held_object(request)
         to_object = None if held.transform_object_to_tool is None else inverse(held.grasp)
         return {
-            "header": header_fields(observation.frame.stamp_ns, observation.frame.frame_id),
-            "spots": spots_fields(plan, to_object),
+            "header": header_fields(view.frame.stamp_ns, view.frame.frame_id),
+            "spots": spots_fields(plan.moved(inverse(view.transform_cloud_to_still)), to_object),
         }
 
-    def _preferred(self, observation: StampedObservation, request: Any) -> Region | None:
+    def _safe_plan(self, request: Any, is_way_checked: bool) -> Plan:
+        """One with a spot, in the map's frame."""
+        held = read_held_object(request)
+        self.map.newest()
+        self.map.hold(held)
+        preferred = self._preferred(request)
+        plan = self._plan(replace(held.request, preferred=preferred, is_way_checked=is_way_checked))
+        if not plan.candidates:
+            raise Fault(Code.NO_SPOT, f"no safe spot; {plan.reason}")
+        return plan
+
+    def _preferred(self, request: Any) -> Region | None:
         frame_id = request.preferred.header.frame_id
         radius = request.preferred_radius
         point = read_vector(request.preferred.point)
@@ -199,43 +180,19 @@ class PlacementPlanner(SetdownNode):
             )
         if not frame_id:
             return None
-        if frame_id != observation.frame.frame_id:
-            to_base = self.transforms.lookup(self.settings(ArmFrames).base_frame, frame_id)
-            point = transform_points(
-                inverse(self.scans.in_base(observation).transform_cloud_to_base) @ to_base, point
-            )
-        return Region(point, radius or None)
+        to_still = self.transforms.lookup(self.map.frame_id, frame_id)
+        return Region(transform_points(to_still, point), radius or None)
 
-    def _plan(self, observation: StampedObservation, request: PlacementRequest) -> Plan:
-        with suppress(Fault):  # With no arm in TF, it is taken to come from the sensor.
-            base = inverse(self.scans.in_base(observation).transform_cloud_to_base)
-            request = replace(request, robot=base[:3, 3], taken=self._taken_in(observation, base))
-        plan = plan_placement(
-            observation.frame, observation.segmentation, request, self.settings(PlannerSettings)
-        )
-        header = header_fields(observation.frame.stamp_ns, observation.frame.frame_id)
-        self._scores_out.publish(to_message(OccupancyGrid, scores_fields(plan, header)))
-        self._candidates_out.publish(to_message(PoseArray, candidates_fields(plan, header)))
+    def _plan(self, request: PlacementRequest, now_ns: int | None = None) -> Plan:
+        """In the map's frame. It is published in that of the newest scan."""
+        plan = self.map.plan(request, now_ns)
+        view = self.map.keeper.map.newest
+        assert view is not None
+        shown = plan.moved(inverse(view.transform_cloud_to_still))
+        header = header_fields(view.frame.stamp_ns, view.frame.frame_id)
+        self._scores_out.publish(to_message(OccupancyGrid, scores_fields(shown, header)))
+        self._candidates_out.publish(to_message(PoseArray, candidates_fields(shown, header)))
         return plan
-
-    def _taken_in(
-        self, observation: StampedObservation, transform_base_to_cloud: np.ndarray
-    ) -> tuple[Region, ...]:
-        """The spots of objects that were set down, until a later scan sees through the object's
-        place, or for `max_evidence_age`. By then any scan that is used shows them, if one can."""
-        stamp_ns = observation.frame.stamp_ns
-        since_ns = stamp_ns - self.settings(EvidenceSettings).max_evidence_age * 1e9
-        to_base = self.scans.still_to_base()
-        scan = self.scans.in_base(observation)
-        self._placed = [one for one in self._placed if one.stamp_ns > since_ns]
-        regions = []
-        for placed in self._placed:
-            pose = to_base @ placed.transform_object_to_still
-            can_tell = stamp_ns > placed.stamp_ns and not placed.is_invisible
-            if not can_tell or verify(scan, placed.held, pose, NO_SPHERES) != Verification.GONE:
-                center = (transform_base_to_cloud @ pose)[:3, 3]
-                regions.append(Region(center, placed.held.request.footprint.diameter / 2))
-        return tuple(regions)
 
     def _forward(self, handle: ServerGoalHandle, goal: Place.Goal) -> Place.Result:
         if not wait_until(
@@ -269,15 +226,6 @@ class PlacementPlanner(SetdownNode):
             if not self._server.server_is_ready() and not wait_until(answer.done, DISCOVERY):
                 raise Fault(Code.UNKNOWN, "the placement server has disappeared")
         return answer.result().result
-
-
-def _for_masking(held: HeldObject, tool_pose: np.ndarray, up: np.ndarray) -> HeldObject:
-    """Only the server knows along which axis the fingers close. So an object with no pose is cut
-    out of the scan at every yaw."""
-    if held.transform_object_to_tool is not None:
-        return held
-    request = replace(held.request, footprint=Footprint(held.request.footprint.diameter))
-    return replace(held, request=request).grasped(tool_pose, up, (0.0, 1.0, 0.0))
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from visualization_msgs.msg import MarkerArray
 
 from clutter_perception.errors import InputError, SetdownError
 from clutter_perception.geometry import inverse
+from clutter_perception.mapping.view import StillFrameSettings
 from clutter_perception.messages.basics import (
     Fields,
     frame_name,
@@ -29,14 +30,16 @@ from placement_planner.execution.preparation import Goal, PlannedPlacement
 from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.execution.sequence import PlacementResult, PlacingSequence
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
-from placement_planner.faults import Code, Fault, Holder, Phase
+from placement_planner.faults import Code, Fault, Phase
 from placement_planner.messages import motion_fields, read_held_object, read_spots
+from placement_planner.motion.planner import Spot
 from placement_planner.motion.rrt import densify
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.nodes.controllers import ControllerSettings
 from placement_planner.nodes.goals import OneGoalServer, as_fault
+from placement_planner.nodes.map_client import MapClient
 from placement_planner.nodes.ros_arm import RosArm
-from placement_planner.nodes.scans import StampedObservation
+from placement_planner.nodes.still_frame import StillFrame
 from placement_planner.robot.settings import ArmFrames, HandSettings
 
 SETTING_GROUPS = (ArmFrames, HandSettings, MotionSettings, ContactSettings, EvidenceSettings)
@@ -48,14 +51,15 @@ class PlacementServer(SetdownNode):
     table bears it, lets go and withdraws."""
 
     NAME = "placement_server"
-    SETTINGS = (*SETTING_GROUPS, ControllerSettings)
+    SETTINGS = (*SETTING_GROUPS, StillFrameSettings, ControllerSettings)
     FIXED = ("trajectory_action", "gripper_action", "base_frame", "tool_frame")
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.phase = Phase.IDLE
         self.arm = RosArm(self, self._check_wanted)
-        self._sequence = PlacingSequence(self.arm, self._show)
+        self._map = MapClient(self)
+        self._sequence = PlacingSequence(self.arm, self._map, self._show)
         self._texts: dict[str, Any] = {"urdf": "", "srdf": ""}
         self._robot: tuple[dict[str, str], Robot] | None = None
         self.listen(
@@ -119,43 +123,31 @@ class PlacementServer(SetdownNode):
         message = handle.request
         self._handle = handle
         goal = Goal(
-            read_held_object(message.request), (), None, message.dry_run, message.descend_only
+            read_held_object(message.request),
+            (),
+            message.dry_run,
+            message.descend_only,
+            may_look=message.may_look,
         )
+        self._map.request = message.request
         self._robot_model = self._make_robot_model()
-        observation = None
         self.arm.begin(self._robot_model)
         self._began = self.arm.now()
         try:
             if message.spots:
-                goal, observation = self._with_spots(goal, message)
+                goal = replace(goal, spots=self._spots(message))
         except SetdownError as error:
             goal = replace(goal, refusal=as_fault(error))
         outcome = self._sequence.place(self._robot_model, goal, self._enter)
         self.phase = Phase.IDLE
-        if not message.dry_run:
-            self.arm.scans.kept = observation if outcome.holder == Holder.GRIPPER else None
         return self._result(outcome)
 
-    def _with_spots(
-        self, goal: Goal, message: Place.Goal
-    ) -> tuple[Goal, StampedObservation | None]:
-        scans = self.arm.scans
+    def _spots(self, message: Place.Goal) -> tuple[Spot, ...]:
         frame_id = frame_name(message.header.frame_id)
-        stamp_ns = read_stamp(message.header.stamp)
         if not frame_id:
             raise InputError("the goal's header names no frame for its spots")
-        source = scans.stamped(stamp_ns)
-        if source is not None and source.frame.frame_id == frame_id:
-            to_base = scans.in_base(source).transform_cloud_to_base
-        else:
-            to_base = self.transforms.lookup(
-                self.settings(ArmFrames).base_frame, frame_id, stamp_ns
-            )
-        goal = replace(goal, spots=read_spots(message.spots, to_base))
-        if message.descend_only:
-            return goal, None
-        newest = scans.fresh()
-        return replace(goal, scan=scans.in_base(source or newest)), source or newest
+        to_base = StillFrame(self).to_base(frame_id, read_stamp(message.header.stamp))
+        return read_spots(message.spots, to_base)
 
     def _check_wanted(self) -> None:
         if self.goals.is_closing:

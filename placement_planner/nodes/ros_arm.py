@@ -19,8 +19,9 @@ from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.motion.timing import Trajectory
 from placement_planner.nodes.controllers import GripperClient, TrajectoryClient
-from placement_planner.nodes.scans import Scans, StampedObservation
+from placement_planner.nodes.scans import Scans
 from placement_planner.nodes.sensors import Sensors
+from placement_planner.nodes.still_frame import StillFrame
 
 POLL_PERIOD = 0.008
 MOUNT_PERIOD = 0.1
@@ -35,7 +36,7 @@ class RosArm:
         self._node = node
         self.check_wanted = check_wanted
         self.sensors = Sensors(node)
-        self.scans = Scans(node, self.sensors.positions_at)
+        self.scans = Scans(StillFrame(node), self.sensors.positions_at)
         self.trajectories = TrajectoryClient(node)
         self._gripper = GripperClient(node)
         self._worker = ThreadPoolExecutor(1, "scene-monitor")
@@ -44,7 +45,6 @@ class RosArm:
         self.done_with = 0.0
         """The time whose readings have been dealt with."""
         self._mounts: dict[str, tuple[float, np.ndarray]] = {}
-        self._scan: tuple[StampedObservation, SegmentedScan] | None = None
         # Simulated time may run faster than the clock on the wall.
         self._time_passed = Event()
         any_step = JumpThreshold(min_forward=Duration(nanoseconds=1), min_backward=None)
@@ -63,7 +63,6 @@ class RosArm:
         """Before each goal."""
         self._robot_model = robot_model
         self._mounts = {}
-        self._scan = None
         self.wait()
 
     def close(self) -> None:
@@ -104,10 +103,7 @@ class RosArm:
         return ForceReadings(stamps, forces @ self._mount(messages[-1].header.frame_id).T)
 
     def scan(self) -> SegmentedScan | None:
-        observation = self.scans.newest
-        if observation is not None and (self._scan is None or self._scan[0] is not observation):
-            self._scan = observation, self.scans.in_base(observation)
-        return None if self._scan is None else self._scan[1]
+        return self.scans.newest
 
     def keep_out(self) -> tuple[str, ...]:
         return self._node.settings(MotionSettings).keep_out

@@ -87,7 +87,7 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Node
         lockstep.nodes = spinning
         lockstep.wait_for_tf([segmenter, planner, server])
         lockstep.wait_for_scans(
-            lambda: max(recorder.cloud_ns, robot.scanned_ns), [planner.scans, server.arm.scans]
+            lambda: max(recorder.cloud_ns, robot.scanned_ns), [planner.map, server.arm.scans]
         )
         if has_recognizer:
             lockstep.laggards.append(lambda: recorder.named_ns < recorder.scene_ns)

@@ -1,6 +1,5 @@
 """One placement from start to end, and the files that tell of it."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,7 @@ from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.segmentation import Segmentation
 from placement_planner.faults import Code, Holder, Phase, Verification
 from placement_planner.messages import held_object_fields
-from placement_planner.motion.scan import without
 from placement_planner.nodes.waiting import on_executor, wait_until
-from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.robot.held_object import HeldObject
 from setdown.bags.writer import BagWriter
 from setdown.demo.animation import Animation
@@ -47,10 +44,9 @@ def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
         graph.lockstep.run_until(lambda: _is_ready(graph), 60.0, "a segmented scan")
         assert graph.recorder.scene is not None
         (frame, segmentation) = graph.recorder.scene
-        scans = graph.server.arm.scans
         names = _names(graph)
         report, result = _look(graph, frame, segmentation)
-        to_base = scans.in_base(scans.fresh()).transform_cloud_to_base
+        to_base = graph.planner.map.still.to_base(frame.frame_id, frame.stamp_ns)
         animation = Animation(graph.robot)
         answer = _place(graph, animation, progress)
     result |= {
@@ -79,12 +75,10 @@ def summary(result: dict[str, Any]) -> list[str]:
 
 
 def _is_ready(graph: NodeGraph) -> bool:
-    observation = [scans.newest for scans in (graph.planner.scans, graph.server.arm.scans)]
-    stamps = {None if one is None else one.frame.stamp_ns for one in observation}
-    stamps.add(graph.recorder.scene_ns)
+    stamps = {graph.planner.map.stamp_ns, graph.server.arm.scans.stamp_ns, graph.recorder.scene_ns}
     if graph.has_recognizer:
         stamps.add(graph.recorder.named_ns)
-    return len(stamps) == 1 and graph.robot.stamp_ns - (stamps.pop() or 0) < FRESH * 1e9
+    return len(stamps) == 1 and graph.robot.stamp_ns - stamps.pop() < FRESH * 1e9
 
 
 def _names(graph: NodeGraph) -> list[tuple[str, np.ndarray]]:
@@ -99,19 +93,14 @@ def _look(
     graph: NodeGraph, frame: Frame, segmentation: Segmentation
 ) -> tuple[Report, dict[str, Any]]:
     """The scan that the request is made on, with the spots that the planner finds in it."""
-    observation = graph.planner.scans.fresh()
+    owner = graph.planner.map
     held = _held_object(graph)
-    base = inverse(graph.planner.scans.in_base(observation).transform_cloud_to_base)
-    if observation.transform_tool_to_cloud is not None:
-        frame, segmentation = without(
-            frame, segmentation, held.spheres(observation.transform_tool_to_cloud @ held.grasp)
-        )
+    base = inverse(owner.still.to_base(frame.frame_id, frame.stamp_ns))
     watch = Stopwatch()
     report = Report("Setdown demo")
-    with watch.stage("plan"):
-        plan = plan_placement(
-            frame, segmentation, replace(held.request, robot=base[:3, 3]), PlannerSettings()
-        )
+    with owner.lock, watch.stage("plan"):
+        owner.hold(held)
+        plan = owner.plan(held.request).moved(inverse(owner.newest().transform_cloud_to_still))
     result = describe(segmentation, plan, watch.timings_ms)
     report.add(frame, segmentation, plan, result, robot=base[:3, 3])
     return report, result

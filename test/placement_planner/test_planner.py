@@ -249,7 +249,7 @@ def test_surer_cells_come_first_and_doubtful_ones_are_not_offered(bare):
     )
 
 
-def test_preferred_place_region_and_taken_spots(bare):
+def test_preferred_place_and_region(bare):
     wish = in_cloud(bare, (0.8, 0.2, HEIGHT))
     assert (
         np.linalg.norm(
@@ -257,10 +257,8 @@ def test_preferred_place_region_and_taken_spots(bare):
         )
         < 0.015
     )
-    inside = plan(
-        bare, request={"preferred": Region(wish, 0.15), "taken": (Region(wish, 0.03),)}
-    ).candidates
-    assert inside and all(0.07 < np.linalg.norm(each.position - wish) <= 0.15 for each in inside)
+    inside = plan(bare, request={"preferred": Region(wish, 0.15)}).candidates
+    assert inside and all(np.linalg.norm(each.position - wish) <= 0.15 for each in inside)
     assert plan(bare, request={"preferred": Region(wish + 2, 0.1)}).reason.startswith("region")
 
 

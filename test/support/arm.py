@@ -17,6 +17,7 @@ from setdown.simulation.meshes import turn
 from setdown.simulation.robot.description import OWN_ARM, description
 from setdown.simulation.robot.desk import BASE, CAMERA, EYE, TOP, block, desk, exact_scan, spot
 from setdown.simulation.robot.direct_arm import DirectArm
+from setdown.simulation.robot.direct_map import DirectMap
 from setdown.simulation.robot.drives import Drives
 from setdown.simulation.robot.hardware import HARDWARE, DriveSettings
 from setdown.simulation.robot.monitor_camera import MonitorCamera
@@ -75,16 +76,17 @@ class Desk:
         self.robot_model = RobotModel(robot_of(robot), settings)
         self.arm.boxes = settings.motion.keep_out
         self.jobs = []
-        self.sequence = PlacingSequence(self.arm, self.jobs.append)
+        self.sequence = PlacingSequence(self.arm, None, self.jobs.append)
         self.held = self.world.stage.things[0].held
 
     def scan(self, scene=None):
         return exact_scan(scene or self.scene, self.arm)
 
     def place(self, *spots, enter=lambda phase: None, **options):
-        goal = Goal(
-            **{"held": self.held, "spots": spots or (spot(),), "scan": self.scan(), **options}
-        )
+        """On a new map of one `scan`: by default the desk as it is now, and with None no map."""
+        scan = self.arm.newest_scan = options.pop("scan") if "scan" in options else self.scan()
+        self.sequence.map = scan and DirectMap(self.robot_model, self.arm.now).add(scan)
+        goal = Goal(**{"held": self.held, "spots": spots or (spot(),), **options})
         outcome = self.sequence.place(self.robot_model, goal, enter)
         assert not outcome.trace, outcome.trace
         return outcome

@@ -9,6 +9,8 @@ from sensor_msgs.msg import PointCloud2
 from setdown_interfaces.action import Place
 from setdown_interfaces.msg import Scene
 
+from clutter_perception.geometry import inverse
+from clutter_perception.mapping.view import View
 from clutter_perception.messages.basics import header_fields, pose_fields
 from clutter_perception.messages.scene import scene_fields
 from clutter_perception.nodes.common.conversions import cloud_message, to_message
@@ -22,8 +24,8 @@ from setdown.simulation.nodes.simulated_robot import CAMERA_FRAME, SimulatedRobo
 from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.rooms import Room
 from setdown.simulation.robot.sensors import look_exactly
-from setdown.simulation.robot.world_description import WORKSPACE
-from support.arm import CAMERA, EYE, desk, spot, stage_at
+from setdown.simulation.robot.world_description import WORKSPACE, model_of
+from support.arm import BASE, CAMERA, EYE, desk, spot, stage_at
 
 BRISK = {
     "use_sim_time": True,
@@ -49,13 +51,13 @@ class Cell:
         self.robot = ros.start(partial(SimulatedRobot, room), scan_period=0.0, **(robot or {}))
         self.world = self.robot.world
         self.server = None
-        self.planner = ros.start(PlacementPlanner, use_sim_time=True) if planner else None
+        self.planner = ros.start(PlacementPlanner, use_sim_time=True)
+        self._is_relayed = planner
         self.lockstep = Lockstep(self.robot, None)
         self.client = ActionClient(ros.node, Place, "put_down" if planner else "place")
         self._outs = ros.publisher(Scene, "scene"), ros.publisher(PointCloud2, "labelled_cloud")
         self.phases = []
-        if planner:
-            self._await_tf(self.planner)
+        self._await_tf(self.planner)
         if server:
             self.start_server(**settings)
 
@@ -96,23 +98,20 @@ class Cell:
             scene = self.scene.with_bodies([*self.world.bodies(), *extra])
         frame, segmentation = look_exactly(scene, CAMERA, EYE)
         frame = replace(frame, stamp_ns=self.robot.stamp_ns - round(age * 1e9), frame_id=frame_id)
-        listeners = [
-            *([self.server.arm.scans] if self.server else []),
-            *([self.planner.scans] if self.planner else []),
-        ]
-        before = [scans.newest for scans in listeners]
+        spheres = model_of(self.world.stage.description).spheres(self.robot.drives.joints.positions)
+        view = View(frame, segmentation, inverse(BASE) @ EYE).without(spheres)
+        frame, segmentation = view.frame, view.segmentation
+        listeners = [self.planner.map, *([self.server.arm.scans] if self.server else [])]
+        for listener in listeners:
+            listener.stamp_ns = 0
         self.ros.publish(self._outs[0], scene_fields(frame, segmentation))
         self.ros.publish(self._outs[1], cloud_message(frame, segmentation))
-        self.ros.wait(
-            lambda: all(
-                scans.newest is not old for scans, old in zip(listeners, before, strict=True)
-            )
-        )
+        self.ros.wait(lambda: all(listener.stamp_ns for listener in listeners))
         return frame
 
     def send(self, spots=None, request=None, **fields):
         if spots is None:
-            spots = [] if self.planner else [spot()]
+            spots = [] if self._is_relayed else [spot()]
         goal = {
             "request": {**held_object_fields(PILL_BOTTLE.held), **(request or {})},
             "header": header_fields(0, "base_link"),

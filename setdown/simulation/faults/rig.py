@@ -20,6 +20,7 @@ from setdown.simulation.noise import log_uniform
 from setdown.simulation.robot.description import description
 from setdown.simulation.robot.desk import BASE, EYE, desk, exact_scan, spot
 from setdown.simulation.robot.direct_arm import DirectArm
+from setdown.simulation.robot.direct_map import DirectMap
 from setdown.simulation.robot.drives import Drives
 from setdown.simulation.robot.hardware import HARDWARE, random_noise
 from setdown.simulation.robot.monitor_camera import MonitorCamera
@@ -139,9 +140,11 @@ class Rig:
             motion=motion, contact=self.contact, evidence=EvidenceSettings(look_timeout=2.0)
         )
         robot_model = RobotModel(model_of(ROBOT).robot, settings)
-        goal = Goal(self.conditions.said, (self.spot,), exact_scan(desk(), self.arm))
+        goal = Goal(self.conditions.said, (self.spot,))
+        self.arm.newest_scan = exact_scan(desk(), self.arm)
+        scene_map = DirectMap(robot_model, self.arm.now).add(self.arm.newest_scan)
         self.arm.wake()
-        return PlacingSequence(self.arm, show).place(robot_model, goal, on_phase)
+        return PlacingSequence(self.arm, scene_map, show).place(robot_model, goal, on_phase)
 
     def _build_world(self) -> World:
         thing = self.conditions.thing

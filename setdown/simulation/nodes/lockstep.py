@@ -8,6 +8,7 @@ from clutter_perception.errors import SetdownError
 from clutter_perception.messages.transforms import MissingTransform
 from clutter_perception.nodes.common.base import SetdownNode, Spinning
 from placement_planner.faults import Phase
+from placement_planner.nodes.map_owner import MapOwner
 from placement_planner.nodes.placement_server import PlacementServer
 from placement_planner.nodes.scans import Scans
 from setdown.simulation.nodes.simulated_robot import CAMERA_FRAME, WORLD_FRAME, SimulatedRobot
@@ -48,14 +49,13 @@ class Lockstep:
 
         self.laggards.append(lags)
 
-    def wait_for_scans(self, sent_ns: Callable[[], int], listeners: Sequence[Scans]) -> None:
+    def wait_for_scans(
+        self, sent_ns: Callable[[], int], listeners: Sequence[Scans | MapOwner]
+    ) -> None:
         """Makes time wait until the listeners have the cloud that was sent last."""
 
         def lags() -> bool:
-            return any(
-                (scans.newest.frame.stamp_ns if scans.newest else 0) < sent_ns()
-                for scans in listeners
-            )
+            return any(listener.stamp_ns < sent_ns() for listener in listeners)
 
         self.laggards.append(lags)
 

@@ -25,6 +25,7 @@ from placement_planner.planner import PlannerSettings, plan_placement
 from setdown.simulation.caster import make_rays
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.description import FINGER_JOINT, description
+from setdown.simulation.robot.direct_map import DirectMap
 from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.rooms import Room
 from setdown.simulation.robot.world_description import (
@@ -112,17 +113,18 @@ def _count_reachable(robot_model: RobotModel, scan: SegmentedScan) -> int:
     """Of the best spots that are left once the robot hides its part of the table, up to
     `ENOUGH_SPOTS`."""
     held = PILL_BOTTLE.held
-    to_base = scan.transform_cloud_to_base
     count = 0
-    scan = scan.without(robot_model.spheres(scan.positions, held))
-    request = replace(held.request, robot=inverse(to_base)[:3, 3])
-    plan = plan_placement(scan.frame, scan.segmentation, request, PlannerSettings(max_candidates=8))
-    spots = [Spot(to_base @ one.transform_object_to_cloud, one.yaws) for one in plan.candidates]
+    view = scan.view.without(robot_model.spheres(scan.positions, held))
+    scene_map = DirectMap(robot_model).add(
+        replace(scan, frame=view.frame, segmentation=view.segmentation)
+    )
+    request = replace(held.request, robot=np.zeros(3))
+    plan = scene_map.keeper.plan(request, PlannerSettings(max_candidates=8), 0)
+    spots = [Spot(one.transform_object_to_cloud, one.yaws) for one in plan.candidates]
     with suppress(Fault):
         while spots and count < ENOUGH_SPOTS:
-            taken = prepare(
-                robot_model, Goal(held, tuple(spots), scan), scan.positions
-            ).motion_plan.pose[:3, 3]
+            job = prepare(robot_model, Goal(held, tuple(spots)), scan.positions, scene_map)
+            taken = job.motion_plan.pose[:3, 3]
             spots = [spot for spot in spots if not np.allclose(spot.pose[:3, 3], taken)]
             count = count + 1
     return count

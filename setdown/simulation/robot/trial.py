@@ -1,6 +1,7 @@
 """One trial of the placement benchmark: a scene, a noisy scan, a placement in physics, and what
 came of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,15 +14,15 @@ from clutter_perception.segmenter import Segmenter
 from placement_planner.execution.preparation import Goal, prepare
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.execution.sequence import PlacingSequence
-from placement_planner.faults import Code, Fault, Phase
-from placement_planner.motion.planner import Spot
+from placement_planner.faults import Fault, Phase
 from placement_planner.motion.scan import SegmentedScan
-from placement_planner.planner import PlannerSettings, plan_placement
+from placement_planner.planner import PlannerSettings
 from setdown.simulation.assets import Assets
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.collisions import CollisionWatch
 from setdown.simulation.robot.description import RobotDescription
 from setdown.simulation.robot.direct_arm import DirectArm
+from setdown.simulation.robot.direct_map import DirectMap
 from setdown.simulation.robot.drives import Drives
 from setdown.simulation.robot.hardware import HARDWARE, DriveSettings, random_noise
 from setdown.simulation.robot.monitor_camera import MonitorCamera
@@ -116,12 +117,12 @@ class Trial:
 
     def run(self, policy: str) -> dict[str, Any]:
         """The record of one policy. All but `code` and `message` is read from the physics."""
-        held = self.thing.held
-        in_hand = held.spheres(self.setup.robot_model.tool_pose(self.scan.positions) @ held.grasp)
-        spots, reason = self._spots(self.scan.without(in_hand), PlannerSettings(policy=policy))
-        if not spots:
-            return {"attempted": False, "code": Code.NO_SPOT.name, "message": reason}
         arm = self.new_arm()
+        scene_map = self._map_of(self.scan, PlannerSettings(policy=policy), arm.now)
+        try:
+            spots = scene_map.find_spots(self.held)
+        except Fault as fault:
+            return {"attempted": False, "code": fault.code.name, "message": str(fault)}
         watch = CollisionWatch(arm.world)
         arm.observers.append(watch.update)
         phases = []
@@ -141,6 +142,7 @@ class Trial:
             else (self.setup.robot_model, self.scan)
         )
         if scan is not None:
+            arm.newest_scan = scan
             rng = np.random.default_rng((*self._seed, 3))
             eye = camera_pose(self.scene)
             camera = MonitorCamera(arm, self.scene, eye, self.transform_world_to_base, rng)
@@ -148,7 +150,8 @@ class Trial:
         arm.boxes = robot_model.settings.motion.keep_out
         arm.wake()
         began = arm.now()
-        outcome = PlacingSequence(arm).place(robot_model, Goal(self.held, spots, scan), enter)
+        sequence = PlacingSequence(arm, None if scan is None else scene_map)
+        outcome = sequence.place(robot_model, Goal(self.held, spots), enter)
         if outcome.trace:
             raise RuntimeError(outcome.trace)
         arm.observers.clear()
@@ -172,28 +175,21 @@ class Trial:
         """Whether the arm could place the object if it knew the scene exactly: no shadow, noise or
         limit of view."""
         scan = self._perfect_scan()
-        spots, _ = self._spots(scan, PlannerSettings(max_candidates=60))
+        scene_map = self._map_of(scan, PlannerSettings(max_candidates=60))
         try:
-            return bool(
-                spots
-                and prepare(self.setup.robot_model, Goal(self.held, spots, scan), scan.positions)
-            )
+            goal = Goal(self.held, scene_map.find_spots(self.held))
+            prepare(self.setup.robot_model, goal, scan.positions, scene_map)
         except Fault:
             return False
+        return True
 
-    def _spots(
-        self, scan: SegmentedScan, settings: PlannerSettings
-    ) -> tuple[tuple[Spot, ...], str]:
-        to_base = scan.transform_cloud_to_base
-        request = replace(
-            self.task.request(inverse(to_base) @ self.transform_world_to_base),
-            robot=inverse(to_base)[:3, 3],
-            is_way_checked=settings.policy != "paper",
-        )
-        plan = plan_placement(scan.frame, scan.segmentation, request, settings)
-        return tuple(
-            Spot(to_base @ one.transform_object_to_cloud, one.yaws) for one in plan.candidates
-        ), plan.reason
+    def _map_of(
+        self, scan: SegmentedScan, settings: PlannerSettings, now: Callable[[], float] = lambda: 0.0
+    ) -> DirectMap:
+        scene_map = DirectMap(self.setup.robot_model, now).add(scan)
+        scene_map.settings = settings
+        scene_map.request = self.task.request(self.transform_world_to_base)
+        return scene_map
 
     def _perfect_scan(self) -> SegmentedScan:
         frame, segmentation, to_world = perfect_view(self.scene, self.task.surface)

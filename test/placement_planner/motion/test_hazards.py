@@ -9,13 +9,13 @@ from support.tables import CAMERA, WHITE, WOOD, floor
 
 from clutter_perception.geometry import inverse, rigid
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
-from placement_planner.cells.table_map import map_table
 from placement_planner.faults import Code
 from placement_planner.motion.choice import SLIGHT, least_risky
 from placement_planner.motion.hazards import Hazards
 from setdown.simulation.depth_camera import sense_rgbd
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import lathe, sheet
+from setdown.simulation.robot.direct_map import DirectMap
 from setdown.simulation.scene import Body, Kind
 
 CLEAR = Material((0.96, 0.96, 0.96), gloss=1, roughness=0.1, clear=True)
@@ -44,7 +44,9 @@ def scan():
 
 
 def test_glass_that_the_depth_missed_is_suspected_in_the_air_but_paper_is_not(scan):
-    hazards = Hazards.of(scan, map_table(scan.frame, scan.segmentation))
+    cell = Desk()
+    local = DirectMap(cell.robot_model).add(scan).read(cell.held, np.zeros((1, 3)))
+    hazards = Hazards(local.surfaces[0], local.glass[0])
     glass, paper = (
         hazards.of_glass(np.array([*at, BASE_DROP + 0.15, 0.01]), 0.0)
         for at in (GLASS_AT, PAPER_AT)

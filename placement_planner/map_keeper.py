@@ -1,0 +1,51 @@
+"""The one owner of the map, which knows what the hand holds and what it has set down."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clutter_perception.mapping.scene_map import MapSettings, SceneMap
+from clutter_perception.mapping.view import View
+from clutter_perception.robot.self_filter import PADDING
+from placement_planner.faults import Code, Fault
+from placement_planner.plan import Plan
+from placement_planner.planner import PlannerSettings, plan_on_map
+from placement_planner.request import Footprint, PlacementRequest
+from placement_planner.robot.held_object import HeldObject
+
+
+class MapKeeper:
+    """Poses are in the map's still frame, and times are nanoseconds."""
+
+    def __init__(self, settings: MapSettings | None = None) -> None:
+        self.map = SceneMap(settings)
+        self._held: HeldObject | None = None
+        self._held_until_ns = 0
+
+    def add(self, view: View, tool_pose: np.ndarray | None) -> None:
+        """Fuses a view, with the held object cut out of it. What that hides stays as it was."""
+        held = self._held
+        if held is not None and tool_pose is not None and view.frame.stamp_ns < self._held_until_ns:
+            view = view.without(held.spheres(tool_pose @ held.grasp))
+        self.map.add(view)
+
+    def hold(self, held: HeldObject, tool_pose: np.ndarray, until_ns: int) -> None:
+        """Takes the object out of the map, and out of the views until then."""
+        if held.transform_object_to_tool is None:
+            # Only the server knows along which axis the fingers close, so every yaw is cut out.
+            request = replace(held.request, footprint=Footprint(held.request.footprint.diameter))
+            up = self.map.layers[0].surface.normal if self.map.layers else np.array([0.0, 0.0, 1.0])
+            held = replace(held, request=request).grasped(tool_pose, up, (0.0, 1.0, 0.0))
+        self._held = held
+        self._held_until_ns = until_ns
+        self.map.forget(held.spheres(tool_pose @ held.grasp) + np.array([0.0, 0.0, 0.0, PADDING]))
+
+    def set_down(self, held: HeldObject, pose: np.ndarray, until_ns: int) -> None:
+        """The object stands at a pose, whatever the views from before `until_ns` show."""
+        self._held = None
+        self.map.add_object(held.spheres(pose), until_ns)
+
+    def plan(self, request: PlacementRequest, settings: PlannerSettings, now_ns: int) -> Plan:
+        if self.map.newest is None:
+            raise Fault(Code.NO_SCAN, "the map is empty: no scan has come since it was cleared")
+        return plan_on_map(self.map, request, settings, now_ns)
