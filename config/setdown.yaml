@@ -173,16 +173,20 @@
     max_candidates: 30
     # the diameter for which spots are shown between goals; 0: none (0 to 1)
     preview_footprint: 0.06
+    # seconds after which what is no longer in view is unknown again (0.1 to 3600)
+    map_memory: 30.0
+    # metres around the sensor that are mapped, besides the air over work surfaces (0.3 to 4)
+    map_range: 2.0
+    # a TF frame in which the table stays put; if TF lacks it, the base is one
+    still_frame: "odom"
     # the link that the arm starts from; the joints from it to the tool are moved
     base_frame: "base_link"
     # the link between the fingertips, in which the object's pose is given
     tool_frame: "tool"
     # seconds that the newest scan may be old when a goal starts (0.1 to 3600)
     max_scan_age: 15.0
-    # seconds for which a scan from before the arm hid the table may be relied on (0.1 to 3600)
+    # seconds for which a goal may rely on the map that it was planned on (0.1 to 3600)
     max_evidence_age: 90.0
-    # a TF frame in which the table stays put; if TF lacks it, the base is one
-    still_frame: "odom"
     # seconds to wait for a scan that shows the object standing; 0: none (0 to 600)
     look_timeout: 15.0
 
@@ -248,12 +252,12 @@
     sensor_timeout: 0.15
     # seconds that the newest scan may be old when a goal starts (0.1 to 3600)
     max_scan_age: 15.0
-    # seconds for which a scan from before the arm hid the table may be relied on (0.1 to 3600)
+    # seconds for which a goal may rely on the map that it was planned on (0.1 to 3600)
     max_evidence_age: 90.0
-    # a TF frame in which the table stays put; if TF lacks it, the base is one
-    still_frame: "odom"
     # seconds to wait for a scan that shows the object standing; 0: none (0 to 600)
     look_timeout: 15.0
+    # a TF frame in which the table stays put; if TF lacks it, the base is one
+    still_frame: "odom"
     # the arm's FollowJointTrajectory action
     trajectory_action: "arm_controller/follow_joint_trajectory"
     # the gripper's GripperCommand or ParallelGripperCommand action

@@ -85,8 +85,8 @@ def plan_on_map(
 
 def _merged(plans: list[Plan], most: int) -> tuple[Candidate, ...]:
     """The spots of all surfaces by their scores, and then their spare cells."""
-    spots = []
-    spares = []
+    spots: list[Candidate] = []
+    spares: list[Candidate] = []
     for plan in plans:
         scores = [candidate.score for candidate in plan.candidates]
         # The spare cells start again from nearly the best score.

@@ -77,7 +77,7 @@ def value_at(table: np.ndarray, pool: np.ndarray, i: int, j: int, k: int) -> np.
 
 @kernel
 def fill_block(
-    table: np.ndarray, spare: np.ndarray, entry: np.uint32, key: np.int32, value: int
+    table: np.ndarray, spare: np.ndarray, entry: np.uint32, key: np.int32, value: int | np.int32
 ) -> None:
     """Gives all of a block's voxels one value."""
     if table[entry, ROW]:
@@ -90,7 +90,13 @@ def fill_block(
 
 @kernel
 def row_of(
-    table: np.ndarray, pool: np.ndarray, spare: np.ndarray, x: int, y: int, z: int, value: int
+    table: np.ndarray,
+    pool: np.ndarray,
+    spare: np.ndarray,
+    x: int,
+    y: int,
+    z: int,
+    value: int | np.int32,
 ) -> int:
     """The pool's row in which to write a value to some of a block's voxels. With none left it is
     -1, and the whole block is unknown."""

@@ -29,6 +29,8 @@ TILE = 4
 """Bundles along the side of a tile. A whole block is judged by the tiles that it covers."""
 HALF_DIAGONAL = 6.1
 """From a block's middle to that of its farthest voxel."""
+BEHIND = 0.1
+"""1 + the cosine of the angle off the view's axis from which the projection breaks down."""
 BATCH = 1024
 """Points that are placed together, by vector instructions, before they are written one by one."""
 
@@ -198,9 +200,10 @@ def _project(
     y = axes[1, 0] * a + axes[1, 1] * b + axes[1, 2] * c
     z = axes[2, 0] * a + axes[2, 1] * b + axes[2, 2] * c
     distance = np.sqrt(a * a + b * b + c * c + np.float32(1e-6))
-    reach = max(distance + z, np.float32(1e-3) * distance)
+    reach = max(distance + z, np.float32(BEHIND) * distance)
     scale = np.float32(np.sqrt(2) / ANGLE) / np.sqrt(distance * reach)
     row = scale * y - corner[0] * np.float32(1 / ANGLE)
+    row = row if z > np.float32(BEHIND - 1) * distance else np.float32(-1e3)
     return row, scale * x - corner[1] * np.float32(1 / ANGLE), distance, scale
 
 

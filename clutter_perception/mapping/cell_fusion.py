@@ -5,7 +5,7 @@ not moved. From anywhere else the pose may be 3 cm off, so what blocked a cell i
 around it is surely bare too.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -98,7 +98,13 @@ def fuse_cells(cells: Cells, new: CellReadings, sight: Visibility, now: Moment) 
         taken |= new.bare & ~is_held | is_gap & ~(was_blocked | was_glassy)
         taken |= ~(was_bare | was_blocked | was_glassy | new.bare) & (~is_live | new.is_read)
     taken &= cells.tick <= now.tick
-    values = (*new._replace(level=level)[:9], sight.hidden, glassy, now.tick, now.viewpoint)
+    values: tuple[Any, ...] = (
+        *new._replace(level=level)[:9],
+        sight.hidden,
+        glassy,
+        now.tick,
+        now.viewpoint,
+    )
     for grid, value in zip(cells, values, strict=False):
         np.copyto(grid, value, where=taken)
 
@@ -115,4 +121,4 @@ def _takes_clutter_for_table(
 ) -> bool:
     """From close by, a mat or a book fills the view and passes for the table."""
     conflicts = np.count_nonzero(bare & was_blocked)
-    return bool(conflicts > max(np.count_nonzero(bare & was_bare), FEWEST_CONFLICTS))
+    return bool(conflicts > max(int(np.count_nonzero(bare & was_bare)), FEWEST_CONFLICTS))

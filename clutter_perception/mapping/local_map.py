@@ -37,9 +37,9 @@ class LocalMap:
     def surface_at(self, place: np.ndarray) -> int | None:
         """The index of the surface that a place is on. Of a tray and its table, it is the one that
         is bare there."""
-        misses = []
+        misses: list[float] = []
         for surface in self.surfaces:
             cell, height = surface.locate(place)
             is_on = abs(height) < ON_SURFACE and surface.table.take(cell)
-            misses.append(abs(height) + (not surface.bare.take(cell)) if is_on else np.inf)
+            misses.append(abs(float(height)) + (not surface.bare.take(cell)) if is_on else np.inf)
         return int(np.argmin(misses)) if min(misses, default=np.inf) < np.inf else None

@@ -124,16 +124,18 @@ def _gather(
     for index in range(len(points)):
         if np.isnan(down[index]):
             continue
-        row = np.uint32(min(np.int32((down[index] - corner[0]) * scale), rows - 1))
-        column = np.uint32(min(np.int32((across[index] - corner[1]) * scale), columns - 1))
+        bundle = (
+            np.uint32(min(int((down[index] - corner[0]) * scale), rows - 1)),
+            np.uint32(min(int((across[index] - corner[1]) * scale), columns - 1)),
+        )
         x = points[index, 0] - origin[0]
         y = points[index, 1] - origin[1]
         z = points[index, 2] - origin[2]
         square = x * x + y * y + z * z
         if labels[index] == Label.SURFACE:
-            farthest[row, column] = max(farthest[row, column], square)
+            farthest[bundle] = max(farthest[bundle], square)
         else:
-            nearest[row, column] = min(nearest[row, column], square)
+            nearest[bundle] = min(nearest[bundle], square)
     endings = np.zeros(shape, np.uint8)
     for row in range(rows):
         for column in range(columns):

@@ -243,11 +243,11 @@ class SceneMap:
             shapes = (layer.cells.bare[window].shape for layer, window in windows.items())
             return list(map(partial(read_cells, view), grids.values(), shapes))
 
-        (rays, newcomers), readings = side_by_side(
+        carved, readings = side_by_side(
             partial(self._fuse_voxels, view, labels, to_still, windows, now), read_all
         )
         hazards = view.segmentation.hazards
-        sight = partial(find_visibility, rays, newcomers, hazards)
+        sight = partial(find_visibility, *carved, hazards)
         for (layer, window), new in zip(windows.items(), readings, strict=True):
             fuse_cells(layer.cells.window(window), new, sight(grids[layer], new.bare.shape), now)
             layer.noise = new.noise

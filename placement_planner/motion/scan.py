@@ -1,6 +1,6 @@
 """A segmented frame, as the arm uses it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,11 @@ class SegmentedScan:
     def view(self) -> View:
         """With the base for its still frame."""
         return View(self.frame, self.segmentation, self.transform_cloud_to_base)
+
+    def without(self, spheres: np.ndarray) -> "SegmentedScan":
+        """With the readings on these spheres of the base frame cut out."""
+        view = self.view.without(spheres)
+        return replace(self, frame=view.frame, segmentation=view.segmentation)
 
     def readings(self) -> tuple[np.ndarray, np.ndarray]:
         """The finite points (n, 3) in the base frame, and their labels."""

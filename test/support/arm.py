@@ -85,6 +85,7 @@ class Desk:
     def place(self, *spots, enter=lambda phase: None, **options):
         """On a new map of one `scan`: by default the desk as it is now, and with None no map."""
         scan = self.arm.newest_scan = options.pop("scan") if "scan" in options else self.scan()
+        scan = scan and scan.without(self.robot_model.spheres(scan.positions))
         self.sequence.map = scan and DirectMap(self.robot_model, self.arm.now).add(scan)
         goal = Goal(**{"held": self.held, "spots": spots or (spot(),), **options})
         outcome = self.sequence.place(self.robot_model, goal, enter)

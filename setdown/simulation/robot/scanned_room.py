@@ -114,10 +114,8 @@ def _count_reachable(robot_model: RobotModel, scan: SegmentedScan) -> int:
     `ENOUGH_SPOTS`."""
     held = PILL_BOTTLE.held
     count = 0
-    view = scan.view.without(robot_model.spheres(scan.positions, held))
-    scene_map = DirectMap(robot_model).add(
-        replace(scan, frame=view.frame, segmentation=view.segmentation)
-    )
+    scan = scan.without(robot_model.spheres(scan.positions, held))
+    scene_map = DirectMap(robot_model).add(scan)
     request = replace(held.request, robot=np.zeros(3))
     plan = scene_map.keeper.plan(request, PlannerSettings(max_candidates=8), 0)
     spots = [Spot(one.transform_object_to_cloud, one.yaws) for one in plan.candidates]

@@ -5,7 +5,7 @@ from scipy.ndimage import distance_transform_edt
 from scipy.spatial.transform import Rotation
 
 from clutter_perception.geometry import rigid, transform_points
-from placement_planner.motion.voxels import extend_to_floor, fill_box, squared_distances
+from placement_planner.motion.voxels import fill_box, squared_distances
 
 SEEDS = st.integers(0, 1000)
 
@@ -26,9 +26,3 @@ def test_a_turned_box_takes_the_voxels_inside_it(seed):
     fill_box(grid, transform, box, True)
     places = transform_points(transform, np.moveaxis(np.indices(grid.shape), 0, -1).astype(float))
     assert (grid == ((places >= box[0]) & (places <= box[1])).all(axis=-1)).all()
-
-
-def test_a_ray_that_met_the_table_goes_on_to_it_and_no_other_does():
-    ends, floor = np.array([[5.0, 5, 4], [5, 5, 4], [5, 5, -1], [50, 5, 4]]), np.zeros((10, 10))
-    extend_to_floor(ends, np.array([True, False, True, True]), np.array([0.0, 5, 24]), floor)
-    assert np.allclose(ends, [[6, 5, 0], [5, 5, 4], [5, 5, -1], [50, 5, 4]])
