@@ -16,7 +16,7 @@ LIMIT_ROOM = 0.03
 CONFIGURATIONS_PER_SPOT = 8
 CHECK_STEP = 0.015
 """Metres between the heights at which the hand's room is checked."""
-NO_ROOM_FOR_HAND = "no room for the hand at it"
+NO_ROOM_FOR_HAND = "no room for the hand or the object (see arm_clearance and max_drop)"
 
 
 class GoalConfiguration(NamedTuple):

@@ -41,7 +41,11 @@ class RrtConnect:
     is_free: IsFree
 
     def passes(self, waypoints: np.ndarray) -> bool:
-        return self.is_free(densify(waypoints, self.levers))
+        """Segment by segment, since routes share them and `is_free` may remember."""
+        return all(
+            self.is_free(densify(waypoints[index : index + 2], self.levers))
+            for index in reversed(range(max(len(waypoints) - 1, 1)))
+        )
 
     def outward(self, pose: np.ndarray) -> np.ndarray:
         """The level vector from the shoulder to a pose."""
