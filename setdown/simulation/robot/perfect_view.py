@@ -15,19 +15,19 @@ from setdown.simulation.table import Table
 from setdown.simulation.views import look_at
 
 OVERHEAD = Camera(720, 720, 1100.0, 1100.0, 359.5, 359.5)
-FRONTAL = Camera(720, 720, 600.0, 600.0, 359.5, 359.5)
+FRONTAL = Camera(960, 720, 300.0, 300.0, 479.5, 359.5)
 
 
 def perfect_view(scene: Scene, surface: Table) -> tuple[Frame, Segmentation, np.ndarray]:
     """Exact depth and labels, and `transform_camera_to_world`.
 
-    A table or a container's floor is seen from three metres over it. A board is seen from a metre
+    A table or a container's floor is seen from three metres over it. A board is seen from 35 cm
     before it and just under its ceiling, which then hides nothing.
     """
     if scene.cabinet is not None:
         height = surface.height + scene.cabinet.headroom(surface) - 0.005
         front = surface.outline[:, 0].min()
-        to_world = look_at((front - 1.0, 0.0, height), surface.center)
+        to_world = look_at((front - 0.35, 0.0, height), surface.center)
         bodies = [_demoted(body, surface) for body in scene.bodies]
         camera = FRONTAL
     else:
