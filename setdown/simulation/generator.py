@@ -52,7 +52,7 @@ def random_scene(seed: int, recipe: Recipe = ANY_SCENE, assets: Assets | None = 
 def cabinet_scene(
     cabinet: Cabinet, clutter: float, rng: np.random.Generator, assets: Assets | None = None
 ) -> Scene:
-    """A cabinet in a room, with things on the share `clutter` of each board under its roof."""
+    """A cabinet in a room, with things on the share `clutter` of each board in use."""
     furniture = cabinet_bodies(cabinet, rng, assets) + room_bodies(
         cabinet.outside, False, rng, assets
     )
@@ -61,7 +61,7 @@ def cabinet_scene(
     before = Table.build("rectangle", (0.2, 0.2), cabinet.in_use[0].height, edge_distance=-0.5)
     lights, ambient = random_lights(replace(room, table=before), rng)
     scene = replace(room, lights=lights, ambient=ambient)
-    for board in cabinet.boards[:-1]:
+    for board in cabinet.in_use:
         recipe = Recipe(clutter, flat=False, piles=False, tallest=cabinet.headroom(board) - 0.02)
         things = strew(board, recipe, rng, assets)
         scene = scene.with_bodies(one for one in things if board.contains(one.hull()[:, :2]).all())
