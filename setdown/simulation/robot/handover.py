@@ -28,6 +28,10 @@ INTO_TIPS = 0.005
 """Metres from the fingers' ends to where they hold a flat thing."""
 RIM, SECTORS = 0.03, 24
 """A hollow thing is solid but for its top so many metres, which are a ring of so many solids."""
+FLARES = np.linspace(-1.0, 1.0, 201)
+"""The slopes that such a wall may have, in metres outward for each metre up."""
+SHELL_WEIGHT = 4.0
+"""Kilograms for each square metre of it, as of thick plastic or enamelled steel."""
 HEAVIEST = 0.6
 """Kilograms."""
 DOWNWARD = np.pi / 2
@@ -89,7 +93,7 @@ def _grasps(
             yield replace(held, pitch=pitch, grasp_height=height, setback=setback), INTO_PADS
     is_core = np.abs(points[:, :2] / (half_length, half_width)).max(axis=1) < 0.5
     if not (is_core & (points[:, 2] > thing.height - RIM)).any():
-        yield _by_rim(thing, mesh, points), INTO_PADS
+        yield _by_rim(thing, mesh), INTO_PADS
 
 
 def _pinching(thing: SimulatedObject, across: np.ndarray) -> SimulatedObject:
@@ -110,15 +114,22 @@ def _by_handle(thing: SimulatedObject, points: np.ndarray) -> SimulatedObject:
     return replace(held, pitch=DOWNWARD, grasp_height=section[:, 2].max() / 2, setback=-x)
 
 
-def _by_rim(thing: SimulatedObject, mesh: Mesh, points: np.ndarray) -> SimulatedObject:
-    """On its left side, with one finger inside."""
+def _by_rim(thing: SimulatedObject, mesh: Mesh) -> SimulatedObject:
+    """On its left side, with one finger inside, and the hand along the wall."""
     height = thing.height - INTO_PADS
-    is_under_pad = (np.abs(points - (0.0, 0.0, height))[:, ::2] < PAD).all(axis=1)
-    _, y, z = (points[is_under_pad & (points[:, 1] > 0)] - (0.0, 0.0, height)).T
-    flare = np.polyfit(z, y, 1)[0]
-    held = _pinching(thing, y - flare * z)
     solids = _hollow_solids(mesh, thing.height - RIM)
-    return replace(held, pitch=DOWNWARD, grasp_height=height, roll=-np.arctan(flare), solids=solids)
+    _, y, z = (max(solids[1:], key=lambda solid: solid[:, 1].mean()) - (0.0, 0.0, height)).T
+    flare = FLARES[np.ptp(y - FLARES[:, None] * z, axis=1).argmin()]
+    held = _pinching(thing, y - flare * z)
+    shell = trimesh.Trimesh(mesh.vertices, mesh.triangles, process=False).area / 2
+    return replace(
+        held,
+        pitch=DOWNWARD,
+        grasp_height=height,
+        roll=-np.arctan(flare),
+        solids=solids,
+        mass=min(thing.mass, SHELL_WEIGHT * shell),
+    )
 
 
 def _hollow_solids(mesh: Mesh, level: float) -> tuple[np.ndarray, ...]:
