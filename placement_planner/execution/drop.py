@@ -18,7 +18,7 @@ class Drop(Descent):
         """Returns once the object hangs at the height from which it is to fall."""
         enter(Phase.DESCEND)
         self._calibrate()
-        self.sign = float(self.contact.wrench_sign or 1)
+        self.sign = float(self.contact.wrench_sign)
         if self._lower(self.motion_plan.drop, self.contact.descent_speed):
             above = f"{1000 * super().height:.0f} mm above the surface"
             raise Fault(Code.OBSTACLE, f"the object touched something {above}")

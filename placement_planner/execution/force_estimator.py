@@ -111,9 +111,11 @@ class ForceEstimator:
         self.is_zeroed = True
 
     def unload(self, seconds: float, sign: float, heaviest: float) -> None:
-        """Allows for an object of at most `heaviest` kilograms having left the hand."""
-        change = sign * float((self.mean(seconds) - self._drift) @ self._up)
-        self._weight += sign * float(np.clip(change, 0.0, GRAVITY * heaviest))
+        """Allows for an object of at most `heaviest` kilograms having left the hand. If no touch
+        has told the sensor's `sign`, that is 0, and the lost weight tells it."""
+        change = float((self.mean(seconds) - self._drift) @ self._up)
+        sign = sign or math.copysign(1.0, change)
+        self._weight += sign * float(np.clip(sign * change, 0.0, GRAVITY * heaviest))
         self.force = self.mean(SMOOTHING)
         self.batch = self.force[None]
 

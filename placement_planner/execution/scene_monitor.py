@@ -78,8 +78,7 @@ class SceneMonitor:
         plan = job.motion_plan
         self._job = job
         self._body = job.carrying
-        there = densify(np.vstack([plan.back_out, plan.approach]), job.carrying.levers, 0.04)
-        self._path = np.vstack([there, plan.descent.until(plan.drop)])
+        self._path = plan.path_there(job.carrying.levers, 0.04)
         self._keep_out = self.robot_model.settings.motion.keep_out
         self._stamp = job.stamp
         if job.stamp is not None and job.voxel_map.surface is not None:

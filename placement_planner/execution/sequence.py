@@ -9,6 +9,7 @@ import numpy as np
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid
 from placement_planner.execution.arm import Arm, Command
+from placement_planner.execution.drop import Drop
 from placement_planner.execution.force_estimator import GRAVITY, ForceEstimator
 from placement_planner.execution.grasp import EMPTY_GAP, check_fit, check_width, measured
 from placement_planner.execution.guarded_descent import Descent
@@ -25,6 +26,8 @@ from placement_planner.robot.held_object import HeldObject
 
 RETREAT_SPEED = 0.12
 """The most metres a second in a move away from the table or the object."""
+ENTRY_SPEED = 0.15
+"""Likewise, into a cabinet or a bin."""
 UNKNOWN_MASS = 2.0
 """The kilograms that an object of unknown mass may have."""
 SAME_HEIGHT = 0.002
@@ -157,7 +160,7 @@ class Placement:
         self._back_out(job)
         if not self.goal.descend_only:
             self.enter(Phase.APPROACH)
-            self.motion.travel(job.motion_plan.approach, job.carrying)
+            self._approach(job)
         descent = self._lower(job)
         if descent.height > safety.contact.height_tolerance:
             descent = self._look_and_lower_again(job, descent)
@@ -167,6 +170,9 @@ class Placement:
         retreat = self._release(job, descent, pose)
         self.enter(Phase.WITHDRAW)
         self._withdraw(job, retreat, pose)
+        if fall := job.motion_plan.fall:  # It may lie in any way now, so no scan can confirm it.
+            self.outcome.message = f"the object was dropped from {1000 * fall:.0f} mm"
+            return
         self.enter(Phase.VERIFY)
         self._verify(job.held, pose)
 
@@ -290,8 +296,18 @@ class Placement:
             safety.pause(STILL_TIME + safety.contact.stop_delay)
             self._zero(job)
 
+    def _approach(self, job: PlannedPlacement) -> None:
+        self.motion.travel(job.motion_plan.approach, job.carrying)
+        self._follow(job.motion_plan.entry, job)
+
+    def _follow(self, line: np.ndarray, job: PlannedPlacement) -> None:
+        if len(line) > 1:
+            self.motion.run(line, min(ENTRY_SPEED, self.motion.settings.tool_speed))
+            self.motion.arrive(line[-1], job.carrying)
+
     def _lower(self, job: PlannedPlacement) -> Descent:
-        descent = Descent(self.motion, job.motion_plan, job.held)
+        kind = Drop if job.motion_plan.fall else Descent
+        descent = kind(self.motion, job.motion_plan, job.held)
         try:
             descent.run(self.enter)
         finally:
@@ -316,12 +332,13 @@ class Placement:
         self.enter(Phase.BACK_OUT)
         self.scene.is_retracing = True
         self.motion.run(plan.descent.between(first.sent, 0.0), RETREAT_SPEED)
+        self._follow(plan.entry[::-1], job)
         self.motion.travel(plan.approach[::-1], job.carrying)
         self.scene.is_retracing = False
         if not self.scene.sees_spot():
             raise doubt
         self.enter(Phase.APPROACH)
-        self.motion.travel(plan.approach, job.carrying)
+        self._approach(job)
         second = self._lower(job)
         if second.height > height + SAME_HEIGHT:
             raise doubt

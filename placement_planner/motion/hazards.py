@@ -2,6 +2,7 @@
 the segmenter."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.mapping.blocks import CELL
 from clutter_perception.mapping.glass import LAYER, LAYERS
 from clutter_perception.mapping.table_map import TableMap
+from placement_planner.motion.glass_search import tile_bounds, worst_chance
 from placement_planner.robot.held_object import HeldObject
 
 COVER_ODDS, GLASS_ODDS = 0.5, 1.5
@@ -35,8 +37,17 @@ class Hazards:
 
     def of_glass(self, spheres: np.ndarray, margin: float) -> float:
         """The probability of glass within `margin` metres of any of the spheres (..., 4)."""
-        cells, layers = self._lowest_layers(spheres, margin)
-        return GLASS_ODDS * float(self.glass.take(cells * LAYERS + layers).max(initial=0.0))
+        rows = spheres.reshape(-1, 4)
+        centres = transform_points(inverse(self.table.transform_grid_to_cloud), rows[:, :3])
+        radii = rows[:, 3] + margin
+        return GLASS_ODDS * worst_chance(
+            self.glass, self.table.level, self._bounds, LAYER, centres, radii
+        )
+
+    @cached_property
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """They stay bounds, since `rule_out` only lowers chances."""
+        return tile_bounds(self.glass, self.table.level)
 
     def rule_out(self, spheres: np.ndarray, margin: float) -> None:
         """Clears the hazard within `margin` metres of the robot's spheres, where no glass can

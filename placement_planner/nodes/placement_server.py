@@ -33,7 +33,6 @@ from placement_planner.execution.settings import ContactSettings, EvidenceSettin
 from placement_planner.faults import Code, Fault, Phase
 from placement_planner.messages import motion_fields, read_held_object, read_spots
 from placement_planner.motion.planner import Spot
-from placement_planner.motion.rrt import densify
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.nodes.controllers import ControllerSettings
 from placement_planner.nodes.goals import OneGoalServer, as_fault
@@ -172,15 +171,9 @@ class PlacementServer(SetdownNode):
     def _show(self, job: PlannedPlacement) -> None:
         motion_plan = job.motion_plan
         robot_model = self._robot_model
-        there = np.vstack(
-            [
-                densify(motion_plan.approach, job.carrying.levers),
-                motion_plan.descent.until(motion_plan.drop),
-            ]
-        )
-        path = robot_model.chain.tool_pose(
-            np.vstack([there, densify(motion_plan.back, job.opened.levers)])
-        )[:, :3, 3]
+        there = motion_plan.path_there(job.carrying.levers)
+        back = motion_plan.path_back(job.opened.levers)
+        path = robot_model.chain.tool_pose(np.vstack([there, back]))[:, :3, 3]
         skeletons = [
             self._skeleton(there[index])
             for index in np.linspace(0, len(there) - 1, GHOSTS).astype(int)
