@@ -57,12 +57,13 @@ def plan_on_map(
     settings: PlannerSettings,
     now_ns: int | None = None,
 ) -> Plan:
-    """As `plan_placement`, on all the surfaces of a map that has a view.
+    """As `plan_placement`, on all the surfaces of a map.
 
     The request's places and the spots are in the map's still frame. What the map knew too long
     before `now_ns` does not count; by default that is the stamp of its newest view.
     """
-    assert scene_map.newest is not None
+    if scene_map.newest is None:
+        return Plan((), "motion: the sensor has moved too fast for any view to be used")
     refusal = scene_map.newest.segmentation.refusal
     if request.robot is None:
         request = replace(request, robot=scene_map.newest.origin)

@@ -27,8 +27,8 @@ ROS = {
     "launch",
 }
 PACKAGES = (*FORBIDDEN, "setdown")
-EXTRAS = ("jax", "optax")
-"""Only training on simulated scans needs them, and it says so."""
+EXTRAS = ("jax", "optax", "pyoctomap")
+"""Only training on simulated scans and one benchmark need them, and each says so."""
 BROUGHT_BY = {
     "coal": "pinocchio",
     "cv2": "opencv",

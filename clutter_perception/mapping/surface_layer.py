@@ -34,6 +34,7 @@ class SurfaceLayer:
         self.number = number
         """It stays with the surface for as long as the map knows that."""
         self.is_object = surface.is_object
+        self._is_floor = surface.is_floor
         self.area = surface.area
         self.tick = 0
         """Of the newest view that labelled it."""
@@ -54,7 +55,7 @@ class SurfaceLayer:
     @property
     def surface(self) -> Surface:
         pose = rigid(self._pose[:3, :3], self._center)
-        return Surface(pose, self.area, is_object=self.is_object)
+        return Surface(pose, self.area, self._is_floor, self.is_object)
 
     def transform_grid_to_still(self, window: Window = (slice(0, 0), slice(0, 0))) -> np.ndarray:
         """Of the whole grid, or of a window of it."""

@@ -93,6 +93,10 @@ class TransformTree:
     def root_of(self, frame: str) -> str:
         return self.ancestry(frame)[-1]
 
+    def moves(self, frame: str) -> bool:
+        """Whether any link between a frame and its root is not static."""
+        return any(self._links[name].stamps for name in self.ancestry(frame)[:-1])
+
     def add(
         self,
         parent: str,

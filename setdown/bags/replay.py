@@ -8,6 +8,8 @@ import numpy as np
 
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.mapping.scene_map import SceneMap
+from clutter_perception.mapping.view import StillFrameSettings, View
 from clutter_perception.messages.basics import SECOND, header_fields, tf_fields
 from clutter_perception.messages.clouds import cloud_fields
 from clutter_perception.messages.scene import scene_fields
@@ -16,7 +18,7 @@ from clutter_perception.segmentation import Segmentation
 from clutter_perception.segmenter import Segmenter
 from placement_planner.messages import candidates_fields, scores_fields
 from placement_planner.plan import Plan
-from placement_planner.planner import PlannerSettings, plan_placement
+from placement_planner.planner import PlannerSettings, plan_on_map
 from placement_planner.request import PlacementRequest
 from recognition.detection import Detection
 from recognition.messages import detections_fields, labels_fields
@@ -27,6 +29,8 @@ from setdown.bags.writer import BagWriter
 from setdown.output.objects import describe_objects
 from setdown.output.results import describe
 from setdown.output.stopwatch import Stopwatch
+
+STILL_ROOTS = ("base_link", "base_footprint", "map", "world")
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class Stages:
     output_frame: str = ""
     """The frame of the results, of the request's places and of `up`. Empty for each cloud's own."""
     up: np.ndarray | None = None
+    still_frame: str = StillFrameSettings.still_frame
+    map: SceneMap = field(default_factory=SceneMap)
+    _still: str = ""
+    """The frame that the map is in."""
     _tracker: Tracker = field(default_factory=Tracker)
 
     def __post_init__(self) -> None:
@@ -72,8 +80,11 @@ class Stages:
         request = _moved(self.request, transform_output_to_cloud)
         with watch.stage("segment"):
             segmentation = self.segmenter.segment_next(frame)
+        with watch.stage("map"):
+            to_still = self._add_to_map(frame, segmentation)
         with watch.stage("plan"):
-            plan = plan_placement(frame, segmentation, request, self.settings)
+            plan = plan_on_map(self.map, _moved(request, to_still), self.settings, frame.stamp_ns)
+            plan = plan.moved(inverse(to_still))
         detections: tuple[Detection, ...] = ()
         if self.recognizer is not None:
             with watch.stage("recognize"):
@@ -85,6 +96,28 @@ class Stages:
             result["objects"] = describe_objects(detections, transform_cloud_to_output)
         robot = frame.origin if request.robot is None else request.robot
         return FrameResult(frame, segmentation, plan, detections, result, links, robot)
+
+    def _add_to_map(self, frame: Frame, segmentation: Segmentation) -> np.ndarray:
+        """Returns `transform_cloud_to_still`. A sensor that TF does not place may be moving, so
+        each of its frames stands alone."""
+        view = View(frame, segmentation)
+        still = self._still_frame_of(frame.frame_id)
+        try:
+            view = View.placed_by(frame, segmentation, self.transforms.lookup, still)
+        except MissingTransform:
+            still = ""
+        if not still or still != self._still:
+            self.map.clear()
+        self._still = still
+        self.map.add(view)
+        return view.transform_cloud_to_still
+
+    def _still_frame_of(self, frame_id: str) -> str:
+        """`still_frame` if TF has it; else TF's root, unless that is only the camera's own body."""
+        root = self.transforms.root_of(frame_id)
+        if self.transforms.root_of(self.still_frame) == root:
+            return self.still_frame
+        return root if self.transforms.moves(frame_id) or root in STILL_ROOTS else ""
 
     def _links(self, frame: Frame) -> dict[tuple[str, str], np.ndarray]:
         with suppress(MissingTransform):

@@ -1,5 +1,6 @@
 """What goes into `result.json`, and onto the terminal."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,15 @@ def describe(
     transform_cloud_to_output: np.ndarray | None = None,
 ) -> dict[str, Any]:
     transform = np.eye(4) if transform_cloud_to_output is None else transform_cloud_to_output
+    mapped = {} if plan is None else plan.surfaces
+    others = segmentation.surfaces[
+        segmentation.labelled * bool(mapped and not segmentation.refusal) :
+    ]
     result: dict[str, Any] = {
-        "surfaces": [_surface(surface, transform) for surface in segmentation.surfaces],
+        "surfaces": [
+            *({**_surface(one, transform), "id": number} for number, one in mapped.items()),
+            *(_surface(one, transform) for one in others),
+        ],
         "points": {
             label.name.lower(): int(np.count_nonzero(segmentation.labels == label))
             for label in Label
@@ -52,6 +60,7 @@ def _candidate(candidate: Candidate, transform: np.ndarray) -> dict[str, Any]:
     return {
         "position": _numbers(transform_points(transform, candidate.position)),
         "score": round(candidate.score, 6),
+        "surface": candidate.surface,
         "clearance": round(candidate.clearance, 4),
         "x_axis": _numbers(transform[:3, :3] @ candidate.transform_object_to_cloud[:3, 0]),
     }
@@ -64,14 +73,28 @@ def store(
     plan: Plan | None,
     timings_ms: dict[str, float],
     robot: np.ndarray | None = None,
+    transform_cloud_to_output: np.ndarray | None = None,
+    labels: Sequence[np.ndarray] = (),
 ) -> None:
-    """Writes the files of `segment` and `plan`. With no `robot`, the arm comes from the sensor."""
-    write_array(folder / "labels.npy", segmentation.labels)
+    """Writes the files of `segment` and `plan`. With no `robot`, the arm comes from the sensor.
+
+    Of several views, the frame is the last, and `labels` has them all.
+    """
+    write_array(folder / "labels.npy", _joined(labels or [segmentation.labels]))
     write_picture(folder / "picture.png", labelled_picture(frame, segmentation, plan))
     if plan is not None:
         scores = score_picture(plan, frame.origin if robot is None else robot)
         write_picture(folder / "scores.png", scores)
-    write_json(folder / "result.json", describe(segmentation, plan, timings_ms))
+    write_json(
+        folder / "result.json", describe(segmentation, plan, timings_ms, transform_cloud_to_output)
+    )
+
+
+def _joined(labels: Sequence[np.ndarray]) -> np.ndarray:
+    """Those of one view as they are, a stack if all have one shape, and else one row."""
+    if len({one.shape for one in labels}) > 1:
+        return np.concatenate([one.ravel() for one in labels])
+    return labels[0] if len(labels) == 1 else np.stack(labels)
 
 
 def summary(frame: Frame, segmentation: Segmentation, plan: Plan | None, chosen: int) -> str:
@@ -79,9 +102,9 @@ def summary(frame: Frame, segmentation: Segmentation, plan: Plan | None, chosen:
     takes, whichever was `chosen`."""
     surfaces = list(segmentation.surfaces)
     chosen = max(chosen, 0)
-    if not surfaces:
+    if not surfaces and not (plan and plan.candidates):
         return f"no safe spot; {segmentation.refusal}"
-    surfaces.insert(chosen, surfaces.pop(0))
+    surfaces = surfaces[1 : chosen + 1] + surfaces[:1] + surfaces[chosen + 1 :]
     lines = [
         f"surface {number}: {surface.area:.2f} square metres seen, {surface.plane @ [*frame.origin, 1]:.2f} m below "
         f"the sensor{', the floor' if surface.is_floor else ''}{' (in use)' if number == chosen else ''}"

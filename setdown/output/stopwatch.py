@@ -8,7 +8,7 @@ from time import perf_counter
 
 @dataclass
 class Stopwatch:
-    """Milliseconds by stage."""
+    """Milliseconds by stage, summed over the times that it ran."""
 
     stages: dict[str, float] = field(default_factory=dict)
 
@@ -16,7 +16,7 @@ class Stopwatch:
     def stage(self, name: str) -> Iterator[None]:
         start = perf_counter()
         yield
-        self.stages[name] = 1000 * (perf_counter() - start)
+        self.stages[name] = self.stages.get(name, 0.0) + 1000 * (perf_counter() - start)
 
     @property
     def timings_ms(self) -> dict[str, float]:

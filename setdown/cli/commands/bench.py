@@ -16,6 +16,7 @@ BENCHES = {
     "ik": "inverse kinematics on an arm's URDF",
     "recognition": "the recognition study, in the simulator",
     "speed": "labels and candidates against PCL and Open3D, on the same frames",
+    "map": "fusing views against Open3D and OctoMap, and the memory of a long drive",
     "stream": "the live segmenter and planner at 30 Hz: rate, latency and memory",
     "scaling": "time and memory with ten times the points or the table",
     "commands": "how soon the commands answer, and what a long replay takes",

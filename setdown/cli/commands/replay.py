@@ -7,6 +7,8 @@ from pathlib import Path
 
 from clutter_perception.errors import InputError
 from clutter_perception.files.atomic import replacing
+from clutter_perception.mapping.scene_map import MapSettings, SceneMap
+from clutter_perception.mapping.view import StillFrameSettings
 from clutter_perception.messages.basics import frame_name
 from placement_planner.planner import PlannerSettings
 from setdown.bags.frames import FrameSource, add_bag_options, bag_settings
@@ -22,7 +24,7 @@ from setdown.cli.arguments import (
     up_from,
 )
 from setdown.cli.recognition_options import add_recognition_options, recognizer_from
-from setdown.options import add_out, read_settings
+from setdown.options import add_out, add_settings, read_settings
 from setdown.output.report.page import Report
 
 FOOTPRINT = 0.06
@@ -45,6 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_plan_options(parser, FOOTPRINT)
     add_segment_options(parser)
+    add_settings(parser, MapSettings, "the map")
+    add_settings(parser, StillFrameSettings, "the map's frame")
     add_recognition_options(parser)
     add_bag_options(parser)
 
@@ -64,6 +68,8 @@ def run(args: argparse.Namespace) -> None:
         )
         stages.output_frame = frame_name(args.frame or "")
         stages.up = up
+        stages.still_frame = frame_name(args.still_frame)
+        stages.map = SceneMap(read_settings(args, MapSettings))
         with BagWriter(results) as writer, replacing(args.out / "frames.jsonl") as lines:
             for outcome in source.map(stages.process):
                 lines.write(json.dumps(outcome.result, allow_nan=False).encode() + b"\n")

@@ -16,7 +16,7 @@ from clutter_perception.files.atomic import replacing
 from clutter_perception.frame import Frame
 from clutter_perception.messages.basics import SECOND
 from clutter_perception.segmentation import LABEL_COLORS, Segmentation
-from placement_planner.plan import Plan
+from placement_planner.plan import CELL, Plan
 from recognition.detection import Detection
 from setdown.output.objects import draw_objects
 from setdown.output.pictures import labelled_picture
@@ -95,6 +95,7 @@ class Report:
                     picture if frame.photo is None else draw_objects(picture, detections)
                 ),
                 "scores": picture_uri(score_picture(plan, *place), ".png"),
+                "bare": 0.0 if plan.table_map is None else plan.table_map.bare.sum() * CELL**2,
                 "cloud": cloud_view(frame, segmentation, plan),
                 "candidates": result.get("candidates", [])[:10],
                 "objects": result.get("objects"),
