@@ -10,6 +10,7 @@ from clutter_perception.mapping.blocks import (
     CELL,
     KEY,
     NEWEST,
+    ROW,
     Blocks,
     State,
     address,
@@ -274,47 +275,62 @@ def _carve(
 
 
 @kernel
-def mark_readings(
-    blocks: Blocks,
-    points: np.ndarray,
-    labels: np.ndarray,
-    transform_cloud_to_voxels: np.ndarray,
-    extent: Extent,
-    tick: int,
-) -> None:
-    """Makes the voxel of each reading occupied."""
-    table, pool, spare = blocks
-    home = (np.floor(extent.eye / 8) * 8 - 512).astype(np.int64)
+def list_endings(
+    points: np.ndarray, labels: np.ndarray, transform_cloud_to_voxels: np.ndarray, extent: Extent
+) -> np.ndarray:
+    """The voxels that the readings are in, each as its code times 8 plus its state. Neighbouring
+    readings mostly share one, which is then listed once."""
+    home = _home(extent.eye)
     matrix = transform_cloud_to_voxels[:3].astype(np.float32)
     matrix[:, 3] = transform_cloud_to_voxels[:3, 3] - home
     bounds = np.empty((3, 3), np.float32)
     bounds[0] = extent.eye - home
     bounds[1] = extent.low - home
     bounds[2] = extent.high - home
-    states = np.zeros(256, np.int32)
+    states = np.zeros(256, np.int64)
     states[Label.BACKGROUND.value] = State.BACKGROUND.value
     states[Label.SURFACE.value] = State.SURFACE.value
     states[Label.CLUTTER.value] = State.CLUTTER.value
-    states += np.int32(tick << 3)
     xyz = points.ravel()
     codes = np.empty(BATCH, np.int32)
-    block = row = -1
+    endings = np.empty(len(labels) + 1, np.int64)
+    count = np.uint32(0)
+    last = -1
     for start in range(0, len(labels), BATCH):
         kinds = labels[start : start + BATCH]
         _encode(xyz[3 * start :], matrix, bounds, np.float32(extent.radius), codes[: len(kinds)])
         for index in range(len(kinds)):
-            code = codes[index]
-            if code < 0:
-                continue
-            if code >> 9 != block:
-                block = code >> 9
-                x = (home[0] >> 3) + (block >> 14)
-                y = (home[1] >> 3) + (block >> 7 & 127)
-                z = (home[2] >> 3) + (block & 127)
-                row = row_of(table, pool, spare, x, y, z, tick << 3 | State.CLUTTER.value)
-            if row >= 0:
-                place = np.uint32(row), np.uint32(code & 511)
-                pool[place] = max(pool[place], states[kinds[index]])
+            ending = codes[index] << 3 | states[kinds[index]]
+            endings[count] = ending
+            count = np.uint32(count + ((ending != last) & (ending >= 0)))
+            last = ending
+    return endings[:count]
+
+
+@kernel
+def mark_endings(blocks: Blocks, endings: np.ndarray, eye: np.ndarray, tick: int) -> None:
+    """Makes the voxels of `list_endings` occupied."""
+    table, pool, spare = blocks
+    x, y, z = _home(eye) >> 3
+    newest = tick << 3 | State.CLUTTER.value
+    block = row = -1
+    for ending in endings:
+        if ending >> 12 != block:
+            block = ending >> 12
+            i, j, k = x + (block >> 14), y + (block >> 7 & 127), z + (block & 127)
+            entry, key = address(i, j, k)
+            row = table[entry, ROW] - 1
+            if row < 0 or table[entry, KEY] != key or table[entry, NEWEST] < newest:
+                row = row_of(table, pool, spare, i, j, k, newest)
+        if row >= 0:
+            place = np.uint32(row), np.uint32(ending >> 3 & 511)
+            pool[place] = max(pool[place], tick << 3 | ending & 7)
+
+
+@kernel
+def _home(eye: np.ndarray) -> np.ndarray:
+    """The first voxel of the cube around the sensor in which voxels have codes."""
+    return (np.floor(eye / 8) * 8 - 512).astype(np.int64)
 
 
 @kernel

@@ -17,7 +17,13 @@ from clutter_perception.mapping.blocks import (
     read_box,
     write_spheres,
 )
-from clutter_perception.mapping.carving import Extent, carve, find_newcomers, mark_readings
+from clutter_perception.mapping.carving import (
+    Extent,
+    carve,
+    find_newcomers,
+    list_endings,
+    mark_endings,
+)
 from clutter_perception.mapping.cell_evidence import CellReadings, find_visibility, read_cells
 from clutter_perception.mapping.cell_fusion import Moment, fuse_cells, withdraw_cells
 from clutter_perception.mapping.glass import glass_chances
@@ -239,45 +245,47 @@ class SceneMap:
             for layer, window in windows.items()
         }
 
-        def read_all() -> list[CellReadings]:
+        to_voxels = self._to_voxels @ to_still
+        extent = self._extent(transform_points(to_still, view.frame.origin.astype(float)), windows)
+        hazards = view.segmentation.hazards
+        make_room(self._blocks)
+
+        def trace_rays() -> tuple[Rays, np.ndarray, np.ndarray]:
+            rays = Rays.of(view.frame, labels)
+            newcomers = find_newcomers(self._blocks, rays, to_voxels, extent, now.since)
+            return rays, newcomers, list_endings(points, labels, to_voxels, extent)
+
+        def read_surfaces() -> list[CellReadings]:
             shapes = (layer.cells.bare[window].shape for layer, window in windows.items())
             return list(map(partial(read_cells, view), grids.values(), shapes))
 
-        carved, readings = side_by_side(
-            partial(self._fuse_voxels, view, labels, to_still, windows, now), read_all
-        )
-        hazards = view.segmentation.hazards
-        sight = partial(find_visibility, *carved, hazards)
-        for (layer, window), new in zip(windows.items(), readings, strict=True):
-            fuse_cells(layer.cells.window(window), new, sight(grids[layer], new.bare.shape), now)
-            layer.noise = new.noise
-        for layer in self.layers[len(labelled) :]:
-            grid = inverse(to_still) @ layer.transform_grid_to_still()
-            withdraw_cells(layer.cells, sight(grid, layer.cells.bare.shape), now)
+        traced, readings = side_by_side(trace_rays, read_surfaces)
+        rays, newcomers, endings = traced
+        sight = partial(find_visibility, rays, newcomers, hazards)
+
+        def write_voxels() -> None:
+            carve(self._blocks, rays, newcomers, to_voxels, extent, now.tick, now.frees)
+            mark_endings(self._blocks, endings, extent.eye, now.tick)
+
+        def write_cells() -> None:
+            for (layer, window), new in zip(windows.items(), readings, strict=True):
+                cells = layer.cells.window(window)
+                fuse_cells(cells, new, sight(grids[layer], new.bare.shape), now)
+                layer.noise = new.noise
+            for layer in self.layers[len(labelled) :]:
+                grid = inverse(to_still) @ layer.transform_grid_to_still()
+                withdraw_cells(layer.cells, sight(grid, layer.cells.bare.shape), now)
+
+        side_by_side(write_voxels, write_cells)
         if hazards is not None and now.frees:
             self._keep_hazards(hazards, to_still)
 
-    def _fuse_voxels(
-        self,
-        view: View,
-        labels: np.ndarray,
-        transform_cloud_to_still: np.ndarray,
-        windows: dict[SurfaceLayer, Window],
-        now: Moment,
-    ) -> tuple[Rays, np.ndarray]:
-        """Returns the view's rays, and which of them end on something new."""
-        to_voxels = self._to_voxels @ transform_cloud_to_still
-        eye = transform_points(to_voxels, view.frame.origin.astype(float))
+    def _extent(self, sensor: np.ndarray, windows: dict[SurfaceLayer, Window]) -> Extent:
         corners = [layer.bounds(window, HEADROOM) for layer, window in windows.items()]
-        bounds = transform_points(self._to_voxels, np.vstack([view.origin, *corners]))
+        bounds = transform_points(self._to_voxels, np.vstack([sensor, *corners]))
+        eye = bounds[0]
         bounds = bounds.clip(eye - 500, eye + 500)
-        extent = Extent(eye, self.settings.map_range / CELL, bounds.min(axis=0), bounds.max(axis=0))
-        rays = Rays.of(view.frame, labels)
-        make_room(self._blocks)
-        newcomers = find_newcomers(self._blocks, rays, to_voxels, extent, now.since)
-        carve(self._blocks, rays, newcomers, to_voxels, extent, now.tick, now.frees)
-        mark_readings(self._blocks, flat_points(view.frame), labels, to_voxels, extent, now.tick)
-        return rays, newcomers
+        return Extent(eye, self.settings.map_range / CELL, bounds.min(axis=0), bounds.max(axis=0))
 
     def _keep_hazards(self, hazards: HazardMap, transform_cloud_to_still: np.ndarray) -> None:
         """The newest, and before it those of viewpoints that are well apart."""

@@ -3,7 +3,6 @@
 from itertools import product
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from clutter_perception.geometry import basis_about, inverse, rigid, transform_points, unit
 from clutter_perception.mapping.blocks import CELL, Blocks
@@ -185,9 +184,8 @@ def onto_plane(
     normal: np.ndarray, center: np.ndarray, new_normal: np.ndarray, new_point: np.ndarray
 ) -> np.ndarray:
     """The transform that tilts a plane about a point of it, and then lifts it, into another."""
-    axis = np.cross(normal, new_normal)
-    angle = np.arctan2(np.linalg.norm(axis), normal @ new_normal)
-    rotation = Rotation.from_rotvec(axis / np.sinc(angle / np.pi)).as_matrix()
+    turn = np.outer(new_normal, normal) - np.outer(normal, new_normal)
+    rotation = np.eye(3) + turn + turn @ turn / (1 + normal @ new_normal)
     lift = new_normal * (new_normal @ (new_point - center))
     return rigid(rotation, center + lift - rotation @ center)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import open3d as o3d
@@ -17,15 +18,16 @@ Fuser = Callable[[View], float]
 
 def open3d_fuser(reach: float) -> Fuser:
     """Distances and weights without colour, which is its quickest. It records no free space."""
-    volume = o3d.t.geometry.VoxelBlockGrid(
-        ("tsdf", "weight"), (o3d.core.float32,) * 2, (1, 1), VOXEL, 16, 10_000
+    library: Any = o3d  # Its stubs lack the overloads that its manual uses.
+    volume = library.t.geometry.VoxelBlockGrid(
+        ("tsdf", "weight"), (library.core.float32,) * 2, (1, 1), VOXEL, 16, 10_000
     )
 
     def fuse(view: View) -> float:
         assert view.frame.photo is not None
-        depth = o3d.t.geometry.Image(o3d.core.Tensor(depth_millimetres(view.frame)))
-        camera = o3d.core.Tensor(view.frame.photo.camera.matrix)
-        pose = o3d.core.Tensor(inverse(view.transform_cloud_to_still))
+        depth = library.t.geometry.Image(library.core.Tensor(depth_millimetres(view.frame)))
+        camera = library.core.Tensor(view.frame.photo.camera.matrix)
+        pose = library.core.Tensor(inverse(view.transform_cloud_to_still))
         began = perf_counter()
         blocks = volume.compute_unique_block_coordinates(depth, camera, pose, 1000.0, reach)
         volume.integrate(blocks, depth, camera, pose, 1000.0, reach)

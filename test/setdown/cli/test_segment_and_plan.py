@@ -51,7 +51,7 @@ def test_plan_writes_the_contracts_files_and_spares_others(desk, tmp_path):
     assert in_world(seen, best)[2] == pytest.approx(HEIGHT, abs=0.01)
     assert np.dot(result["surfaces"][0]["plane"], [*best, 1]) == pytest.approx(0, abs=0.01)
     assert result["surfaces"][0]["plane"][3] == pytest.approx(0.65, abs=0.02)
-    assert set(result["timings_ms"]) == {"segment", "plan", "total"}
+    assert set(result["timings_ms"]) == {"segment", "map", "plan", "total"}
     assert cv2.imread(str(tmp_path / "picture.png")).shape == (300, 400, 3)
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
