@@ -9,6 +9,14 @@ from clutter_perception.errors import InputError
 T = TypeVar("T")
 S = TypeVar("S", bound="Settings")
 
+KINDS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    tuple: "a list",
+}
+
 
 @dataclass(frozen=True)
 class Tunable:
@@ -53,6 +61,19 @@ class Settings:
     @classmethod
     def tunables(cls) -> dict[str, Tunable]:
         return {entry.name: entry.metadata["tunable"] for entry in fields(cls)}
+
+
+def typed(name: str, value: Any, default: Any) -> Any:
+    """The value in the type of the default. YAML's 1 will do for 1.0."""
+    if isinstance(default, tuple) and hasattr(value, "__iter__") and not isinstance(value, str):
+        return tuple(
+            typed(f"each item of {name}", item, default[0] if default else "") for item in value
+        )
+    if isinstance(default, float) and type(value) is int:
+        return float(value)
+    if type(value) is not type(default) or value != value:
+        raise InputError(f"{name} is {value!r}, but must be {KINDS[type(default)]}")
+    return value
 
 
 class Choices:

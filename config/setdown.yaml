@@ -181,8 +181,10 @@
     still_frame: "odom"
     # the link that the arm starts from; the joints from it to the tool are moved
     base_frame: "base_link"
-    # the link between the fingertips, in which the object's pose is given
+    # a link of the hand that, moved by tool_offset, lies between the fingertips
     tool_frame: "tool"
+    # x y z roll pitch yaw, in that link, of the frame in which the object's pose is given
+    tool_offset: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
     # seconds that the newest scan may be old when a goal starts (0.1 to 3600)
     max_scan_age: 15.0
     # seconds for which a goal may rely on the map that it was planned on (0.1 to 3600)
@@ -194,11 +196,13 @@
   ros__parameters:
     # the link that the arm starts from; the joints from it to the tool are moved
     base_frame: "base_link"
-    # the link between the fingertips, in which the object's pose is given
+    # a link of the hand that, moved by tool_offset, lies between the fingertips
     tool_frame: "tool"
+    # x y z roll pitch yaw, in that link, of the frame in which the object's pose is given
+    tool_offset: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
     # the tool's axis that points out of the hand (x, y, z)
     tool_axis: "z"
-    # the joint that the gripper's controller drives; empty: the hand's only free one
+    # the joint or joints that the gripper's controller drives; empty: the hand's only free one
     gripper_joint: ""
     # 'position gap position gap ...' for that joint, gaps in metres; empty: measured from the URDF's fingertips
     gripper_gaps: ""
@@ -226,11 +230,13 @@
     tool_speed: 0.35
     # radians that the object may lean while it is carried (0.05 to 3.15)
     max_tilt: 0.45
+    # what feels a touch: a wrist sensor, the joints' effort, or servos' error in position (wrench, effort, position)
+    contact_source: "wrench"
     # the most metres a second from the hover to near the surface (0.001 to 0.2)
     descent_speed: 0.01
     # the most metres a second near the surface (0.0002 to 0.05)
     touch_speed: 0.004
-    # newton metres a radian, of the stiffest joint; it slows the descent where the arm is stiff (50 to 1e+06)
+    # newton metres a radian, of the stiffest joint; it slows the descent where the arm is stiff (1 to 1e+06)
     arm_stiffness: 14000.0
     # seconds from a force on the wrist to the arm standing still (0.01 to 1)
     stop_delay: 0.07
@@ -242,12 +248,18 @@
     table_stiffness: 5000.0
     # the least newtons with which the table must push back; a noisy sensor raises it (0.2 to 30)
     touch_force: 2.0
-    # newtons at the wrist that stop the arm in any phase (1 to 200)
+    # newtons on the hand that stop the arm in any phase (1 to 200)
     force_limit: 15.0
     # 1 if the sensor reports the force on the hand, -1 if that by the hand; 0: learn it (-1, 0, 1)
     wrench_sign: 0
     # the most newtons a second by which the sensor's bias is taken to drift (0 to 5)
     wrench_drift: 0.5
+    # newton metres for one unit of effort: one number, or one for each joint; empty: 1
+    effort_scale: ""
+    # the most newton metres of friction, written likewise; empty: guessed from the URDF
+    joint_friction: ""
+    # radians of play in a servo that reports only its position (0 to 0.1)
+    backlash: 0.0175
     # seconds after which the wrench or the joint states are stale (0.02 to 2)
     sensor_timeout: 0.15
     # seconds that the newest scan may be old when a goal starts (0.1 to 3600)
@@ -260,7 +272,7 @@
     still_frame: "odom"
     # the arm's FollowJointTrajectory action
     trajectory_action: "arm_controller/follow_joint_trajectory"
-    # the gripper's GripperCommand or ParallelGripperCommand action
+    # the gripper's GripperCommand, ParallelGripperCommand or FollowJointTrajectory action
     gripper_action: "gripper_controller/gripper_cmd"
     # the effort that is sent with each gripper command (0 to 1000)
     gripper_effort: 25.0
@@ -269,11 +281,11 @@
   ros__parameters:
     # picks the table, its clutter and the noise (0 to 2.14748e+09)
     seed: 0
-    # the gripper's action (GripperCommand, ParallelGripperCommand)
+    # the gripper's action (GripperCommand, ParallelGripperCommand, FollowJointTrajectory)
     gripper_kind: "ParallelGripperCommand"
     # seconds between the depth camera's clouds; 0: none (0 to 600)
     scan_period: 2.0
-    # how the controllers, the gripper and the wrist sensor behave (own, ur, franka)
+    # how the controllers, the gripper and the wrist sensor behave (own, ur, franka, effort, hobby)
     hardware: "own"
     # seconds from a command to the motion (0 to 1)
     command_delay: 0.02
@@ -289,7 +301,7 @@
     bias_drift: 0.1
     # report the force with the opposite sign
     wrench_reversed: false
-    # how the wrist sensor fails (none, silent, late, frozen, nan)
+    # how the sensor that feels the touch fails (none, silent, late, frozen, nan)
     wrench_fault: "none"
     # the gripper ignores its commands
     gripper_stuck: false

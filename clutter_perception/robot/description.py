@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from xml.etree import ElementTree
@@ -84,6 +86,19 @@ class Robot:
     def shaped_links(self) -> tuple[str, ...]:
         return tuple(self.spheres)
 
+    def coupled(self, leader: str, followers: Mapping[str, float]) -> "Robot":
+        """A copy in which more joints mimic one, each with its multiplier. It shares the shapes."""
+        robot = copy(self)
+        robot.shapes = self.shapes
+        robot.spheres = self.spheres
+        robot.mimics = {
+            name: (leader, multiplier * followers[other], offset)
+            if other in followers
+            else (other, multiplier, offset)
+            for name, (other, multiplier, offset) in self.mimics.items()
+        } | {name: (leader, multiplier, 0.0) for name, multiplier in followers.items()}
+        return robot
+
     def frame_of(self, link: str) -> pin.Frame:
         if link not in self.links:
             raise InputError(f"the URDF has no link {link!r}; it has {', '.join(self.links)}")
@@ -135,6 +150,16 @@ def read_urdf(path: Path) -> str:
         ) from error
 
 
+def read_robot(path: Path, srdf: str | bytes = "") -> Robot:
+    """Of a URDF or xacro file. Its meshes are also sought beside it, and in the packages that it
+    lies in."""
+    tree = _parse(read_urdf(path), "URDF")
+    for mesh in tree.findall("link/collision/geometry/mesh"):
+        with suppress(InputError):  # Kinematics alone needs none.
+            mesh.set("filename", str(find_mesh(mesh.get("filename", ""), path.absolute().parent)))
+    return Robot(ElementTree.tostring(tree, "unicode"), srdf)
+
+
 def _parse(text: str | bytes, kind: str) -> ElementTree.Element:
     try:
         tree = ElementTree.fromstring(text)
@@ -160,17 +185,16 @@ def _check_joints(tree: ElementTree.Element) -> None:
                 )
 
 
-def find_mesh(address: str, *more: Path) -> Path:
-    """The file of a URDF's mesh. A package is sought under AMENT_PREFIX_PATH, then under `more`."""
+def find_mesh(address: str, folder: Path | None = None) -> Path:
+    """The file of a URDF's mesh. It is sought under AMENT_PREFIX_PATH, and then from the URDF's
+    own `folder`."""
+    near = [] if folder is None else [folder, *folder.parents[:3]]
     if address.startswith("package://"):
         prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
-        paths = [
-            Path(prefix, "share", address.removeprefix("package://"))
-            for prefix in [*prefixes, *map(str, more)]
-            if prefix
-        ]
+        shares = [Path(prefix, "share") for prefix in [*prefixes, *map(str, near[:1])] if prefix]
+        paths = [share / address.removeprefix("package://") for share in shares + near]
     else:
-        paths = [Path(address.removeprefix("file://")).absolute()]
+        paths = [start / address.removeprefix("file://") for start in (*near[:1], Path.cwd())]
     for path in paths:
         if path.is_file():
             return path

@@ -26,6 +26,12 @@ class ForceReadings(NamedTuple):
     """(n, 3): newtons along the tool's axes, with the sensor's own bias and sign."""
 
 
+class EffortReadings(NamedTuple):
+    stamps: np.ndarray
+    efforts: np.ndarray
+    """(n, joints of the arm), in the driver's own units."""
+
+
 class Status(Enum):
     """How far a controller has got with a goal."""
 
@@ -74,6 +80,9 @@ class Arm(Protocol):
 
     def forces(self) -> ForceReadings:
         """Every reading that came since the last call."""
+
+    def efforts(self) -> EffortReadings:
+        """Likewise."""
 
     def scan(self) -> SegmentedScan | None:
         """The newest."""

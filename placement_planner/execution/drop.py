@@ -3,6 +3,8 @@
 from collections.abc import Callable
 
 from placement_planner.execution.guarded_descent import Descent
+from placement_planner.execution.joint_descent import JointDescent
+from placement_planner.execution.wrench_descent import WrenchDescent
 from placement_planner.faults import Code, Fault, Phase
 
 
@@ -20,12 +22,20 @@ class Drop(Descent):
         self._calibrate()
         self.sign = float(self.contact.wrench_sign)
         if self._lower(self.motion_plan.drop, self.contact.descent_speed):
-            above = f"{1000 * super().height:.0f} mm above the surface"
+            above = f"{1000 * self._height():.0f} mm above the surface"
             raise Fault(Code.OBSTACLE, f"the object touched something {above}")
         self.touched_at = self.safety.arm.now()
-        if super().height > self.motion_plan.fall + self.motion.settings.arm_clearance:
+        if self._height() > self.motion_plan.fall + self.motion.settings.arm_clearance:
             raise Fault(Code.CONTROLLER_FAULT, "the arm does not follow its trajectory")
 
     def is_carried(self) -> bool:
         """Nothing need carry it."""
         return True
+
+
+class WrenchDrop(Drop, WrenchDescent):
+    """Guarded by a wrist sensor."""
+
+
+class JointDrop(Drop, JointDescent):
+    """Guarded by the joints."""

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from placement_planner.execution.arm import ForceReadings
+from placement_planner.execution.arm import Arm, ForceReadings
+from placement_planner.execution.force_source import ForceSource, check_age
 from placement_planner.execution.settings import ContactSettings
 from placement_planner.faults import Code, Fault
+from placement_planner.robot.dynamics import GRAVITY
 
-GRAVITY = 9.81
 SMOOTHING = 0.025
 """Seconds over which readings are averaged."""
 KEPT = 0.6
@@ -23,7 +24,7 @@ NOISE_MEMORY = 0.02
 """Seconds over which the noise may be correlated, unless it is seen not to be."""
 
 
-class ForceEstimator:
+class ForceEstimator(ForceSource):
     """A reading is a bias that turns with the tool, plus a weight that points down, plus the force.
 
     Bias and weight are taken once, from a free hand. Forces are newtons in the base frame, with the
@@ -32,7 +33,6 @@ class ForceEstimator:
 
     def __init__(self, contact: ContactSettings, now: float) -> None:
         self.contact = contact
-        self.is_zeroed = False
         self.force = np.zeros(3)
         """Smoothed."""
         self.batch = np.zeros((1, 3))
@@ -52,12 +52,14 @@ class ForceEstimator:
         self.listen(now)
 
     def listen(self, now: float) -> None:
-        """Starts afresh after a time in which no readings were taken in."""
         self._stamps = np.empty(0)
         self._readings = np.empty((0, 3))
         self._heard = now
         self._changed = now
         self._repeats = 0
+
+    def update(self, arm: Arm, joints: np.ndarray, tool_pose: np.ndarray) -> None:
+        self.add(arm.forces(), tool_pose[:3, :3], arm.now())
 
     def add(self, readings: ForceReadings, rotation: np.ndarray, now: float) -> None:
         """Takes in readings made at a rotation of the tool. Raises if the sensor has failed."""
@@ -101,7 +103,6 @@ class ForceEstimator:
         self.is_zeroed = True
 
     def take_zero_of(self, other: "ForceEstimator") -> None:
-        """Goes on with an earlier zero, so that a force which has stayed is still felt."""
         self._up = other._up
         self._weight = other._weight
         self._bias = other._bias
@@ -120,7 +121,6 @@ class ForceEstimator:
         self.batch = self.force[None]
 
     def measure_noise(self, seconds: float) -> None:
-        """From the last so many seconds, in which the hand was still."""
         readings = self._since(seconds)
         is_new = np.append(True, np.diff(readings, axis=0).any(axis=1))
         values = readings[is_new] - readings.mean(axis=0)
@@ -184,12 +184,3 @@ class ForceEstimator:
                 Code.SENSOR_FAULT,
                 "the wrench is stale: it repeats one value, which a live sensor never does",
             )
-
-
-def check_age(what: str, age: float, timeout: float) -> None:
-    """Raises if a reading is more than `timeout` seconds old."""
-    if age > timeout:
-        raise Fault(
-            Code.SENSOR_FAULT,
-            f"{what} stale: stamped {age:.2f} s ago (is use_sim_time the same everywhere?)",
-        )

@@ -29,11 +29,12 @@ BREAK = 0.025
 FEWEST_READINGS = 12
 
 
-def check_width(held: HeldObject, gap: float) -> None:
-    """Raises unless the fingers are as far apart as the object is wide."""
+def check_width(held: HeldObject, gap: float, shut: float) -> None:
+    """Raises unless the fingers are as far apart as the object is wide. `shut` is their gap when
+    they have closed on nothing."""
     request = held.request
     widest = request.grasp_width or 2 * request.footprint.half_sizes[1]
-    narrowest = max(EMPTY_GAP, (request.grasp_width or 0.0) - GRASP_TOLERANCE)
+    narrowest = max(shut + EMPTY_GAP, (request.grasp_width or 0.0) - GRASP_TOLERANCE)
     if not narrowest < gap < widest + GRASP_TOLERANCE:
         sizes = f"its fingers are {1000 * gap:.0f} mm apart, and the object is {1000 * widest:.0f} mm wide"
         raise Fault(Code.NOT_HOLDING, f"the gripper does not hold this object: {sizes}")

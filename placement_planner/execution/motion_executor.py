@@ -43,6 +43,9 @@ class MotionExecutor:
         self.set_point = safety.joints
         """Where on the planned path the controller was last told to be."""
         self._sag = np.zeros_like(safety.joints)
+        """What was found at the last waypoint, beyond the sag that the force source expects."""
+        self.sent = safety.joints
+        """What the controller is asking for now, sag included."""
         self._command: Command | None = None
 
     def run(
@@ -67,7 +70,7 @@ class MotionExecutor:
         reach = min(reach, REACH)
         speed = min(tool_speed, top_speed(reach))
         safety.speed = speed
-        remaining = configurations + self._sag
+        remaining = np.array([self._raised(joints) for joints in configurations])
         while True:
             path = time_path(safety.chain, remaining, self.settings, speed)
             safety.tick()
@@ -75,11 +78,13 @@ class MotionExecutor:
             while stream.advance():
                 self._command = stream.command
                 self.rate = stream.rate
+                self.sent = stream.set_point
+                safety.wrist.follow(self.sent)
                 safety.tick()
                 if until():
                     self._hold(stream.set_point)
                     return False
-            self.set_point = stream.set_point - self._sag
+            self._rest_at(stream.set_point)
             if stream.is_complete:
                 return True
             remaining = stream.rest
@@ -87,8 +92,9 @@ class MotionExecutor:
     def start_from(self, joints: np.ndarray) -> None:
         """Goes to the start of a path that was solved from the measured joints, which differ from
         the set point of an arm that has sagged or pressed."""
-        pressed = self.set_point + self._sag
         self._sag = np.zeros_like(joints)
+        self._rest_at(self.sent)
+        pressed = self.set_point
         chain = self.safety.chain
         if np.abs(chain.tool_pose(pressed) - chain.tool_pose(joints)).max() > REST_DISTANCE * 3:
             self.run(np.array([pressed, joints]), self.settings.tool_speed)
@@ -132,6 +138,18 @@ class MotionExecutor:
             return self._confirm_stop(self._command)
         return False
 
+    def _raised(self, joints: np.ndarray) -> np.ndarray:
+        """The set point that makes the arm stand in a configuration."""
+        return joints + self._sag + self.safety.wrist.sag(joints)
+
+    def _rest_at(self, sent: np.ndarray) -> None:
+        """Notes the controller's last set point, and the configuration that it is `_raised` from."""
+        self.sent = sent
+        self.safety.wrist.follow(sent)
+        self.set_point = sent
+        for _ in range(6):
+            self.set_point = self.set_point + sent - self._raised(self.set_point)
+
     def _confirm_stop(self, command: Command) -> bool:
         """Only the joint states are read, since any other sensor may be why the arm must stop."""
         arm = self.safety.arm
@@ -164,7 +182,7 @@ class MotionExecutor:
     def _hold(self, joints: np.ndarray) -> None:
         """Unlike a cancel, this keeps the set point, and with it the force of a soft arm."""
         self._command = self.safety.arm.move(Trajectory.holding(joints))
-        self.set_point = joints - self._sag
+        self._rest_at(joints)
         deadline = self.safety.arm.now() + PATIENCE
         while self._command.status == Status.SENT:
             self.safety.tick()

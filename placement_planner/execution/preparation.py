@@ -96,7 +96,7 @@ def prepare(
     if scene_map is not None and not local.surfaces:
         raise Fault(Code.NO_SCAN, "the map shows no table")
     robot = np.vstack([spheres, opened.spheres(start)[0]])
-    axis = "xyz".index(settings.hand.tool_axis)
+    backward = robot_model.hand.backward
 
     def plan_on(surface: int | None, spots: list[Spot]) -> PlannedPlacement:
         table = None if surface is None else local.surfaces[surface]
@@ -111,7 +111,7 @@ def prepare(
             hazards = Hazards(local.surfaces[surface], local.glass[surface].copy())
             hazards.rule_out(robot, settings.motion.arm_clearance + CELL / 2)
         planner = MotionPlanner(
-            carrying, opened, held, voxel_map, hazards, axis, settings.contact.touch_window
+            carrying, opened, held, voxel_map, hazards, backward, settings.contact.touch_window
         )
         motion_plan = (
             planner.straight_down(spots[0], start)

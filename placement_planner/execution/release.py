@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from placement_planner.execution.arm import Command, Status
+from placement_planner.execution.force_estimator import ForceEstimator
 from placement_planner.execution.safety_monitor import SLIP, SafetyMonitor
 from placement_planner.faults import Code, Fault, Holder
 
@@ -32,7 +33,8 @@ class Release:
         """Opens the fingers to so many metres. A cancel waits for this, since a half-open hand is
         safe for nobody."""
         safety = self.safety
-        force = safety.wrist.mean(REPORTING)
+        wrist = safety.wrist
+        force = wrist.mean(REPORTING) if isinstance(wrist, ForceEstimator) else None
         safety.held_gap = None
         self.holder = Holder.UNKNOWN
         try:
@@ -65,10 +67,13 @@ class Release:
             if self.command.status != Status.SUCCEEDED:
                 deadline = min(deadline, safety.arm.now() + REPORTING)
 
-    def _has_stayed_shut(self, force: np.ndarray) -> bool:
+    def _has_stayed_shut(self, force: np.ndarray | None) -> bool:
         """A driver may repeat its last position while the fingers open. So the controller must
-        have given up too, and the wrist must still feel the `force` from before."""
+        have given up too, and the wrist must still feel the `force` from before. Joints cannot
+        feel that."""
         wrist = self.safety.wrist
+        if force is None or not isinstance(wrist, ForceEstimator):
+            return False
         change = np.linalg.norm(wrist.mean(REPORTING) - force)
         is_same = change < self.safety.contact.touch_force / 2 + 4 * wrist.noise_of_mean(REPORTING)
         assert self.command is not None

@@ -1,9 +1,11 @@
 """A robot that has been checked to be one that can place, with its settings."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
+from clutter_perception.errors import InputError
 from clutter_perception.geometry import inverse
 from clutter_perception.robot.description import Positions, Robot, move_spheres
 from clutter_perception.robot.self_filter import robot_spheres
@@ -11,7 +13,8 @@ from placement_planner.execution.settings import ContactSettings, EvidenceSettin
 from placement_planner.motion.settings import MotionSettings
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.collision_model import check_shapes
-from placement_planner.robot.gripper import Gripper
+from placement_planner.robot.dynamics import Dynamics
+from placement_planner.robot.gripper import Gripper, with_coupled_fingers
 from placement_planner.robot.held_object import HeldObject
 from placement_planner.robot.settings import ArmFrames, HandSettings
 
@@ -27,11 +30,18 @@ class PlacementSettings:
 
 class RobotModel:
     def __init__(self, robot: Robot, settings: PlacementSettings) -> None:
-        self.robot = robot
         self.settings = settings
-        self.chain = Chain.between(robot, settings.frames.base_frame, settings.frames.tool_frame)
-        check_shapes(robot, self.chain)
+        frames = settings.frames
+        to_link = Chain.between(robot, frames.base_frame, frames.tool_frame)
+        self.chain = to_link.extended(frames.transform_tool_to_link)
+        check_shapes(robot, to_link)
+        self.robot = robot = with_coupled_fingers(robot, self.chain, settings.hand)
         self.hand = Gripper.on(robot, self.chain, settings.hand)
+        if settings.contact.contact_source != "wrench" and not self.dynamics.heaviest.any():
+            raise InputError(
+                f"contact by {settings.contact.contact_source} needs the links' masses, "
+                "but the URDF has no <inertial>"
+            )
         carriers = {
             robot.model.names[joint]
             for shape in robot.shapes.geometryObjects
@@ -40,6 +50,10 @@ class RobotModel:
         others = sorted(carriers - {*robot.mimics, *self.chain.names, self.hand.joint})
         self.sensed_joints = (*self.chain.names, self.hand.joint, *others)
         """All that move a collision shape. With no state for one, the robot's shape is unknown."""
+
+    @cached_property
+    def dynamics(self) -> Dynamics:
+        return Dynamics(self.robot, self.chain, {}, self.settings.frames.base_frame)
 
     def tool_pose(self, positions: Positions) -> np.ndarray:
         """In the base frame."""
@@ -52,5 +66,6 @@ class RobotModel:
         frames = self.settings.frames
         spheres = robot_spheres(self.robot, poses)
         if held is not None:
-            spheres = np.vstack([spheres, held.spheres(poses[frames.tool_frame] @ held.grasp)])
+            tool = poses[frames.tool_frame] @ frames.transform_tool_to_link
+            spheres = np.vstack([spheres, held.spheres(tool @ held.grasp)])
         return move_spheres(inverse(poses[frames.base_frame]), spheres)

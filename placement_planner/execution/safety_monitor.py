@@ -6,7 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from placement_planner.execution.arm import Arm
-from placement_planner.execution.force_estimator import ForceEstimator, check_age
+from placement_planner.execution.force_estimator import ForceEstimator
+from placement_planner.execution.force_source import ForceSource, check_age
+from placement_planner.execution.joint_load import EffortLoad, FollowingLoad
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.faults import Code, Fault
 
@@ -28,7 +30,6 @@ class SafetyMonitor:
         self.chain = robot_model.chain
         self.hand = robot_model.hand
         self.contact = robot_model.settings.contact
-        self.wrist = ForceEstimator(self.contact, arm.now())
         self.limit = self.contact.force_limit
         """Newtons."""
         self.speed = 0.0
@@ -41,6 +42,15 @@ class SafetyMonitor:
         """The times and joint configurations that the arm has been through."""
         self.joints = np.zeros(0)
         self.read_joints()
+        self.wrist = self._force_source()
+        """What tells the force on the hand."""
+
+    def _force_source(self) -> ForceSource:
+        source = self.contact.contact_source
+        if source == "wrench":
+            return ForceEstimator(self.contact, self.arm.now())
+        load = EffortLoad if source == "effort" else FollowingLoad
+        return load(self.robot_model, self.joints, self.arm.now())
 
     def tick(self, may_cancel: bool = True) -> None:
         """Waits for the next readings, and checks them."""
@@ -48,11 +58,11 @@ class SafetyMonitor:
         if may_cancel:
             self.arm.check_wanted()
         self.read_joints()
-        self.wrist.add(self.arm.forces(), self.tool_pose[:3, :3], self.arm.now())
+        self.wrist.update(self.arm, self.joints, self.tool_pose)
         if self.wrist.is_zeroed and (size := self.wrist.size(self.speed)) > self.limit:
             raise Fault(
                 Code.FORCE_LIMIT,
-                f"the wrist felt {size:.0f} N, and the limit is {self.limit:.0f} N",
+                f"the arm felt {size:.0f} N, and the limit is {self.limit:.0f} N",
             )
         if self.held_gap is not None and abs(self.gap - self.held_gap) > SLIP:
             change = f"from {1000 * self.held_gap:.0f} to {1000 * self.gap:.0f} mm"
@@ -66,9 +76,10 @@ class SafetyMonitor:
             self.tick(may_cancel)
 
     def listen(self) -> None:
-        """Proves the sensors alive and measures the wrist's noise, with the arm standing still."""
+        """Proves the sensors alive and measures the force's noise, with the arm standing still."""
         self.arm.wait()
         self.arm.forces()
+        self.arm.efforts()
         self.wrist.listen(self.arm.now())
         self.pause(max(STILL_TIME, self.contact.sensor_timeout + 0.05))
         self.wrist.measure_noise(STILL_TIME)

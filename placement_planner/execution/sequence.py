@@ -9,10 +9,11 @@ import numpy as np
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid
 from placement_planner.execution.arm import Arm, Command
-from placement_planner.execution.drop import Drop
-from placement_planner.execution.force_estimator import GRAVITY, ForceEstimator
+from placement_planner.execution.drop import JointDrop, WrenchDrop
+from placement_planner.execution.force_source import ForceSource
 from placement_planner.execution.grasp import EMPTY_GAP, check_fit, check_width, measured
 from placement_planner.execution.guarded_descent import Descent
+from placement_planner.execution.joint_descent import JointDescent
 from placement_planner.execution.map_access import MapAccess
 from placement_planner.execution.motion_executor import MotionExecutor
 from placement_planner.execution.preparation import Goal, PlannedPlacement, prepare
@@ -20,8 +21,10 @@ from placement_planner.execution.release import Release
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.execution.safety_monitor import SLIP, STILL_TIME, SafetyMonitor
 from placement_planner.execution.scene_monitor import SceneMonitor
+from placement_planner.execution.wrench_descent import WrenchDescent
 from placement_planner.faults import NO_SPOTS, Code, Fault, Holder, Phase, Verification
 from placement_planner.motion.cartesian_path import CartesianPath
+from placement_planner.robot.dynamics import GRAVITY
 from placement_planner.robot.held_object import HeldObject
 
 RETREAT_SPEED = 0.12
@@ -33,6 +36,13 @@ UNKNOWN_MASS = 2.0
 SAME_HEIGHT = 0.002
 UNMOVED = 0.02
 """Metres within which the arm counts as being where the last goal left it."""
+DESCENTS: dict[tuple[bool, bool], type[Descent]] = {
+    (True, False): WrenchDescent,
+    (True, True): WrenchDrop,
+    (False, False): JointDescent,
+    (False, True): JointDrop,
+}
+"""By whether there is a wrist sensor, and whether the object is to fall."""
 
 
 @dataclass
@@ -59,7 +69,7 @@ class Aftermath:
     asked: HeldObject
     held: HeldObject
     """With the grasp that was found for what was `asked`."""
-    wrist: ForceEstimator
+    wrist: ForceSource
     """With a zero from before the hand pressed on anything."""
 
 
@@ -218,11 +228,12 @@ class Placement:
                 "the gripper may still be told to open; grip anew, and lift the object",
             )
         has_let_go = last == Holder.TABLE
-        if has_let_go or not EMPTY_GAP < gap < self.robot_model.hand.gaps[-1] - EMPTY_GAP / 2:
+        shut, widest = self.robot_model.hand.gaps[[0, -1]]
+        if has_let_go or not shut + EMPTY_GAP < gap < widest - EMPTY_GAP / 2:
             self.outcome.holder = Holder.NOBODY
         if has_let_go:
             raise Fault(Code.NOT_HOLDING, "the gripper has not closed since it let go")
-        check_width(self.goal.held, gap)
+        check_width(self.goal.held, gap, shut)
         self.outcome.holder = Holder.GRIPPER
         self.safety.held_gap = gap
 
@@ -250,7 +261,9 @@ class Placement:
         if self._before is not None and self._before.asked.is_like(goal.held):
             return self._before.held
         up = goal.spots[0].pose[:3, 2]
-        held = goal.held.grasped(self.safety.tool_pose, up, self.robot_model.hand.closing_axis)
+        hand = self.robot_model.hand
+        middle = hand.middle(self.safety.gap)
+        held = goal.held.grasped(self.safety.tool_pose, up, hand.closing_axis, middle)
         scan = self.arm.scan()
         if scan is None or {*self.robot_model.sensed_joints} - {*scan.positions}:
             return held
@@ -266,6 +279,7 @@ class Placement:
         safety = self.safety
         before = self._before
         self.arm.check_controllers()
+        safety.wrist.carry(job.held.mass, job.motion_plan.pose[:3, 2])
         safety.listen()
         limit = self.robot_model.settings.evidence.max_evidence_age
         if before is not None and self.arm.now() - before.time < limit:
@@ -306,7 +320,8 @@ class Placement:
             self.motion.arrive(line[-1], job.carrying)
 
     def _lower(self, job: PlannedPlacement) -> Descent:
-        kind = Drop if job.motion_plan.fall else Descent
+        has_wrench = self.safety.contact.contact_source == "wrench"
+        kind = DESCENTS[has_wrench, bool(job.motion_plan.fall)]
         descent = kind(self.motion, job.motion_plan, job.held)
         try:
             descent.run(self.enter)

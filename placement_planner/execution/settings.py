@@ -8,6 +8,11 @@ from clutter_perception.settings import Settings, setting
 
 @dataclass(frozen=True)
 class ContactSettings(Settings):
+    contact_source: str = setting(
+        "wrench",
+        "what feels a touch: a wrist sensor, the joints' effort, or servos' error in position",
+        choices=("wrench", "effort", "position"),
+    )
     descent_speed: float = setting(
         0.01, "the most metres a second from the hover to near the surface", 0.001, 0.2
     )
@@ -15,7 +20,7 @@ class ContactSettings(Settings):
     arm_stiffness: float = setting(
         14_000.0,
         "newton metres a radian, of the stiffest joint; it slows the descent where the arm is stiff",
-        50.0,
+        1.0,
         1e6,
     )
     stop_delay: float = setting(
@@ -40,7 +45,7 @@ class ContactSettings(Settings):
         30.0,
     )
     force_limit: float = setting(
-        15.0, "newtons at the wrist that stop the arm in any phase", 1.0, 200.0
+        15.0, "newtons on the hand that stop the arm in any phase", 1.0, 200.0
     )
     wrench_sign: int = setting(
         0,
@@ -49,6 +54,15 @@ class ContactSettings(Settings):
     )
     wrench_drift: float = setting(
         0.5, "the most newtons a second by which the sensor's bias is taken to drift", 0.0, 5.0
+    )
+    effort_scale: str = setting(
+        "", "newton metres for one unit of effort: one number, or one for each joint; empty: 1"
+    )
+    joint_friction: str = setting(
+        "", "the most newton metres of friction, written likewise; empty: guessed from the URDF"
+    )
+    backlash: float = setting(
+        0.0175, "radians of play in a servo that reports only its position", 0.0, 0.1
     )
     sensor_timeout: float = setting(
         0.15, "seconds after which the wrench or the joint states are stale", 0.02, 2.0
@@ -75,4 +89,18 @@ class EvidenceSettings(Settings):
     )
     look_timeout: float = setting(
         15.0, "seconds to wait for a scan that shows the object standing; 0: none", 0.0, 600.0
+    )
+
+
+@dataclass(frozen=True)
+class ControllerSettings(Settings):
+    trajectory_action: str = setting(
+        "arm_controller/follow_joint_trajectory", "the arm's FollowJointTrajectory action"
+    )
+    gripper_action: str = setting(
+        "gripper_controller/gripper_cmd",
+        "the gripper's GripperCommand, ParallelGripperCommand or FollowJointTrajectory action",
+    )
+    gripper_effort: float = setting(
+        25.0, "the effort that is sent with each gripper command", 0.0, 1000.0
     )

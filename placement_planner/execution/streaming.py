@@ -173,6 +173,8 @@ class Stream:
         first = min(max(int(moment / PERIOD), 0), len(path.travel) - 1)
         ahead = slice(first, first + round(LONGEST_SEGMENT / PERIOD))
         distances = np.linalg.norm(path.places[ahead] - self.safety.tool_pose[:3, 3], axis=1)
+        if self.safety.contact.contact_source == "position":
+            distances[:] = 0.0  # Such servos are meant to trail, and the force limit bounds that.
         excess = np.maximum.accumulate(np.maximum(path.travel[ahead] - budget, distances - REACH))
         if excess[-1] <= 0:
             return PERIOD * (first + len(excess) - 1)

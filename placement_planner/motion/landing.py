@@ -21,11 +21,12 @@ class NoLanding(Exception):
 class LandingPlanner:
     """Its lines can be run from any height at which the surface may turn out to be."""
 
-    def __init__(self, checker: ValidityChecker, tool_axis: int, window: float) -> None:
-        """`window` are the metres by which the surface may be higher or lower than it was seen."""
+    def __init__(self, checker: ValidityChecker, backward: np.ndarray, window: float) -> None:
+        """`backward` is the unit vector, in the tool's frame, along which the hand leaves an object.
+        `window` are the metres by which the surface may be higher or lower than it was seen."""
         self.checker = checker
         self.chain = checker.chain
-        self.tool_axis = tool_axis
+        self._backward = backward
         self.window = window
 
     def plan(self, goal: GoalConfiguration, fall: float = 0.0) -> MotionPlan:
@@ -52,7 +53,7 @@ class LandingPlanner:
 
     def backward(self, joints: np.ndarray) -> np.ndarray:
         """The unit vector from the fingertips toward the wrist."""
-        return -self.chain.tool_pose(joints)[:3, self.tool_axis]
+        return self.chain.tool_pose(joints)[:3, :3] @ self._backward
 
     def with_retreat(
         self, motion_plan: MotionPlan, direction: np.ndarray, least: float = 0.02

@@ -53,11 +53,11 @@ class MotionPlanner:
         held: HeldObject,
         voxel_map: VoxelMap,
         hazards: Hazards | None,
-        tool_axis: int,
+        backward: np.ndarray,
         window: float,
     ) -> None:
         self.checker = ValidityChecker(carrying, opened, held, voxel_map, hazards)
-        self.landings = LandingPlanner(self.checker, tool_axis, window)
+        self.landings = LandingPlanner(self.checker, backward, window)
         self.held = held
         self.chain = carrying.chain
         self.settings = voxel_map.settings

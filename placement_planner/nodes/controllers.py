@@ -1,7 +1,6 @@
-"""Clients of ros2_control's trajectory controller and of its two kinds of gripper controller."""
+"""Clients of ros2_control's trajectory controller and of the three kinds that drive grippers."""
 
 import uuid
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,30 +14,18 @@ from clutter_perception.messages.basics import SECOND, Fields, read_stamp, stamp
 from clutter_perception.nodes.common.base import SetdownNode
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.inputs import type_name
-from clutter_perception.settings import Settings, setting
 from placement_planner.execution.arm import Command, Status
+from placement_planner.execution.settings import ControllerSettings
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.timing import Trajectory
 from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
 
+OPENING_TIME = 0.5
+"""Seconds that a trajectory gives the fingers."""
 VIOLATIONS = (
     FollowJointTrajectory.Result.PATH_TOLERANCE_VIOLATED,
     FollowJointTrajectory.Result.GOAL_TOLERANCE_VIOLATED,
 )
-
-
-@dataclass(frozen=True)
-class ControllerSettings(Settings):
-    trajectory_action: str = setting(
-        "arm_controller/follow_joint_trajectory", "the arm's FollowJointTrajectory action"
-    )
-    gripper_action: str = setting(
-        "gripper_controller/gripper_cmd",
-        "the gripper's GripperCommand or ParallelGripperCommand action",
-    )
-    gripper_effort: float = setting(
-        25.0, "the effort that is sent with each gripper command", 0.0, 1000.0
-    )
 
 
 class GoalSender:
@@ -154,14 +141,17 @@ class TrajectoryClient(GoalSender):
 class GripperClient:
     """It speaks whichever action the controller serves."""
 
-    KINDS = (GripperCommand, ParallelGripperCommand)
+    KINDS = (GripperCommand, ParallelGripperCommand, FollowJointTrajectory)
 
     def __init__(self, node: SetdownNode) -> None:
         self._node = node
         self._name = node.settings(ControllerSettings).gripper_action
         for kind in self.KINDS:
             node.document(
-                "action client", kind, self._name, "The gripper's controller, of either kind."
+                "action client",
+                kind,
+                self._name,
+                "The gripper's controller, of any of these kinds.",
             )
         node.expect_action(self._name)
         self.sender: GoalSender | None = None
@@ -174,10 +164,17 @@ class GripperClient:
         if self.sender is None or not wait_until(self.sender.is_ready, DISCOVERY):
             raise Fault(Code.GRIPPER_FAULT, f"nobody serves the action {self._name}")
 
-    def send(self, joint: str, position: float) -> Command:
+    def send(self, joints: dict[str, float], position: float) -> Command:
+        """`joints` are those of `Gripper.driven`."""
         assert self.sender is not None
+        if self._kind is FollowJointTrajectory:
+            point = {
+                "positions": [share * position for share in joints.values()],
+                "time_from_start": stamp_fields(round(OPENING_TIME * SECOND)),
+            }
+            return self.sender.send({"trajectory": {"joint_names": [*joints], "points": [point]}})
         effort = self._node.settings(ControllerSettings).gripper_effort
-        command: Fields = {"name": [joint], "position": [position], "effort": [effort]}
+        command: Fields = {"name": [next(iter(joints))], "position": [position], "effort": [effort]}
         if self._kind is GripperCommand:
             command = {"position": position, "max_effort": effort}
         return self.sender.send({"command": command})

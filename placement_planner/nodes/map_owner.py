@@ -114,7 +114,9 @@ class MapOwner:
         return round(self._node.settings(EvidenceSettings).max_evidence_age * 1e9)
 
     def _tool_pose(self, frame_id: str, stamp_ns: int | None) -> np.ndarray | None:
-        return self.still.if_known(frame_id, self._node.settings(ArmFrames).tool_frame, stamp_ns)
+        frames = self._node.settings(ArmFrames)
+        link = self.still.if_known(frame_id, frames.tool_frame, stamp_ns)
+        return None if link is None else link @ frames.transform_tool_to_link
 
     def _show(self) -> None:
         is_due = monotonic() - self._shown_at > SHOW_PERIOD and self.keeper.map.newest is not None

@@ -29,12 +29,15 @@ from clutter_perception.settings import Settings
 from placement_planner.execution.preparation import Goal, PlannedPlacement
 from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.execution.sequence import PlacementResult, PlacingSequence
-from placement_planner.execution.settings import ContactSettings, EvidenceSettings
+from placement_planner.execution.settings import (
+    ContactSettings,
+    ControllerSettings,
+    EvidenceSettings,
+)
 from placement_planner.faults import Code, Fault, Phase
 from placement_planner.messages import motion_fields, read_held_object, read_spots
 from placement_planner.motion.planner import Spot
 from placement_planner.motion.settings import MotionSettings
-from placement_planner.nodes.controllers import ControllerSettings
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.map_client import MapClient
 from placement_planner.nodes.ros_arm import RosArm
@@ -51,7 +54,14 @@ class PlacementServer(SetdownNode):
 
     NAME = "placement_server"
     SETTINGS = (*SETTING_GROUPS, StillFrameSettings, ControllerSettings)
-    FIXED = ("trajectory_action", "gripper_action", "base_frame", "tool_frame")
+    FIXED = (
+        "trajectory_action",
+        "gripper_action",
+        "base_frame",
+        "tool_frame",
+        "tool_offset",
+        "contact_source",
+    )
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

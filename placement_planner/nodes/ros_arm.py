@@ -12,7 +12,7 @@ from clutter_perception.geometry import inverse
 from clutter_perception.messages.basics import SECOND, frame_name, read_stamp
 from clutter_perception.messages.transforms import MissingTransform
 from clutter_perception.nodes.common.base import SetdownNode
-from placement_planner.execution.arm import Command, ForceReadings, JointStates
+from placement_planner.execution.arm import Command, EffortReadings, ForceReadings, JointStates
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.scan import SegmentedScan
@@ -95,12 +95,18 @@ class RosArm:
 
     def forces(self) -> ForceReadings:
         messages = self.sensors.take_wrenches()
-        if not messages:
+        if not messages or self._robot_model.settings.contact.contact_source != "wrench":
             return ForceReadings(np.empty(0), np.empty((0, 3)))
         stamps = np.array([read_stamp(one.header.stamp) / SECOND for one in messages])
         vectors = (one.wrench.force for one in messages)
         forces = np.array([(vector.x, vector.y, vector.z) for vector in vectors])
-        return ForceReadings(stamps, forces @ self._mount(messages[-1].header.frame_id).T)
+        to_tool = self._robot_model.settings.frames.transform_tool_to_link[:3, :3].T
+        return ForceReadings(
+            stamps, forces @ (to_tool @ self._mount(messages[-1].header.frame_id)).T
+        )
+
+    def efforts(self) -> EffortReadings:
+        return self.sensors.take_efforts(self._robot_model.chain.names)
 
     def scan(self) -> SegmentedScan | None:
         return self.scans.newest
@@ -115,14 +121,14 @@ class RosArm:
         self.trajectories.cancel()
 
     def grip(self, position: float) -> Command:
-        return self._gripper.send(self._robot_model.hand.joint, position)
+        return self._gripper.send(self._robot_model.hand.driven, position)
 
     def in_background(self, check: Callable[[], object]) -> Future:
         self._work = self._worker.submit(check)
         return self._work
 
     def _mount(self, frame_id: str) -> np.ndarray:
-        """The rotation from a wrench's frame to the tool's."""
+        """The rotation from a wrench's frame to that of the link `tool_frame`."""
         expiry, rotation = self._mounts.get(frame_id, (-np.inf, np.eye(3)))
         if self._now < expiry:
             return rotation

@@ -84,6 +84,16 @@ class CollisionModel:
         pair = self._shapes.collisionPairs[first]
         return f"{self._names[pair.first]} touches {self._names[pair.second]}"
 
+    def touching_pairs(self, joints: np.ndarray) -> set[tuple[str, str]]:
+        """The names of all pairs of links that meet at this configuration."""
+        self._collides(joints, False)
+        results = zip(self._shapes.collisionPairs, self._state.collisionResults, strict=True)
+        return {
+            (self._names[pair.first], self._names[pair.second])
+            for pair, result in results
+            if result.isCollision()
+        }
+
     def _collides(self, joints: np.ndarray, stop_at_first: bool) -> bool:
         for (start, size), value in zip(self._slots, joints, strict=True):
             self._configuration[start : start + size] = (

@@ -31,14 +31,19 @@ class HeldObject:
             )
 
     def grasped(
-        self, tool_pose: np.ndarray, up: np.ndarray, closing_axis: ArrayLike
+        self,
+        tool_pose: np.ndarray,
+        up: np.ndarray,
+        closing_axis: ArrayLike,
+        middle: ArrayLike = (0.0, 0.0, 0.0),
     ) -> "HeldObject":
-        """With no pose given, the object is upright now, its middle at the tool's origin and its y
-        along the axis, in the tool's frame, on which the fingers close."""
+        """With no pose given, the object is upright now, with its centre at `middle` and its y
+        along the axis on which the fingers close. Both are in the tool's frame."""
         if self.transform_object_to_tool is not None:
             return self
         rotation = basis_about(up, np.cross(tool_pose[:3, :3] @ np.asarray(closing_axis), up))
-        pose = rigid(rotation, tool_pose[:3, 3] - up * self.request.height / 2)
+        centre = transform_points(tool_pose, np.asarray(middle))
+        pose = rigid(rotation, centre - up * self.request.height / 2)
         return replace(self, transform_object_to_tool=inverse(tool_pose) @ pose)
 
     def is_like(self, other: "HeldObject") -> bool:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from clutter_perception.errors import InputError
+from clutter_perception.geometry import rigid
 from clutter_perception.settings import Settings, setting
 
 
@@ -14,8 +16,22 @@ class ArmFrames(Settings):
         "base_link", "the link that the arm starts from; the joints from it to the tool are moved"
     )
     tool_frame: str = setting(
-        "tool", "the link between the fingertips, in which the object's pose is given"
+        "tool", "a link of the hand that, moved by tool_offset, lies between the fingertips"
     )
+    tool_offset: tuple[float, ...] = setting(
+        (0.0,) * 6,
+        "x y z roll pitch yaw, in that link, of the frame in which the object's pose is given",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.tool_offset) != 6 or not np.isfinite(self.tool_offset).all():
+            raise InputError("tool_offset must be six numbers: x y z roll pitch yaw")
+
+    @property
+    def transform_tool_to_link(self) -> np.ndarray:
+        rotation = Rotation.from_euler("xyz", self.tool_offset[3:]).as_matrix()
+        return rigid(rotation, self.tool_offset[:3])
 
 
 @dataclass(frozen=True)
@@ -24,7 +40,8 @@ class HandSettings(Settings):
         "z", "the tool's axis that points out of the hand", choices=("x", "y", "z")
     )
     gripper_joint: str = setting(
-        "", "the joint that the gripper's controller drives; empty: the hand's only free one"
+        "",
+        "the joint or joints that the gripper's controller drives; empty: the hand's only free one",
     )
     gripper_gaps: str = setting(
         "",

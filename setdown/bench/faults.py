@@ -7,12 +7,16 @@ from functools import partial
 from setdown.bench.journal import Journal, Record, add_trial_options
 from setdown.simulation.faults.catalogue import FAULTS
 from setdown.simulation.faults.trial import NO_FAULT, FaultTrial
+from setdown.simulation.robot.choice import ChosenRobot, add_robot_options, chosen_robot
 
 VERDICTS = ("over_limit", "released_unsupported", "false_success", "wrong_holder", "ran_on")
+GRADUAL = ("slow push", "soft spring")
+"""The faults whose force grows until the arm stops for it."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_trial_options(parser)
+    add_robot_options(parser)
     parser.add_argument(
         "--fault",
         choices=(NO_FAULT, *FAULTS),
@@ -23,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def measure(args: argparse.Namespace) -> Record:
     journal = Journal(args)
-    trials = journal.complete(partial(_run, args.seed, args.fault), bool)
+    trials = journal.complete(partial(_run, args.seed, args.fault, chosen_robot(args)), bool)
     print("Simulated. How the trials of each fault ended:")
     codes = {}
     for name in (NO_FAULT, *FAULTS):
@@ -37,20 +41,22 @@ def measure(args: argparse.Namespace) -> Record:
     return {"headline": headline, "codes": codes, "options": journal.options}
 
 
-def _run(seed: int, fault: str | None, index: int, _: Record) -> Record:
-    return FaultTrial(seed, index, fault).run()
+def _run(seed: int, fault: str | None, robot: ChosenRobot, index: int, _: Record) -> Record:
+    return FaultTrial(seed, index, fault, robot).run()
 
 
 def _summary(trials: list[Record]) -> dict[str, float]:
     healthy = [trial for trial in trials if trial["fault"] == NO_FAULT]
     stops = sum(trial["code"] != "NONE" for trial in healthy)
     impacts = [trial["peak_force"] for trial in trials if trial["unseen_impact"]]
+    pushes = [trial["peak_force"] for trial in trials if trial["fault"] in GRADUAL]
     return {
         "trials": len(trials),
         **{name: sum(trial[name] for trial in trials) for name in VERDICTS},
         "longest_run_on_mm": 1000 * max(trial["run_on"] for trial in trials),
         "without_a_fault": len(healthy),
         "false_stops_percent": 100 * stops / max(len(healthy), 1),
+        "hardest_push_n": max(pushes, default=0.0),
         "unseen_impacts": len(impacts),
         "hardest_impact_n": max(impacts, default=0.0),
     }

@@ -2,6 +2,7 @@
 
 import argparse
 from collections import Counter
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,29 +11,26 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
-from placement_planner.execution.robot_model import PlacementSettings, RobotModel
-from placement_planner.execution.settings import ContactSettings, EvidenceSettings
-from placement_planner.motion.settings import MotionSettings
-from placement_planner.robot.settings import ArmFrames
+from placement_planner.execution.robot_model import RobotModel
+from placement_planner.execution.settings import ContactSettings
 from setdown.bench.journal import Journal, Record, add_trial_options
+from setdown.commissioning.parameters import changed_values, server_settings
 from setdown.options import add_settings, finite, read_settings
 from setdown.simulation.assets import Assets
-from setdown.simulation.robot.description import add_arm_options, chosen_arm, description
-from setdown.simulation.robot.hardware import HARDWARE, STIFFNESS
+from setdown.simulation.robot.choice import ChosenRobot, add_robot_options, chosen_robot
+from setdown.simulation.robot.hardware import STIFFNESS
 from setdown.simulation.robot.tasks import TASKS
 from setdown.simulation.robot.trial import Setup, Trial
-from setdown.simulation.robot.world_description import CABINET_WORKSPACE, WORKSPACE, robot_of
+from setdown.simulation.robot.world_description import CABINET_WORKSPACE, robot_of
 
 
 class Design(NamedTuple):
     """All that a process needs to make any trial of a run."""
 
     seed: int
-    arm: tuple[Path, str, str]
+    robot: ChosenRobot
     assets: Path | None
     stiffness: float
-    contact: ContactSettings
-    hardware: str
     task: str
 
 
@@ -54,15 +52,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--joint-stiffness",
         type=finite,
         default=STIFFNESS,
-        help=f"of each servo, in N m/rad (default: {STIFFNESS:g})",
+        help=f"of each servo, in N m/rad; less for a small arm (default: {STIFFNESS:g})",
     )
-    parser.add_argument(
-        "--hardware",
-        choices=HARDWARE,
-        default="own",
-        help="how the controllers, the gripper and the wrist sensor behave (default: own)",
-    )
-    add_arm_options(parser)
+    add_robot_options(parser)
     add_settings(parser, ContactSettings, "contact")
 
 
@@ -74,13 +66,16 @@ def measure(args: argparse.Namespace) -> Record:
         )
     if args.policy == "paper" and args.task != "table":
         raise InputError(f"the paper's rules know only tables, so --task cannot be {args.task}")
+    robot = chosen_robot(args)
+    options = changed_values(read_settings(args, ContactSettings))
+    source = robot.settings.contact.contact_source
+    if options.get("contact_source", source) != source:
+        raise InputError("--contact-source must be that of --hardware, and of any --params")
     design = Design(
         args.seed,
-        chosen_arm(args),
+        replace(robot, settings=server_settings(options, robot.settings)),
         args.assets,
         args.joint_stiffness,
-        read_settings(args, ContactSettings),
-        args.hardware,
         args.task,
     )
     setup = _setup(design)
@@ -108,22 +103,23 @@ def measure(args: argparse.Namespace) -> Record:
 
 @cache
 def _setup(design: Design) -> Setup:
-    robot = description(design.arm)
-    settings = PlacementSettings(
-        frames=ArmFrames(robot.base, robot.tool),
-        motion=MotionSettings(workspace=CABINET_WORKSPACE if design.task == "shelf" else WORKSPACE),
-        contact=design.contact,
-        evidence=EvidenceSettings(look_timeout=0.0),
+    robot = design.robot
+    motion = robot.settings.motion
+    settings = replace(
+        robot.settings,
+        motion=replace(motion, workspace=CABINET_WORKSPACE) if design.task == "shelf" else motion,
+        evidence=replace(robot.settings.evidence, look_timeout=0.0),
     )
     assets = None if design.assets is None else Assets(design.assets, "held_out")
     return Setup(
-        robot,
-        RobotModel(robot_of(robot), settings),
+        robot.description,
+        RobotModel(robot_of(robot.description), settings),
         Segmenter(SegmenterSettings()),
         assets,
         design.stiffness,
-        design.hardware,
+        robot.hardware or "own",
         design.task,
+        robot.planner,
     )
 
 
@@ -146,6 +142,8 @@ def _summary(trials: list[Record], policy: str) -> dict[str, float]:
         0.0
     ]
 
+    releases = [attempt["released_from"] for attempt in attempts if "released_from" in attempt]
+
     def count(name: str) -> int:
         return sum(attempt[name] for attempt in attempts)
 
@@ -158,6 +156,8 @@ def _summary(trials: list[Record], policy: str) -> dict[str, float]:
         "on_clutter": count("on_clutter"),
         "collisions": count("collision"),
         "stopped_holding": count("held"),
+        "released_over_2mm": sum(height > 0.002 for height in releases),
+        "highest_release_mm": 1000 * max(releases, default=0.0),
         "declined_percent": 100
         * sum(not record["attempted"] for record in possible)
         / max(len(possible), 1),

@@ -1,4 +1,4 @@
-"""A check of the node names in a ROS parameter file. ROS itself skips a section that fits no node,
+"""The sections of a ROS parameter file, and a check of their node names. ROS itself skips a section that fits no node,
 without a word."""
 
 import re
@@ -17,14 +17,7 @@ LIKENESS = 0.85
 
 def check_sections(path: Path, namespace: str, node: str) -> None:
     """Refuses a file whose section for the node is misspelt, or is for another namespace."""
-    with path.open("rb") as stream:
-        try:
-            entries = yaml.safe_load(stream)
-        except yaml.YAMLError as error:
-            raise InputError(f"{path} is not valid YAML: {error}") from error
-    if not isinstance(entries, dict):
-        raise InputError(f"{path} is empty, or is no ROS parameter file")
-    sections = [one for one in _sections(entries) if _is_like(one.rpartition("/")[2], node)]
+    sections = [one for one, _ in _sections(_read(path)) if _is_like(one.rpartition("/")[2], node)]
     full_name = _joined(namespace, node)
     if sections and not any(_fits(section, full_name) for section in sections):
         raise InputError(
@@ -32,11 +25,31 @@ def check_sections(path: Path, namespace: str, node: str) -> None:
         )
 
 
-def _sections(entries: dict[str, Any], prefix: str = "") -> Iterator[str]:
+def read_section(path: Path, node: str) -> dict[str, Any]:
+    """The parameters that the file gives a node, in whatever namespace."""
+    values: dict[str, Any] = {}
+    for section, parameters in _sections(_read(path)):
+        if section.rpartition("/")[2] in (node, "*", "**") and isinstance(parameters, dict):
+            values |= {str(name): value for name, value in parameters.items()}
+    return values
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with path.open("rb") as stream:
+        try:
+            entries = yaml.safe_load(stream)
+        except yaml.YAMLError as error:
+            raise InputError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(entries, dict):
+        raise InputError(f"{path} is empty, or is no ROS parameter file")
+    return entries
+
+
+def _sections(entries: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """A namespace may be written before the name, or as a level of its own."""
     for key, value in entries.items():
         if key == "ros__parameters":
-            yield prefix
+            yield prefix, value
         elif isinstance(value, dict):
             yield from _sections(value, _joined(prefix, str(key)))
 

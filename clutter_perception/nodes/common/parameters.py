@@ -10,16 +10,9 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from clutter_perception.errors import InputError, SetdownError
-from clutter_perception.settings import Settings, Tunable
+from clutter_perception.settings import Settings, Tunable, typed
 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-KINDS = {
-    bool: "true or false",
-    int: "a whole number",
-    float: "a number",
-    str: "text",
-    tuple: "a list",
-}
 
 
 class Parameters:
@@ -70,7 +63,7 @@ class Parameters:
         for parameter in parameters:
             name = parameter.name
             if name in self._tunables:
-                values[name] = _typed(name, parameter.value, self._tunables[name].default)
+                values[name] = typed(name, parameter.value, self._tunables[name].default)
             elif not name.startswith(ROS_OWN):
                 near = get_close_matches(name, self._tunables, n=1)
                 hint = (
@@ -89,19 +82,6 @@ class Parameters:
         return {
             group: settings for group, settings in updated.items() if settings != self.groups[group]
         }
-
-
-def _typed(name: str, value: Any, default: Any) -> Any:
-    """The value in the type of the default. YAML's 1 will do for 1.0."""
-    if isinstance(default, tuple) and hasattr(value, "__iter__") and not isinstance(value, str):
-        return tuple(
-            _typed(f"each item of {name}", item, default[0] if default else "") for item in value
-        )
-    if isinstance(default, float) and type(value) is int:
-        return float(value)
-    if type(value) is not type(default) or value != value:
-        raise InputError(f"{name} is {value!r}, but must be {KINDS[type(default)]}")
-    return value
 
 
 def limits(tunable: Tunable) -> str:

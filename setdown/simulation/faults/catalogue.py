@@ -110,13 +110,15 @@ def _tall_thing(conditions: Conditions, rng: np.random.Generator, is_seen: bool)
 def stand_on_spot(rig: Rig) -> None:
     """Unless the object is so near that no scan could come in time."""
     distance = np.linalg.norm((rig.world.thing_pose - rig.spot_in_world)[:2, 3])
-    if distance > (0.25 if rig.conditions.has_camera else 0.12):
+    if distance > (0.25 if rig.conditions.has_camera else 0.12) * rig.station.scale:
         rig.world.put_intruder(rig.spot_in_world)
 
 
 def _thin_can_on_a_slope(conditions: Conditions, rng: np.random.Generator) -> None:
-    can = ((Footprint(0.035), 0.25),)
-    conditions.thing = replace(conditions.thing, parts=can, grasp_height=0.11)
+    thing = conditions.thing
+    if np.array_equal(thing.mount, np.eye(4)):
+        thing = replace(thing, parts=((Footprint(0.035), 0.25),), grasp_height=0.11)
+    conditions.thing = thing  # Another hand keeps the object that was fitted to it.
     conditions.said = conditions.thing.held
     conditions.slope = np.radians(rng.uniform(2.0, 12.0))
 

@@ -8,6 +8,7 @@ from placement_planner.execution.sequence import PlacementResult
 from placement_planner.faults import Code, Holder, Phase
 from setdown.simulation.faults.catalogue import FAULTS, Course, Injection
 from setdown.simulation.faults.rig import Conditions, Rig
+from setdown.simulation.robot.choice import ChosenRobot, own_robot
 from setdown.simulation.robot.desk import TOP
 
 NO_FAULT, NO_FAULT_SHARE = "none", 0.25
@@ -21,15 +22,18 @@ RUN_ON = 0.03
 
 
 class FaultTrial:
-    def __init__(self, seed: int, index: int, name: str | None = None) -> None:
-        """`name` is that of the fault; by default it is drawn."""
+    def __init__(
+        self, seed: int, index: int, name: str | None = None, robot: ChosenRobot | None = None
+    ) -> None:
+        """`name` is that of the fault; by default it is drawn. The robot is ours by default."""
+        robot = robot or own_robot()
         rng = np.random.default_rng((seed, index))
         drawn = NO_FAULT if rng.random() < NO_FAULT_SHARE else str(rng.choice(list(FAULTS)))
         self.name = name or drawn
         self.injection = FAULTS.get(self.name, Injection())
-        conditions = Conditions.draw(rng)
+        conditions = Conditions.draw(robot, rng)
         self.injection.prepare(conditions, rng)
-        self.rig = Rig(conditions, rng)
+        self.rig = Rig(robot, conditions, rng)
         self._phase = self.injection.phases[rng.integers(len(self.injection.phases))]
         self._share = rng.random()
         self._due = np.inf

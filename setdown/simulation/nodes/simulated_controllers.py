@@ -5,7 +5,7 @@ from threading import RLock
 from typing import Any
 
 import numpy as np
-from control_msgs.action import FollowJointTrajectory, GripperCommand, ParallelGripperCommand
+from control_msgs.action import FollowJointTrajectory, GripperCommand
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.task import Future
@@ -14,11 +14,12 @@ from clutter_perception.messages.basics import SECOND, Fields, header_fields, re
 from clutter_perception.nodes.common.base import SetdownNode
 from clutter_perception.nodes.common.conversions import to_message
 from placement_planner.execution.arm import Command, Status
+from placement_planner.execution.settings import ControllerSettings
 from placement_planner.motion.timing import Trajectory
-from placement_planner.nodes.controllers import ControllerSettings
+from placement_planner.nodes.controllers import GripperClient
 from setdown.simulation.robot.drives import Drives
 
-GRIPPER_KINDS = {"GripperCommand": GripperCommand, "ParallelGripperCommand": ParallelGripperCommand}
+GRIPPER_KINDS = {kind.__name__: kind for kind in GripperClient.KINDS}
 
 
 @dataclass
@@ -156,13 +157,20 @@ class GripperAction(Controller):
         super().__init__(node, GRIPPER_KINDS[kind], ControllerSettings.gripper_action, drives, lock)
 
     def _start(self, request: Any) -> Command | None:
-        positions = np.atleast_1d(request.command.position)
+        if self._kind is FollowJointTrajectory:
+            path = request.trajectory
+            is_ours = list(path.joint_names) == list(self._drives.world.hand.driven)
+            positions = np.array(path.points[-1].positions[:1] if is_ours and path.points else [])
+        else:
+            positions = np.atleast_1d(request.command.position)
         is_valid = len(positions) == 1 and np.isfinite(positions[0])
         return self._drives.grip(positions[0]) if is_valid else None
 
     def _result(self, command: Command) -> Fields:
         position = self._drives.gripper.position
         reached = command.status == Status.SUCCEEDED
+        if self._kind is FollowJointTrajectory:
+            return {"error_code": 0 if reached else -5}
         state = {"state": {"name": [self._drives.world.hand.joint], "position": [position]}}
         where: Fields = {"position": position} if self._kind is GripperCommand else state
         return {"reached_goal": reached, "stalled": not reached, **where}

@@ -143,6 +143,11 @@ class SimulatedRobot(SetdownNode):
         positions, stamps = self.drives.joints
         fresh = {name: one for name, one in positions.items() if stamps[name] == self.drives.time}
         state = {"name": list(fresh), "position": list(fresh.values())}
+        if self.drives.efforts is not None:
+            efforts = dict(
+                zip(self.world.chain.names, self.drives.efforts[1].tolist(), strict=True)
+            )
+            state["effort"] = [efforts.get(name, 0.0) for name in fresh]
         count = max(round(TICK / hardware.joint_period), 1)
         is_tf_due = count > 1 or self.drives.ticks % TF_TICKS == 0
         links = self._links(moving=True) if is_tf_due else {}

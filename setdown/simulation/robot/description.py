@@ -3,7 +3,7 @@ capsules, inertias and the simulator's hand."""
 
 import argparse
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from clutter_perception.errors import InputError
 from clutter_perception.robot.description import Robot, find_mesh, read_urdf
 from placement_planner.robot.chain import Chain
+from placement_planner.robot.settings import ArmFrames, HandSettings
 
 OWN_ARM = (Path(__file__).with_name("arm.urdf"), "base_link", "flange")
 TOOL = "tool"
@@ -31,6 +32,12 @@ class RobotDescription:
     base: str
     tool: str = TOOL
     has_own_hand: bool = False
+    tool_offset: tuple[float, ...] = ArmFrames.tool_offset
+    hand: HandSettings = field(default_factory=HandSettings)
+
+    @property
+    def frames(self) -> ArmFrames:
+        return ArmFrames(self.base, self.tool, self.tool_offset)
 
 
 def add_arm_options(parser: argparse.ArgumentParser) -> None:
@@ -97,7 +104,7 @@ def _whole_robot(
     sensor_rpy: ArrayLike,
 ) -> RobotDescription:
     """All that hangs on the base, with joints outside arm and hand fixed at 0, and a sensor behind
-    the palm. Meshes are also sought in a `share` folder beside the URDF."""
+    the palm. Meshes are also sought from the URDF's folder."""
     path, base, tip = arm
     robot = Element("robot", name=tree.get("name", "arm"))
     links = [base]
@@ -111,6 +118,8 @@ def _whole_robot(
                 palm = palm or link
             elif joint.get("name") not in chain.names:
                 joint.set("type", "fixed")
+                for rule in joint.findall("mimic"):
+                    joint.remove(rule)
     for element in robot.findall("link"):
         for visual in element.findall("visual"):
             element.remove(visual)

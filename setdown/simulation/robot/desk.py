@@ -38,10 +38,11 @@ def spot(x: float = 0.42, y: float = 0.1, yaws: tuple[float, ...] = (0.0,)) -> S
     return Spot(rigid(translation=(x, y, BASE_DROP)), yaws)
 
 
-def exact_scan(scene: Scene, arm: DirectArm) -> SegmentedScan:
-    """With true labels, and with the up that gravity gives."""
+def exact_scan(scene: Scene, arm: DirectArm, base: np.ndarray = BASE) -> SegmentedScan:
+    """With true labels, and with the up that gravity gives. `base` is where the robot takes
+    itself to be."""
     frame, segmentation = look_exactly(scene, CAMERA, EYE)
     gravity = arm.world.model.opt.gravity
     up = -gravity / np.linalg.norm(gravity) @ EYE[:3, :3]
     frame = replace(frame, stamp_ns=round(arm.now() * 1e9), up=up)
-    return SegmentedScan(frame, segmentation, inverse(BASE) @ EYE, arm.joints().positions)
+    return SegmentedScan(frame, segmentation, inverse(base) @ EYE, arm.joints().positions)

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 import numpy as np
 
 from clutter_perception.geometry import inverse
-from placement_planner.execution.arm import Command, ForceReadings, JointStates
+from placement_planner.execution.arm import Command, EffortReadings, ForceReadings, JointStates
 from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.timing import Trajectory
 from setdown.simulation.robot.description import SENSOR
@@ -28,7 +28,8 @@ class DirectArm:
         self.observers: list[Callable[[], None]] = []
         """Called after each tick."""
         self._is_charged = is_charged
-        tool = self.world.pose_of(self.world.stage.description.tool)
+        tool = self.world.tool_pose
+        self._efforts: list[tuple[float, np.ndarray]] = []
         self._sensor_to_tool = (inverse(tool) @ self.world.pose_of(SENSOR))[:3, :3]
         self._wrenches: list[tuple[np.ndarray, np.ndarray]] = []
         self._checks: list[tuple[float, Future, Future]] = []
@@ -49,6 +50,8 @@ class DirectArm:
     def tick(self) -> None:
         self.drives.tick()
         self._wrenches.append(self.drives.wrenches)
+        if self.drives.efforts is not None:
+            self._efforts.append(self.drives.efforts)
         while self._checks and self._checks[0][0] <= self.now():
             _, done, promised = self._checks.pop(0)
             if error := done.exception():
@@ -72,6 +75,10 @@ class DirectArm:
         self._wrenches = []
         stamps, wrenches = (np.concatenate(parts) for parts in zip(*batches, strict=True))
         return ForceReadings(stamps, wrenches[:, :3] @ self._sensor_to_tool.T)
+
+    def efforts(self) -> EffortReadings:
+        readings, self._efforts = self._efforts, []
+        return EffortReadings(*(np.array([one[part] for one in readings]) for part in (0, 1)))
 
     def scan(self) -> SegmentedScan | None:
         return self.newest_scan

@@ -9,6 +9,7 @@ from placement_planner.execution.arm import Command, JointStates
 from placement_planner.motion.timing import Trajectory
 from setdown.simulation.robot.grippers import GRIPPERS
 from setdown.simulation.robot.hardware import DriveSettings
+from setdown.simulation.robot.joint_sensors import JointSensors
 from setdown.simulation.robot.trajectory_controller import TrajectoryController
 from setdown.simulation.robot.world import TICK, World
 from setdown.simulation.robot.wrist_sensor import WristSensor
@@ -28,6 +29,9 @@ class Drives:
         self.controller = TrajectoryController(world.hardware, world.joints)
         self.gripper = GRIPPERS[world.hardware.gripper](world, rng)
         self.sensor = WristSensor(world, rng)
+        self.joint_sensors = JointSensors(world, rng.spawn(1)[0])
+        self.efforts: tuple[float, np.ndarray] | None = None
+        """The stamp and the arm's efforts, if the last tick brought any."""
         self.wrenches = (np.empty(0), np.empty((0, 6)))
         """The stamps and the readings of the last tick."""
         self.joints = JointStates({}, {})
@@ -85,7 +89,9 @@ class Drives:
         self.gripper.update(self.time)
         self.world.step(*self._set_points[0])
         self.ticks += 1
-        self.wrenches = self.sensor.read(self.settings, self.time, self.ticks * TICK)
+        if hardware.source == "wrench":
+            self.wrenches = self.sensor.read(self.settings, self.time, self.ticks * TICK)
+        self.efforts = self.joint_sensors.efforts(self.settings.wrench_fault, self.time)
         if self._is_due(hardware.finger_period):
             self._finger = self.gripper.position
         if self._is_due(hardware.joint_period):
@@ -95,11 +101,15 @@ class Drives:
         return (self.ticks * TICK + 1e-6) % period < TICK - 1e-6
 
     def _report_joints(self) -> None:
-        positions = dict(zip(self.world.chain.names, self.world.joints.tolist(), strict=True))
+        reading = self.joint_sensors.positions(self.settings.wrench_fault, self.time)
+        if reading is None:
+            return
+        stamp, joints = reading
+        positions = dict(zip(self.world.chain.names, joints.tolist(), strict=True))
         positions[self.world.hand.joint] = self._finger
         for name in self.silent_joints:
             del positions[name]
-        stamps = dict.fromkeys(positions, self.time)
+        stamps = dict.fromkeys(positions, stamp)
         self.joints = JointStates(
             {**self.joints.positions, **positions}, {**self.joints.stamps, **stamps}
         )

@@ -8,29 +8,44 @@ import numpy as np
 import pinocchio as pin
 
 from clutter_perception.errors import InputError
-from clutter_perception.geometry import basis_about, rigid
+from clutter_perception.geometry import basis_about, rigid, transform_points
 from clutter_perception.robot.collision import coal
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.request import Footprint
-from placement_planner.robot.gripper import fingertips
+from placement_planner.robot.jaws import corners, hand_shapes
+from setdown.simulation.robot.model import STUD_HEIGHT
 from setdown.simulation.robot.objects import SimulatedObject
+from setdown.simulation.robot.world_description import scale_of
 
 SPARE_STROKE = 0.014
 """Metres by which the hand must open wider than an object."""
 INTO_PADS = 0.012
 """Metres from the fingers' ends to where they hold."""
 PALM_ROOM = 0.007
+JAW_ROOM = 0.004
+"""Metres by which a jaw may have to open further for an object than its pad alone would."""
+HINGED_SHARE = 0.45
+"""Of its widest gap, up to which a single hinged jaw grips squarely enough."""
+SHORTEST = 0.06
+"""Metres, under which an object is not shrunk for a small arm."""
 STEEPER = np.radians(25)
 """By which the hand may point further down than the object asks."""
 
 
 def fitted(thing: SimulatedObject, robot_model: RobotModel) -> SimulatedObject:
-    """The object made narrow enough for a hand, in the first grasp that keeps it off the palm."""
+    """The object made small and light enough for the arm, and narrow enough for its hand, in the
+    first grasp that keeps it off the palm."""
     hand = robot_model.hand
-    widest = min((hand.gaps[-1] - SPARE_STROKE) / thing.width, 1.0)
-    for scale in widest * np.linspace(1.0, 0.6, 5):
+    size = scale_of(robot_model.chain)
+    is_hinged = hand.jaws is not None and hand.jaws.fixed is not None
+    stroke = HINGED_SHARE * hand.gaps[-1] if is_hinged else hand.gaps[-1] - SPARE_STROKE
+    widest = min(stroke / thing.width, (1 + size) / 2)
+    shorter = max(size, min(SHORTEST / thing.height, 1.0))
+    thing = replace(thing, mass=thing.mass * size**2, grasp_height=thing.grasp_height * shorter)
+    narrowest = (hand.gaps[0] + SPARE_STROKE / 2) / thing.width
+    for scale in np.maximum(widest * np.linspace(1.0, 0.6, 5), narrowest):
         parts = tuple(
-            (Footprint(scale * part.length, part.width and scale * part.width), height)
+            (Footprint(scale * part.length, part.width and scale * part.width), shorter * height)
             for part, height in thing.parts
         )
         for found in _grasps(replace(thing, parts=parts), robot_model):
@@ -41,14 +56,17 @@ def fitted(thing: SimulatedObject, robot_model: RobotModel) -> SimulatedObject:
 
 def mount_at(robot_model: RobotModel, gap: float, depth: float) -> np.ndarray:
     """`SimulatedObject.mount`, `depth` metres from the ends of fingers that are `gap` apart."""
-    outward = np.array([0.0, 0.0, 1.0])
-    rotation = basis_about(outward, np.cross(robot_model.hand.closing_axis, outward))
-    return rigid(rotation, (0.0, 0.0, _finger_ends(robot_model, gap) - depth))
+    hand = robot_model.hand
+    rotation = basis_about(hand.outward, np.cross(hand.closing_axis, hand.outward))
+    along = _finger_ends(robot_model, gap) - depth
+    return rigid(rotation, along * hand.outward + hand.middle(gap + 2 * STUD_HEIGHT))
 
 
 def _grasps(thing: SimulatedObject, robot_model: RobotModel) -> Iterator[SimulatedObject]:
     """By the widest part and then by the top, each ever higher and steeper."""
     pitches = (thing.pitch, min(thing.pitch + STEEPER, np.pi / 2))
+    if robot_model.chain.freedoms < 6:  # Its wrist may not bend further.
+        pitches = (thing.pitch, thing.pitch - STEEPER / 2)
     tops = np.cumsum([height for _, height in thing.parts])
     widest = int(np.argmax([part.diameter for part, _ in thing.parts]))
     for index in dict.fromkeys([widest, len(tops) - 1]):
@@ -56,6 +74,8 @@ def _grasps(thing: SimulatedObject, robot_model: RobotModel) -> Iterator[Simulat
         if length < 3 * INTO_PADS and index != widest:
             continue
         held = replace(thing, is_held_by_top=index != widest)
+        if held.width < robot_model.hand.gaps[0] + SPARE_STROKE / 4:
+            continue
         mount = mount_at(robot_model, held.width, INTO_PADS)
         highest = tops[index] - INTO_PADS
         lowest = min(max(thing.grasp_height, tops[index] - length + 2 * INTO_PADS), highest)
@@ -65,35 +85,34 @@ def _grasps(thing: SimulatedObject, robot_model: RobotModel) -> Iterator[Simulat
 
 
 def _clears_knuckles(thing: SimulatedObject, robot_model: RobotModel) -> bool:
-    """Whether only the fingertips touch the gripped part, if it is a little off its grasp."""
+    """Whether only the pads touch the gripped part, if it is a little off its grasp."""
     robot = robot_model.robot
     hand = robot_model.hand
-    positions = {hand.joint: hand.position(thing.width)}
-    tips = fingertips(robot, robot_model.chain, positions, 2)
-    tool = robot.link_poses(positions)[robot_model.settings.frames.tool_frame]
+    assert hand.jaws is not None
     held = thing.held
-    deeper = pin.SE3(tool @ rigid(translation=(0.0, 0.0, -PALM_ROOM)) @ held.grasp @ held.middle)
-    for index, shape in enumerate(robot.shapes.geometryObjects):
-        if shape.parentJoint > robot_model.chain.joint_ids[-1] and index not in tips:
-            pose = robot.data.oMi[shape.parentJoint] * shape.placement
-            request = coal.CollisionRequest()
-            result = coal.CollisionResult()
-            if coal.collide(held.shape, deeper, shape.geometry, pose, request, result):
-                return thing.is_held_by_top
+    deeper = rigid(translation=-PALM_ROOM * hand.outward) @ held.grasp @ held.middle
+    wider = rigid(translation=hand.middle(thing.width + JAW_ROOM) - hand.middle(thing.width))
+    for gap, pose in ((thing.width, deeper), (thing.width + JAW_ROOM, wider @ deeper)):
+        positions = {hand.joint: hand.position(gap)}
+        for index, place in hand_shapes(robot, robot_model.chain, positions).items():
+            shape = robot.shapes.geometryObjects[index]
+            is_palm = shape.parentJoint == robot_model.chain.joint_ids[-1]
+            is_jaw = index in hand.jaws.shapes
+            if is_jaw != (gap > thing.width) or (is_palm and not is_jaw):
+                continue
+            query = (coal.CollisionRequest(), coal.CollisionResult())
+            if coal.collide(held.shape, pin.SE3(pose), shape.geometry, pin.SE3(place), *query):
+                return thing.is_held_by_top and not is_jaw
     return True
 
 
 def _finger_ends(robot_model: RobotModel, gap: float) -> float:
-    """Metres along the tool's z to the hand's far end, at one opening."""
-    robot = robot_model.robot
-    poses = robot.link_poses({robot_model.hand.joint: robot_model.hand.position(gap)})
-    to_tool = np.linalg.inv(poses[robot_model.settings.frames.tool_frame])
-    ends = []
-    for shape in robot.shapes.geometryObjects:
-        if shape.parentJoint > robot_model.chain.joint_ids[-1]:
-            shape.geometry.computeLocalAABB()
-            box = shape.geometry.aabb_local
-            corners = np.array(list(product(*zip(box.min_, box.max_, strict=True), [1.0])))
-            pose = to_tool @ (robot.data.oMi[shape.parentJoint] * shape.placement).homogeneous
-            ends.append((corners @ pose[2]).max())
-    return float(max(ends))
+    """Metres along the tool's axis to the end of the shorter jaw, at one opening."""
+    hand = robot_model.hand
+    assert hand.jaws is not None
+    poses = hand_shapes(robot_model.robot, robot_model.chain, {hand.joint: hand.position(gap)})
+    shapes = robot_model.robot.shapes.geometryObjects
+    points = [
+        transform_points(poses[one], corners(shapes[one].geometry)) for one in hand.jaws.shapes
+    ]
+    return float(min((jaw @ hand.outward).max() for jaw in points))

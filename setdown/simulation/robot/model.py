@@ -1,17 +1,21 @@
 """The MuJoCo model of a world."""
 
-from itertools import product
+from itertools import pairwise, product
 
 import mujoco
 import numpy as np
+import pinocchio as pin
+import trimesh
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
+from clutter_perception.errors import InputError
 from clutter_perception.geometry import basis_about, inverse, rigid, transform_points
 from clutter_perception.robot.collision import coal
-from placement_planner.robot.gripper import fingertips
+from placement_planner.robot.jaws import PAD_LENGTH, corners, hand_shapes
 from setdown.simulation.robot.description import SENSOR
 from setdown.simulation.robot.dynamic_bodies import DynamicBody
+from setdown.simulation.robot.hardware import Hardware
 from setdown.simulation.robot.objects import SimulatedObject
 from setdown.simulation.robot.world_description import Intruder, WorldDescription, model_of
 
@@ -36,17 +40,22 @@ OTHER_BITS = {"contype": 2, "conaffinity": 3}
 THING_BITS, LIMP_BITS = {"contype": 6, "conaffinity": 3}, {"contype": 0, "conaffinity": 4}
 """The robot meets everything but itself, and what is limp meets only the robot and its things."""
 CLUTTER_FRICTION = 0.5
+VISCOUS = 0.5
+"""The share by which a geared joint's friction grows at one radian a second."""
+PLAY = "play of "
+SLABS = np.array([0.0, 0.02, 0.035, 0.05, 0.065, np.inf])
+"""Metres from a jaw's end at which it is cut into convex pieces."""
 
 
-def build_model(stage: WorldDescription, servos: np.ndarray) -> mujoco.MjModel:
-    """`servos` (joints, 3) are each arm joint's stiffness, damping and friction, in SI units."""
-    keep_links = '<mujoco><compiler fusestatic="false" strippath="false"/></mujoco></robot>'
+def build_model(stage: WorldDescription, hardware: Hardware, servos: np.ndarray) -> mujoco.MjModel:
+    """`servos` are those of `Hardware.servos`."""
+    keep_links = '<mujoco><compiler fusestatic="false" strippath="false" discardvisual="false"/></mujoco></robot>'
     spec = mujoco.MjSpec.from_string(stage.description.urdf.replace("</robot>", keep_links))
     spec.option.timestep = TIMESTEP
     spec.option.noslip_iterations = 3
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
-    _fit_robot(spec, stage, servos)
+    _fit_robot(spec, stage, hardware, servos)
     spec.worldbody.add_geom(
         type=mujoco.mjtGeom.mjGEOM_PLANE, size=(5, 5, 1), contype=2, conaffinity=2
     )
@@ -91,14 +100,18 @@ def _table_contact(thing: SimulatedObject) -> dict[str, tuple[float, ...]]:
     return {"solref": HARD["solref"], "solimp": (*[ratio / (1 + ratio)] * 2, *HARD["solimp"][2:])}
 
 
-def _fit_robot(spec: mujoco.MjSpec, stage: WorldDescription, servos: np.ndarray) -> None:
+def _fit_robot(
+    spec: mujoco.MjSpec, stage: WorldDescription, hardware: Hardware, servos: np.ndarray
+) -> None:
     base = spec.body(stage.description.base)
     # `World` brings it down. With its joints at zero it might lie in the clutter, which then could
     # not start asleep.
     base.mocap = True
     base.pos = (0.0, 0.0, 10.0)
+    rng = np.random.default_rng(stage.seed)
     for body in spec.bodies[1:]:
-        body.gravcomp = 1.0
+        body.gravcomp = float(hardware.source != "position")
+        body.mass *= 1 + hardware.mass_error * rng.choice([-1, 1])
     for geom in spec.geoms:
         geom.group, geom.contype, geom.conaffinity = ROBOT_GROUP, *ROBOT_BITS.values()
         geom.condim, geom.friction, geom.solref, geom.solimp = (
@@ -108,18 +121,39 @@ def _fit_robot(spec: mujoco.MjSpec, stage: WorldDescription, servos: np.ndarray)
         )
     for equality in list(spec.equalities):
         spec.delete(equality)
-    joints = model_of(stage.description).chain.names
-    for name, (stiffness, damping, friction) in zip(joints, servos, strict=True):
+    chain = model_of(stage.description).chain
+    for name, unit, servo_row in zip(chain.names, chain.units, servos, strict=True):
+        stiffness, damping, friction, armature = servo_row
         # The control is the rate of the servo's set point, so that it glides between the
         # controller's ticks.
-        servo = _add_servo(spec, name, stiffness, damping, 0.5)
+        servo = _add_servo(spec, name, stiffness, damping, armature)
         servo.dyntype = mujoco.mjtDyn.mjDYN_INTEGRATOR
         spec.joint(name).frictionloss = friction
+        if hardware.source == "effort":
+            spec.joint(name).damping[0] = VISCOUS * friction / unit
+        if hardware.backlash:
+            _add_play(spec.joint(name), hardware.backlash * unit)
     _fit_hand(spec, stage)
     sensor = spec.body(SENSOR)
     sensor.parent.add_site(name=SENSOR, pos=sensor.pos, quat=sensor.quat)
     for kind in (mujoco.mjtSensor.mjSENS_FORCE, mujoco.mjtSensor.mjSENS_TORQUE):
         spec.add_sensor(type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=SENSOR)
+
+
+def _add_play(joint: mujoco.MjsJoint, backlash: float) -> None:
+    """A second joint on the same axis, which is free within the backlash."""
+    play = joint.parent.add_joint(
+        name=PLAY + joint.name,
+        type=joint.type,
+        pos=joint.pos,
+        axis=joint.axis,
+        range=(-backlash / 2, backlash / 2),
+        limited=mujoco.mjtLimited.mjLIMITED_TRUE,
+        armature=joint.armature / 10,
+        solref_limit=HARD["solref"],
+        solimp_limit=HARD["solimp"],
+    )
+    play.damping[0] = joint.armature
 
 
 def _fit_hand(spec: mujoco.MjSpec, stage: WorldDescription) -> None:
@@ -150,23 +184,32 @@ def _add_pads(spec: mujoco.MjSpec, stage: WorldDescription) -> None:
     robot_model = model_of(stage.description)
     robot = robot_model.robot
     hand = robot_model.hand
-    positions = {hand.joint: float(hand.positions.mean())}
-    tips = fingertips(robot, robot_model.chain, positions, 2)
+    jaws = hand.jaws
+    if jaws is None:
+        raise InputError("the simulator needs a hand whose URDF shows two jaws")
+    positions = {hand.joint: jaws.extended}
+    in_tool = hand_shapes(robot, robot_model.chain, positions)
     poses = robot.link_poses(positions)
-    outward = np.array([0.0, 0.0, 1.0])
-    for index, middle in tips.items():
+    frames = robot_model.settings.frames
+    tool_to_root = poses[frames.tool_frame] @ frames.transform_tool_to_link
+    for index, inward in zip(jaws.shapes, (-1, 1), strict=True):
         shape = robot.shapes.geometryObjects[index]
         link = robot.model.frames[shape.parentFrame].name
-        inward = -np.sign((middle - np.mean(list(tips.values()), axis=0)) @ hand.closing_axis)
-        axes = basis_about(outward, np.cross(inward * hand.closing_axis, outward))
-        pad_to_root = poses[stage.description.tool] @ rigid(axes)
-        shape_to_root = (robot.data.oMi[shape.parentJoint] * shape.placement).homogeneous
-        corners = transform_points(inverse(pad_to_root) @ shape_to_root, _corners(shape.geometry))
-        face = corners[corners[:, 1] > corners[:, 1].max() - PAD_THICKNESS / 2]
-        half = np.ptp(face, axis=0) / 2
-        centre = face.min(axis=0) + half
-        centre[1] = face[:, 1].max() + STUD_HEIGHT / 2 - PAD_THICKNESS / 2
-        to_link = inverse(poses[link]) @ pad_to_root @ rigid(translation=centre)
+        axes = rigid(basis_about(hand.outward, np.cross(inward * hand.closing_axis, hand.outward)))
+        pad_to_link = inverse(poses[link]) @ tool_to_root @ axes
+        points = transform_points(inverse(axes) @ in_tool[index], corners(shape.geometry))
+        end = points[:, 2].max()
+        inner = points[points[:, 2] > end - PAD_LENGTH, 1].max()
+        if points[:, 1].max() > inner + PAD_THICKNESS:
+            _cut_up(spec, spec.body(link), shape, points, inner, pad_to_link)
+        is_face = (np.abs(points[:, 1] - inner) < PAD_THICKNESS / 2) & (
+            points[:, 2] > end - SLABS[3]
+        )
+        face = points[is_face]
+        half = np.maximum(np.ptp(face, axis=0), (0.016, 0.0, PAD_LENGTH)) / 2
+        middle = (face[:, 0].min() + face[:, 0].max()) / 2
+        depth = inner + STUD_HEIGHT / 2 - PAD_THICKNESS / 2
+        to_link = pad_to_link @ rigid(translation=(middle, depth, face[:, 2].max() - half[2]))
         grip = {"condim": 4, "friction": (1.0, 0.01, 0.0001), "mass": 0.0, **ROBOT_BITS, **HARD}
         spec.body(link).add_geom(
             type=mujoco.mjtGeom.mjGEOM_BOX,
@@ -182,12 +225,33 @@ def _add_pads(spec: mujoco.MjSpec, stage: WorldDescription) -> None:
             )
 
 
-def _corners(solid: coal.CollisionGeometry) -> np.ndarray:
-    """A mesh's vertices, or those of the box around another shape."""
-    if isinstance(solid, coal.BVHModelBase):
-        return np.array(solid.vertices())
-    solid.computeLocalAABB()
-    return np.array(list(product(*zip(solid.aabb_local.min_, solid.aabb_local.max_, strict=True))))
+def _cut_up(
+    spec: mujoco.MjSpec,
+    body: mujoco.MjsBody,
+    shape: pin.GeometryObject,
+    points: np.ndarray,
+    inner: float,
+    transform_pad_to_link: np.ndarray,
+) -> None:
+    """MuJoCo takes a mesh for its convex hull, and that of a hooked jaw would fill the grip. So
+    slabs of it collide in its place. `points` are its vertices in the pad's frame, and `inner` is
+    the y of the pad, which stands proud of a face that is nearly flat."""
+    solid = shape.geometry
+    if not isinstance(solid, coal.BVHModelBase):
+        return
+    whole = body.geoms[int(shape.name.rpartition("_")[2])]
+    whole.contype = whole.conaffinity = 0
+    faces = [
+        [solid.tri_indices(one)[corner] for corner in range(3)] for one in range(solid.num_tris)
+    ]
+    skin = trimesh.sample.sample_surface(trimesh.Trimesh(points, faces), 3000, seed=0)[0]
+    skin[np.abs(skin[:, 1] - inner) < PAD_THICKNESS, 1] = inner - STUD_HEIGHT
+    depths = points[:, 2].max() - skin[:, 2]
+    for near, far in pairwise(SLABS):
+        slab = skin[(depths >= near) & (depths < far)]
+        if len(slab) > 10:
+            vertices = transform_points(transform_pad_to_link, slab)
+            _add_hull(spec, body, vertices, mass=0.0, **ROBOT_BITS, **HARD)
 
 
 def _add_intruder(spec: mujoco.MjSpec, intruder: Intruder, thing: SimulatedObject) -> None:

@@ -24,7 +24,7 @@ from setdown.simulation.generator import (
 from setdown.simulation.robot.grasps import fitted
 from setdown.simulation.robot.handover import handed_over
 from setdown.simulation.robot.objects import KINDS, SimulatedObject, random_thing
-from setdown.simulation.robot.world_description import EDGE_DISTANCES
+from setdown.simulation.robot.world_description import EDGE_DISTANCES, scale_of
 from setdown.simulation.scene import Body, Scene
 from setdown.simulation.table import Table
 
@@ -145,7 +145,10 @@ def random_task(
     clutter = rng.uniform(0.05, 0.5 if name == "table" else 0.3)
     edge = rng.uniform(*EDGE_DISTANCES)
     recipe = Recipe(clutter, edge_distance=edge, glass=False, free_standing=True, piles=False)
-    if name != "table":
+    if (scale := scale_of(robot_model.chain)) < 1:
+        size = tuple(scale * rng.uniform((0.7, 1.1), (1.0, 1.7)))
+        recipe = replace(recipe, shape="rectangle", size=size, tallest=scale * recipe.tallest)
+    elif name != "table":
         recipe = replace(recipe, shape="rectangle", size=tuple(rng.uniform((0.6, 0.9), (0.9, 1.5))))
     scene = random_scene(int(rng.integers(2**31)), recipe, assets)
     assert scene.table is not None

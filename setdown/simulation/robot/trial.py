@@ -2,7 +2,7 @@
 came of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -52,6 +52,7 @@ class Setup:
     stiffness: float
     hardware: str = "own"
     task: str = "table"
+    planner: PlannerSettings = field(default_factory=PlannerSettings)
 
 
 class Trial:
@@ -74,7 +75,7 @@ class Trial:
         true_base = (
             rigid(translation=ERROR * unit(rng.normal(size=3))) @ stage.transform_base_to_world
         )
-        self.stage = replace(stage, transform_base_to_world=true_base)
+        self.stage = replace(stage, transform_base_to_world=true_base, seed=1000 * seed + index)
         slip = ERROR * unit(
             rng.normal(size=3) * (1, 0, 1)
         )  # Closing fingers leave no error along y.
@@ -118,7 +119,7 @@ class Trial:
     def run(self, policy: str) -> dict[str, Any]:
         """The record of one policy. All but `code` and `message` is read from the physics."""
         arm = self.new_arm()
-        scene_map = self._map_of(self.scan, PlannerSettings(policy=policy), arm.now)
+        scene_map = self._map_of(self.scan, replace(self.setup.planner, policy=policy), arm.now)
         try:
             spots = scene_map.find_spots(self.held)
         except Fault as fault:
@@ -128,10 +129,12 @@ class Trial:
         phases = []
         stiffness = []
         pressed = [0.0]
+        heights = {}
 
         def enter(phase: Phase) -> None:
             phases.append(phase)
             watch.phase = phase
+            heights[phase] = arm.world.thing_clearance
             stiffness.append(arm.world.tool_stiffness())
             if phase <= Phase.RELEASE:
                 pressed[:] = [arm.world.peak_force]
@@ -161,6 +164,8 @@ class Trial:
             "message": outcome.message,
         }
         record["pressed"] = pressed[0] if Phase.RELEASE in phases else arm.world.peak_force
+        if Phase.RELEASE in phases:
+            record["released_from"] = heights[Phase.RELEASE]
         if Phase.TOUCH in phases:
             record["stiffness"] = stiffness[phases.index(Phase.TOUCH)]
         if not record["attempted"]:
@@ -175,7 +180,7 @@ class Trial:
         """Whether the arm could place the object if it knew the scene exactly: no shadow, noise or
         limit of view."""
         scan = self._perfect_scan()
-        scene_map = self._map_of(scan, PlannerSettings(max_candidates=60))
+        scene_map = self._map_of(scan, replace(self.setup.planner, max_candidates=60))
         try:
             goal = Goal(self.held, scene_map.find_spots(self.held))
             prepare(self.setup.robot_model, goal, scan.positions, scene_map)

@@ -12,6 +12,7 @@ from setdown.simulation.meshes import Mesh, box, cylinder, sphere
 from setdown.simulation.robot.description import SENSOR
 from setdown.simulation.robot.hardware import HARDWARE, STIFFNESS, Hardware
 from setdown.simulation.robot.model import (
+    PLAY,
     ROBOT_GROUP,
     STUD_HEIGHT,
     THING_GROUP,
@@ -30,6 +31,8 @@ from setdown.simulation.scene import Body
 TICK = 0.01
 """Seconds between two readings of the sensors, and two updates of the controllers."""
 STEPS = round(TICK / TIMESTEP)
+HINGE_ROOM = 0.003
+"""Metres by which a single moving jaw starts wider, since it meets an object askew."""
 UPRIGHT = np.radians(5)
 PAINTS = {ROBOT_GROUP: Material((0.78, 0.8, 0.84)), THING_GROUP: Material((0.95, 0.5, 0.1))}
 
@@ -46,13 +49,19 @@ class World:
         self.hardware = hardware
         self.chain = model_of(stage.description).chain
         self.hand = model_of(stage.description).hand
-        servos = hardware.servos(len(self.chain.names), stiffness)
-        self._lags = servos[:, 1] / servos[:, 0]
-        self.model = build_model(stage, servos)
+        dynamics = model_of(stage.description).dynamics
+        self.rated = dynamics.rated
+        servos = hardware.servos(dynamics, stiffness, np.random.default_rng(stage.seed))
+        # A hobby servo is told no speed, so it trails its set point.
+        self._lags = servos[:, 1] / servos[:, 0] * (hardware.source != "position")
+        self.model = build_model(stage, hardware, servos)
+        self._tool_offset = stage.description.frames.transform_tool_to_link
         self.data = mujoco.MjData(self.model)
         self.data.mocap_pos[0] = stage.transform_base_to_world[:3, 3]
         self.data.mocap_quat[0] = quaternion(stage.transform_base_to_world)
         self._arm = np.array([self.model.joint(name).qposadr[0] for name in self.chain.names])
+        plays = [PLAY + name for name in self.chain.names] if hardware.backlash else []
+        self._plays = [self.model.joint(name).qposadr[0] for name in plays]
         rules = hand_joints(stage)
         self._fingers = np.array([self.model.joint(name).qposadr[0] for name in rules])
         self._multipliers, self._offsets = np.array(list(rules.values())).T
@@ -75,7 +84,13 @@ class World:
 
     @property
     def joints(self) -> np.ndarray:
-        return self.data.qpos[self._arm]
+        motors = self.data.qpos[self._arm]
+        return motors + self.data.qpos[self._plays] if self._plays else motors
+
+    @property
+    def torques(self) -> np.ndarray:
+        """What the arm's motors give."""
+        return (self.data.qfrc_actuator + self.data.qfrc_gravcomp)[self._arm]
 
     @property
     def finger(self) -> float:
@@ -105,7 +120,7 @@ class World:
 
     @property
     def tool_pose(self) -> np.ndarray:
-        return self.pose_of(self.stage.description.tool)
+        return self.pose_of(self.stage.description.tool) @ self._tool_offset
 
     @property
     def contact_force(self) -> float:
@@ -120,7 +135,8 @@ class World:
         self.held = index
         self._pressing = self._robot.astype(float)
         self._pressing[self.model.body(f"thing{index}").id] = 1.0
-        position = self.hand.position(thing.width + 2 * STUD_HEIGHT)
+        is_hinged = self.hand.jaws is not None and self.hand.jaws.fixed is not None
+        position = self.hand.position(thing.width + 2 * STUD_HEIGHT + HINGE_ROOM * is_hinged)
         self.data.qpos[self._fingers] = self._multipliers * position + self._offsets
         self.grip(self.hand.position(0.0))
         mujoco.mj_kinematics(self.model, self.data)
@@ -161,6 +177,18 @@ class World:
     def is_upright(self) -> bool:
         return bool(self.thing_pose[2, 2] > np.cos(UPRIGHT))
 
+    @property
+    def thing_clearance(self) -> float:
+        """Metres between the object and the nearest part of the table."""
+        bodies = self.model.geom_bodyid
+        own = np.flatnonzero(bodies == self.model.body(f"thing{self.held}").id)
+        table = np.flatnonzero(bodies == self.model.body("table").id)
+        return min(
+            mujoco.mj_geomDistance(self.model, self.data, one, other, 1.0, None)
+            for one in own
+            for other in table
+        )
+
     def touched_by_thing(self) -> set[str]:
         """The names of the bodies that it touches; the floor is the world."""
         pairs = self.model.geom_bodyid[self.data.contact.geom].reshape(-1, 2)
@@ -198,7 +226,8 @@ class World:
         """(6, arm joints), of the tool."""
         jacobian = np.zeros((6, self.model.nv))
         tool = self.model.body(self.stage.description.tool).id
-        mujoco.mj_jacBody(self.model, self.data, jacobian[:3], jacobian[3:], tool)
+        place = self.tool_pose[:3, 3].copy()
+        mujoco.mj_jac(self.model, self.data, jacobian[:3], jacobian[3:], place, tool)
         return jacobian[:, self._arm]
 
     def poses(self) -> list[np.ndarray]:

@@ -15,7 +15,6 @@ from clutter_perception.robot.self_filter import PADDING
 from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.collision_model import CollisionModel
-from placement_planner.robot.settings import ArmFrames
 from setdown.simulation.contents.cabinets import DISTANCES
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.description import RobotDescription
@@ -38,8 +37,42 @@ PARKED = rigid(translation=(0.12, -0.33, BASE_DROP + 0.15)) @ turn("z", -1.2)
 """Two poses of a held object in the base frame: over the table, and out of the sensors' way."""
 FURTHER = (0.0, -0.2, -0.4, -0.8)
 """Radians by which an arm that would hide the table is parked further round."""
-WIDER = (1.0, 1.4)
+WIDER = (1.0, 1.4, 1.7)
 """A long wrist cannot fold as near to the base."""
+FULL_REACH = 0.9
+"""Metres. A shorter arm gets a smaller table, and stands nearer to it and level with it."""
+
+
+@dataclass(frozen=True)
+class Station:
+    """Where an arm stands at a table. The table's edge and the sensors are the same for all."""
+
+    scale: float = 1.0
+    """Of the table and of the arm's motions."""
+
+    @property
+    def forward(self) -> float:
+        """Metres from the world's origin toward the table."""
+        return float(np.mean(EDGE_DISTANCES)) * (1 - self.scale)
+
+    @property
+    def drop(self) -> float:
+        """Metres by which the base is below the table top."""
+        return BASE_DROP * max(2 * self.scale - 1, 0.0)
+
+    @property
+    def workspace(self) -> tuple[str, ...]:
+        return (f"-0.9 -0.9 -0.1 {0.23 - self.forward:.3g} 0.9 1.3",)
+
+    def base(self, table_height: float) -> np.ndarray:
+        """The base's pose in the world."""
+        return rigid(translation=(self.forward, 0.0, table_height - self.drop))
+
+    def scaled(self, pose: np.ndarray) -> np.ndarray:
+        """For an object's pose in the base frame of a full-sized arm, its like for this one."""
+        x, y, z = pose[:3, 3]
+        height = self.drop + (z - BASE_DROP) * (1 + self.scale) / 2
+        return rigid(pose[:3, :3], (self.scale * x, self.scale * y, height))
 
 
 @dataclass(frozen=True)
@@ -65,16 +98,18 @@ class WorldDescription:
     start: np.ndarray | None = None
     """The arm's joints; by default it is parked."""
     intruder: Intruder | None = None
+    seed: int = 0
+    """Picks the errors in the robot's masses and motors."""
 
 
 def stage_of(
     scene: Scene, description: RobotDescription, things: Sequence[SimulatedObject]
 ) -> WorldDescription:
     assert scene.table is not None
-    height = scene.table.height - BASE_DROP if scene.cabinet is None else BASE_AT_CABINET
+    base = station_of(description).base(scene.table.height)
     return WorldDescription(
         description,
-        rigid(translation=(0.0, 0.0, height)),
+        base if scene.cabinet is None else rigid(translation=(0.0, 0.0, BASE_AT_CABINET)),
         [piece for support in scene.supports for piece in support.pieces()],
         [DynamicBody.of(body) for body in scene.loose],
         scene.panels,
@@ -90,8 +125,16 @@ def robot_of(description: RobotDescription) -> Robot:
 @lru_cache(maxsize=4)
 def model_of(description: RobotDescription) -> RobotModel:
     """With the default settings."""
-    frames = ArmFrames(description.base, description.tool)
-    return RobotModel(robot_of(description), PlacementSettings(frames))
+    settings = PlacementSettings(description.frames, description.hand)
+    return RobotModel(robot_of(description), settings)
+
+
+def scale_of(chain: Chain) -> float:
+    return min(chain.reach / FULL_REACH, 1.0)
+
+
+def station_of(description: RobotDescription) -> Station:
+    return Station(scale_of(model_of(description).chain))
 
 
 def parked_configuration(
@@ -105,7 +148,8 @@ def parked_configuration(
 
 @lru_cache(maxsize=16)
 def _parked(description: RobotDescription, tool_in_object: tuple[float, ...]) -> np.ndarray:
-    robot = robot_of(description)
+    robot = model_of(description).robot
+    station = station_of(description)
     chain = model_of(description).chain
     tool = np.reshape(tool_in_object, (4, 4))
     body = CollisionModel(robot, chain, {})
@@ -113,21 +157,24 @@ def _parked(description: RobotDescription, tool_in_object: tuple[float, ...]) ->
     for wider, further, seed in product(WIDER, FURTHER, range(40)):
         if found and seed == 0 and min(one[0] for one in found) <= EDGE_DISTANCES[0]:
             break
-        parked = turn("z", further) @ PARKED
+        parked = turn("z", further) @ station.scaled(PARKED)
         parked[:2, 3] *= wider
         guess = np.random.default_rng(seed).uniform(*chain.ranges.clip(-np.pi, np.pi))
-        configurations = _swing(chain, guess, parked, tool)
+        configurations = _swing(chain, guess, station.scaled(WORKING), parked, tool)
         if configurations is None or any(body.touching(joints) for joints in configurations):
             continue
+        # From here on, as if the base stood where a full-sized arm's does.
         spheres = body.spheres(configurations)
-        over_table = spheres[spheres[..., 0] + spheres[..., 3] > EDGE_DISTANCES[0] - 0.03]
+        spheres += (station.forward, 0.0, BASE_DROP - station.drop, 0.0)
+        is_over = spheres[..., 0] + spheres[..., 3] > EDGE_DISTANCES[0] - 0.03 * station.scale
+        over_table = spheres[is_over & (body.owners > 0)]
         room = (
             np.minimum(configurations - chain.limits[0], chain.limits[1] - configurations)
             .min()
             .clip(max=0.6)
         )
         room -= 0.02 * np.ptp(configurations, axis=0).sum()
-        if (over_table[:, 2] - over_table[:, 3]).min() > BASE_DROP + 0.06:
+        if (over_table[:, 2] - over_table[:, 3]).min() > BASE_DROP + 0.06 * station.scale:
             found.append(
                 (
                     max(_shadow(spheres[-1]) + PADDING, EDGE_DISTANCES[0]),
@@ -138,7 +185,8 @@ def _parked(description: RobotDescription, tool_in_object: tuple[float, ...]) ->
             )
     if not found:
         raise InputError(
-            "the arm cannot carry an upright object from its side to half a metre before it"
+            "the arm cannot carry an upright object from its side to "
+            f"{station.scaled(WORKING)[0, 3]:.2f} m before it"
         )
     return min(found, key=lambda entry: entry[:3])[3]
 
@@ -151,15 +199,15 @@ def _shadow(spheres: np.ndarray) -> float:
 
 
 def _swing(
-    chain: Chain, guess: np.ndarray, parked: np.ndarray, tool: np.ndarray
+    chain: Chain, guess: np.ndarray, working: np.ndarray, parked: np.ndarray, tool: np.ndarray
 ) -> np.ndarray | None:
-    """The configurations of an arc about the base, from WORKING to a parked pose. `tool`
+    """The configurations of an arc about the base, from a working to a parked pose. `tool`
     is the tool's pose in the object's frame."""
-    angle = np.arctan2(parked[1, 3], parked[0, 3]) - np.arctan2(WORKING[1, 3], WORKING[0, 3])
+    angle = np.arctan2(parked[1, 3], parked[0, 3]) - np.arctan2(working[1, 3], working[0, 3])
     unturned = turn("z", -angle) @ parked
     configurations = []
     for share in np.linspace(0, 1, 12):
-        place = (1 - share) * WORKING[:3, 3] + share * unturned[:3, 3]
+        place = (1 - share) * working[:3, 3] + share * unturned[:3, 3]
         heading = turn("z", share * np.arctan2(unturned[1, 0], unturned[0, 0]))
         pose = turn("z", share * angle) @ rigid(translation=place) @ heading
         joints = chain.solve(pose @ tool, guess)

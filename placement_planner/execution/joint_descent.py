@@ -1,0 +1,235 @@
+"""Finding the table with the joints alone, by touching it twice."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from placement_planner.execution.guarded_descent import STRAY_SHARE, Descent, Sample
+from placement_planner.execution.joint_load import SMOOTHING, FollowingLoad, JointLoad
+from placement_planner.execution.motion_executor import MotionExecutor
+from placement_planner.execution.safety_monitor import STILL_TIME
+from placement_planner.execution.streaming import REACH
+from placement_planner.faults import Code, Fault
+from placement_planner.motion.motion_plan import MotionPlan
+from placement_planner.robot.held_object import HeldObject
+
+SIGMAS = 5.0
+"""Standard deviations of the noise by which a touch must stand out."""
+UNEVEN_FRICTION = 0.1
+"""The share by which friction changes as the gears turn."""
+DRIFT_TRAVEL, FOLLOWING_TRAVEL = 0.02, 0.002
+"""The baseline may drift by one threshold over the first of these metres of travel, and otherwise
+follows the force within the second."""
+LIFT = 0.002
+"""Metres of free travel before the second touch."""
+SAME_HEIGHT = 0.0015
+MOST_TOUCHES = 8
+CAREFUL = 0.35
+"""The share of the speed at which the arm goes for a touch that it expects."""
+STUCK = 1.7
+"""The factor by which an arm is stiffer while friction holds some of its joints."""
+GONE = 0.6
+"""The share of the threshold under which a force counts as gone."""
+PRESS, SERVO_PRESS = 0.75, 4.0
+"""Thresholds by which the second touch presses on. A servo arm must see past its encoders' steps."""
+
+
+class JointDescent(Descent):
+    """A rise of the force stops the arm, which lifts the object and comes down again. At a table
+    the force has gone meanwhile, returns at the same height, and then rises steeply with travel.
+
+    Friction turns round with the motion, and is anything at rest. So forces are compared only on
+    the way down, after a run-in.
+    """
+
+    def __init__(self, motion: MotionExecutor, motion_plan: MotionPlan, held: HeldObject) -> None:
+        super().__init__(motion, motion_plan, held)
+        assert isinstance(self.safety.wrist, JointLoad)
+        self.load = self.safety.wrist
+        self._baseline: float | None = None
+        """The upward force in free travel."""
+        self._stray = 0.0
+        self._touches = 0
+
+    def is_carried(self) -> bool:
+        """The object must not have sunk, and the force must be there as the arm goes on."""
+        deepest = min(self.sent + self._run_in, self.motion_plan.descent.length)
+        is_felt = self._go(deepest, self._careful, lambda: self._rise() > self.threshold / 2)
+        return is_felt and self._height() > self._carried_at - SAME_HEIGHT
+
+    def _calibrate(self) -> None:
+        contact = self.contact
+        load = self.load
+        self.safety.pause(STILL_TIME + contact.stop_delay)
+        load.measure_noise(STILL_TIME)
+        friction = float(np.abs(load.shares()) @ load.friction)
+        self.threshold = max(
+            contact.touch_force, SIGMAS * load.upward_noise(), UNEVEN_FRICTION * friction
+        )
+        if self.threshold > contact.force_limit / 2:
+            raise Fault(
+                Code.SENSOR_FAULT,
+                f"the joints feel no touch under {self.threshold:.1f} N here, too much for force_limit",
+            )
+        delay = contact.stop_delay + SMOOTHING / 2 + load.period
+        self._speed = (contact.force_limit - self.threshold) / (STUCK * self._stiffness * delay)
+        self._careful = min(contact.touch_speed, CAREFUL * self._speed)
+        self._run_in = 1.5 * load.play() + 0.0005
+
+    def _lower(self, depth: float, speed: float) -> bool:
+        while self._feel_down(depth, min(speed, self._speed)):
+            self.touched_at = self.safety.arm.now()
+            touched = self._height()
+            self._lift()
+            if self._touch_again(touched):
+                return True
+        return False
+
+    def _feel_down(self, depth: float, speed: float) -> bool:
+        """Goes toward a depth. Returns whether a rise of the force stopped it."""
+        has_run_in = self._running_in()
+        lowest = self._height()
+
+        def is_felt() -> bool:
+            nonlocal lowest
+            travel = max(lowest - self._height(), 0.0)
+            lowest -= travel
+            if has_run_in():
+                self._follow(travel)
+            return self._rise() > self.threshold
+
+        return self.sent < depth - 1e-5 and self._go(depth, speed, is_felt)
+
+    def _follow(self, travel: float) -> None:
+        """Lets the baseline drift after the force, over so many metres of travel."""
+        if self._baseline is None or self._rise() < -self.threshold:
+            self._baseline = self.load.upward()
+        most = self.threshold * travel / DRIFT_TRAVEL
+        self._baseline += min(max(self._rise() * travel / FOLLOWING_TRAVEL, -most), most)
+
+    def _lift(self) -> None:
+        self._touches += 1
+        if self._touches > MOST_TOUCHES:
+            raise self._obstacle("something that does not stay put,")
+        clear = self._height() + self._run_in + LIFT
+        resting = self.motion.set_point
+        self.motion.run(np.array([resting, resting + self.load.easing()]), self._speed)
+        self._go(0.0, self.contact.descent_speed, lambda: self._height() > clear)
+        if self._height() < clear - self._run_in - LIFT / 2:
+            raise self._obstacle("something that it cannot be lifted from,")
+
+    def _touch_again(self, touched: float) -> bool:
+        """Comes down in one motion. Returns whether the object is firmly carried at the height of
+        the first touch; if not, the force that is left becomes the baseline."""
+        has_run_in = self._running_in()
+        is_free = False
+        first: Sample | None = None
+        last = self._sample()
+        is_servo = isinstance(self.load, FollowingLoad)
+        wanted = 0.0 if is_servo else PRESS * self.threshold
+
+        def is_decided() -> bool:
+            nonlocal is_free, first, last
+            last = self._sample()
+            if not is_free:
+                is_free = has_run_in() and self._rise() < GONE * self.threshold
+                return has_run_in() and not is_free
+            if first is None and self._rise() > self.threshold:
+                first = last
+            if first is None:
+                return self._height() < touched - SAME_HEIGHT
+            return self._is_pressed(first, wanted)
+
+        if not self._go(self.motion_plan.descent.length, self._careful, is_decided):
+            return False
+        if first is not None and isinstance(self.load, FollowingLoad):
+            wanted = SERVO_PRESS * self.threshold
+            first, last = self._press_servos(self.load, wanted)
+        is_same = first is not None and abs(first.heights.mean() - touched) < SAME_HEIGHT
+        if first is None or not is_same or self._gain(last, first) < wanted / 2:
+            self._accept_stray(float(last.force @ self.up))
+            return False
+        self.firmness = self._gain(last, first) / (last.travel_from(first) + 1e-6)
+        if self.firmness < self.contact.table_stiffness:
+            raise self._obstacle(f"something softer than a table ({self.firmness / 1000:.1f} N/mm)")
+        self._carried_at = self._height()
+        return True
+
+    def _press_servos(self, load: FollowingLoad, wanted: float) -> tuple[Sample, Sample]:
+        """Samples before and under a press that turns no joint. It is then taken off, since the
+        hand would jump as it lets go."""
+        settling = self.contact.stop_delay + 2 * SMOOTHING
+        speed = 2 * self.contact.descent_speed
+        self.safety.pause(settling)
+        first = self._sample()
+        resting = self.motion.set_point
+        line = np.array([resting, resting + load.pressing(1.2 * wanted)])
+        self.motion.run(line, speed, until=lambda: self._is_pressed(first, wanted))
+        self.safety.pause(settling)
+        last = self._sample()
+        self.motion.run(np.array([self.motion.set_point, resting]), speed)
+        return first, last
+
+    def _is_pressed(self, first: Sample, wanted: float) -> bool:
+        """Whether the force has risen by `wanted` newtons since a sample, or plainly will not."""
+        sample = self._sample()
+        farthest = 2 * wanted / self.contact.table_stiffness + SAME_HEIGHT
+        return self._gain(sample, first) >= wanted or sample.travel_from(first) > farthest
+
+    def _accept_stray(self, force: float) -> None:
+        assert self._baseline is not None
+        self._baseline += force
+        self._stray += force
+        if self._stray > STRAY_SHARE * self.contact.force_limit:
+            raise self._obstacle(f"something that pushes with {self._stray:.0f} N but is no table,")
+
+    def _running_in(self) -> Callable[[], bool]:
+        """A test of whether the set point has gone far enough down from here for friction to be
+        steady, and long enough ago for the mean to show that."""
+        chain = self.safety.chain
+        start = self._depth_of(chain.tool_pose(self.motion.sent))
+        since = np.inf
+
+        def has_run_in() -> bool:
+            nonlocal since
+            now = self.safety.arm.now()
+            if self._depth_of(chain.tool_pose(self.motion.sent)) > start + self._run_in:
+                since = min(since, now)
+            return now > since + self.contact.stop_delay
+
+        return has_run_in
+
+    def _go(self, depth: float, speed: float, until: Callable[[], bool]) -> bool:
+        """Moves along the descent, and waits whenever the readings fail. Returns whether `until`
+        stopped it."""
+        safety = self.safety
+        is_over = False
+
+        def must_stop() -> bool:
+            nonlocal is_over
+            is_over = until()
+            return is_over or self.load.is_quiet(safety.arm.now())
+
+        reach = REACH if depth < self.sent else self._reach(depth)
+        while not is_over and abs(depth - self.sent) > 1e-5:
+            line = self.motion_plan.descent.between(self.sent, depth)
+            line[0] = self.motion.set_point
+            if self.motion.run(line, speed, reach, must_stop):
+                break
+            while self.load.is_quiet(safety.arm.now()):
+                safety.tick()
+        return is_over
+
+    def _rise(self) -> float:
+        """Newtons over the baseline."""
+        if self._baseline is None:
+            return 0.0
+        rise = self.load.upward() - self._baseline
+        self.peak = max(self.peak, rise)
+        return rise
+
+    def _sample(self) -> Sample:
+        return Sample(self._heights(), self._rise() * self.up)
+
+    def _gain(self, sample: Sample, start: Sample) -> float:
+        return float((sample.force - start.force) @ self.up)

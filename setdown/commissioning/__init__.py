@@ -1,0 +1,1 @@
+"""From a URDF, or a running robot, to the parameter file that `setdown setup` writes."""
