@@ -1,33 +1,40 @@
-"""A room built from a real scan: its table, its clutter as solids, and a place for the robot to
-stand."""
+"""A room built from a real scan: its solids, and a place for the robot to stand."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 from tqdm import tqdm
 
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, rigid, transform_points
+from clutter_perception.mapping.local_map import LocalMap
+from clutter_perception.mapping.scene_map import SceneMap
+from clutter_perception.mapping.view import View
+from clutter_perception.robot.description import Positions, move_spheres
 from clutter_perception.segmentation import Segmentation
-from placement_planner.cells.distances import distance_to
 from placement_planner.execution.preparation import Goal, prepare
 from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.faults import Fault
-from placement_planner.motion.planner import Spot
 from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.settings import MotionSettings
-from placement_planner.plan import CELL, Plan, TableMap
-from placement_planner.planner import PlannerSettings, plan_placement
+from placement_planner.plan import CELL, Candidate
+from placement_planner.planner import PlannerSettings, plan_on_map
+from placement_planner.robot.held_object import HeldObject
 from setdown.simulation.caster import make_rays
+from setdown.simulation.contents.cabinets import DISTANCES
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.description import FINGER_JOINT, description
 from setdown.simulation.robot.direct_map import DirectMap
-from setdown.simulation.robot.objects import PILL_BOTTLE
+from setdown.simulation.robot.objects import PILL_BOTTLE, SimulatedObject
 from setdown.simulation.robot.rooms import Room
+from setdown.simulation.robot.scanned_solids import obstacles, slab
+from setdown.simulation.robot.tasks import PITCHES
 from setdown.simulation.robot.world_description import (
     BASE_DROP,
     EDGE_DISTANCES,
@@ -37,129 +44,141 @@ from setdown.simulation.robot.world_description import (
 )
 from setdown.simulation.scene import Body, Scene
 
-TABLE_HEIGHT, TABLE_THICKNESS = 0.75, 0.03
-"""Metres, given to the scanned table."""
-OBSTACLE_HEIGHT, OBSTACLE_RANGE = 0.012, 1.1
-"""Scanned clutter that is higher than this, and this near to the robot, becomes solid."""
+TABLE_HEIGHT, LOWEST_TABLE = 0.75, 0.3
+"""Metres from the floor: given to the lowest board if the scan shows no floor, and the least."""
 EVERYWHERE = ("-2 -2 -0.1 2 2 2",)
-"""The workspace. Off the table, this room holds nothing that the scan does not show."""
+"""The workspace. Off the boards, this room holds nothing that the scan does not show."""
 STANCES = 16
-ENOUGH_SPOTS = 3
+BEST_SPOTS, ENOUGH_SPOTS = 12, 3
+STYLES = (
+    (PILL_BOTTLE, EDGE_DISTANCES[0]),
+    (replace(PILL_BOTTLE, pitch=PITCHES["shelf"]), DISTANCES[0]),
+)
+"""The grasp and the metres from the edge: for a table, and for a cabinet."""
+
+
+class Stance(NamedTuple):
+    base: np.ndarray
+    """Its pose in the world."""
+    thing: SimulatedObject
+    surface: int
+    target: np.ndarray
+    """The place on that surface which the robot faces."""
 
 
 def scanned_room(frame: Frame, segmentation: Segmentation) -> Room:
-    """The robot stands at the table's edge, at the best place from which it has spots that it can
-    safely reach."""
-    plan = plan_placement(frame, segmentation, PILL_BOTTLE.held.request, PlannerSettings())
-    table = plan.table_map
-    if table is None:
+    """The robot stands before the table or the cabinet, at the best place from which it has spots
+    that it can safely reach."""
+    scene_map = SceneMap()
+    scene_map.add(View(frame, segmentation))
+    request = replace(PILL_BOTTLE.held.request, is_way_checked=True)
+    plan = plan_on_map(scene_map, request, PlannerSettings())
+    if not scene_map.layers:
         raise InputError(f"the scan shows no table to stand the robot at; {plan.reason}")
-    to_world = rigid(translation=(0.0, 0.0, TABLE_HEIGHT)) @ inverse(table.transform_grid_to_cloud)
-    stances = _stances(plan, table, transform_points(to_world, np.asarray(frame.origin, float)))
+    local = scene_map.over_surfaces()
+    to_world = _world_of(local, segmentation)
+    local = local.moved(to_world)
+    spots = plan.moved(to_world).candidates[: PlannerSettings().max_candidates]
+    sensor = transform_points(to_world, np.asarray(frame.origin, float))
+    styles = STYLES[::-1] if len(local.surfaces) > 1 else STYLES
+    stances = [one for style in styles for one in _stances(spots, local, sensor, *style)]
     robot = description()
-    base = stances[0]
-    most = 0
     robot_model = RobotModel(
         robot_of(robot), PlacementSettings(motion=MotionSettings(workspace=EVERYWHERE))
     )
-    positions = {
-        **dict(zip(robot_model.chain.names, parked_configuration(robot), strict=True)),
-        FINGER_JOINT: PILL_BOTTLE.width / 2,
-    }
+
+    def parked(thing: SimulatedObject) -> Positions:
+        joints = zip(robot_model.chain.names, parked_configuration(robot, thing), strict=True)
+        return {**dict(joints), FINGER_JOINT: thing.width / 2}
+
+    best = stances[0]
+    most = 0
     for stance in tqdm(stances, "finding where to stand", unit="place", disable=None, leave=False):
-        count = _count_reachable(
-            robot_model, SegmentedScan(frame, segmentation, inverse(stance) @ to_world, positions)
-        )
-        if count > most:
-            base = stance
-            most = count
-        if most >= ENOUGH_SPOTS or not plan.candidates:
+        if most >= ENOUGH_SPOTS or not spots or (most and stance.thing is not best.thing):
             break
-    top = base[2, 3] + BASE_DROP
-    strips = [_solid(row, first, last, top) for row, first, last in _runs(table.table)]
-    stage = WorldDescription(robot, base, strips, fixed=_obstacles(table, base, top))
+        to_base = inverse(stance.base) @ to_world
+        scan = SegmentedScan(frame, segmentation, to_base, parked(stance.thing))
+        if (count := _count_reachable(robot_model, scan, stance.thing.held)) > most:
+            best = stance
+            most = count
+    spheres = move_spheres(best.base, robot_model.spheres(parked(best.thing), best.thing.held))
+    fixed = obstacles(local, best.base[:3, 3], spheres)
+    stage = WorldDescription(robot, best.base, _slabs(local, best), (), fixed, [best.thing])
     return Room(stage, to_world, partial(_overlaid, frame, to_world), workspace=EVERYWHERE)
 
 
-def _stances(plan: Plan, table: TableMap, sensor: np.ndarray) -> list[np.ndarray]:
-    """Poses of the base that face a good spot from about the sensor's side, the likeliest first."""
-    to_grid = inverse(table.transform_grid_to_cloud)
-    gaps = np.pad(distance_to(table.table), 1, constant_values=np.inf)
-    targets = [(transform_points(to_grid, one.position), one.score) for one in plan.candidates]
+def _world_of(local: LocalMap, segmentation: Segmentation) -> np.ndarray:
+    """`transform_cloud_to_world`, for a world whose axes are those of the map's voxels."""
+    to_grid = inverse(local.transform_grid_to_frame)
+    heights = [transform_points(to_grid, one.center)[2] for one in segmentation.surfaces]
+    lowest = min(heights[: segmentation.labelled])
+    floors = [z for z, one in zip(heights, segmentation.surfaces, strict=True) if one.is_floor]
+    height = max(lowest - floors[0], LOWEST_TABLE) if floors else TABLE_HEIGHT
+    return rigid(translation=(0.0, 0.0, height - lowest)) @ to_grid
+
+
+def _slabs(local: LocalMap, stance: Stance) -> list[np.ndarray]:
+    """Real depth bends a board. That which the robot faces is flat at the level that it faces."""
+    strips = []
+    for index, table in enumerate(local.surfaces):
+        level = np.median(table.level[table.table]) if table.table.any() else 0.0
+        if index == stance.surface:
+            level = table.level.take(table.locate(stance.target)[0])
+        strips += slab(table, float(level))
+    return strips
+
+
+def _stances(
+    spots: Sequence[Candidate],
+    local: LocalMap,
+    sensor: np.ndarray,
+    thing: SimulatedObject,
+    distance: float,
+) -> list[Stance]:
+    """Those that face a good spot from about the sensor's side, `distance` metres from the edge of
+    every board, the likeliest first."""
+    outlines = [
+        transform_points(
+            table.transform_grid_to_cloud,
+            np.insert((np.argwhere(table.table) + 0.5) * CELL, 2, 0.0, axis=1),
+        )
+        for table in local.surfaces
+    ]
+    boards = cKDTree(np.vstack(outlines)[:, :2])
+    targets = [(one.position, one.score, one.surface) for one in spots]
+    steps = np.arange(0.4, 4.0, CELL)
     found = []
-    steps = np.arange(0.4, 10.0, CELL)
-    for target, score in targets or [
-        (np.append(np.argwhere(table.table).mean(axis=0) * CELL, 0.0), 1.0)
-    ]:
+    for target, score, surface in targets or [(outlines[0].mean(axis=0), 1.0, 0)]:
         for swing in np.radians(range(-75, 76, 25)):
             heading = np.arctan2(*(sensor - target)[1::-1]) + swing
             line = target[:2] + steps[:, None] * (np.cos(heading), np.sin(heading))
-            rows, columns = (
-                (np.floor(line / CELL).astype(int) + 1).clip(0, np.array(gaps.shape) - 1).T
+            step = np.argmax(boards.query(line, distance_upper_bound=distance)[0] >= distance)
+            place = rigid(translation=(*line[step], target[2] - BASE_DROP))
+            merit = score * np.cos(swing / 2) / (1 + (steps[step] / (distance + 0.36)) ** 6)
+            found.append(
+                (merit, Stance(place @ turn("z", heading + np.pi), thing, surface, target))
             )
-            step = np.argmax(gaps[rows, columns] >= EDGE_DISTANCES[0])
-            pose = rigid(translation=(*line[step], TABLE_HEIGHT + target[2] - BASE_DROP)) @ turn(
-                "z", heading + np.pi
-            )
-            found.append((score * np.cos(swing / 2) / (1 + (steps[step] / 0.6) ** 6), pose))
-    stances: list[np.ndarray] = []
-    for _, pose in sorted(found, key=lambda entry: -entry[0]):
-        if all(np.linalg.norm(pose[:2, 3] - other[:2, 3]) > 0.1 for other in stances):
-            stances.append(pose)
+    stances: list[Stance] = []
+    for _, stance in sorted(found, key=lambda entry: -entry[0]):
+        if all(np.linalg.norm((stance.base - other.base)[:3, 3]) > 0.1 for other in stances):
+            stances.append(stance)
     return stances[:STANCES]
 
 
-def _count_reachable(robot_model: RobotModel, scan: SegmentedScan) -> int:
+def _count_reachable(robot_model: RobotModel, scan: SegmentedScan, held: HeldObject) -> int:
     """Of the best spots that are left once the robot hides its part of the table, up to
     `ENOUGH_SPOTS`."""
-    held = PILL_BOTTLE.held
     count = 0
     scan = scan.without(robot_model.spheres(scan.positions, held))
     scene_map = DirectMap(robot_model).add(scan)
-    request = replace(held.request, robot=np.zeros(3))
-    plan = scene_map.keeper.plan(request, PlannerSettings(max_candidates=8), 0)
-    spots = [Spot(one.transform_object_to_cloud, one.yaws) for one in plan.candidates]
     with suppress(Fault):
+        spots = scene_map.find_spots(held)[:BEST_SPOTS]
         while spots and count < ENOUGH_SPOTS:
-            job = prepare(robot_model, Goal(held, tuple(spots)), scan.positions, scene_map)
+            job = prepare(robot_model, Goal(held, spots), scan.positions, scene_map)
             taken = job.motion_plan.pose[:3, 3]
-            spots = [spot for spot in spots if not np.allclose(spot.pose[:3, 3], taken)]
+            spots = tuple(spot for spot in spots if not np.allclose(spot.pose[:3, 3], taken))
             count = count + 1
     return count
-
-
-def _obstacles(table: TableMap, base: np.ndarray, top: float) -> np.ndarray:
-    """A column for each cell of clutter."""
-    heights = np.where(table.table & table.clutter, table.top - table.level, 0.0)
-    cells = np.argwhere(heights > OBSTACLE_HEIGHT)
-    cells = cells[np.linalg.norm(cells * CELL - base[:2, 3], axis=1) < OBSTACLE_RANGE]
-    lows = np.column_stack([cells * CELL, np.full(len(cells), top - TABLE_THICKNESS)])
-    highs = np.column_stack(
-        [(cells + 1) * CELL, np.maximum(TABLE_HEIGHT + table.top[tuple(cells.T)], top)]
-    )
-    return np.stack([lows, highs], axis=1)
-
-
-def _runs(mask: np.ndarray) -> list[tuple[int, int, int]]:
-    """The row, the first column and the column after the last of each run of set cells."""
-    steps = np.diff(np.pad(mask, ((0, 0), (1, 1))).astype(int), axis=1)
-    return [
-        (row, first, last)
-        for (row, first), (_, last) in zip(
-            np.argwhere(steps > 0), np.argwhere(steps < 0), strict=True
-        )
-    ]
-
-
-def _solid(row: int, first: int, last: int, top: float) -> np.ndarray:
-    return np.array(
-        [
-            (x * CELL, y * CELL, z)
-            for x in (row, row + 1)
-            for y in (first, last)
-            for z in (top - TABLE_THICKNESS, top)
-        ]
-    )
 
 
 def _overlaid(
