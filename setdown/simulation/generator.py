@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from setdown.simulation.assets import Assets
-from setdown.simulation.contents.cabinets import Cabinet
+from setdown.simulation.cabinets import Cabinet
+from setdown.simulation.containers import Container
 from setdown.simulation.contents.clutter import strew
-from setdown.simulation.contents.containers import Container
 from setdown.simulation.contents.furniture import (
     cabinet_bodies,
     container_body,

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull
 
 from clutter_perception.geometry import transform_points
+from setdown.simulation.cabinets import Cabinet
 from setdown.simulation.caster import Caster
-from setdown.simulation.contents.cabinets import Cabinet
-from setdown.simulation.contents.containers import Container
+from setdown.simulation.containers import Container
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import Mesh
 from setdown.simulation.table import Table

@@ -6,9 +6,9 @@ import numpy as np
 
 from clutter_perception.geometry import rigid
 from setdown.simulation.assets import Assets
+from setdown.simulation.cabinets import Cabinet
+from setdown.simulation.containers import Container
 from setdown.simulation.contents import palette, patterns, standing
-from setdown.simulation.contents.cabinets import Cabinet
-from setdown.simulation.contents.containers import Container
 from setdown.simulation.contents.palette import pick
 from setdown.simulation.materials import Material
 from setdown.simulation.meshes import Mesh, box, cylinder, grid, join, sheet, turn

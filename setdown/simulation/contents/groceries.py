@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clutter_perception.geometry import rigid
-from setdown.simulation.contents.cabinets import Cabinet
+from setdown.simulation.cabinets import Cabinet
 from setdown.simulation.contents.standing import packaging
 from setdown.simulation.meshes import Mesh, box, cylinder, lathe, turn
 from setdown.simulation.scene import Body

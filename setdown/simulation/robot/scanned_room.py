@@ -26,8 +26,8 @@ from placement_planner.motion.settings import MotionSettings
 from placement_planner.plan import CELL, Candidate
 from placement_planner.planner import PlannerSettings, plan_on_map
 from placement_planner.robot.held_object import HeldObject
+from setdown.simulation.cabinets import DISTANCES
 from setdown.simulation.caster import make_rays
-from setdown.simulation.contents.cabinets import DISTANCES
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.description import FINGER_JOINT, description
 from setdown.simulation.robot.direct_map import DirectMap

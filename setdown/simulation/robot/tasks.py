@@ -11,9 +11,9 @@ from clutter_perception.geometry import rigid, transform_points
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.request import PlacementRequest, Region, Side, Target
 from setdown.simulation.assets import Assets
+from setdown.simulation.cabinets import Cabinet
+from setdown.simulation.containers import Container
 from setdown.simulation.contents import household, standing
-from setdown.simulation.contents.cabinets import Cabinet
-from setdown.simulation.contents.containers import Container
 from setdown.simulation.generator import (
     Recipe,
     cabinet_scene,

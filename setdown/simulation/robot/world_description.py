@@ -15,7 +15,7 @@ from clutter_perception.robot.self_filter import PADDING
 from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.collision_model import CollisionModel
-from setdown.simulation.contents.cabinets import DISTANCES
+from setdown.simulation.cabinets import DISTANCES
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.description import RobotDescription
 from setdown.simulation.robot.dynamic_bodies import DynamicBody
