@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from clutter_perception.compiled import kernel
+from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.mapping.scene_map import SceneMap
@@ -15,21 +16,26 @@ from placement_planner.cells.candidate_set import YAWS, CandidateSet
 from placement_planner.cells.paper_rules import apply_paper_rules
 from placement_planner.cells.rules import apply_rules
 from placement_planner.cells.settings import PlannerSettings
+from placement_planner.cells.wishes import Wishes
 from placement_planner.plan import CELL, Candidate, Plan, TableMap
 from placement_planner.request import PlacementRequest
+from placement_planner.surface_choice import requests_by_surface
+from placement_planner.targets import needs_objects
 
 __all__ = ["PlannerSettings", "plan_on_map", "plan_placement"]
 
-EASY_REACH = 0.8
-"""Metres from the robot at which a spot's score is halved."""
 SPARE_CELLS = 200
 """The most that follow the spots, for an arm that fits at none of those."""
 TIPPING_SHARE = 0.5
 """Of the object's tipping angle, by which a surface may slope. Its weight may sit high in it."""
 PAPERS_HEIGHT = 1.0
 """Metres over the surface up to which the paper's rules count readings."""
-NEAR = 0.08
-"""Metres from a preferred place at which a spot's score is halved."""
+STRAIGHT_DOWN = np.cos(np.radians(15))
+"""Of a camera's axis, past which the top of its picture tells better which way it faces."""
+NO_TARGET = (
+    "on: no level top or floor was seen at the target; the segmenter must be given the request's focus"
+)
+NOT_TOGETHER = "beside: the target is not on the surface of the preferred place"
 
 
 def plan_placement(
@@ -39,7 +45,7 @@ def plan_placement(
 
     Args:
         frame: The scan. Its `origin` decides which air was seen to be empty.
-        segmentation: That scan's labels, from `Segmenter.segment`.
+        segmentation: That scan's labels, from `Segmenter.segment` with the request's `focus_of`.
         request: The object's size in metres, and where it should go.
         settings: The margins and limits of the rules.
 
@@ -64,24 +70,59 @@ def plan_on_map(
     """
     if scene_map.newest is None:
         return Plan((), "motion: the sensor has moved too fast for any view to be used")
-    refusal = scene_map.newest.segmentation.refusal
-    if request.robot is None:
-        request = replace(request, robot=scene_map.newest.origin)
+    if needs_objects(request):
+        raise InputError("a target's name must first be given its place, by locate_targets")
+    request = _with_robot(request, scene_map.newest)
     height = settings.approach_height + request.height + settings.headroom + 2 * CELL
     height = PAPERS_HEIGHT if settings.policy == "paper" else max(height, BORDER)
+    layers = scene_map.layers
+    tables = [scene_map.cells(layer, height, now_ns) for layer in layers]
+    requests = requests_by_surface(request, tables, [layer.is_object for layer in layers])
     plans = []
-    for index, layer in enumerate(scene_map.layers):
-        if reason := _too_steep(scene_map, layer.surface, request):
+    for index, own_request in requests.items():
+        if reason := _too_steep(scene_map, layers[index].surface, request):
             plans.append(Plan((), reason))
         else:
-            plans.append(_plan_on(scene_map.cells(layer, height, now_ns), index, request, settings))
-    surfaces = {layer.number: layer.surface for layer in scene_map.layers}
+            plans.append(_plan_on(tables[index], index, own_request, settings))
+    surfaces = {layer.number: layer.surface for layer in layers}
     if not any(plan.candidates for plan in plans):
-        if refusal or not plans:
-            return Plan((), refusal or "surface: no level surface was found", surfaces=surfaces)
-        return replace(plans[0], surfaces=surfaces)
+        if refusal := scene_map.newest.segmentation.refusal:
+            return Plan((), refusal, surfaces=surfaces)
+        return replace(_refusal(plans, request, bool(layers)), surfaces=surfaces)
     best = max(plans, key=lambda plan: plan.candidates[0].score if plan.candidates else -1)
     return replace(best, candidates=_merged(plans, settings.max_candidates), surfaces=surfaces)
+
+
+def _with_robot(request: PlacementRequest, view: View) -> PlacementRequest:
+    """By default the robot is where the sensor is, and faces as that does. One that stands elsewhere
+    faces the work surface."""
+    robot = view.origin if request.robot is None else request.robot
+    if request.forward is not None or not view.segmentation.surfaces:
+        forward = np.array([1.0, 0.0, 0.0]) if request.forward is None else request.forward
+        return replace(request, robot=robot, forward=forward)
+    surface = view.segmentation.surfaces[0]
+    to_still = view.transform_cloud_to_still
+    forward = transform_points(to_still, surface.center) - robot
+    if request.robot is None and view.frame.photo is not None:
+        _, down, axis = view.frame.photo.transform_cloud_to_camera[:3, :3]
+        looks_down = abs(axis @ surface.normal) > STRAIGHT_DOWN
+        forward = to_still[:3, :3] @ (-down if looks_down else axis)
+    return replace(request, robot=robot, forward=forward)
+
+
+def _refusal(plans: list[Plan], request: PlacementRequest, has_surface: bool) -> Plan:
+    """Of plans with no spot: the first, with a word on each of the others."""
+    if not plans:
+        if has_surface and request.on is not None:
+            return Plan((), NO_TARGET)
+        if has_surface and request.beside is not None and request.preferred is not None:
+            return Plan((), NOT_TOGETHER)
+        return Plan((), "surface: no level surface was found")
+    first, *others = plans
+    if not others:
+        return first
+    rules = ", ".join(plan.reason.partition(":")[0] for plan in others)
+    return replace(first, reason=f"{first.reason}. The last rule on each other surface: {rules}")
 
 
 def _merged(plans: list[Plan], most: int) -> tuple[Candidate, ...]:
@@ -102,27 +143,24 @@ def _plan_on(
     table_map: TableMap, surface: int, request: PlacementRequest, settings: PlannerSettings
 ) -> Plan:
     """The spots on one surface, which has this index among the map's."""
-    assert request.robot is not None
-    to_grid = inverse(table_map.transform_grid_to_cloud)
-    robot = transform_points(to_grid, request.robot).astype(float)
+    wishes = Wishes(table_map, request)
     if settings.policy == "paper":
-        candidate_set = apply_paper_rules(table_map, request.footprint, robot)
-        pull = 1 - 0.1 * (1 - _nearness(candidate_set, robot, EASY_REACH))  # only to break ties
+        if request.yaw is not None:
+            return Plan((), "yaw: the paper's rules do not turn the object; see policy")
+        candidate_set = apply_paper_rules(table_map, request.footprint, wishes.robot)
+        wishes.narrow(candidate_set)
     else:
-        candidate_set = apply_rules(table_map, request, robot, settings)
-        pull = _nearness(candidate_set, robot, EASY_REACH)
-    candidate_set.measures["score"] = candidate_set.measures["quality"] * pull
-    if request.preferred is not None:
-        _prefer(
-            candidate_set,
-            transform_points(to_grid, request.preferred.center),
-            request.preferred.radius,
-        )
+        yaws = YAWS if request.yaw is None else (wishes.heading + request.yaw,)
+        candidate_set = CandidateSet.of(table_map.table, "unseen: none of the surface was seen", yaws)
+        wishes.narrow(candidate_set)
+        apply_rules(candidate_set, table_map, request, wishes.robot, settings)
+    reach_weight = 0.1 if settings.policy == "paper" else 1.0  # There it only breaks ties.
+    candidate_set.measures["score"] = wishes.score(candidate_set, reach_weight)
 
     scores = np.zeros(table_map.bare.shape, np.float32)
     scores.put(candidate_set.cells, candidate_set.measures["score"])
     chosen = _choose(candidate_set, request, settings.max_candidates)
-    candidates = _candidates(candidate_set, chosen, table_map, robot, surface)
+    candidates = _candidates(candidate_set, chosen, table_map, wishes.robot, surface)
     return Plan(candidates, candidate_set.reason, table_map, scores)
 
 
@@ -150,22 +188,6 @@ def _choose(candidate_set: CandidateSet, request: PlacementRequest, most: int) -
         spare = _spread_out(scores.astype(float), x, y, CELL / 2, SPARE_CELLS)
         chosen = np.append(chosen, spare[~np.isin(spare, chosen)])
     return chosen
-
-
-def _nearness(candidate_set: CandidateSet, point: np.ndarray, scale: float) -> np.ndarray:
-    return 1 / (1 + np.square(candidate_set.places - point[:2]).sum(axis=1) / scale**2)
-
-
-def _prefer(candidate_set: CandidateSet, center: np.ndarray, radius: float | None) -> None:
-    if radius is None:
-        candidate_set.measures["score"] = candidate_set.measures["quality"] * _nearness(
-            candidate_set, center, NEAR
-        )
-    else:
-        candidate_set.require(
-            np.hypot(*(candidate_set.places - center[:2]).T) <= radius,
-            "region: no safe spot is in the region asked for",
-        )
 
 
 @kernel
@@ -200,17 +222,19 @@ def _candidates(
     robot: np.ndarray,
     surface: int,
 ) -> tuple[Candidate, ...]:
-    """The best yaw is the roomiest, and of equals the one that points away from the robot."""
+    """The best yaw is the roomiest, and of equals the one that points away from the robot. The
+    only yaw that was tried is the one asked for, and is kept as it is."""
+    yaws = np.array(candidate_set.yaws)
     (x, y) = candidate_set.places[chosen].T
     allowed = candidate_set.allowed[chosen]
     each = np.arange(len(chosen))
-    alignment = np.cos(YAWS - np.arctan2(y - robot[1], x - robot[0])[:, None])
+    alignment = np.cos(yaws - np.arctan2(y - robot[1], x - robot[0])[:, None])
     merit = np.where(
         allowed, candidate_set.measures["room"][chosen] + 0.002 * np.abs(alignment), -np.inf
     )
     order = np.argsort(-merit, axis=1)
     best = order[:, 0]
-    yaw = YAWS[best] + np.pi * (alignment[each, best] < 0)
+    yaw = yaws[best] + np.pi * (alignment[each, best] < 0) * (len(yaws) > 1)
     poses = np.tile(np.eye(4), (len(chosen), 1, 1))
     poses[:, 0, 0] = np.cos(yaw)
     poses[:, 0, 1] = -np.sin(yaw)
@@ -219,10 +243,10 @@ def _candidates(
     poses[:, 0, 3] = x
     poses[:, 1, 3] = y
     poses[:, 2, 3] = table_map.level.take(candidate_set.cells[chosen])
-    turns = (YAWS[order] - YAWS[best, None] + np.pi / 2) % np.pi - np.pi / 2
+    turns = (yaws[order] - yaws[best, None] + np.pi / 2) % np.pi - np.pi / 2
     return tuple(
-        Candidate(pose, score, clearance, tuple(yaws[:count]), surface)
-        for pose, score, clearance, yaws, count in zip(
+        Candidate(pose, score, clearance, tuple(own[:count]), surface)
+        for pose, score, clearance, own, count in zip(
             table_map.transform_grid_to_cloud @ poses,
             candidate_set.measures["score"][chosen].tolist(),
             np.broadcast_to(candidate_set.measures["clearance"][chosen], merit.shape)[

@@ -69,10 +69,12 @@ class Target:
         name: Of a recognized object, or of a category.
         points: (n, 3), in the cloud's frame: a point on or in each thing that is meant. For a name,
             `placement_planner.targets.locate_targets` fills them in.
+        is_category: Whether the name turned out to be a category's.
     """
 
     name: str = ""
     points: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
+    is_category: bool = False
 
     def __post_init__(self) -> None:
         if not self.name and not len(self.points):

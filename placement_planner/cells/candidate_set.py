@@ -7,7 +7,7 @@ import numpy as np
 
 from placement_planner.plan import CELL
 
-YAWS = np.arange(12) * np.pi / 12
+YAWS = tuple(step * np.pi / 12 for step in range(12))
 """Of the object in the grid's frame. A footprint and a gripper both look the same after a half
 turn."""
 
@@ -20,6 +20,8 @@ class CandidateSet:
     """Of the grid."""
     allowed: np.ndarray
     """bool (n, yaws), or (n, 1) until a rule has told one yaw from another."""
+    yaws: tuple[float, ...] = YAWS
+    """Those that are tried."""
     measures: dict[str, np.ndarray] = field(default_factory=dict)
     """What rules have measured, a row for each cell left."""
     reason: str = ""
@@ -28,12 +30,13 @@ class CandidateSet:
     """Cells by the rule's keyword, in the order in which the rules applied."""
 
     @classmethod
-    def of(cls, mask: np.ndarray, reason_if_none: str) -> "CandidateSet":
+    def of(cls, mask: np.ndarray, reason_if_none: str, yaws: tuple[float, ...] = YAWS) -> "CandidateSet":
         cells = np.flatnonzero(mask)
         return cls(
             cells,
             mask.shape[1],
             np.ones((len(cells), 1), bool),
+            yaws,
             reason="" if len(cells) else reason_if_none,
         )
 

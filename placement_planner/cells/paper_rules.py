@@ -5,8 +5,7 @@ import cv2
 import numpy as np
 
 from placement_planner.cells.candidate_set import YAWS, CandidateSet
-from placement_planner.cells.rules import half_breadth
-from placement_planner.cells.shapes import clearances, corridor_widths, footprint_outline
+from placement_planner.cells.shapes import clearances, corridor_widths, footprint_outline, half_breadth
 from placement_planner.plan import CELL, TableMap
 from placement_planner.request import Footprint
 
@@ -20,7 +19,7 @@ def apply_paper_rules(table_map: TableMap, footprint: Footprint, robot: np.ndarr
     candidate_set = CandidateSet.of(
         table_map.table & np.isfinite(table_map.top), "unseen: no reading is on the table"
     )
-    candidate_set.allowed = candidate_set.allowed & (YAWS == 0)
+    candidate_set.allowed = candidate_set.allowed & np.equal(YAWS, 0)
     window = _window(footprint)
     spread = cv2.dilate(np.maximum(table_map.top, -9), window) - cv2.erode(
         np.minimum(table_map.bottom, 9), window

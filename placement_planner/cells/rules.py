@@ -7,12 +7,14 @@ from clutter_perception.compiled import side_by_side
 from clutter_perception.mapping.statistics import LOW
 from clutter_perception.surfaces.outlines import convex_outline
 from placement_planner.cells.candidate_set import YAWS, CandidateSet
+from placement_planner.cells.entry import Entry, lying, require_way_in
 from placement_planner.cells.settings import PlannerSettings
 from placement_planner.cells.shapes import (
     clearances,
     corridor_widths,
     fingers_outline,
     footprint_outline,
+    shrunk,
 )
 from placement_planner.plan import CELL, TableMap
 from placement_planner.request import Footprint, PlacementRequest
@@ -25,24 +27,25 @@ as no more."""
 
 
 def apply_rules(
+    candidate_set: CandidateSet,
     table_map: TableMap,
     request: PlacementRequest,
     robot: np.ndarray,
     settings: PlannerSettings,
-) -> CandidateSet:
-    """The cells and yaws at which the object is safe.
+) -> None:
+    """Keeps the cells and yaws at which the object is safe.
+
+    They get the measures `clearance` and `room` for each yaw, and `quality`.
 
     Args:
+        candidate_set: The cells to try.
         table_map: The surface's cells.
         request: The object.
         robot: Where the arm comes from, in metres in the grid's frame.
         settings: The margins.
-
-    Returns:
-        Those cells, with the measures `clearance` and `room` for each yaw, and `quality`.
     """
-    outline = footprint_outline(request.footprint)
-    candidate_set = CandidateSet.of(table_map.table, "unseen: none of the surface was seen")
+    outline = footprint_outline(request.footprint, candidate_set.yaws)
+    entry = Entry.of(table_map, request, robot, settings)
 
     def keep_clear(blocked: np.ndarray, margin: float, ample: float, rule: str) -> np.ndarray:
         candidate_set.measures["gaps"] = clearances(
@@ -51,70 +54,67 @@ def apply_rules(
         candidate_set.require(candidate_set.measures["gaps"] >= margin, rule)
         return candidate_set.measures.pop("gaps")
 
-    lying = table_map.clutter & ~table_map.bare & (table_map.bottom - table_map.level < LOW)
-    clutter = lying | (table_map.overhead - table_map.level < request.height + settings.headroom)
     unsure = ~table_map.bare | (table_map.certainty < settings.min_certainty)
-    edge_rule = f"edge: the footprint does not fit {100 * settings.edge_margin:g} cm inside the table's edge"
+    edge_rule = f"edge: the footprint does not fit {100 * settings.edge_margin:g} cm inside the table's edge; see edge_margin"
     candidate_set.measures["edge"] = keep_clear(
-        ~_shrunk(table_map.table, 1), settings.edge_margin, AMPLE, edge_rule
+        ~shrunk(table_map.table, 1), settings.edge_margin, AMPLE, edge_rule
     )
+    over = table_map.overhead - table_map.level
+    ceiling = (over < request.height + entry.headroom) & table_map.bare
+    clutter = lying(table_map) | (over < request.height + entry.headroom)
     keep_clear(
-        clutter,
+        clutter & ~ceiling,
         settings.clutter_margin,
         0,
-        "clutter: something is on or over every place that is large enough",
+        "clutter: something is on or over every place that is large enough; see clutter_margin",
     )
+    if ceiling.any():
+        rule = _ceiling_rule(float(np.median(over[ceiling])), request, entry)
+        keep_clear(ceiling, settings.clutter_margin, 0, rule)
     candidate_set.measures["clearance"] = keep_clear(
         clutter | unsure,
         settings.clutter_margin,
         np.inf,
-        "unseen: every gap that is large enough is partly hidden, uncertain or too sparsely scanned",
+        "unseen: every gap that is large enough is partly hidden, uncertain or too sparsely scanned; see min_certainty, or look from elsewhere",
     )
     if not request.is_way_checked:
         keep_clear(
             table_map.bare & (table_map.free_to - table_map.level <= request.height),
             0,
             0,
-            "air: the sensor did not see that the air is empty up to the object's height",
+            "air: the sensor did not see that the air is empty up to the object's height; look from elsewhere",
         )
     flat = _unevenness(table_map, request.footprint) <= settings.max_unevenness
     candidate_set.require(
-        candidate_set.at(flat), "flatness: the surface is too uneven under the footprint"
+        candidate_set.at(flat), "flatness: the surface is too uneven under the footprint; see max_unevenness"
     )
 
-    # What hangs higher than the carried object and the hand is in nobody's way, and nor is a bare
-    # cell's noise.
-    ceiling = table_map.level + settings.approach_height + request.height + settings.headroom
-    hanging = (table_map.bare | (table_map.top > ceiling)) & (table_map.overhead > ceiling)
-    seen = np.where(hanging, LOW * ~table_map.bare, table_map.top - table_map.level)
-    unseen = table_map.seen_air - table_map.level
-    _require_finger_room(
-        candidate_set, np.maximum(seen, unseen) > settings.finger_height, request, settings
-    )
+    if not (request.is_way_checked and request.max_drop):
+        heights = np.maximum(entry.obstacle_heights(table_map), table_map.seen_air - table_map.level)
+        blocked = heights > settings.finger_height + request.max_drop
+        _require_finger_room(candidate_set, blocked, request, settings)
     if not request.is_way_checked:
-        tall = seen > settings.approach_height
-        dark = unseen > settings.approach_height
-        over_table = tall & convex_outline(table_map.bare | lying) | dark & _shrunk(
-            convex_outline(table_map.bare), 2
-        )
-        _require_way_in(candidate_set, tall | dark, over_table, request.footprint, robot, settings)
+        require_way_in(candidate_set, table_map, entry, request, robot, settings)
 
     measures = candidate_set.measures
     room = np.minimum(
         measures["clearance"], measures["edge"] - settings.edge_margin + settings.clutter_margin
     )
-    measures["room"] = np.minimum(room, AMPLE) + 0.25 * np.minimum(measures["fingers"], AMPLE / 2)
+    fingers = measures.get("fingers", np.full((len(room), len(candidate_set.yaws)), AMPLE))
+    measures["room"] = np.minimum(room, AMPLE) + 0.25 * np.minimum(fingers, AMPLE / 2)
     best = (measures["room"] * candidate_set.allowed).max(axis=1) / (1.125 * AMPLE)
     side = 2 * round(request.footprint.diameter / (2 * CELL)) + 3
     doubt = 1 - candidate_set.at(cv2.blur(table_map.certainty, (side, side)))
     measures["quality"] = (0.2 + 0.8 * best) / (1 + (doubt / DOUBTFUL) ** 2)
-    return candidate_set
 
 
-def _shrunk(mask: np.ndarray, cells: int) -> np.ndarray:
-    """Without its border cells, in which the table or the sensor's view ends somewhere."""
-    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-    return cv2.erode(mask.view(np.uint8), cross, iterations=cells).view(bool)
+def _ceiling_rule(height: float, request: PlacementRequest, entry: Entry) -> str:
+    needed = 100 * (request.height + entry.headroom)
+    remedy = "choose another shelf" if entry.is_from_side else "see headroom"
+    return (
+        f"ceiling: something hangs {100 * height:.0f} cm over the surface, "
+        f"and the object needs {needed:.0f} cm; {remedy}"
+    )
 
 
 def _unevenness(table_map: TableMap, footprint: Footprint) -> np.ndarray:
@@ -132,49 +132,11 @@ def _require_finger_room(
     settings: PlannerSettings,
 ) -> None:
     grasp_width = request.grasp_width or 2 * request.footprint.half_sizes[1]
-    fingers = fingers_outline(grasp_width, settings.finger_width, settings.finger_room)
+    fingers = fingers_outline(grasp_width, settings.finger_width, settings.finger_room, candidate_set.yaws)
     candidate_set.measures["fingers"] = clearances(blocked, candidate_set.cells, fingers, AMPLE / 2)
     candidate_set.require(
         candidate_set.measures["fingers"] >= 0,
-        "gripper: the object fits, but the fingers have no room to open",
+        "gripper: the object fits, but the fingers have no room to open; see finger_room, or let it fall with max_drop",
     )
 
 
-def _require_way_in(
-    candidate_set: CandidateSet,
-    blocked: np.ndarray,
-    blocked_over_table: np.ndarray,
-    footprint: Footprint,
-    robot: np.ndarray,
-    settings: PlannerSettings,
-) -> None:
-    """For a short way anywhere, and over the table all the way to the robot, which may stand on
-    it."""
-    widest = footprint.diameter / 2 + 0.001
-    far, near = side_by_side(
-        lambda: corridor_widths(
-            blocked_over_table,
-            candidate_set.cells,
-            robot,
-            np.inf,
-            settings.robot_radius + widest,
-            widest,
-        ),
-        lambda: corridor_widths(
-            blocked, candidate_set.cells, robot, settings.approach_length, 0.0, widest
-        ),
-    )
-    candidate_set.require(
-        np.minimum(far, near)[:, None] >= half_breadth(footprint, candidate_set.places - robot[:2]),
-        "approach: something tall, or air that was not seen, is in the way from the robot",
-    )
-
-
-def half_breadth(footprint: Footprint, directions: np.ndarray) -> np.ndarray:
-    """Half the footprint's extent across each direction of travel (n, 2), at each yaw."""
-    if footprint.is_round:
-        return np.full((len(directions), 1), footprint.diameter / 2)
-    turns = YAWS - np.arctan2(directions[:, 1], directions[:, 0])[:, None]
-    return footprint.half_sizes[0] * np.abs(np.sin(turns)) + footprint.half_sizes[1] * np.abs(
-        np.cos(turns)
-    )

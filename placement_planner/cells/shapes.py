@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from clutter_perception.compiled import kernel
@@ -26,18 +27,18 @@ class Outline:
     """Metres."""
 
     @classmethod
-    def of(cls, discs: list[tuple[float, ...]], yaws: np.ndarray) -> "Outline":
+    def of(cls, discs: list[tuple[float, ...]], yaws: tuple[float, ...]) -> "Outline":
         """Each disc is x, y and radius in metres. It moves to a cell's middle, and grows to hold
         the true one."""
         x, y, radius = np.array(discs).T
-        centers = np.exp(1j * yaws)[:, None] * (x + 1j * y) / CELL
+        centers = np.exp(1j * np.array(yaws))[:, None] * (x + 1j * y) / CELL
         steps = np.round(centers)
         radii = radius + np.abs(centers - steps) * CELL
         return cls(steps.real.astype(int), steps.imag.astype(int), radii.astype(np.float32))
 
 
 @lru_cache(maxsize=8)
-def footprint_outline(footprint: Footprint) -> Outline:
+def footprint_outline(footprint: Footprint, yaws: tuple[float, ...] = YAWS) -> Outline:
     """A rectangle is the union of the discs along its medial axis. A circle has only one yaw."""
     half_x, half_y = footprint.half_sizes
     inner = min(half_x, half_y)
@@ -54,18 +55,35 @@ def footprint_outline(footprint: Footprint) -> Outline:
                 for i in (-1, 1)
                 for j in (-1, 1)
             ]
-    return Outline.of(discs, YAWS[:1] if footprint.is_round else YAWS)
+    return Outline.of(discs, yaws[:1] if footprint.is_round else yaws)
 
 
 @lru_cache(maxsize=8)
-def fingers_outline(grasp_width: float, finger_width: float, finger_room: float) -> Outline:
+def fingers_outline(grasp_width: float, finger_width: float, finger_room: float, yaws: tuple[float, ...] = YAWS) -> Outline:
     """The space that two fingers sweep as they open along y."""
     inner = grasp_width / 2
     radius = finger_width / 2
     reaches = np.linspace(
         inner, max(inner + finger_room - radius, inner), 2 + int(finger_room / radius / 2)
     )
-    return Outline.of([(0.0, side * reach, radius) for reach in reaches for side in (-1, 1)], YAWS)
+    return Outline.of([(0.0, side * reach, radius) for reach in reaches for side in (-1, 1)], yaws)
+
+
+def half_breadth(
+    footprint: Footprint, directions: np.ndarray, yaws: tuple[float, ...] = YAWS
+) -> np.ndarray:
+    """Half the footprint's extent across each direction of travel (n, 2), at each yaw."""
+    if footprint.is_round:
+        return np.full((len(directions), 1), footprint.diameter / 2)
+    turns = np.array(yaws) - np.arctan2(directions[:, 1], directions[:, 0])[:, None]
+    half_x, half_y = footprint.half_sizes
+    return half_x * np.abs(np.sin(turns)) + half_y * np.abs(np.cos(turns))
+
+
+def shrunk(mask: np.ndarray, cells: int) -> np.ndarray:
+    """Without its border cells, in which the table or the sensor's view ends somewhere."""
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    return cv2.erode(mask.view(np.uint8), cross, iterations=cells).view(bool)
 
 
 def clearances(

@@ -16,6 +16,7 @@ from clutter_perception.plausibility import ScanSettings
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from placement_planner.planner import PlannerSettings
 from placement_planner.request import Footprint, PlacementRequest, Region
+from setdown.cli.place_options import add_target_options, targets_from
 from setdown.options import add_settings, finite, read_settings
 
 POINT: dict[str, Any] = {"nargs": 3, "type": finite, "metavar": ("X", "Y", "Z")}
@@ -101,10 +102,12 @@ def add_plan_options(parser: argparse.ArgumentParser, footprint: float | None = 
         "--grasp-width", type=finite, help="between the fingers (default: the footprint's width)"
     )
     group.add_argument("--robot", help="where the arm comes from (default: the sensor)", **POINT)
-    group.add_argument("--prefer", help="a place to be near", **POINT)
+    group = parser.add_argument_group("the place")
+    group.add_argument("--prefer", help="a place to be near, on the surface under it", **POINT)
     group.add_argument(
         "--within", type=finite, metavar="RADIUS", help="offer no spot farther from that place"
     )
+    add_target_options(group)
     add_settings(parser, PlannerSettings, "placement rules")
 
 
@@ -127,4 +130,5 @@ def request_from(args: argparse.Namespace) -> PlacementRequest:
         args.grasp_width,
         robot=None if args.robot is None else np.array(args.robot),
         preferred=None if args.prefer is None else Region(np.array(args.prefer), args.within),
+        **targets_from(args),
     )
