@@ -155,7 +155,7 @@
     max_unevenness: 0.012
     # least probability of bare surface for a cell to count as free (0 to 1)
     min_certainty: 0.7
-    # metres of air needed over the object, for the hand (0 to 1)
+    # metres of air needed over the object, for a hand from above; not on a shelf, nor when an arm checks its own way (0 to 1)
     headroom: 0.12
     # metres that each open finger takes beside the object (0 to 0.3)
     finger_room: 0.03

@@ -7,7 +7,7 @@ import numpy as np
 from clutter_perception.compiled import kernel
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
-from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.geometry import transform_points
 from clutter_perception.mapping.scene_map import SceneMap
 from clutter_perception.mapping.surface_layer import BORDER
 from clutter_perception.mapping.view import View
@@ -32,9 +32,7 @@ PAPERS_HEIGHT = 1.0
 """Metres over the surface up to which the paper's rules count readings."""
 STRAIGHT_DOWN = np.cos(np.radians(15))
 """Of a camera's axis, past which the top of its picture tells better which way it faces."""
-NO_TARGET = (
-    "on: no level top or floor was seen at the target; the segmenter must be given the request's focus"
-)
+NO_TARGET = "on: no level top or floor was seen at the target; the segmenter must be given the request's focus"
 NOT_TOGETHER = "beside: the target is not on the surface of the preferred place"
 
 
@@ -151,7 +149,9 @@ def _plan_on(
         wishes.narrow(candidate_set)
     else:
         yaws = YAWS if request.yaw is None else (wishes.heading + request.yaw,)
-        candidate_set = CandidateSet.of(table_map.table, "unseen: none of the surface was seen", yaws)
+        candidate_set = CandidateSet.of(
+            table_map.table, "unseen: none of the surface was seen", yaws
+        )
         wishes.narrow(candidate_set)
         apply_rules(candidate_set, table_map, request, wishes.robot, settings)
     reach_weight = 0.1 if settings.policy == "paper" else 1.0  # There it only breaks ties.

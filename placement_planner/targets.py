@@ -69,7 +69,8 @@ def moved_request(request: PlacementRequest, transform: np.ndarray) -> Placement
         request,
         robot=None if request.robot is None else transform_points(transform, request.robot),
         forward=None if request.forward is None else transform[:3, :3] @ request.forward,
-        preferred=preferred and Region(transform_points(transform, preferred.center), preferred.radius),
+        preferred=preferred
+        and Region(transform_points(transform, preferred.center), preferred.radius),
         on=moved(request.on),
         beside=moved(request.beside),
     )

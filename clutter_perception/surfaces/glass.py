@@ -12,6 +12,8 @@ TILE, TILES = 0.025, 72
 """The search covers this square about the level's middle."""
 LAYER = 0.04
 """Metres either side of a pane in which things count as resting on it."""
+FEWEST_TILES = 4
+"""Of one such thing."""
 GAP = 11
 """Tiles: the widest gap between two such things."""
 LARGEST_SHEET = 0.4
@@ -21,9 +23,6 @@ LARGEST_SEAT, SEAT_SHARE = 0.2, 0.15
 beside it."""
 SEEN_THROUGH = 0.13
 """The share of those things and gaps that the sensor must have seen through."""
-OTHER_LAYERS = (*range(-10, -1), *range(2, 11))
-FEWEST_LAYERS = 3
-"""Layers of 8 cm, counted from the pane's, and how many of them a wall shows in."""
 
 
 def sees_through_glass(range_image: RangeImage, level: SupportPlane, is_floor: bool) -> bool:
@@ -55,21 +54,17 @@ def _is_pane(places: np.ndarray, eye: np.ndarray, pane: float) -> bool:
     layer = _tiles(places.compress(np.abs(heights) < LAYER, axis=1))
     # A wall or a chair goes on below the layer, or far above it if its foot is hidden.
     beyond = ((heights < -0.08) & (heights > -0.25)) | ((heights > 0.11) & (heights < 0.3))
-    standing = _tiles(places.compress(beyond, axis=1)) | _upright(places, heights)
-    floating = layer * (cv2.dilate(standing, np.ones((3, 3), np.uint8)) == 0)
+    floating = layer * (
+        cv2.dilate(_tiles(places.compress(beyond, axis=1)), np.ones((3, 3), np.uint8)) == 0
+    )
+    # A cell that straddles an edge floats between its two sides, but alone.
+    _, patches, sizes, _ = cv2.connectedComponentsWithStats(floating)
+    floating *= sizes[:, cv2.CC_STAT_AREA][patches] >= FEWEST_TILES
     span = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (GAP, GAP))
     between = cv2.morphologyEx(np.pad(floating, GAP), cv2.MORPH_CLOSE, span)[GAP:-GAP, GAP:-GAP]
     open_tiles = np.count_nonzero(between & through & ~layer)
     solid_tiles = np.count_nonzero(between & layer)
     return bool(open_tiles > max(SEEN_THROUGH * (open_tiles + solid_tiles), 2 * GAP))
-
-
-def _upright(places: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """The tiles with readings at many heights. Through a rack with no back, the wall behind shows
-    in strips, of which one may be at the height of a board."""
-    layers = np.floor(heights / (2 * LAYER))
-    seen = sum(_tiles(places.compress(layers == layer, axis=1)) for layer in OTHER_LAYERS)
-    return (np.asarray(seen) >= FEWEST_LAYERS).view(np.uint8)
 
 
 def _tiles(places: np.ndarray) -> np.ndarray:

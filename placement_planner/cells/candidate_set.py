@@ -30,7 +30,9 @@ class CandidateSet:
     """Cells by the rule's keyword, in the order in which the rules applied."""
 
     @classmethod
-    def of(cls, mask: np.ndarray, reason_if_none: str, yaws: tuple[float, ...] = YAWS) -> "CandidateSet":
+    def of(
+        cls, mask: np.ndarray, reason_if_none: str, yaws: tuple[float, ...] = YAWS
+    ) -> "CandidateSet":
         cells = np.flatnonzero(mask)
         return cls(
             cells,

@@ -3,22 +3,30 @@ shelf, or from above into a bin."""
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from clutter_perception.compiled import side_by_side
+from clutter_perception.mapping.columns import BLURRED
 from clutter_perception.mapping.statistics import LOW
 from clutter_perception.surfaces.outlines import convex_outline, grow
 from placement_planner.cells.candidate_set import CandidateSet
 from placement_planner.cells.settings import PlannerSettings
-from placement_planner.cells.shapes import clearances, corridor_widths, footprint_outline, half_breadth, shrunk
+from placement_planner.cells.shapes import (
+    clearances,
+    corridor_widths,
+    footprint_outline,
+    half_breadth,
+    shrunk,
+)
 from placement_planner.plan import CELL, TableMap
 from placement_planner.request import Footprint, PlacementRequest, Side
 
 SIDE_ROOM, SIDE_LIFT = 0.04, 0.03
 """Metres of air over an object that goes in from the side, and how high it is carried then."""
 ROOFED = 0.75
-"""The share of a surface's breadth that a ceiling spans, if the surface is a shelf."""
+"""The share of a surface that is under a ceiling, if the surface is a shelf."""
+LANE = 3
+"""Cells."""
 WALLED, WALL_DISTANCE = 0.75, 0.12
 """The share of the directions from a surface's middle in which a wall stands within so many metres
 of its outline, if the surface is the floor of a bin."""
@@ -36,6 +44,8 @@ class Entry:
     ceiling: float
     """From the surface to what hangs too high to be in the way."""
     is_from_side: bool = False
+    roof: float = np.inf
+    """From the surface to the board above, if it is a shelf."""
 
     @classmethod
     def of(
@@ -48,10 +58,11 @@ class Entry:
         """Under a ceiling the hand comes from the side, and needs no room on top. An arm that checks
         its own way knows its hand, so it is offered all that might do."""
         ceiling = settings.approach_height + request.height + settings.headroom
-        if request.is_way_checked or _is_roofed(table_map, ceiling, robot):
+        roof = _roof_height(table_map, ceiling, robot)
+        if request.is_way_checked or roof < np.inf:
             room = min(SIDE_ROOM, settings.headroom)
             lift = min(SIDE_LIFT, settings.approach_height)
-            return cls(room, lift, request.height + room, is_from_side=True)
+            return cls(room, lift, request.height + room, is_from_side=True, roof=roof)
         return cls(settings.headroom, settings.approach_height, ceiling)
 
     def obstacle_heights(self, table_map: TableMap) -> np.ndarray:
@@ -59,8 +70,11 @@ class Entry:
         a bare cell's noise."""
         ceiling = table_map.level + self.ceiling
         hanging = (table_map.bare | (table_map.top > ceiling)) & (table_map.overhead > ceiling)
-        is_low = lying(table_map) if self.is_from_side else ~table_map.bare
-        return np.where(hanging, LOW * is_low, table_map.top - table_map.level)
+        low = LOW * ~table_map.bare
+        if self.is_from_side:  # Every cell is under something, so the air tells what lies in it.
+            is_clear = table_map.free_to - table_map.level > LOW
+            low = np.where(is_clear, BLURRED, LOW) * lying(table_map)
+        return np.where(hanging, low, table_map.top - table_map.level)
 
 
 def lying(table_map: TableMap) -> np.ndarray:
@@ -126,19 +140,24 @@ def _is_open_above(
     return clearances(is_covered, candidate_set.cells, outline, 0) >= 0
 
 
-def _is_roofed(table_map: TableMap, ceiling: float, robot: np.ndarray) -> bool:
-    """Whether something hangs lower than `ceiling` metres right across the surface, as the robot
-    sees it. Of the board above, only the front edge may show."""
-    has_air_beneath = table_map.overhead - table_map.seen_air > 2 * LOW
-    roof = has_air_beneath & (table_map.overhead - table_map.level < ceiling + CELL)
+def _roof_height(table_map: TableMap, ceiling: float, robot: np.ndarray) -> float:
+    """Metres up to what the robot must reach under for most of the surface, if that is lower than
+    `ceiling`; else infinite. Of the board above, only the front edge may show."""
+    heights = table_map.overhead - table_map.level
+    roof = (table_map.overhead > table_map.seen_air + 2 * LOW) & (heights < ceiling + CELL)
     if not roof.any() or not table_map.bare.any():
-        return False
+        return np.inf
     roof &= grow(convex_outline(table_map.bare), 11)
-    bare_cells = np.argwhere(table_map.bare)
-    x, y = bare_cells.mean(axis=0) - robot[:2] / CELL
-    across = np.array([-y, x]) / (np.hypot(x, y) + 1e-9) / 3
-    lanes = np.unique(np.floor(bare_cells @ across))
-    return bool(np.isin(lanes, np.floor(np.argwhere(roof) @ across)).mean() > ROOFED)
+    floor = np.argwhere(table_map.bare) @ np.array([1, 1j])
+    inward = np.exp(1j * np.angle(floor.mean() - complex(*robot[:2]) / CELL))
+    floor = floor / inward
+    edges = np.argwhere(roof) @ np.array([1, 1j]) / inward
+    # In lanes toward the robot: where the roof begins, and which cells lie behind that.
+    lanes = np.unique(np.append(floor.imag, edges.imag) // LANE, return_inverse=True)[1]
+    fronts = np.full(lanes.max() + 1, np.inf)
+    np.minimum.at(fronts, lanes[len(floor) :], edges.real)
+    is_under = floor.real > fronts[lanes[: len(floor)]] - LANE
+    return float(np.median(heights[roof])) if is_under.mean() > ROOFED else np.inf
 
 
 def _is_walled(table_map: TableMap) -> bool:

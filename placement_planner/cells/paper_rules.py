@@ -5,7 +5,12 @@ import cv2
 import numpy as np
 
 from placement_planner.cells.candidate_set import YAWS, CandidateSet
-from placement_planner.cells.shapes import clearances, corridor_widths, footprint_outline, half_breadth
+from placement_planner.cells.shapes import (
+    clearances,
+    corridor_widths,
+    footprint_outline,
+    half_breadth,
+)
 from placement_planner.plan import CELL, TableMap
 from placement_planner.request import Footprint
 

@@ -3,15 +3,11 @@
 import cv2
 import numpy as np
 
-from clutter_perception.compiled import side_by_side
-from clutter_perception.mapping.statistics import LOW
-from clutter_perception.surfaces.outlines import convex_outline
-from placement_planner.cells.candidate_set import YAWS, CandidateSet
+from placement_planner.cells.candidate_set import CandidateSet
 from placement_planner.cells.entry import Entry, lying, require_way_in
 from placement_planner.cells.settings import PlannerSettings
 from placement_planner.cells.shapes import (
     clearances,
-    corridor_widths,
     fingers_outline,
     footprint_outline,
     shrunk,
@@ -55,7 +51,12 @@ def apply_rules(
         return candidate_set.measures.pop("gaps")
 
     unsure = ~table_map.bare | (table_map.certainty < settings.min_certainty)
-    edge_rule = f"edge: the footprint does not fit {100 * settings.edge_margin:g} cm inside the table's edge; see edge_margin"
+    edge_rule = (
+        f"edge: the footprint does not fit {100 * settings.edge_margin:g} cm inside the table's edge; "
+        "see edge_margin"
+    )
+    if entry.roof < request.height + entry.headroom:
+        candidate_set.require(np.zeros(1, bool), _ceiling_rule(entry.roof, request, entry))
     candidate_set.measures["edge"] = keep_clear(
         ~shrunk(table_map.table, 1), settings.edge_margin, AMPLE, edge_rule
     )
@@ -75,7 +76,8 @@ def apply_rules(
         clutter | unsure,
         settings.clutter_margin,
         np.inf,
-        "unseen: every gap that is large enough is partly hidden, uncertain or too sparsely scanned; see min_certainty, or look from elsewhere",
+        "unseen: every gap that is large enough is partly hidden, uncertain or too sparsely scanned; "
+        "see min_certainty, or look from elsewhere",
     )
     if not request.is_way_checked:
         keep_clear(
@@ -86,11 +88,14 @@ def apply_rules(
         )
     flat = _unevenness(table_map, request.footprint) <= settings.max_unevenness
     candidate_set.require(
-        candidate_set.at(flat), "flatness: the surface is too uneven under the footprint; see max_unevenness"
+        candidate_set.at(flat),
+        "flatness: the surface is too uneven under the footprint; see max_unevenness",
     )
 
     if not (request.is_way_checked and request.max_drop):
-        heights = np.maximum(entry.obstacle_heights(table_map), table_map.seen_air - table_map.level)
+        heights = np.maximum(
+            entry.obstacle_heights(table_map), table_map.seen_air - table_map.level
+        )
         blocked = heights > settings.finger_height + request.max_drop
         _require_finger_room(candidate_set, blocked, request, settings)
     if not request.is_way_checked:
@@ -132,11 +137,11 @@ def _require_finger_room(
     settings: PlannerSettings,
 ) -> None:
     grasp_width = request.grasp_width or 2 * request.footprint.half_sizes[1]
-    fingers = fingers_outline(grasp_width, settings.finger_width, settings.finger_room, candidate_set.yaws)
+    fingers = fingers_outline(
+        grasp_width, settings.finger_width, settings.finger_room, candidate_set.yaws
+    )
     candidate_set.measures["fingers"] = clearances(blocked, candidate_set.cells, fingers, AMPLE / 2)
     candidate_set.require(
         candidate_set.measures["fingers"] >= 0,
         "gripper: the object fits, but the fingers have no room to open; see finger_room, or let it fall with max_drop",
     )
-
-

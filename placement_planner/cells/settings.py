@@ -24,7 +24,13 @@ class PlannerSettings(Settings):
     min_certainty: float = setting(
         0.7, "least probability of bare surface for a cell to count as free", 0.0, 1.0
     )
-    headroom: float = setting(0.12, "metres of air needed over the object, for a hand from above; not on a shelf, nor when an arm checks its own way", 0.0, 1.0)
+    headroom: float = setting(
+        0.12,
+        "metres of air needed over the object, for a hand from above; "
+        "not on a shelf, nor when an arm checks its own way",
+        0.0,
+        1.0,
+    )
     finger_room: float = setting(
         0.03, "metres that each open finger takes beside the object", 0.0, 0.3
     )

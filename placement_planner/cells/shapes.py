@@ -59,7 +59,9 @@ def footprint_outline(footprint: Footprint, yaws: tuple[float, ...] = YAWS) -> O
 
 
 @lru_cache(maxsize=8)
-def fingers_outline(grasp_width: float, finger_width: float, finger_room: float, yaws: tuple[float, ...] = YAWS) -> Outline:
+def fingers_outline(
+    grasp_width: float, finger_width: float, finger_room: float, yaws: tuple[float, ...] = YAWS
+) -> Outline:
     """The space that two fingers sweep as they open along y."""
     inner = grasp_width / 2
     radius = finger_width / 2

@@ -5,7 +5,6 @@ import numpy as np
 
 from clutter_perception.geometry import inverse, transform_points
 from placement_planner.cells.candidate_set import CandidateSet
-from placement_planner.cells.distances import distance_to
 from placement_planner.cells.shapes import clearances, footprint_outline
 from placement_planner.plan import CELL, TableMap
 from placement_planner.request import PlacementRequest, Side
@@ -42,9 +41,11 @@ class Wishes:
         """In the grid's frame."""
         self.heading = float(np.angle(complex(*self._to_grid[:2, :3] @ request.forward)))
         """Radians from the grid's x axis to the robot's forward direction."""
-        self._neighbours = [] if request.beside is None else [
-            self._thing_at(self._place(point)) for point in request.beside.points
-        ]
+        self._neighbours = (
+            []
+            if request.beside is None
+            else [self._thing_at(self._place(point)) for point in request.beside.points]
+        )
 
     def narrow(self, candidate_set: CandidateSet) -> None:
         """Keeps the cells that were asked for. This goes before the rules, so that a refusal tells
@@ -128,7 +129,9 @@ class Wishes:
         own = _grid_places(thing.shape)[thing] / outward
         places = places / outward
         offsets = np.abs(places.imag - (own.imag.min() + own.imag.max()) / 2)
-        is_abreast = offsets <= (np.ptp(own.imag) + CELL) / 2 + min(self._request.footprint.half_sizes)
+        is_abreast = offsets <= (np.ptp(own.imag) + CELL) / 2 + min(
+            self._request.footprint.half_sizes
+        )
         return _halved(offsets, OFFSET_SCALE) * (is_abreast & (places.real > own.real.max()))
 
     def _snugness(self, candidate_set: CandidateSet) -> np.ndarray:
