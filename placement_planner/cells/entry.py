@@ -27,10 +27,6 @@ ROOFED = 0.75
 """The share of a surface that is under a ceiling, if the surface is a shelf."""
 LANE = 3
 """Cells."""
-WALLED, WALL_DISTANCE = 0.75, 0.12
-"""The share of the directions from a surface's middle in which a wall stands within so many metres
-of its outline, if the surface is the floor of a bin."""
-DIRECTIONS = 36
 
 
 @dataclass(frozen=True)
@@ -100,12 +96,12 @@ def require_way_in(
     breadths = half_breadth(request.footprint, candidate_set.places - robot[:2], candidate_set.yaws)
     has_way = widths[:, None] >= breadths
     is_enclosed = request.on is not None or request.side == Side.BEHIND
-    if not entry.is_from_side and (is_enclosed or (not has_way.any() and _is_walled(table_map))):
+    if not entry.is_from_side and (is_enclosed):
         has_way = has_way | _is_open_above(candidate_set, table_map, request)
     candidate_set.require(
         has_way,
         "approach: something tall, or air that was not seen, is in the way from the robot; "
-        "see approach_height",
+        "see approach_height, or name a bin with on",
     )
 
 
@@ -158,14 +154,3 @@ def _roof_height(table_map: TableMap, ceiling: float, robot: np.ndarray) -> floa
     np.minimum.at(fronts, lanes[len(floor) :], edges.real)
     is_under = floor.real > fronts[lanes[: len(floor)]] - LANE
     return float(np.median(heights[roof])) if is_under.mean() > ROOFED else np.inf
-
-
-def _is_walled(table_map: TableMap) -> bool:
-    """Whether the surface is the floor of a bin, such as a tote that fills the view."""
-    if not table_map.bare.any():
-        return False
-    floor = convex_outline(table_map.bare)
-    around = grow(floor, 2 * round(WALL_DISTANCE / CELL) + 1) & ~shrunk(floor, 3)
-    walls = np.argwhere(around & np.isfinite(table_map.overhead)) - np.argwhere(floor).mean(axis=0)
-    directions = np.floor(np.arctan2(*walls.T) / (2 * np.pi) * DIRECTIONS)
-    return len(np.unique(directions)) > WALLED * DIRECTIONS
