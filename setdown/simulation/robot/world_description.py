@@ -49,11 +49,13 @@ class Station:
 
     scale: float = 1.0
     """Of the table and of the arm's motions."""
+    shoulder: float = 0.0
+    """Metres from a small arm's base forward to its first joint, from which those are measured."""
 
     @property
     def forward(self) -> float:
         """Metres from the world's origin toward the table."""
-        return float(np.mean(EDGE_DISTANCES)) * (1 - self.scale)
+        return float(np.mean(EDGE_DISTANCES)) * (1 - self.scale) - self.shoulder
 
     @property
     def drop(self) -> float:
@@ -72,7 +74,7 @@ class Station:
         """For an object's pose in the base frame of a full-sized arm, its like for this one."""
         x, y, z = pose[:3, 3]
         height = self.drop + (z - BASE_DROP) * (1 + self.scale) / 2
-        return rigid(pose[:3, :3], (self.scale * x, self.scale * y, height))
+        return rigid(pose[:3, :3], (self.shoulder + self.scale * x, self.scale * y, height))
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,9 @@ def scale_of(chain: Chain) -> float:
 
 
 def station_of(description: RobotDescription) -> Station:
-    return Station(scale_of(model_of(description).chain))
+    chain = model_of(description).chain
+    scale = scale_of(chain)
+    return Station(scale, float(chain.offsets[0, 0, 3]) if scale < 1 else 0.0)
 
 
 def parked_configuration(
@@ -157,8 +161,9 @@ def _parked(description: RobotDescription, tool_in_object: tuple[float, ...]) ->
     for wider, further, seed in product(WIDER, FURTHER, range(40)):
         if found and seed == 0 and min(one[0] for one in found) <= EDGE_DISTANCES[0]:
             break
-        parked = turn("z", further) @ station.scaled(PARKED)
+        parked = turn("z", further) @ PARKED
         parked[:2, 3] *= wider
+        parked = station.scaled(parked)
         guess = np.random.default_rng(seed).uniform(*chain.ranges.clip(-np.pi, np.pi))
         configurations = _swing(chain, guess, station.scaled(WORKING), parked, tool)
         if configurations is None or any(body.touching(joints) for joints in configurations):
