@@ -22,6 +22,8 @@ class Sample(NamedTuple):
     heights: np.ndarray
     """Metres from the expected table to points around the object's base, by the joint states."""
     force: np.ndarray
+    sent: float = 0.0
+    """The depth of the set point."""
 
     def travel_from(self, other: "Sample") -> float:
         """Metres that the point of contact has moved. A soft wrist turns about that point, which
@@ -50,6 +52,8 @@ class Descent(ABC):
         """The newtons that count as a touch."""
         self.firmness = 0.0
         """Newtons a metre with which the table was felt to resist."""
+        self.stiffness = 0.0
+        """Likewise, for each metre of the set point: the arm and the table together."""
         self._rim = held.grasp @ held.rim.T
         chain = self.safety.chain
         self._top = chain.tool_pose(motion_plan.descent.configurations[0])[:3, 3]

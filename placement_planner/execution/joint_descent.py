@@ -152,6 +152,7 @@ class JointDescent(Descent):
         self.firmness = self._gain(last, first) / (last.travel_from(first) + 1e-6)
         if self.firmness < self.contact.table_stiffness:
             raise self._obstacle(f"something softer than a table ({self.firmness / 1000:.1f} N/mm)")
+        self.stiffness = self._gain(last, first) / (STUCK * max(last.sent - first.sent, 1e-5))
         self._carried_at = self._height()
         return True
 
@@ -186,14 +187,13 @@ class JointDescent(Descent):
     def _running_in(self) -> Callable[[], bool]:
         """A test of whether the set point has gone far enough down from here for friction to be
         steady, and long enough ago for the mean to show that."""
-        chain = self.safety.chain
-        start = self._depth_of(chain.tool_pose(self.motion.sent))
+        start = self._asked_depth()
         since = np.inf
 
         def has_run_in() -> bool:
             nonlocal since
             now = self.safety.arm.now()
-            if self._depth_of(chain.tool_pose(self.motion.sent)) > start + self._run_in:
+            if self._asked_depth() > start + self._run_in:
                 since = min(since, now)
             return now > since + self.contact.stop_delay
 
@@ -220,6 +220,10 @@ class JointDescent(Descent):
                 safety.tick()
         return is_over
 
+    def _asked_depth(self) -> float:
+        """Of what the controller is asking for at this very moment."""
+        return self._depth_of(self.safety.chain.tool_pose(self.motion.sent))
+
     def _rise(self) -> float:
         """Newtons over the baseline."""
         if self._baseline is None:
@@ -229,7 +233,7 @@ class JointDescent(Descent):
         return rise
 
     def _sample(self) -> Sample:
-        return Sample(self._heights(), self._rise() * self.up)
+        return Sample(self._heights(), self._rise() * self.up, self._asked_depth())
 
     def _gain(self, sample: Sample, start: Sample) -> float:
         return float((sample.force - start.force) @ self.up)

@@ -97,7 +97,7 @@ class JointLoad(ForceSource):
 
     def size(self, speed: float = 0.0) -> float:
         """The least force on the tool that explains the torques beyond their `slack`."""
-        excess = np.abs(self._since(SMOOTHING).mean(axis=0) - self._zero) - self.slack(speed)
+        excess = np.abs(self.torques() - self._zero) - self.slack(speed)
         levers = np.linalg.norm(self._jacobian[:3], axis=0)
         shortest = SHORTEST_LEVER * self.chain.reach
         return max(float((excess / np.maximum(levers, shortest)).max()), 0.0)
@@ -111,9 +111,13 @@ class JointLoad(ForceSource):
         moving = min(speed / FULL_SPEED, 1.0)
         return 2 * self.friction + self._unexplained + model + moving * motion + 2 * self.noise
 
-    def upward(self, seconds: float = SMOOTHING) -> float:
+    def torques(self) -> np.ndarray:
+        """What each joint gives beyond the weight of the arm and its object, smoothed."""
+        return self._since(SMOOTHING).mean(axis=0)
+
+    def upward(self) -> float:
         """Newtons that push the hand up, plus an unknown amount of friction."""
-        return float(-self.shares() @ self._since(seconds).mean(axis=0))
+        return float(-self.shares() @ self.torques())
 
     def upward_noise(self) -> float:
         """The standard deviation of `upward`."""

@@ -91,6 +91,7 @@ class WrenchDescent(Descent):
             firmness = max(firmness, abs(change) / (sample.travel_from(before) + 1e-6))
         self.sign = signs.pop()
         self.firmness = firmness
+        self.stiffness = 1 / self._give
         if firmness < self.contact.table_stiffness:
             raise self._obstacle(f"something softer than a table ({firmness / 1000:.1f} N/mm)")
         if self.contact.wrench_sign == -self.sign:

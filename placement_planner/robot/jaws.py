@@ -14,6 +14,8 @@ from placement_planner.robot.chain import Chain
 
 PAD_LENGTH = 0.02
 """Metres from a jaw's end over which it is taken to grip."""
+OFF_TIPS = 0.03
+"""Metres from the middle of the pads beyond which a tool frame is not between them."""
 SAMPLES = 17
 """Positions of the gripper's joint at which the jaws are measured."""
 
@@ -105,3 +107,9 @@ def corners(solid: coal.CollisionGeometry) -> np.ndarray:
         return np.array(solid.vertices())
     solid.computeLocalAABB()
     return np.array(list(product(*zip(solid.aabb_local.min_, solid.aabb_local.max_, strict=True))))
+
+
+def triangles(mesh: coal.BVHModelBase) -> np.ndarray:
+    """(n, 3): indices into its `corners`."""
+    rows = map(mesh.tri_indices, range(mesh.num_tris))
+    return np.array([(row[0], row[1], row[2]) for row in rows])

@@ -18,6 +18,8 @@ COMMANDS = {
     "recognize": "name the objects in a scan",
     "replay": "run a bag through the stack and write a report",
     "demo": "watch a simulated robot set an object down",
+    "setup": "write the parameter file for your robot, from its URDF",
+    "simulate": "run the live stack on a simulated robot",
     "place": "ask a running robot to set down what it holds",
     "calibrate": "calibrate the camera, the LIDAR and the arm from a checkerboard",
     "enroll": "add an object to a library",
@@ -26,7 +28,7 @@ COMMANDS = {
     "train": "learn a clutter model from labelled scans",
     "evaluate": "score a method on labelled scans, leaving one table out at a time",
     "stats": "draw the statistics of labelled scans",
-    "doctor": "say what a live system or a bag lacks",
+    "doctor": "say what a live system, a bag or a parameter file lacks",
     "bench": "run a benchmark",
 }
 ROS_MODULES = re.compile(r"rclpy|tf2_ros|\w+_(msgs|interfaces)")

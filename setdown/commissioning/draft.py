@@ -75,7 +75,10 @@ def draft(
 def _frames(found: Survey) -> dict[str, Entry]:
     frames = found.frames
     moved = f"{len(found.joints)} joints move, {found.joints[0]} to {found.joints[-1]}"
-    entries = {"base_frame": Entry(frames.base_frame, moved), "tool_frame": Entry(frames.tool_frame)}
+    entries = {
+        "base_frame": Entry(frames.base_frame, moved),
+        "tool_frame": Entry(frames.tool_frame),
+    }
     if any(frames.tool_offset):
         entries["tool_offset"] = Entry(list(frames.tool_offset), "to between the fingertips")
     return entries
@@ -93,6 +96,8 @@ def _hand(found: Survey) -> dict[str, Entry]:
 def _srdf(found: Survey) -> str:
     tree = ElementTree.Element("robot", name="built_to_touch")
     for first, second in found.touching:
-        ElementTree.SubElement(tree, "disable_collisions", link1=first, link2=second, reason="Always")
+        ElementTree.SubElement(
+            tree, "disable_collisions", link1=first, link2=second, reason="Always"
+        )
     ElementTree.indent(tree)
     return ElementTree.tostring(tree, "unicode") + "\n" if found.touching else ""

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scipy.spatial import ConvexHull
 
 from clutter_perception.files.atomic import replacing
-from clutter_perception.geometry import basis_about, inverse, rigid, transform_points
+from clutter_perception.geometry import basis_about, inverse, rigid, transform_points, unit
 from clutter_perception.robot.collision import coal
 from clutter_perception.robot.description import move_spheres
 from placement_planner.execution.robot_model import RobotModel
@@ -29,7 +29,8 @@ def draw_robot(robot_model: RobotModel, path: Path) -> None:
     spheres = robot_model.spheres(positions)
     faces = _faces(robot_model, positions)
     tool = robot_model.chain.tool_pose(joints)
-    side = rigid(basis_about(np.cross(tool[:3, 3] * (1, 1, 0), (0, 0, 1)) / np.hypot(*tool[:2, 3]), tool[:3, 3] * (1, 1, 0)))
+    outward = unit(tool[:3, 3] * (1, 1, 0))
+    side = rigid(basis_about(np.cross(outward, (0, 0, 1)), outward))
     across = np.cross(hand.closing_axis, hand.outward)
     views = {
         "The arm": side,
@@ -72,7 +73,11 @@ def _faces(robot_model: RobotModel, positions: dict[str, float]) -> np.ndarray:
         pose = to_base @ (robot.data.oMi[shape.parentJoint] * shape.placement).homogeneous
         points = corners(shape.geometry)
         is_mesh = isinstance(shape.geometry, coal.BVHModelBase)
-        rows = triangles(shape.geometry) if is_mesh else ConvexHull(points, qhull_options="QJ").simplices
+        rows = (
+            triangles(shape.geometry)
+            if is_mesh
+            else ConvexHull(points, qhull_options="QJ").simplices
+        )
         parts.append(transform_points(pose, points)[rows])
     return np.concatenate(parts)
 
@@ -102,8 +107,12 @@ def _draw(axes: Axes, spheres: np.ndarray, faces: np.ndarray) -> None:
 
 def _draw_frame(axes: Axes, pose: np.ndarray, length: float) -> None:
     origin = pose[:2, 3]
-    for axis, (name, color) in enumerate(zip("xyz", ("#d62728", "#2ca02c", "#1f4fd6"), strict=True)):
+    for axis, (name, color) in enumerate(
+        zip("xyz", ("#d62728", "#2ca02c", "#1f4fd6"), strict=True)
+    ):
         end = origin + length * pose[:2, axis]
         if np.linalg.norm(pose[:2, axis]) > 0.2:
-            axes.annotate("", tuple(end), tuple(origin), arrowprops={"color": color, "width": 1.5, "headwidth": 6, "headlength": 6})
-            axes.text(*(end + 0.15 * length), name, color=color, weight="bold")
+            arrow = {"color": color, "width": 1.5, "headwidth": 6, "headlength": 6}
+            axes.annotate("", tuple(end), tuple(origin), arrowprops=arrow)
+            x, y = end + 0.15 * length
+            axes.text(x, y, name, color=color, weight="bold")

@@ -114,7 +114,9 @@ def _measure(motion: MotionExecutor) -> Measurements:
     safety.listen()
     safety.wrist.zero(STILL_TIME, UP, safety.hand.mass + 1.0)
     lines = (above.configurations, above.configurations[::-1])
-    fast_up, fast_down, up, down = (_stroke(motion, line, speed) for speed in (FAST, SLOW) for line in lines)
+    fast_up, fast_down, up, down = (
+        _stroke(motion, line, speed) for speed in (FAST, SLOW) for line in lines
+    )
     # Sag cancels between up and down, and friction between fast and slow.
     lag = (fast_up.lag + fast_down.lag - up.lag - down.lag) / (2 * (FAST - SLOW))
     descent = _touch(motion, below)
@@ -126,7 +128,9 @@ def _measure(motion: MotionExecutor) -> Measurements:
     if isinstance(source, ForceEstimator):
         delay += source.age + source.period
         joint_stiffness = MARGIN * descent.stiffness * compliance
-        return Measurements(source.noise, descent.threshold, delay, descent.stiffness, joint_stiffness)
+        return Measurements(
+            source.noise, descent.threshold, delay, descent.stiffness, joint_stiffness
+        )
     assert isinstance(source, JointLoad)
     stiffness = descent.stiffness
     friction = np.abs(up.load - down.load) / 2
@@ -136,7 +140,9 @@ def _measure(motion: MotionExecutor) -> Measurements:
     travels = np.abs(above.configurations[-1] - start)
     friction = np.where(travels > 0.2 * travels.max(), MARGIN * friction, source.friction)
     noise = source.upward_noise()
-    return Measurements(noise, descent.threshold, delay, stiffness, stiffness * compliance, friction)
+    return Measurements(
+        noise, descent.threshold, delay, stiffness, stiffness * compliance, friction
+    )
 
 
 def _stroke(motion: MotionExecutor, line: np.ndarray, speed: float) -> Stroke:
@@ -181,6 +187,7 @@ def _servo_stiffness(load: FollowingLoad, joints: np.ndarray, up: Stroke, down: 
     sag = abs(up.trailing + down.trailing)[index] / 2 / units[index] - load.contact.backlash / 2
     if sag < 0.002:
         raise Fault(
-            Code.SENSOR_FAULT, "these servos do not give under load, so position cannot feel a touch"
+            Code.SENSOR_FAULT,
+            "these servos do not give under load, so position cannot feel a touch",
         )
     return float(abs(torques * units)[index] / sag)

@@ -35,7 +35,9 @@ def file_text(notes: list[str], sections: dict[str, dict[str, Entry]]) -> str:
 def with_entries(text: str, entries: dict[str, Entry]) -> str:
     """A file's text with these of the server's parameters set. All else stays as it was written."""
     lines = text.splitlines()
-    section = next((row for row, line in enumerate(lines) if re.match(rf"\s*\S*{SERVER}:", line)), None)
+    section = next(
+        (row for row, line in enumerate(lines) if re.match(rf"\s*\S*{SERVER}:", line)), None
+    )
     rows = [row for row, line in enumerate(lines) if line.strip() and line.strip()[0] != "#"]
     own = [row for row in rows if section is not None and row > section][1:]
     if not own:

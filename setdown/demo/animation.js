@@ -77,7 +77,7 @@ function drawForce(now) {
     mark("#444", time);
     pen.fillText(name, x(time) + 3, 14 + 15 * (index % 2));
   });
-  line("#5aa9ff", animation.trace.map(row => [x(row[0]), y(row[1])]));
+  if (animation.has_wrench) line("#5aa9ff", animation.trace.map(row => [x(row[0]), y(row[1])]));
   line("#ff9a3c", animation.trace.map(row => [x(row[0]), y(row[2])]));
   if (animation.release !== null) mark("#4cd964", animation.release);
   mark("#fff", now);

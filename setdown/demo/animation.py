@@ -15,8 +15,8 @@ from setdown.simulation.robot.description import SENSOR
 TICKS_A_PICTURE = 8
 MOST_POINTS, VIEW = 14_000, 1.1
 """So many points of the scan are shown, within so many metres of the arm's base."""
-PARTED = 0.0005
-"""Metres that a finger has moved when the object counts as released."""
+PARTED = 0.001
+"""Metres by which the gap has widened when the object counts as released."""
 
 
 class Animation:
@@ -25,7 +25,7 @@ class Animation:
         self._world = robot.world
         self._began = robot.drives.time
         self._to_base = inverse(robot.room.stage.transform_base_to_world)
-        self._closed = robot.world.finger
+        self._closed = robot.world.gap
         self._pictures: list[list[list[int]]] = []
         self._trace: list[tuple[float, float, float]] = []
         self.phases: dict[str, float] = {}
@@ -38,7 +38,7 @@ class Animation:
         moment = round(self._robot.drives.time - self._began, 2)
         if phase != Phase.IDLE:
             self.phases.setdefault(phase.name.lower(), moment)
-        if self.released_at is None and world.finger > self._closed + PARTED:
+        if self.released_at is None and world.gap > self._closed + PARTED:
             self.released_at = moment
         if len(self._trace) % TICKS_A_PICTURE == 0:
             self._pictures.append(
@@ -72,6 +72,7 @@ class Animation:
             "trace": trace.round(2).tolist(),
             "phases": list(self.phases.items()),
             "bearing": float(np.arctan2(*(self._to_base @ self._world.thing_pose)[1::-1, 3])),
+            "has_wrench": self._world.hardware.source == "wrench",
             "release": self.released_at,
             **_backdrop(frame, transform_cloud_to_base),
         }

@@ -16,7 +16,7 @@ from tf2_msgs.msg import TFMessage
 
 from clutter_perception.messages.transforms import TransformTree
 from clutter_perception.nodes.common.inputs import fitting_qos, qos_profile, type_name
-from clutter_perception.nodes.common.status import HARDWARE_ID
+from clutter_perception.nodes.common.status import HARDWARE_ID, TROUBLE
 from setdown.doctor.diagnostics import Finding, check_camera, check_frame
 
 SENSORS = {
@@ -97,8 +97,12 @@ class Doctor(Node):
                 False, "none of Setdown's nodes reports on /diagnostics: are they launched?"
             )
         for name, status in sorted(self._statuses.items()):
-            figures = "".join(f", {entry.key} {entry.value}" for entry in status.values)
-            yield Finding(status.level == DiagnosticStatus.OK, f"{name}: {status.message}{figures}")
+            troubles = [entry.value for entry in status.values if entry.key == TROUBLE]
+            for text in troubles or [status.message]:
+                yield Finding(status.level == DiagnosticStatus.OK, f"{name}: {text}")
+            for entry in status.values:
+                if entry.key != TROUBLE:
+                    yield Finding(True, f"{name}: {entry.key} {entry.value}")
         yield from self._check_sensors()
         yield from self._check_qos()
 

@@ -49,7 +49,9 @@ def check_robot(robot_model: RobotModel) -> Iterator[Finding]:
     yield Finding(True, f"hand: {hand.joint} opens {jaws} {gaps}, along the tool's {axis}")
     if hand.jaws is not None:
         miss = float(np.linalg.norm(hand.jaws.centre))
-        advice = "" if miss < OFF_TIPS else "; check tool_offset and tool_axis, or run `setdown setup`"
+        advice = (
+            "" if miss < OFF_TIPS else "; check tool_offset and tool_axis, or run `setdown setup`"
+        )
         yield Finding(not advice, f"tool: {1000 * miss:.0f} mm from the middle of the pads{advice}")
     body = CollisionModel(robot_model.robot, chain, {})
     pairs = set.intersection(*map(body.touching_pairs, chain.random_configurations(30, seed=0)))

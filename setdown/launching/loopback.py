@@ -29,19 +29,25 @@ range."""
 def private_graph() -> Iterator[dict[str, str]]:
     """Sets the environment of this process, and so of its children, to an unused domain on this
     machine alone."""
-    with socket.socket(socket.AF_UNIX) as claim:
-        wanted = {
-            "ROS_DOMAIN_ID": str(_claim_domain(claim)),
-            "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
-        }
-        before = {name: os.environ.pop(name) for name in (*wanted, *WAYS_OUT) if name in os.environ}
-        os.environ.update(wanted)
-        try:
-            yield dict(os.environ)
-        finally:
-            for name in wanted:
-                os.environ.pop(name, None)
-            os.environ.update(before)
+    with (
+        socket.socket(socket.AF_UNIX) as claim,
+        local_graph(ROS_DOMAIN_ID=str(_claim_domain(claim))),
+    ):
+        yield dict(os.environ)
+
+
+@contextmanager
+def local_graph(**more: str) -> Iterator[None]:
+    """Likewise to this machine alone, but in the domain that its other programs are in."""
+    wanted = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", **more}
+    before = {name: os.environ.pop(name) for name in (*wanted, *WAYS_OUT) if name in os.environ}
+    os.environ.update(wanted)
+    try:
+        yield
+    finally:
+        for name in wanted:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def _claim_domain(claim: socket.socket) -> int:

@@ -11,6 +11,8 @@ from rclpy.node import Node
 from clutter_perception.errors import SetdownError
 
 HARDWARE_ID = "setdown"
+TROUBLE = "trouble"
+"""The key under which a node with several troubles lists each."""
 LOG_INTERVAL = 5.0
 """Seconds between two log lines about the same trouble."""
 
@@ -34,6 +36,10 @@ class Status:
     def error(self, key: str, text: str) -> None:
         if self._note(key, DiagnosticStatus.ERROR, text):
             self._node.get_logger().error(text)
+
+    @property
+    def is_fine(self) -> bool:
+        return not self._troubles
 
     def clear(self, key: str) -> None:
         with self._lock:
@@ -71,6 +77,8 @@ class Status:
         with self._lock:
             troubles = sorted(self._troubles.values(), reverse=True)
             values = [KeyValue(key=key, value=value) for key, value in self._values.items()]
+        # A message cannot be split again, since a trouble may hold a semicolon itself.
+        values += [KeyValue(key=TROUBLE, value=text) for _, text in troubles if len(troubles) > 1]
         status = DiagnosticStatus(
             level=troubles[0][0] if troubles else DiagnosticStatus.OK,
             name=self._node.get_fully_qualified_name(),

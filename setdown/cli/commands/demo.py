@@ -8,6 +8,7 @@ from clutter_perception.errors import InputError
 from clutter_perception.files import read_frame
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from setdown.options import add_out
+from setdown.simulation.robot.choice import add_robot_options, chosen_robot
 
 SENSORS = {"lidar": "the tilting head", "rgbd": "a depth camera"}
 
@@ -26,12 +27,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=0,
         help="picks the table, its clutter and the noise (default: 0)",
     )
+    add_robot_options(parser)
     add_out(parser, "demo")
 
 
 def run(args: argparse.Namespace) -> None:
     if not 0 <= args.seed < 2**31:
         raise InputError(f"--seed is {args.seed}, but must be from 0 to {2**31 - 1}")
+    if args.scan is not None and any((args.urdf, args.params, args.hardware)):
+        raise InputError(
+            "--scan runs the simulator's own robot, so it takes no --urdf or --hardware"
+        )
+    robot = chosen_robot(args)
     frame = None if args.scan is None else read_frame(args.scan)
     # These take seconds to import, so bad input is refused first.
     from setdown.demo.run import run_demo, summary
@@ -42,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         print(
             f"A simulated robot scans a generated table with {SENSORS[args.sensor]}, and sets a pill bottle down."
         )
-        room = generated_room(args.seed)
+        room = generated_room(args.seed, robot)
         sensor = args.sensor
     else:
         print(f"A simulated robot sets a pill bottle down on the table of {args.scan}.")

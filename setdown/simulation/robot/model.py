@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import basis_about, inverse, rigid, transform_points
 from clutter_perception.robot.collision import coal
-from placement_planner.robot.jaws import PAD_LENGTH, corners, hand_shapes
+from placement_planner.robot.jaws import PAD_LENGTH, corners, hand_shapes, triangles
 from setdown.simulation.robot.description import SENSOR
 from setdown.simulation.robot.dynamic_bodies import DynamicBody
 from setdown.simulation.robot.hardware import Hardware
@@ -241,10 +241,7 @@ def _cut_up(
         return
     whole = body.geoms[int(shape.name.rpartition("_")[2])]
     whole.contype = whole.conaffinity = 0
-    faces = [
-        [solid.tri_indices(one)[corner] for corner in range(3)] for one in range(solid.num_tris)
-    ]
-    skin = trimesh.sample.sample_surface(trimesh.Trimesh(points, faces), 3000, seed=0)[0]
+    skin = trimesh.sample.sample_surface(trimesh.Trimesh(points, triangles(solid)), 3000, seed=0)[0]
     skin[np.abs(skin[:, 1] - inner) < PAD_THICKNESS, 1] = inner - STUD_HEIGHT
     depths = points[:, 2].max() - skin[:, 2]
     for near, far in pairwise(SLABS):

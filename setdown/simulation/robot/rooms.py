@@ -1,20 +1,22 @@
 """A world together with what a camera sees of it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from clutter_perception.frame import Frame
 from setdown.simulation.generator import Recipe, random_scene
-from setdown.simulation.robot.description import description
+from setdown.simulation.robot.choice import ChosenRobot, own_robot
+from setdown.simulation.robot.grasps import fitted
 from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.sensors import camera_pose, observe
 from setdown.simulation.robot.world_description import (
     EDGE_DISTANCES,
-    WORKSPACE,
     WorldDescription,
+    model_of,
     stage_of,
+    station_of,
 )
 from setdown.simulation.scene import Body, Kind, Scene
 
@@ -30,14 +32,25 @@ class Room:
     look: Callable[[Sequence[Body], np.random.Generator], Frame]
     """The camera's frame, with these bodies added."""
     scene: Scene | None = None
-    workspace: tuple[str, ...] = WORKSPACE
+    workspace: tuple[str, ...] = ()
+    """In place of the one in the robot's settings."""
+    robot: ChosenRobot = field(default_factory=own_robot)
 
 
-def generated_room(seed: int) -> Room:
+def generated_room(seed: int, robot: ChosenRobot | None = None) -> Room:
+    """With a table and a pill bottle that are sized to the robot, which by default is ours."""
+    robot = robot or own_robot()
+    description = robot.description
+    scale = station_of(description).scale
+    bottle = fitted(PILL_BOTTLE, model_of(description)) if description.has_own_hand else PILL_BOTTLE
     edge = float(np.mean(EDGE_DISTANCES))
     recipe = Recipe(
         0.18, 0.74, "rectangle", (0.7, 1.2), edge, glass=False, free_standing=True, piles=False
     )
+    if scale < 1:
+        recipe = replace(
+            recipe, clutter=0.12, size=(0.85 * scale, 1.4 * scale), tallest=0.3 * scale
+        )
     scenes = (
         random_scene(int(one), recipe)
         for one in np.random.default_rng(seed).integers(2**31, size=1000)
@@ -45,15 +58,16 @@ def generated_room(seed: int) -> Room:
     scene = next(
         one
         for one in scenes
-        if sum(body.kind == Kind.STANDING for body in one.clutter) >= FEWEST_STANDING
+        if sum(body.kind == Kind.STANDING for body in one.clutter) >= FEWEST_STANDING * scale**2
     )
 
     def look(bodies: Sequence[Body], rng: np.random.Generator) -> Frame:
         return observe(scene.with_bodies(bodies), "rgbd", rng).frame
 
     return Room(
-        stage_of(scene, description(), [PILL_BOTTLE] * (1 + SPARE_THINGS)),
+        stage_of(scene, description, [bottle] * (1 + SPARE_THINGS)),
         camera_pose(scene),
         look,
         scene,
+        robot=robot,
     )
