@@ -1,19 +1,27 @@
 """The scan_assembler node."""
 
+from contextlib import suppress
 from typing import Any
 
 from sensor_msgs.msg import JointState, LaserScan, PointCloud2
 
+from clutter_perception.calibration.clock import find_clock_offset
+from clutter_perception.errors import InputError
 from clutter_perception.files.calibration import CalibrationSettings
+from clutter_perception.frame import Frame
 from clutter_perception.head.assembler import Assembled, AssemblerSettings, SweepAssembler
 from clutter_perception.head.mount import MountSettings, TiltSourceSettings
 from clutter_perception.head.scan import read_scan
+from clutter_perception.head.sweep import Sweep
+from clutter_perception.head.sweep_agreement import MOST_SWEEPS, SweepAgreement
 from clutter_perception.messages.basics import SECOND, read_stamp
 from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import cloud_message
 from clutter_perception.settings import Settings
 
 TICK_NS = SECOND // 10
+FEWEST_SWEEPS = 3
+"""Two of one direction tell a clock offset from noise."""
 QUEUE = 400
 """Ten seconds of scans, so that a busy machine delays them and loses none."""
 
@@ -30,6 +38,9 @@ class ScanAssembler(SetdownNode):
         self._time_offset = self.settings(CalibrationSettings).load().scan_time_offset or 0.0
         self.reconfigure(self.settings(AssemblerSettings))
         self._running_ns = self._heard_ns = 0
+        self._first_sweeps: list[tuple[Sweep, Frame]] = []
+        self._agreement = SweepAgreement()
+        self._comparer = self.newest_only(self._compare, niceness=10)
         self._clouds = self.publisher(
             PointCloud2, "sweep_cloud", "a sweep: a row for each line, stamped at its middle"
         )
@@ -69,7 +80,25 @@ class ScanAssembler(SetdownNode):
 
     def _publish(self, sweeps: list[Assembled]) -> None:
         for sweep in sweeps:
-            self._clouds.publish(cloud_message(self.assembler.cloud(sweep)))
+            cloud = self.assembler.cloud(sweep)
+            self._clouds.publish(cloud_message(cloud))
+            if len(self._first_sweeps) < MOST_SWEEPS:
+                self._first_sweeps.append((sweep.sweep, cloud))
+                if len(self._first_sweeps) >= FEWEST_SWEEPS:
+                    self._comparer.submit(list(self._first_sweeps))
+
+    def _compare(self, sweeps: list[tuple[Sweep, Frame]]) -> None:
+        """Warns if the sweeps up and down disagree, with the clock offset that would explain it."""
+        for _, cloud in sweeps[self._agreement.count :]:
+            self._agreement.add(cloud)
+        if not (doubt := self._agreement.doubt):
+            self.status.clear("clock offset")
+            return
+        with suppress(InputError):
+            offset = find_clock_offset([sweep for sweep, _ in sweeps]).seconds
+            way = "late" if offset < 0 else "early"
+            doubt = f"the scans' stamps seem {1000 * abs(offset):.0f} ms {way}: {doubt}"
+        self.status.warn("clock offset", doubt)
 
 
 def main() -> None:

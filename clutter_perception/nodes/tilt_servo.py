@@ -1,5 +1,6 @@
 """The tilt_servo node."""
 
+import time
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
@@ -15,6 +16,9 @@ from clutter_perception.messages.basics import header_fields, tf_fields
 from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.settings import Settings, setting
+
+COUNTING_TIME = 2.0
+"""Seconds over which the readings are counted."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class TiltServo(SetdownNode):
         )
         self._lock = Lock()
         self._is_closed = False
+        self._counted_since = time.monotonic()
+        self._readings = 0
         self._joint_states = self.publisher(
             JointState, "joint_states", "the measured tilt", depth=100
         )
@@ -78,6 +84,7 @@ class TiltServo(SetdownNode):
             self.status.error("servo", self._driver.problem)
         else:
             self.status.clear("servo")
+        self._count(reading is not None)
         if reading is None:
             return
         mount = self.settings(MountSettings)
@@ -91,6 +98,25 @@ class TiltServo(SetdownNode):
             self._tf.publish(
                 to_message(TFMessage, tf_fields(reading.stamp_ns, mount.link(reading.angle)))
             )
+
+    def _count(self, has_read: bool) -> None:
+        """Reports the readings a second. A USB adapter's latency can hold them far under `rate`."""
+        self._readings += has_read
+        if (seconds := time.monotonic() - self._counted_since) < COUNTING_TIME:
+            return
+        rate = self._readings / seconds
+        wanted = self.settings(ReportSettings).rate
+        self._counted_since += seconds
+        self._readings = 0
+        self.status.value("readings a second", round(rate))
+        if 0 < rate < wanted / 2:
+            self.status.warn(
+                "rate",
+                f"the angle is read {rate:.0f} times a second, not {wanted:g}; "
+                "raise baud_rate, or lower the USB adapter's latency_timer",
+            )
+        else:
+            self.status.clear("rate")
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ from clutter_perception.errors import InputError
 from clutter_perception.files.calibration import CalibrationSettings
 from clutter_perception.frame import Frame
 from clutter_perception.head.chain import HEAD_SETTINGS, HeadChain
+from clutter_perception.head.sweep_agreement import SweepAgreement
 from clutter_perception.messages.basics import SECOND
 from clutter_perception.messages.camera_info import read_camera_info
 from clutter_perception.messages.clouds import read_cloud
@@ -33,7 +34,6 @@ from clutter_perception.sensor import (
 from clutter_perception.settings import Choices, Settings, setting
 from setdown.bags.message_types import CLOUD, JOINT_STATE, SCAN
 from setdown.bags.reader import Bag
-from setdown.bags.sweep_agreement import SweepAgreement
 from setdown.bags.topics import TopicFinder, TopicSettings
 from setdown.options import add_settings, read_settings
 

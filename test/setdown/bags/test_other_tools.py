@@ -25,6 +25,7 @@ from clutter_perception.axes import ROTATION_OPTICAL_TO_BODY
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, rigid, transform_points
+from clutter_perception.head.sweep_agreement import SweepAgreement
 from clutter_perception.messages.basics import header_fields, transform_fields
 from clutter_perception.messages.camera_info import camera_info_fields
 from clutter_perception.messages.clouds import cloud_fields
@@ -33,7 +34,6 @@ from clutter_perception.sensor import SensorSettings
 from setdown.bags.frames import read_frames
 from setdown.bags.message_types import CAMERA_INFO, CLOUD, TRANSFORM, ros1_types, ros2_types
 from setdown.bags.reader import Bag
-from setdown.bags.sweep_agreement import SweepAgreement
 from setdown.bags.writer import build_message
 
 HEADER = header_fields(START, "camera")

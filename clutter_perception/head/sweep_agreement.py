@@ -28,6 +28,11 @@ class SweepAgreement:
             self._surfaces.append(find_surfaces(sweep))
 
     @property
+    def count(self) -> int:
+        """Of the sweeps that were compared."""
+        return len(self._surfaces)
+
+    @property
     def doubt(self) -> str:
         """Empty if they agree."""
         next_gaps = self._gaps(apart=1)
@@ -38,7 +43,7 @@ class SweepAgreement:
             return ""
         return (
             f"sweeps up and down disagree by {1000 * np.median(next_gaps):.0f} mm about a surface, as when the scanner "
-            "has a clock offset against TF; measure it with 'setdown calibrate', and give --calibration"
+            "has a clock offset against TF; measure it with 'setdown calibrate', and give that calibration"
         )
 
     def _gaps(self, apart: int) -> list[float]:
