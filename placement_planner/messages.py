@@ -9,6 +9,7 @@ from clutter_perception.messages.basics import Fields, pose_fields, read_pose, v
 from placement_planner.motion.planner import Spot
 from placement_planner.plan import CELL, Plan
 from placement_planner.request import Footprint, PlacementRequest
+from placement_planner.request_messages import places_fields
 from placement_planner.robot.held_object import HeldObject
 
 MOST_SPOTS = 2000
@@ -16,10 +17,15 @@ MOST_YAWS = 360
 
 
 def read_held_object(request: Any) -> HeldObject:
-    """Of a PlacementRequest message, in which 0 stands for the default."""
+    """Of a PlacementRequest message, in which 0 stands for the default. `with_places` reads the
+    rest."""
     footprint = Footprint(request.length, request.width or None)
     wanted = PlacementRequest(
-        footprint, request.height or PlacementRequest.height, request.grasp_width or None
+        footprint,
+        request.height or PlacementRequest.height,
+        request.grasp_width or None,
+        max_drop=request.max_drop,
+        yaw=request.yaw if request.has_yaw else None,
     )
     grasp = (
         _finite(read_pose(request.object_pose), "the object's pose")
@@ -29,7 +35,8 @@ def read_held_object(request: Any) -> HeldObject:
     return HeldObject(wanted, grasp, request.mass or None)
 
 
-def held_object_fields(held: HeldObject) -> Fields:
+def held_object_fields(held: HeldObject, frame_id: str = "") -> Fields:
+    """A PlacementRequest message. With the `frame_id` of the request's places, it has those too."""
     request = held.request
     grasp = held.transform_object_to_tool
     return {
@@ -38,6 +45,9 @@ def held_object_fields(held: HeldObject) -> Fields:
         "height": request.height,
         "grasp_width": request.grasp_width or 0.0,
         "mass": held.mass or 0.0,
+        "max_drop": request.max_drop,
+        **({} if request.yaw is None else {"has_yaw": True, "yaw": float(request.yaw)}),
+        **(places_fields(request, frame_id) if frame_id else {}),
         **({} if grasp is None else {"has_object_pose": True, "object_pose": pose_fields(grasp)}),
     }
 

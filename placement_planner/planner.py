@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from clutter_perception.compiled import kernel
-from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import transform_points
 from clutter_perception.mapping.scene_map import SceneMap
@@ -20,7 +19,7 @@ from placement_planner.cells.wishes import Wishes
 from placement_planner.plan import CELL, Candidate, Plan, TableMap
 from placement_planner.request import PlacementRequest
 from placement_planner.surface_choice import requests_by_surface
-from placement_planner.targets import needs_objects
+from placement_planner.targets import missing_target
 
 __all__ = ["PlannerSettings", "plan_on_map", "plan_placement"]
 
@@ -68,8 +67,8 @@ def plan_on_map(
     """
     if scene_map.newest is None:
         return Plan((), "motion: the sensor has moved too fast for any view to be used")
-    if needs_objects(request):
-        raise InputError("a target's name must first be given its place, by locate_targets")
+    if reason := missing_target(request):
+        return Plan((), reason)
     request = _with_robot(request, scene_map.newest)
     height = settings.approach_height + request.height + settings.headroom + 2 * CELL
     height = PAPERS_HEIGHT if settings.policy == "paper" else max(height, BORDER)

@@ -70,11 +70,13 @@ class Target:
         points: (n, 3), in the cloud's frame: a point on or in each thing that is meant. For a name,
             `placement_planner.targets.locate_targets` fills them in.
         is_category: Whether the name turned out to be a category's.
+        recognized: If nothing had that name, the names that were there.
     """
 
     name: str = ""
     points: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     is_category: bool = False
+    recognized: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.name and not len(self.points):

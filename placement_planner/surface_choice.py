@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from clutter_perception.segmentation import THICKEST_BOARD
+from clutter_perception.surfaces.object_tops import TALLEST_OBJECT
 from placement_planner.cells.distances import distance_to
 from placement_planner.plan import TableMap
 from placement_planner.request import PlacementRequest
 
 BESIDE_OBJECT = 0.15
 """Metres from the target to the nearest bare cell of a tray, plate, mat, box or bin."""
-TALLEST_OBJECT = 0.4
-"""Metres from the target up or down to that."""
 ON_TABLE = 0.03
 """Metres within which a target is a point of the bare table itself."""
 BENEATH = 1.0

@@ -8,7 +8,6 @@ import numpy as np
 
 from clutter_perception.geometry import transform_points
 from clutter_perception.segmentation import Focus
-from placement_planner.faults import Code, Fault
 from placement_planner.request import PlacementRequest, Region, Target
 
 
@@ -34,16 +33,22 @@ def needs_objects(request: PlacementRequest) -> bool:
     return any(one is not None and not len(one.points) for one in (request.on, request.beside))
 
 
-def locate_targets(request: PlacementRequest, objects: Sequence[NamedObject]) -> PlacementRequest:
-    """The request with the places of the objects that it names.
+def missing_target(request: PlacementRequest) -> str:
+    """Says so if a target has no place; else ''."""
+    for keyword, target in (("on", request.on), ("beside", request.beside)):
+        if target is not None and not len(target.points):
+            recognized = ", ".join(target.recognized) or "none"
+            return f"{keyword}: no {target.name!r} is in view; recognized are: {recognized}"
+    return ""
 
-    Raises:
-        Fault: With `Code.NO_SPOT`, if no object has that name or category.
-    """
+
+def locate_targets(request: PlacementRequest, objects: Sequence[NamedObject]) -> PlacementRequest:
+    """The request with the places of the objects that it names. A target that no object matches
+    stays without a place, and the planner then says what was recognized."""
     return replace(
         request,
-        on=_located(request.on, objects, "on", share=1.0),
-        beside=_located(request.beside, objects, "beside", share=0.5),
+        on=_located(request.on, objects, share=1.0),
+        beside=_located(request.beside, objects, share=0.5),
     )
 
 
@@ -76,9 +81,7 @@ def moved_request(request: PlacementRequest, transform: np.ndarray) -> Placement
     )
 
 
-def _located(
-    target: Target | None, objects: Sequence[NamedObject], keyword: str, share: float
-) -> Target | None:
+def _located(target: Target | None, objects: Sequence[NamedObject], share: float) -> Target | None:
     """The surest match comes first. An object's own name goes before a category's."""
     if target is None or len(target.points):
         return target
@@ -88,9 +91,6 @@ def _located(
     found = named or [one for one in ranked if one.category == name]
     if not found:
         known = {one.name + (f" ({one.category})" if one.category else "") for one in objects}
-        raise Fault(
-            Code.NO_SPOT,
-            f"{keyword}: no {name!r} is in view; recognized are: {', '.join(sorted(known)) or 'none'}",
-        )
+        return replace(target, recognized=tuple(sorted(known)))
     points = np.array([one.point_at(share) for one in found])
     return Target(name, points, is_category=not named)

@@ -16,6 +16,8 @@ REACH = 0.2
 """Metres around the point, across the level, in which the part is sought."""
 BESIDE = 0.06
 """Metres by which the point may miss its outline, as one on the rim does."""
+TALLEST_OBJECT = 0.4
+"""Metres from the point up or down to the part."""
 SMALLEST_TOP = 0.004
 """Square metres: more than the top of a tin."""
 SAME_HUE = 0.1
@@ -172,7 +174,8 @@ def _top_of(
 
 
 def _miss(level: SupportPlane, point: np.ndarray) -> float:
-    """How badly the point fits the level, in metres; infinite if it is beside it."""
+    """How badly the point fits the level, in metres; infinite if it is not at it."""
     x, y, (height,) = level.local(point)
     outside = max(-depth_inside(level.hull, x, y)[0], 0)
-    return np.inf if outside > BESIDE else float(3 * outside + max(height, -2 * height))
+    is_apart = outside > BESIDE or abs(height) > TALLEST_OBJECT
+    return np.inf if is_apart else float(3 * outside + max(height, -2 * height))

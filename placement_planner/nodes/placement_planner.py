@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseArray
+from geometry_msgs.msg import PointStamped, PoseArray
 from nav_msgs.msg import OccupancyGrid
 from rclpy.action import ActionClient
 from rclpy.action.server import ServerGoalHandle
 from setdown_interfaces.action import Place
+from setdown_interfaces.msg import PlacementRequest as RequestMessage
 from setdown_interfaces.srv import FindSpots, ReadMap
 
 from clutter_perception.errors import InputError, SetdownError
 from clutter_perception.frame import Frame
-from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.geometry import inverse
 from clutter_perception.mapping.scene_map import MapSettings
 from clutter_perception.mapping.view import StillFrameSettings
 from clutter_perception.messages.basics import Fields, header_fields, read_vector
@@ -36,11 +37,14 @@ from placement_planner.messages import (
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.lease import LEASE, KeepAlive
 from placement_planner.nodes.map_owner import MapOwner
+from placement_planner.nodes.pointing import Pointing
+from placement_planner.nodes.slow_service import serve_slowly
 from placement_planner.nodes.waiting import DISCOVERY, on_executor, wait_until
 from placement_planner.plan import Plan
 from placement_planner.planner import PlannerSettings
-from placement_planner.request import Footprint, PlacementRequest, Region
+from placement_planner.request import Footprint, PlacementRequest, Target
 from placement_planner.robot.settings import ArmFrames
+from placement_planner.targets import focus_of
 
 ANSWER = 10.0
 """Seconds that the server may take to accept a goal."""
@@ -70,6 +74,11 @@ class PlacementPlanner(SetdownNode):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.map = MapOwner(self)
+        self._pointing = Pointing(self, self.map)
+        self._shown: PlacementRequest | None = None
+        """The request that points where the segmenter now looks. The preview follows it."""
+        self._goal_request: PlacementRequest | None = None
+        """Of the running goal, with its targets located."""
         self._scores_out = self.publisher(
             OccupancyGrid, "placement/scores", "Each cell's score.", latched=True
         )
@@ -79,10 +88,24 @@ class PlacementPlanner(SetdownNode):
         self.document("action client", Place, "place", "The placement server.")
         self._server = ActionClient(self, Place, "place")
         self._keep_alive = KeepAlive(self, "place")
-        self.document("service", FindSpots, "find_spots", "The ranked spots alone; nothing moves.")
-        self.create_service(FindSpots, "find_spots", self._on_find_spots)
-        self.document("service", ReadMap, "map/read", "A part of the map, for the server.")
-        self.create_service(ReadMap, "map/read", self._on_read_map)
+        serve_slowly(
+            self,
+            FindSpots,
+            "find_spots",
+            "The ranked spots alone; nothing moves.",
+            self._find_spots,
+        )
+        serve_slowly(
+            self, ReadMap, "map/read", "A part of the map, for the server.", self._read_map
+        )
+        self.listen(
+            PointStamped,
+            "/clicked_point",
+            self.newest_only(self._show_spots_at).submit,
+            "RViz's Publish Point: shows the spots on or near it, and moves nothing.",
+            required=False,
+            patience=None,
+        )
         self.goals = OneGoalServer(
             self, "put_down", "Set down what the hand holds; leave `spots` empty.", self._put_down
         )
@@ -93,95 +116,123 @@ class PlacementPlanner(SetdownNode):
 
     def _on_scene(self, frame: Frame, segmentation: Segmentation) -> None:
         self.map.add(frame, segmentation)
+        self._pointing.heard = segmentation.focus
         diameter = self.settings(PreviewSettings).preview_footprint
         is_watched = (
             self._scores_out.get_subscription_count()
             or self._candidates_out.get_subscription_count()
         )
+        is_idle = not self.goals.is_busy and not self._pointing.lock.locked()
         with self.map.lock:
-            if self.map.keeper.map.newest and diameter and is_watched and not self.goals.is_busy:
-                self._plan(PlacementRequest(Footprint(diameter)), frame.stamp_ns)
+            if self.map.keeper.map.newest and diameter and is_watched and is_idle:
+                self._plan(self._shown or PlacementRequest(Footprint(diameter)), frame.stamp_ns)
 
-    def _on_find_spots(
-        self, request: FindSpots.Request, _: FindSpots.Response
-    ) -> FindSpots.Response:
-        try:
-            fields = self._spots(request.request, is_way_checked=False)
-        except SetdownError as error:
-            fields = {"error_code": as_fault(error).code, "error_msg": str(error)}
-        return to_message(FindSpots.Response, fields)
+    def _show_spots_at(self, click: PointStamped) -> None:
+        """On the thing that was clicked if it has room, and else near the point."""
+        if self.goals.is_busy:
+            return
+        diameter = self.settings(PreviewSettings).preview_footprint
+        message = RequestMessage(
+            length=diameter or PreviewSettings.preview_footprint, preferred=click
+        )
+        with self._pointing.lock:
+            near = self._pointing.read(message)
+            if near.preferred is None:
+                raise InputError("the clicked point has no frame")
+            on = replace(near, preferred=None, on=Target.at(near.preferred.center))
+            plan = self._aim_and_plan(near)
+            if not _is_bare(plan, near.preferred.center) and not self._aim_and_plan(on).candidates:
+                self._aim_and_plan(near)
 
-    def _on_read_map(self, query: ReadMap.Request, _: ReadMap.Response) -> ReadMap.Response:
-        fields: Fields
-        try:
+    def _aim_and_plan(self, request: PlacementRequest) -> Plan:
+        self._shown = self._pointing.aim(request)
+        with self.map.lock:
+            return self._plan(self._shown)
+
+    def _find_spots(self, query: FindSpots.Request) -> Fields:
+        """While a goal runs, the segmenter stays with that goal's surface."""
+        with self._pointing.lock:
+            request = self._aimed(query.request, may_refocus=not self.goals.is_busy)
+            return self._spots(query.request, request)
+
+    def _read_map(self, query: ReadMap.Request) -> Fields:
+        if query.around:
             with self.map.lock:
-                if query.around:
-                    self.map.newest()
-                    self.map.hold(read_held_object(query.request))
-                    local = self.map.read(np.array([read_vector(one) for one in query.around]))
-                    fields = {"map": map_fields(local, self.map.still.base)}
-                else:
-                    plan = self._safe_plan(query.request, is_way_checked=True)
-                    fields = {"spots": spots_fields(plan.moved(self.map.to_base()), None)}
-        except SetdownError as error:
-            fields = {"error_code": as_fault(error).code, "error_msg": str(error)}
-        return to_message(ReadMap.Response, fields)
+                self.map.newest()
+                self.map.hold(read_held_object(query.request))
+                local = self.map.read(np.array([read_vector(one) for one in query.around]))
+                return {"map": map_fields(local, self.map.still.base)}
+        with self._pointing.lock:
+            # A goal's places stay where they were, though their frame may move with the camera.
+            request = self._goal_request or self._pointing.read(query.request)
+            request = self._pointing.aim(request)
+            with self.map.lock:
+                plan = self._safe_plan(query.request, replace(request, is_way_checked=True))
+                return {"spots": spots_fields(plan.moved(self.map.to_base()), None)}
 
     def _put_down(self, handle: ServerGoalHandle) -> Place.Result:
         goal = handle.request
-        fault = None
         read_held_object(goal.request)
-        if not goal.spots:
-            goal.may_look = not goal.descend_only
-            try:
-                found = to_message(Place.Goal, self._spots(goal.request, is_way_checked=True))
-                goal.header = found.header
-                goal.spots = found.spots
-            except SetdownError as error:
-                # The server is asked all the same, since it knows who has the object.
-                fault = as_fault(error)
-                goal.may_look = fault.code == Code.NO_SPOT
-        result = self._forward(handle, goal)
+        try:
+            fault = None if goal.spots else self._add_spots(goal)
+            result = self._forward(handle, goal)
+        finally:
+            self._goal_request = None
+        if result.success and not goal.dry_run:
+            with self._pointing.lock:
+                self._shown = None
+                self._pointing.focus(None, wait=False)
         if fault is not None and result.error_msg == NO_SPOTS:
             result.error_code = int(fault.code)
             result.error_msg = str(fault)
         return result
 
-    def _spots(self, request: Any, is_way_checked: bool) -> Fields:
+    def _add_spots(self, goal: Place.Goal) -> Fault | None:
+        """Returns why there are none. The server is asked all the same, since it knows who has the
+        object."""
+        try:
+            with self._pointing.lock:
+                self._goal_request = replace(self._aimed(goal.request), is_way_checked=True)
+                found = to_message(Place.Goal, self._spots(goal.request, self._goal_request))
+        except SetdownError as error:
+            fault = as_fault(error)
+            goal.may_look = fault.code == Code.NO_SPOT
+            return fault
+        goal.may_look = not goal.descend_only
+        goal.header = found.header
+        goal.spots = found.spots
+        return None
+
+    def _aimed(self, message: Any, may_refocus: bool = True) -> PlacementRequest:
+        """A message's request in the map's frame, once the map shows the surface for it."""
+        request = self._pointing.read(message)
+        if may_refocus:
+            self._shown = None
+        request = self._pointing.aim(request, may_refocus)
+        if may_refocus and focus_of(request) is not None:
+            self._shown = request
+        return request
+
+    def _spots(self, message: Any, request: PlacementRequest) -> Fields:
         """The header and the spots of a goal, in the frame of the newest scan."""
         with self.map.lock:
-            plan = self._safe_plan(request, is_way_checked)
+            plan = self._safe_plan(message, request)
             view = self.map.newest()
-        held = read_held_object(request)
+        held = read_held_object(message)
         to_object = None if held.transform_object_to_tool is None else inverse(held.grasp)
         return {
             "header": header_fields(view.frame.stamp_ns, view.frame.frame_id),
             "spots": spots_fields(plan.moved(inverse(view.transform_cloud_to_still)), to_object),
         }
 
-    def _safe_plan(self, request: Any, is_way_checked: bool) -> Plan:
+    def _safe_plan(self, message: Any, request: PlacementRequest) -> Plan:
         """One with a spot, in the map's frame."""
-        held = read_held_object(request)
         self.map.newest()
-        self.map.hold(held)
-        preferred = self._preferred(request)
-        plan = self._plan(replace(held.request, preferred=preferred, is_way_checked=is_way_checked))
+        self.map.hold(read_held_object(message))
+        plan = self._plan(request)
         if not plan.candidates:
             raise Fault(Code.NO_SPOT, f"no safe spot; {plan.reason}")
         return plan
-
-    def _preferred(self, request: Any) -> Region | None:
-        frame_id = request.preferred.header.frame_id
-        radius = request.preferred_radius
-        point = read_vector(request.preferred.point)
-        if not (np.isfinite([*point, radius]).all() and radius >= 0 and (frame_id or not radius)):
-            raise InputError(
-                "a preferred place needs a frame and finite numbers, and its radius must not be negative"
-            )
-        if not frame_id:
-            return None
-        to_still = self.transforms.lookup(self.map.frame_id, frame_id)
-        return Region(transform_points(to_still, point), radius or None)
 
     def _plan(self, request: PlacementRequest, now_ns: int | None = None) -> Plan:
         """In the map's frame. It is published in that of the newest scan."""
@@ -226,6 +277,13 @@ class PlacementPlanner(SetdownNode):
             if not self._server.server_is_ready() and not wait_until(answer.done, DISCOVERY):
                 raise Fault(Code.UNKNOWN, "the placement server has disappeared")
         return answer.result().result
+
+
+def _is_bare(plan: Plan, point: np.ndarray) -> bool:
+    """Whether the plan's surface was seen to be bare at a point."""
+    return plan.table_map is not None and bool(
+        plan.table_map.bare.take(plan.table_map.locate(point)[0])
+    )
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clutter_perception.frame import Frame
-from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.geometry import inverse
 from clutter_perception.mapping.scene_map import SceneMap
 from clutter_perception.mapping.view import StillFrameSettings, View
 from clutter_perception.messages.basics import SECOND, header_fields, tf_fields
@@ -20,12 +20,14 @@ from placement_planner.messages import candidates_fields, scores_fields
 from placement_planner.plan import Plan
 from placement_planner.planner import PlannerSettings, plan_on_map
 from placement_planner.request import PlacementRequest
+from placement_planner.targets import focus_of, locate_targets, moved_request, needs_objects
 from recognition.detection import Detection
 from recognition.messages import detections_fields, labels_fields
 from recognition.recognizer import Recognizer
 from recognition.tracker import Tracker
 from setdown.bags.message_types import CLOUD, SCENE, TF
 from setdown.bags.writer import BagWriter
+from setdown.named_targets import check_names, named_objects
 from setdown.output.objects import describe_objects
 from setdown.output.results import describe
 from setdown.output.stopwatch import Stopwatch
@@ -64,6 +66,7 @@ class Stages:
     _tracker: Tracker = field(default_factory=Tracker)
 
     def __post_init__(self) -> None:
+        check_names(self.request, self.recognizer)
         if self.recognizer is not None:
             self._tracker.min_score = self.recognizer.settings.min_score
 
@@ -77,19 +80,26 @@ class Stages:
         links = self._links(frame)
         if self.up is not None:
             frame = replace(frame, up=transform_output_to_cloud[:3, :3] @ self.up, floor_level=None)
-        request = _moved(self.request, transform_output_to_cloud)
+        request = moved_request(self.request, transform_output_to_cloud)
         with watch.stage("segment"):
-            segmentation = self.segmenter.segment_next(frame)
-        with watch.stage("map"):
-            to_still = self._add_to_map(frame, segmentation)
-        with watch.stage("plan"):
-            plan = plan_on_map(self.map, _moved(request, to_still), self.settings, frame.stamp_ns)
-            plan = plan.moved(inverse(to_still))
+            segmentation = self.segmenter.segment_next(frame, focus_of(request))
         detections: tuple[Detection, ...] = ()
         if self.recognizer is not None:
             with watch.stage("recognize"):
                 found = self.recognizer.recognize(frame, segmentation)
                 detections = self._tracker.update(found, frame, next(iter(links.values()), None))
+                detections = self.recognizer.with_categories(detections)
+        if needs_objects(request):
+            request = locate_targets(request, named_objects(detections))
+            if (focus := focus_of(request)) and focus.is_object:
+                with watch.stage("segment"):
+                    segmentation = self.segmenter.segment_next(frame, focus)
+        with watch.stage("map"):
+            to_still = self._add_to_map(frame, segmentation)
+        with watch.stage("plan"):
+            in_map = moved_request(request, to_still)
+            plan = plan_on_map(self.map, in_map, self.settings, frame.stamp_ns)
+            plan = plan.moved(inverse(to_still))
         result = {"stamp": frame.stamp_ns / SECOND, "frame_id": output_frame}
         result |= describe(segmentation, plan, watch.timings_ms, transform_cloud_to_output)
         if self.recognizer is not None:
@@ -128,18 +138,6 @@ class Stages:
                     )
                 }
         return {}
-
-
-def _moved(request: PlacementRequest, transform: np.ndarray) -> PlacementRequest:
-    robot = request.robot
-    region = request.preferred
-    return replace(
-        request,
-        robot=None if robot is None else transform_points(transform, robot),
-        preferred=None
-        if region is None
-        else replace(region, center=transform_points(transform, region.center)),
-    )
 
 
 def record(writer: BagWriter, outcome: FrameResult) -> None:

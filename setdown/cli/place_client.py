@@ -17,10 +17,8 @@ from vision_msgs.msg import Detection3DArray
 from clutter_perception.errors import InputError, SetdownError
 from clutter_perception.messages.basics import (
     SECOND,
-    header_fields,
     read_stamp,
     read_vector,
-    vector_fields,
 )
 from clutter_perception.nodes.common.base import SetdownNode, Spinning
 from clutter_perception.nodes.common.conversions import to_message
@@ -28,6 +26,7 @@ from placement_planner.faults import Code, Holder, Phase
 from placement_planner.messages import held_object_fields
 from placement_planner.nodes.lease import LEASE, KeepAlive
 from placement_planner.nodes.waiting import on_executor, wait_until
+from placement_planner.request_messages import point_fields
 from placement_planner.robot.held_object import HeldObject
 
 HOLDERS = {
@@ -64,14 +63,15 @@ class PlaceClient(SetdownNode):
         preferred: tuple[str, np.ndarray] | None,
         radius: float | None,
         dry_run: bool,
+        frame_id: str = "base_link",
     ) -> bool:
-        """Prints the phases and the result. Ctrl-C cancels the goal, and so does this process's death."""
-        request = held_object_fields(held)
+        """Prints the phases and the result. Ctrl-C cancels the goal, and so does this process's death.
+
+        The points of the request's targets are in `frame_id`.
+        """
+        request = held_object_fields(held, frame_id)
         if preferred:
-            request["preferred"] = {
-                "header": header_fields(0, preferred[0]),
-                "point": vector_fields(preferred[1]),
-            }
+            request["preferred"] = point_fields(preferred[1], preferred[0])
             request["preferred_radius"] = radius or 0.0
         if not wait_until(
             lambda: self._client.server_is_ready() and self._keep_alive.is_heard(), self._timeout

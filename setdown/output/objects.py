@@ -31,6 +31,7 @@ def describe_objects(
     return [
         {
             "name": detection.name,
+            "category": detection.category,
             "score": round(detection.score, 4),
             "position": transform_points(transform, detection.box.center).round(4).tolist(),
             "box": list(detection.pixel_box),

@@ -10,7 +10,7 @@ from setdown.simulation.materials import Material
 from setdown.simulation.meshes import box, cylinder, join, lathe, sheet, turn
 from setdown.simulation.observation import Observation
 from setdown.simulation.scene import Body, Kind, Light, Scene
-from setdown.simulation.views import look_at, random_camera
+from setdown.simulation.views import KINECT, look_at, random_camera
 
 HOLDERS = ("tray", "plate", "mat", "box", "bin")
 TABLE_HEIGHT = 0.74
@@ -171,18 +171,31 @@ def _holder(rng, kind):
     return _open_box(length, breadth, floor, rim), (length / 2, breadth / 2), floor
 
 
+def _table(finish):
+    top = box(0.8, 1.3, 0.03).at(0.85, 0, TABLE_HEIGHT - 0.03)
+    legs = join(box(0.05, 0.05, 0.71).at(x, y, 0) for x in (0.5, 1.2) for y in (-0.6, 0.6))
+    return [
+        Body(top, finish, kind=Kind.SURFACE),
+        Body(legs, Material((0.2, 0.2, 0.2)), kind=Kind.BACKGROUND),
+    ]
+
+
+def look(*things, eye=(0.1, 0, 1.5), target=(0.8, 0, TABLE_HEIGHT)):
+    """A wooden table with these bodies, through a good camera."""
+    rng = np.random.default_rng(0)
+    scene = Scene([*_table(Material((0.65, 0.5, 0.35))), *_room(rng, 2.0), *things])
+    return Seen(sense_rgbd(scene, KINECT, look_at(eye, target), rng), [], list(things))
+
+
 def table_with(kind, seed, has_tf=True, textures=(), width=640):
     """A table with one of the `HOLDERS` on it, which is the only place. A thing is on that, unless
     it is a plate, and two more are beside it."""
     rng = np.random.default_rng(seed)
-    top = box(0.8, 1.3, 0.03).at(0.85, 0, TABLE_HEIGHT - 0.03)
-    legs = join(box(0.05, 0.05, 0.71).at(x, y, 0) for x in (0.5, 1.2) for y in (-0.6, 0.6))
     mesh, half_sizes, height = _holder(rng, kind)
     middle = (rng.uniform(0.68, 0.85), rng.uniform(-0.15, 0.15), TABLE_HEIGHT)
     pose = rigid(translation=middle) @ turn("z", rng.uniform(-0.5, 0.5))
     bodies = [
-        Body(top, _finish(rng, textures), kind=Kind.SURFACE),
-        Body(legs, Material((0.2, 0.2, 0.2)), kind=Kind.BACKGROUND),
+        *_table(_finish(rng, textures)),
         Body(mesh, _paint(rng), pose, kind),
         *_room(rng, 2.0),
     ]

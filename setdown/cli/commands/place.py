@@ -12,6 +12,7 @@ from clutter_perception.geometry import rigid
 from placement_planner.request import Footprint, PlacementRequest
 from placement_planner.robot.held_object import HeldObject
 from setdown.cli.arguments import POINT, parse_footprint
+from setdown.cli.place_options import add_target_options, targets_from
 from setdown.options import finite
 
 
@@ -51,10 +52,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     place = where.add_mutually_exclusive_group()
     place.add_argument("--prefer", help="a place to be near, in --frame", **POINT)
     place.add_argument("--near", metavar="NAME", help="a recognized object to be near")
-    where.add_argument("--frame", default="base_link", help="(default: %(default)s)")
+    where.add_argument("--frame", default="base_link", help="of each X Y Z (default: %(default)s)")
     where.add_argument(
         "--within", type=finite, metavar="RADIUS", help="take no spot farther from that place"
     )
+    add_target_options(where)
     parser.add_argument(
         "--dry-run", action="store_true", help="show the motion in RViz, and move nothing"
     )
@@ -89,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
             if args.near
             else args.prefer and (args.frame, np.array(args.prefer))
         )
-        return 0 if client.put_down(held, preferred, args.within, args.dry_run) else 1
+        return 0 if client.put_down(held, preferred, args.within, args.dry_run, args.frame) else 1
 
 
 def _size(args: argparse.Namespace, seen_size: Callable[[str], Sequence[float]]) -> Sequence[float]:
@@ -102,7 +104,10 @@ def _size(args: argparse.Namespace, seen_size: Callable[[str], Sequence[float]])
 
 def _held_object(args: argparse.Namespace, footprint: Footprint, height: float) -> HeldObject:
     request = PlacementRequest(
-        footprint, height if args.height is None else args.height, args.grasp_width
+        footprint,
+        height if args.height is None else args.height,
+        args.grasp_width,
+        **targets_from(args),
     )
     pose = args.object_pose
     return HeldObject(
