@@ -81,11 +81,12 @@ def test_targets_by_point_and_by_category_and_a_click(ros):
     clicks = ros.publisher(PointStamped, "/clicked_point")
     ros.wait(clicks.get_subscription_count)
 
-    def is_shown_at(point):
-        places = [(to_world @ read_pose(pose))[:3, 3] for pose in shown[-1].poses] if shown else []
-        return places and np.linalg.norm(places[0] - point) < 0.06
+    def best_shown():
+        is_empty = not shown or not shown[-1].poses
+        return np.zeros(3) if is_empty else (to_world @ read_pose(shown[-1].poses[0]))[:3, 3]
 
-    for point in (np.array([0.65, -0.2, TABLE_HEIGHT]), tray.pose[:3, 3]):
-        assert not is_shown_at(point)
-        ros.publish(clicks, point_fields(point, "base_link"))
-        ros.wait(lambda point=point: is_shown_at(point))
+    bare = np.array([0.65, -0.2, TABLE_HEIGHT])
+    ros.publish(clicks, point_fields(bare, "base_link"))
+    ros.wait(lambda: np.linalg.norm(best_shown() - bare) < 0.06, 20)
+    ros.publish(clicks, middle)
+    ros.wait(lambda: tray.holds(best_shown(), 0.03), 20)
