@@ -85,7 +85,7 @@ def test_targets_by_point_and_by_category_and_a_click(ros):
         is_empty = not shown or not shown[-1].poses
         return np.zeros(3) if is_empty else (to_world @ read_pose(shown[-1].poses[0]))[:3, 3]
 
-    bare = np.array([0.65, -0.2, TABLE_HEIGHT])
+    bare = np.array([0.76, -0.14, TABLE_HEIGHT])
     ros.publish(clicks, point_fields(bare, "base_link"))
     ros.wait(lambda: np.linalg.norm(best_shown() - bare) < 0.06, 20)
     ros.publish(clicks, middle)
