@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+import numpy as np
+
 from clutter_perception.errors import SetdownError
 
 NO_SPOTS = "the goal names no spot"
@@ -67,3 +69,14 @@ class Fault(SetdownError):
     def __init__(self, code: Code, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+class Unseen(Fault):
+    """A refusal that more views might end. Both arrays are in the base frame."""
+
+    def __init__(self, code: Code, message: str, places: np.ndarray, view: np.ndarray) -> None:
+        super().__init__(code, message)
+        self.places = places
+        """(n, 3): a sample of the space that would have to be seen."""
+        self.view = view
+        """The pose of a camera's optical frame from which most of it would be."""

@@ -81,3 +81,14 @@ def occupied_cloud(local: LocalMap, frame_id: str) -> Frame:
     points = transform_points(local.transform_grid_to_frame, (indices + 0.5) * CELL)
     colors = STATE_COLORS.astype(np.uint8)[local.states.take(flat)]
     return Frame(points, colors, stamp_ns=local.stamp_ns, frame_id=frame_id)
+
+
+def unseen_fields(places: np.ndarray | None, header: Fields) -> Fields:
+    """A MarkerArray with a cube at each place (n, 3); with None, it takes the last ones away."""
+    cube_list = 6
+    delete = 2
+    marker = {"header": header, "ns": "unseen", "type": cube_list}
+    if places is None:
+        return {"markers": [{**marker, "action": delete}]}
+    look = {"scale": vector_fields([0.02] * 3), "color": {"r": 0.7, "g": 0.3, "b": 1.0, "a": 0.6}}
+    return {"markers": [{**marker, **look, "points": list(map(vector_fields, places))}]}

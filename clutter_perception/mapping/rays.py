@@ -8,6 +8,7 @@ import numpy as np
 
 from clutter_perception.compiled import kernel
 from clutter_perception.frame import Frame
+from clutter_perception.robot.self_filter import VEIL
 from clutter_perception.segmentation import Label
 from clutter_perception.surfaces.outlines import convex_outline
 from clutter_perception.surfaces.range_image import flat_points, mean_direction
@@ -17,6 +18,8 @@ ANGLE = np.radians(0.5)
 """The side of a bundle of rays."""
 BRIDGED = np.ones((5, 5), np.uint8)
 """Gaps of up to four bundles, from speckle or between scan lines, take the nearest range around."""
+LENS = 0.02
+"""Metres from the sensor within which a sphere is its own housing, and hides nothing."""
 MOST_RAYS = 150_000
 """Of a much larger cloud, about as many are used."""
 
@@ -87,8 +90,8 @@ def _nearest_spheres(directions: np.ndarray, spheres: np.ndarray) -> np.ndarray:
     ranges = np.full(len(xs), np.inf, np.float32)
     for x, y, z, radius in spheres:
         distance = np.sqrt(x * x + y * y + z * z)
-        radius += np.float32(0.03) * distance
-        if distance > radius:
+        radius += np.float32(VEIL) * distance
+        if distance > radius + np.float32(LENS):
             tangent = np.sqrt(distance * distance - radius * radius)
             for index in range(len(xs)):
                 is_hit = xs[index] * x + ys[index] * y + zs[index] * z > tangent

@@ -15,6 +15,8 @@ calibration error."""
 HOUSING = 0.06
 """A sphere within this many metres of the sensor is its own housing, which the sensor looks out
 of."""
+VEIL = 0.03
+"""Radians beside the robot's outline within which a ray may have grazed it."""
 BINS = 64
 """Along each axis of the grid in which unit directions are sorted."""
 
@@ -133,7 +135,7 @@ def _on_spheres(
             radius = spheres[one, 3]
             aimed = (
                 along > 0
-                and aside < (radius + padding / 2) ** 2
+                and aside < (radius + min(padding / 2, VEIL * along)) ** 2
                 and squared > (radius + HOUSING) ** 2
             )
             reaches = length > along - radius - 2 * padding

@@ -19,6 +19,9 @@ class MapAccess(Protocol):
         """The map within `ELBOW_ROOM` of the box that holds some points (n, 3). From now on the
         held object is cut out of its views."""
 
+    def stamp(self) -> float:
+        """Of the map's newest view, in seconds."""
+
     def find_spots(self, held: HeldObject) -> tuple[Spot, ...]:
         """The safe spots for the goal's request, best first, on the map as it is now."""
 

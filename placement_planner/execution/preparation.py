@@ -61,6 +61,7 @@ def prepare(
     positions: Positions,
     scene_map: MapAccess | None,
     between: Callable[[], None] = lambda: None,
+    hopes: bool = False,
 ) -> PlannedPlacement:
     """Plans the whole motion to the first spot that has a free one.
 
@@ -70,6 +71,7 @@ def prepare(
         positions: The robot's joints now.
         scene_map: The evidence. With none, only the keep-out boxes bound the path.
         between: Called now and then. It may raise.
+        hopes: Take unseen space for free. Such a motion is never to be run.
     """
     chain = robot_model.chain
     settings = robot_model.settings
@@ -94,7 +96,7 @@ def prepare(
     around = np.vstack([spheres[:, :3], *(spot.pose[:3, 3] for spot in spots)])
     local = _all_free(around) if scene_map is None else scene_map.read(held, around)
     if scene_map is not None and not local.surfaces:
-        raise Fault(Code.NO_SCAN, "the map shows no table")
+        raise Fault(Code.NO_SPOT, "the map shows no table")
     robot = np.vstack([spheres, opened.spheres(start)[0]])
     backward = robot_model.hand.backward
 
@@ -105,6 +107,8 @@ def prepare(
         if goal.descend_only:
             voxel_map.trust_beside_tables()
         voxel_map.free_robot(robot)
+        if hopes:
+            voxel_map.hope()
         voxel_map.finish(spheres[:, 3].max())
         hazards = None
         if surface is not None:

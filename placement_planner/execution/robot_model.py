@@ -55,6 +55,11 @@ class RobotModel:
     def dynamics(self) -> Dynamics:
         return Dynamics(self.robot, self.chain, {}, self.settings.frames.base_frame)
 
+    def has_on_hand(self, mounts: tuple[str, ...]) -> bool:
+        """Whether a sensor moves with the tool, given its TF frame, that one's parent, and so on."""
+        link = next((name for name in mounts if name in self.robot.links), None)
+        return link is not None and self.robot.joint_of(link) == self.chain.joint_ids[-1]
+
     def tool_pose(self, positions: Positions) -> np.ndarray:
         """In the base frame."""
         return self.chain.tool_pose(np.array([positions[name] for name in self.chain.names]))

@@ -30,6 +30,8 @@ WATCHED = 0.18
 LEAST_RISE, WHOLE_RISE = 0.005, 0.011
 """Metres by which a patch must have risen against its neighbours, or else by itself. A depth
 camera warps a table smoothly, and not twice alike."""
+POSE_ERROR = 0.02
+"""Metres."""
 NEIGHBOURS = 3
 """Patches to each side."""
 FEWEST_RISEN, FEWEST_LEVEL = 2, 8
@@ -83,8 +85,9 @@ class SpotWatch:
         self._is_under = held.beside(middles) < PATCH / 2
         self._levels[is_mixed.ravel() & ~self._is_under] = np.nan
 
-    def is_clear(self, scan: SegmentedScan, robot: RobotMask) -> bool | None:
-        """False if something new lies there, and True if the spot itself is seen to be as it was."""
+    def is_clear(self, scan: SegmentedScan, robot: RobotMask, has_moved: bool) -> bool | None:
+        """False if something new lies there, and True if the spot itself is seen to be as it was.
+        A sensor that `has_moved` may see the whole table a little higher."""
         points, local, labels = self._readings(scan)
         under = np.flatnonzero(self._held.beside(local) < 0)
         under = under[~on_robot(points[under], scan.origin, robot.throughout)]
@@ -96,6 +99,8 @@ class SpotWatch:
         is_seen = np.isfinite(rises)
         if np.count_nonzero(is_seen) < FEWEST_LEVEL:
             return None
+        if has_moved:
+            rises -= np.clip(np.median(rises[is_seen]), 0.0, POSE_ERROR)
         noise = 4 * np.hypot(errors, self._errors)
         stands_out = rises - _surroundings(rises) > np.maximum(LEAST_RISE, noise)
         has_risen = self._is_watched & (stands_out | (rises > WHOLE_RISE + noise))

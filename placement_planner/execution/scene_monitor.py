@@ -12,8 +12,8 @@ from placement_planner.faults import Code, Fault, Verification
 from placement_planner.motion.rrt import densify
 from placement_planner.motion.scan import SegmentedScan
 from placement_planner.motion.settings import read_boxes
-from placement_planner.motion.voxel_map import enters_boxes
-from placement_planner.robot.collision_model import OUTLINE_ERROR
+from placement_planner.motion.voxel_map import VoxelMap, enters_boxes
+from placement_planner.robot.collision_model import OUTLINE_ERROR, CollisionModel
 
 STAMP_ERROR = 0.05
 """Seconds by which a scan's stamp may miss the moment that it shows."""
@@ -50,6 +50,7 @@ class SceneMonitor:
         """The stamps of the last scan whose check has ended, and of the last that showed the
         spot."""
         self._standing: np.ndarray | None = None
+        self._spot: SpotWatch | None = None
         self.is_retracing = False
         """The arm is going back along the path that it came by."""
 
@@ -77,15 +78,25 @@ class SceneMonitor:
         """Readies `watch` for the motion to the spot."""
         plan = job.motion_plan
         self._job = job
-        self._body = job.carrying
-        self._path = plan.path_there(job.carrying.levers, 0.04)
-        self._keep_out = self.robot_model.settings.motion.keep_out
-        self._stamp = job.stamp
-        if job.stamp is not None and job.voxel_map.surface is not None:
-            self._last = job.stamp
-            self._aged_at = self.arm.now()
-            self._age = self._aged_at - job.stamp
+        self.follow_look(job.carrying, np.vstack([plan.back_out, plan.approach]), job.voxel_map, job.stamp)
+        self._path = np.vstack([self._path, plan.entry[::4], plan.descent.until(plan.drop)])
+        if job.voxel_map.surface is not None:
             self._spot = SpotWatch(job.voxel_map.surface, job.held, plan.pose)
+
+    def follow_look(
+        self, body: CollisionModel, waypoints: np.ndarray, voxel_map: VoxelMap, stamp: float | None
+    ) -> None:
+        """Readies `watch` for a motion that was planned on the map of this stamp."""
+        self._body = body
+        self._path = densify(waypoints, body.levers, 0.04)
+        self._voxel_map = voxel_map
+        self._keep_out = self.robot_model.settings.motion.keep_out
+        self._checking = None
+        self._stamp = stamp
+        if stamp is not None:
+            self._last = stamp
+            self._aged_at = self.arm.now()
+            self._age = self._aged_at - stamp
 
     def leave(self, pose: np.ndarray, retreat: np.ndarray) -> None:
         """The object now stands at this pose, and the arm goes back by these configurations."""
@@ -196,12 +207,11 @@ class SceneMonitor:
         ahead: np.ndarray,
     ) -> bool | None:
         """Returns whether the spot was seen to be clear. `whole` are all the robot's spheres."""
-        job = self._job
         standing = self._standing
-        still = [whole] if standing is None else [whole, job.held.spheres(standing)]
+        still = [whole] if standing is None else [whole, self._job.held.spheres(standing)]
 
         # A late scan may still show the object in the hand.
-        bodies = [job.carrying] if standing is None else [job.carrying, job.opened]
+        bodies = [self._body] if standing is None else [self._job.carrying, self._body]
 
         exact = [body.spheres(at_stamp).reshape(-1, 4) for body in bodies]
         distinct = throughout[np.unique(np.round(throughout / TRAIL_STEP), True, axis=0)[1]]
@@ -211,11 +221,13 @@ class SceneMonitor:
         swept[:, 3] += OUTLINE_ERROR
         robot = RobotMask(np.vstack([*still, *exact]), np.vstack([*still, swept]))
         spheres = self._body.spheres(ahead).reshape(-1, 4)
-        if is_path_blocked(scan, job.voxel_map, robot, spheres):
+        if is_path_blocked(scan, self._voxel_map, robot, spheres):
             raise Fault(
                 Code.WAY_BLOCKED, "something that is not the robot has come into the arm's path"
             )
-        is_clear = self._spot.is_clear(scan, robot) if standing is None else None
+        if self._spot is None or standing is not None:
+            return None
+        is_clear = self._spot.is_clear(scan, robot, self.robot_model.has_on_hand(scan.mounts))
         if is_clear is False:
             raise Fault(Code.WAY_BLOCKED, "something has been laid on the spot, or beside it")
         return is_clear

@@ -14,6 +14,8 @@ from placement_planner.execution.force_source import ForceSource
 from placement_planner.execution.grasp import EMPTY_GAP, check_fit, check_width, measured
 from placement_planner.execution.guarded_descent import Descent
 from placement_planner.execution.joint_descent import JointDescent
+from clutter_perception.robot.description import Positions
+from placement_planner.execution.look import Looking
 from placement_planner.execution.map_access import MapAccess
 from placement_planner.execution.motion_executor import MotionExecutor
 from placement_planner.execution.preparation import Goal, PlannedPlacement, prepare
@@ -22,7 +24,7 @@ from placement_planner.execution.robot_model import RobotModel
 from placement_planner.execution.safety_monitor import SLIP, STILL_TIME, SafetyMonitor
 from placement_planner.execution.scene_monitor import SceneMonitor
 from placement_planner.execution.wrench_descent import WrenchDescent
-from placement_planner.faults import NO_SPOTS, Code, Fault, Holder, Phase, Verification
+from placement_planner.faults import NO_SPOTS, Code, Fault, Holder, Phase, Unseen, Verification
 from placement_planner.motion.cartesian_path import CartesianPath
 from placement_planner.robot.dynamics import GRAVITY
 from placement_planner.robot.held_object import HeldObject
@@ -54,6 +56,9 @@ class PlacementResult:
     pose: np.ndarray | None = None
     """The object on its spot, in the base frame."""
     peak_force: float = 0.0
+    unseen: np.ndarray | None = None
+    next_view: np.ndarray | None = None
+    """As in `Unseen`, if that is why the goal was refused."""
     trace: str = ""
     """The traceback of an error that is ours."""
 
@@ -115,6 +120,9 @@ class PlacingSequence:
         except Fault as fault:
             outcome.code = fault.code
             outcome.message = str(fault)
+            if isinstance(fault, Unseen):
+                outcome.unseen = fault.places
+                outcome.next_view = fault.view
         except InputError as error:
             outcome.code = Code.INVALID_REQUEST
             outcome.message = str(error)
@@ -161,7 +169,10 @@ class Placement:
         self.sequence.show(job)
         self.scene.follow(job)
         self.scene.check_age()
-        self._check_robot(job)
+        self._check_robot(job.held, job.motion_plan.pose[:3, 2])
+        start = job.motion_plan.back_out[0]
+        if job.carrying.displacement(safety.joints, start) > self.motion.settings.arm_clearance / 2:
+            raise Fault(Code.NOT_READY, "the arm moved while its motion was being planned")
         if self.goal.dry_run:
             self.outcome.message = "the path is free; nothing was moved"
             return
@@ -239,28 +250,41 @@ class Placement:
 
     def _plan(self) -> PlannedPlacement:
         goal = self.goal
-        if not goal.spots or goal.refusal:
+        if goal.refusal or not (goal.spots or goal.may_look):
             raise goal.refusal or Fault(Code.NO_SPOT, NO_SPOTS)
-
-        def between() -> None:
-            self.arm.wait()
-            self.arm.check_wanted()
-
-        positions = {
-            **self.arm.joints().positions,
-            **dict(zip(self.robot_model.chain.names, self.safety.joints, strict=True)),
-        }
         held = self._grasped()
-        check_fit(self.robot_model, held, positions)
+        check_fit(self.robot_model, held, self._positions())
         goal = replace(goal, held=held)
-        return prepare(self.robot_model, goal, positions, self.sequence.map, between)
+        if self.sequence.map is None or goal.descend_only:
+            return self.prepare(goal)
+        return Looking(self, self.motion, self.scene, self.sequence.map).until_planned(goal)
+
+    def prepare(self, goal: Goal, hopes: bool = False) -> PlannedPlacement:
+        """From where the arm is now."""
+        positions = self._positions()
+        return prepare(self.robot_model, goal, positions, self.sequence.map, self.between, hopes)
+
+    def between(self) -> None:
+        """Takes in what has come while a motion is being planned."""
+        self.arm.wait()
+        self.arm.check_wanted()
+
+    def set_out_to_look(self, held: HeldObject, up: np.ndarray) -> None:
+        self._check_robot(held, up)
+        self.safety.watch_scene = self.scene.watch
+        self._moved_with = held
+        self.enter(Phase.LOOK)
+
+    def _positions(self) -> Positions:
+        arm = dict(zip(self.robot_model.chain.names, self.safety.joints, strict=True))
+        return {**self.arm.joints().positions, **arm}
 
     def _grasped(self) -> HeldObject:
         """A retry keeps the grasp: the arm may have stopped with the object leaning or hidden."""
         goal = self.goal
         if self._before is not None and self._before.asked.is_like(goal.held):
             return self._before.held
-        up = goal.spots[0].pose[:3, 2]
+        up = goal.spots[0].pose[:3, 2] if goal.spots else np.array([0.0, 0.0, 1.0])
         hand = self.robot_model.hand
         middle = hand.middle(self.safety.gap)
         held = goal.held.grasped(self.safety.tool_pose, up, hand.closing_axis, middle)
@@ -274,26 +298,26 @@ class Placement:
         is_current &= abs(gap - self.safety.gap) < SLIP
         return measured(self.robot_model, held, scan) if is_current else held
 
-    def _check_robot(self, job: PlannedPlacement) -> None:
-        """Proves the controllers and the sensors alive, and zeroes the wrist."""
+    def _check_robot(self, held: HeldObject, up: np.ndarray) -> None:
+        """Proves the controllers and the sensors alive, and zeroes the wrist, once for each goal."""
         safety = self.safety
         before = self._before
         self.arm.check_controllers()
-        safety.wrist.carry(job.held.mass, job.motion_plan.pose[:3, 2])
+        if self._moved_with is None:
+            safety.wrist.carry(held.mass, up)
         safety.listen()
         limit = self.robot_model.settings.evidence.max_evidence_age
-        if before is not None and self.arm.now() - before.time < limit:
+        if self._moved_with is not None:
+            self._has_new_zero = False
+        elif before is not None and self.arm.now() - before.time < limit:
             self._has_new_zero = False
             safety.wrist.take_zero_of(before.wrist)
         else:
-            self._zero(job)
-        start = job.motion_plan.back_out[0]
-        if job.carrying.displacement(safety.joints, start) > self.motion.settings.arm_clearance / 2:
-            raise Fault(Code.NOT_READY, "the arm moved while its motion was being planned")
+            self._zero(held, up)
 
-    def _zero(self, job: PlannedPlacement) -> None:
-        heaviest = self.robot_model.hand.mass + (job.held.mass or UNKNOWN_MASS)
-        self.safety.wrist.zero(STILL_TIME, job.motion_plan.pose[:3, 2], heaviest)
+    def _zero(self, held: HeldObject, up: np.ndarray) -> None:
+        heaviest = self.robot_model.hand.mass + (held.mass or UNKNOWN_MASS)
+        self.safety.wrist.zero(STILL_TIME, up, heaviest)
 
     def _back_out(self, job: PlannedPlacement) -> None:
         """Lifts an object that may be touching something. The force may fall, but hardly rise."""
@@ -308,7 +332,7 @@ class Placement:
         safety.limit = safety.contact.force_limit
         if self._has_new_zero:  # The zero may have been taken in contact.
             safety.pause(STILL_TIME + safety.contact.stop_delay)
-            self._zero(job)
+            self._zero(job.held, job.motion_plan.pose[:3, 2])
 
     def _approach(self, job: PlannedPlacement) -> None:
         self.motion.travel(job.motion_plan.approach, job.carrying)

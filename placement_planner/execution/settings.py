@@ -87,6 +87,9 @@ class EvidenceSettings(Settings):
         0.1,
         3600.0,
     )
+    max_views: int = setting(
+        8, "the most views that a camera on the hand is moved to before a goal is refused", 0, 100
+    )
     look_timeout: float = setting(
         15.0, "seconds to wait for a scan that shows the object standing; 0: none", 0.0, 600.0
     )

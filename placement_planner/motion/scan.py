@@ -18,6 +18,8 @@ class SegmentedScan:
     transform_cloud_to_base: np.ndarray
     positions: Positions
     """The robot's joints when it was taken."""
+    mounts: tuple[str, ...] = ()
+    """The sensor's TF frame, its parent, and so on."""
 
     @property
     def stamp(self) -> float:

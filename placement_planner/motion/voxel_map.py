@@ -67,13 +67,18 @@ class VoxelMap:
         """Frees what is unseen and over no table, for which another planner vouches."""
         self.free |= ~self.occupied & ~self.is_over_table[..., None]
 
+    def hope(self) -> None:
+        """Takes all that is unseen for free, to find out what would have to be seen."""
+        self.hoped = self.unseen
+        self.free |= self.hoped
+
     def free_robot(self, spheres: np.ndarray) -> None:
         """Frees the room that the robot takes up, and what is unseen in the margin around it that
         the self-filter blinds."""
         near = np.zeros_like(self.free)
         margin = PADDING + self.settings.arm_clearance + CELL / 2
-        voxels.fill_spheres(near, self._sized(spheres, margin), True)
-        voxels.fill_spheres(self.occupied, self._sized(spheres, 0.0), False)
+        voxels.fill_spheres(near, self.sized(spheres, margin), True)
+        voxels.fill_spheres(self.occupied, self.sized(spheres, 0.0), False)
         self.free |= near & ~self.occupied
 
     def finish(self, largest_radius: float) -> None:
@@ -141,5 +146,6 @@ class VoxelMap:
         )
         return cells, k - heights / c
 
-    def _sized(self, spheres: np.ndarray, padding: float) -> np.ndarray:
+    def sized(self, spheres: np.ndarray, padding: float) -> np.ndarray:
+        """Spheres with so many metres more radius, in voxel units."""
         return np.column_stack([self.to_voxels(spheres[:, :3]), (spheres[:, 3] + padding) / CELL])

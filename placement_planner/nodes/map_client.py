@@ -8,7 +8,7 @@ from setdown_interfaces.msg import PlacedObject
 from setdown_interfaces.srv import ReadMap
 
 from clutter_perception.mapping.local_map import LocalMap
-from clutter_perception.messages.basics import header_fields, pose_fields, vector_fields
+from clutter_perception.messages.basics import SECOND, header_fields, pose_fields, read_stamp, vector_fields
 from clutter_perception.nodes.common.base import SetdownNode
 from clutter_perception.nodes.common.conversions import to_message
 from placement_planner.faults import Code, Fault
@@ -43,6 +43,10 @@ class MapClient:
             ReadMap.Request, {"request": held_object_fields(held), "around": corners}
         )
         return read_map(self._ask(query).map)
+
+    def stamp(self) -> float:
+        query = ReadMap.Request(only_stamp=True)
+        return read_stamp(self._ask(query).map.header.stamp) / SECOND
 
     def find_spots(self, held: HeldObject) -> tuple[Spot, ...]:
         return read_spots(self._ask(ReadMap.Request(request=self.request)).spots, np.eye(4))

@@ -35,6 +35,7 @@ from placement_planner.execution.settings import (
     EvidenceSettings,
 )
 from placement_planner.faults import Code, Fault, Phase
+from placement_planner.map_messages import unseen_fields
 from placement_planner.messages import motion_fields, read_held_object, read_spots
 from placement_planner.motion.planner import Spot
 from placement_planner.motion.settings import MotionSettings
@@ -93,6 +94,14 @@ class PlacementServer(SetdownNode):
         self._motion_out = self.publisher(
             MarkerArray, "placement/motion", "The motion that was planned.", latched=True
         )
+        self._unseen_out = self.publisher(
+            MarkerArray, "placement/unseen", "The unseen space that a refusal blames.", latched=True
+        )
+        self._view_out = self.publisher(
+            PoseStamped,
+            "placement/next_view",
+            "The pose of the camera's optical frame that would show most of it.",
+        )
         self.goals = OneGoalServer(
             self, "place", "Set the object down on one of the goal's spots.", self._place
         )
@@ -149,6 +158,7 @@ class PlacementServer(SetdownNode):
             goal = replace(goal, refusal=as_fault(error))
         outcome = self._sequence.place(self._robot_model, goal, self._enter)
         self.phase = Phase.IDLE
+        self._show_unseen(outcome)
         return self._result(outcome)
 
     def _spots(self, message: Place.Goal) -> tuple[Spot, ...]:
@@ -197,6 +207,13 @@ class PlacementServer(SetdownNode):
                 PoseStamped, {"header": self._header(), "pose": pose_fields(motion_plan.pose)}
             )
         )
+
+    def _show_unseen(self, outcome: PlacementResult) -> None:
+        header = self._header()
+        self._unseen_out.publish(to_message(MarkerArray, unseen_fields(outcome.unseen, header)))
+        if outcome.next_view is not None:
+            view = {"header": header, "pose": pose_fields(outcome.next_view)}
+            self._view_out.publish(to_message(PoseStamped, view))
 
     def _skeleton(self, joints: np.ndarray) -> np.ndarray:
         """The places of the arm's joints and of its tool."""

@@ -25,6 +25,7 @@ class Scans:
         with suppress(MissingTransform):  # The planner reports it.
             to_base = self._still.to_base(frame.frame_id, frame.stamp_ns)
             positions = self._positions_at(frame.stamp_ns / 1e9)
+            mounts = self._still.mounts_of(frame.frame_id)
             light = replace(frame, photo=None)
-            self.newest = SegmentedScan(light, segmentation, to_base, positions)
+            self.newest = SegmentedScan(light, segmentation, to_base, positions, mounts)
         self.stamp_ns = frame.stamp_ns

@@ -17,6 +17,7 @@ class StillFrame:
     def __init__(self, node: SetdownNode) -> None:
         self._node = node
         self._tf = node.transforms
+        self._mounts: tuple[str, ...] = ()
 
     @property
     def base(self) -> str:
@@ -26,6 +27,12 @@ class StillFrame:
         """`still_frame` if TF joins it to a frame, or else the base; '' if it joins neither."""
         names = (self._node.settings(StillFrameSettings).still_frame, self.base)
         return next((name for name in names if self.if_known(name, frame_id) is not None), "")
+
+    def mounts_of(self, frame_id: str) -> tuple[str, ...]:
+        """The frame, its parent, and so on."""
+        if len(self._mounts) < 2 or self._mounts[0] != frame_id:
+            self._mounts = self._tf.ancestry(frame_id)
+        return self._mounts
 
     def to_base(self, frame_id: str, stamp_ns: int) -> np.ndarray:
         """From a frame as it was at a stamp to the base as it is now, even if the robot has driven

@@ -16,7 +16,7 @@ from setdown.simulation.ray_hits import GBuffer, facing, infrared
 from setdown.simulation.scene import Scene
 from setdown.simulation.shading import shade
 
-RANGE = (0.25, 8.0)
+FARTHEST = 8.0
 REFERENCE_WIDTH = 640
 """Sizes in pixels hold for an image this wide, and scale with it."""
 TRANSFORM_COLOR_TO_DEPTH = rigid(translation=(0.025, 0.0, 0.0))
@@ -54,6 +54,8 @@ class DepthSensor:
     """The pixels by which colour is off."""
     border: float = 0.0
     """The share of the image's width that has no depth along one side."""
+    nearest: float = 0.25
+    """Metres under which it is blind."""
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "DepthSensor":
@@ -146,7 +148,7 @@ def _returned_depth(
     """For each ray, the depth of what sends light back, negated where too little comes."""
     hits = sight.solid
     luck = _blobs(rng, shape, 9).ravel()
-    depth = np.minimum(hits.distances, 2 * RANGE[1])
+    depth = np.minimum(hits.distances, 2 * FARTHEST)
     shine = scene.look_up(
         (0.9 if body.material.metal else 0.4 * body.material.gloss for body in scene.bodies), 0.0
     )
@@ -193,7 +195,7 @@ def _measure(
     nearness += sensor.bow * _bowing(shape, rng)
     if sensor.step:
         nearness = np.rint(nearness / sensor.step) * sensor.step
-    lost |= (nearness > 1 / RANGE[0]) | (nearness < 1 / RANGE[1])
+    lost |= (nearness > 1 / sensor.nearest) | (nearness < 1 / FARTHEST)
     return np.where(lost, 0, np.rint(1000 / np.maximum(nearness, 1e-3)) / 1000)
 
 

@@ -132,6 +132,17 @@ class Transforms:
                 else:
                     raise self._explain(target, source) from None
 
+    def ancestry(self, frame: str) -> tuple[str, ...]:
+        """The frame, its parent, and so on to the root. It takes milliseconds."""
+        links = self._links()
+        line = [frame_name(frame)]
+        while line[-1] in links and len(line) <= len(links):
+            line.append(links[line[-1]]["parent"])
+        return tuple(line)
+
+    def _links(self) -> dict[str, dict[str, str]]:
+        return yaml.load(self._buffer.all_frames_as_yaml(), yaml.BaseLoader) or {}
+
     def _explain(self, target: str, source: str) -> MissingTransform:
         frames = self._known_frames()
         waiting = f"waiting for TF from {source!r} to {target!r}"
@@ -146,7 +157,7 @@ class Transforms:
         """Listed at most twice a second: it takes milliseconds, and every link of a robot may fail
         in every frame."""
         if time.monotonic() - self._listed_at > 0.5:
-            links = yaml.load(self._buffer.all_frames_as_yaml(), yaml.BaseLoader) or {}
+            links = self._links()
             self._frames = sorted({*links, *(link["parent"] for link in links.values())})
             self._listed_at = time.monotonic()
         return self._frames

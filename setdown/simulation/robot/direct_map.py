@@ -40,6 +40,10 @@ class DirectMap:
         self.hold(held)
         return self.keeper.map.around(around, ELBOW_ROOM, self._now_ns)
 
+    def stamp(self) -> float:
+        newest = self.keeper.map.newest
+        return newest.frame.stamp_ns / 1e9 if newest else 0.0
+
     def find_spots(self, held: HeldObject) -> tuple[Spot, ...]:
         self.hold(held)
         is_way_checked = self.settings.policy != "paper"
@@ -63,6 +67,5 @@ class DirectMap:
 
     def _in_ns(self, is_later: bool) -> int:
         later = self._robot_model.settings.evidence.max_evidence_age * is_later
-        newest = self.keeper.map.newest
-        now = max(self._now(), newest.frame.stamp_ns / 1e9 if newest else 0.0)
+        now = max(self._now(), self.stamp())
         return round((now + later) * 1e9)

@@ -1,0 +1,1 @@
+"""Choosing the next view: what is worth seeing, and from where it would be seen."""
