@@ -1,6 +1,5 @@
 """The `LOOK` phase: when unseen space keeps a placement from being planned, seeing it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
 from typing import Protocol
@@ -135,9 +134,8 @@ class Looking:
         if job is None:
             return Targets(np.empty((0, 3)), np.empty(0))
         plan = job.motion_plan
-        there = [densify(plan.approach, job.carrying.levers, 0.04), plan.entry[::4]]
         back = [plan.retreat_line[::4], densify(plan.back, job.opened.levers, 0.04)]
-        carrying = job.carrying.spheres(np.vstack([*there, plan.descent.until(plan.drop)[::4]]))
+        carrying = job.carrying.spheres(plan.path_there(job.carrying.levers, 0.04))
         opened = job.opened.spheres(np.vstack(back))
         spheres = np.vstack([carrying.reshape(-1, 4), opened.reshape(-1, 4)])
         return in_the_way(job.voxel_map, job.voxel_map.hoped, spheres)
@@ -163,7 +161,12 @@ class Looking:
     ) -> None:
         """Moves to the view, and waits until the map has it."""
         safety = self._safety
-        self._scene.follow_look(checker.carrying, route, checker.voxel_map, stamp)
+        self._scene.follow_look(
+            checker.carrying,
+            densify(route, checker.carrying.levers, 0.04),
+            checker.voxel_map,
+            stamp,
+        )
         self._host.set_out_to_look(held, unit(checker.voxel_map.transform_voxel_to_base[:3, 2]))
         self._motion.travel(route, checker.carrying)
         settled = safety.arm.now() + SETTLING

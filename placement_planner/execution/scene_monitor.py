@@ -78,17 +78,18 @@ class SceneMonitor:
         """Readies `watch` for the motion to the spot."""
         plan = job.motion_plan
         self._job = job
-        self.follow_look(job.carrying, np.vstack([plan.back_out, plan.approach]), job.voxel_map, job.stamp)
-        self._path = np.vstack([self._path, plan.entry[::4], plan.descent.until(plan.drop)])
+        self.follow_look(
+            job.carrying, plan.path_there(job.carrying.levers, 0.04), job.voxel_map, job.stamp
+        )
         if job.voxel_map.surface is not None:
             self._spot = SpotWatch(job.voxel_map.surface, job.held, plan.pose)
 
     def follow_look(
-        self, body: CollisionModel, waypoints: np.ndarray, voxel_map: VoxelMap, stamp: float | None
+        self, body: CollisionModel, path: np.ndarray, voxel_map: VoxelMap, stamp: float | None
     ) -> None:
-        """Readies `watch` for a motion that was planned on the map of this stamp."""
+        """Readies `watch` for closely spaced configurations that were planned on the map of this stamp."""
         self._body = body
-        self._path = densify(waypoints, body.levers, 0.04)
+        self._path = path
         self._voxel_map = voxel_map
         self._keep_out = self.robot_model.settings.motion.keep_out
         self._checking = None

@@ -8,13 +8,13 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid
+from clutter_perception.robot.description import Positions
 from placement_planner.execution.arm import Arm, Command
 from placement_planner.execution.drop import JointDrop, WrenchDrop
 from placement_planner.execution.force_source import ForceSource
 from placement_planner.execution.grasp import EMPTY_GAP, check_fit, check_width, measured
 from placement_planner.execution.guarded_descent import Descent
 from placement_planner.execution.joint_descent import JointDescent
-from clutter_perception.robot.description import Positions
 from placement_planner.execution.look import Looking
 from placement_planner.execution.map_access import MapAccess
 from placement_planner.execution.motion_executor import MotionExecutor

@@ -8,7 +8,13 @@ from setdown_interfaces.msg import PlacedObject
 from setdown_interfaces.srv import ReadMap
 
 from clutter_perception.mapping.local_map import LocalMap
-from clutter_perception.messages.basics import SECOND, header_fields, pose_fields, read_stamp, vector_fields
+from clutter_perception.messages.basics import (
+    SECOND,
+    header_fields,
+    pose_fields,
+    read_stamp,
+    vector_fields,
+)
 from clutter_perception.nodes.common.base import SetdownNode
 from clutter_perception.nodes.common.conversions import to_message
 from placement_planner.faults import Code, Fault

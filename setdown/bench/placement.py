@@ -19,9 +19,11 @@ from setdown.options import add_settings, finite, read_settings
 from setdown.simulation.assets import Assets
 from setdown.simulation.robot.choice import ChosenRobot, add_robot_options, chosen_robot
 from setdown.simulation.robot.hardware import STIFFNESS
+from setdown.simulation.robot.sensors import SENSORS
 from setdown.simulation.robot.tasks import TASKS
 from setdown.simulation.robot.trial import Setup, Trial
 from setdown.simulation.robot.world_description import CABINET_WORKSPACE, robot_of
+from setdown.simulation.robot.wrist_camera import WRIST, with_wrist_camera
 
 
 class Design(NamedTuple):
@@ -32,6 +34,7 @@ class Design(NamedTuple):
     assets: Path | None
     stiffness: float
     task: str
+    sensor: str
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=TASKS,
         default="table",
         help="; ".join(f"{name}: {where}" for name, where in TASKS.items()) + " (default: table)",
+    )
+    parser.add_argument(
+        "--sensor",
+        choices=(*SENSORS, WRIST),
+        help="a LIDAR or a camera on the head, or a camera on the hand (default: the first two by turns)",
     )
     parser.add_argument(
         "--policy",
@@ -66,7 +74,11 @@ def measure(args: argparse.Namespace) -> Record:
         )
     if args.policy == "paper" and args.task != "table":
         raise InputError(f"the paper's rules know only tables, so --task cannot be {args.task}")
+    if args.policy == "paper" and args.sensor == WRIST:
+        raise InputError("the paper's rules take one scan, so --sensor cannot be wrist")
     robot = chosen_robot(args)
+    if args.sensor == WRIST:
+        robot = replace(robot, description=with_wrist_camera(robot.description))
     options = changed_values(read_settings(args, ContactSettings))
     source = robot.settings.contact.contact_source
     if options.get("contact_source", source) != source:
@@ -77,6 +89,7 @@ def measure(args: argparse.Namespace) -> Record:
         args.assets,
         args.joint_stiffness,
         args.task,
+        args.sensor or "",
     )
     setup = _setup(design)
     policies = list(dict.fromkeys(["default", args.policy]))
@@ -120,6 +133,7 @@ def _setup(design: Design) -> Setup:
         robot.hardware or "own",
         design.task,
         robot.planner,
+        design.sensor,
     )
 
 
@@ -145,7 +159,7 @@ def _summary(trials: list[Record], policy: str) -> dict[str, float]:
     releases = [attempt["released_from"] for attempt in attempts if "released_from" in attempt]
 
     def count(name: str) -> int:
-        return sum(attempt[name] for attempt in attempts)
+        return sum(trial[policy].get(name, 0) for trial in trials)
 
     return {
         "trials": len(trials),
@@ -165,5 +179,6 @@ def _summary(trials: list[Record], policy: str) -> dict[str, float]:
         "with_rocking_n": max((attempt["peak_force"] for attempt in attempts), default=0.0),
         "least_n_per_mm": min(stiffness),
         "most_n_per_mm": max(stiffness),
+        "median_views": float(np.median([record.get("views", 1) for record in possible] or [1])),
         "median_seconds": float(np.median([attempt["seconds"] for attempt in attempts] or [0.0])),
     }

@@ -20,7 +20,7 @@ from setdown.simulation.robot.direct_arm import DirectArm
 from setdown.simulation.robot.direct_map import DirectMap
 from setdown.simulation.robot.drives import Drives
 from setdown.simulation.robot.hardware import HARDWARE, DriveSettings
-from setdown.simulation.robot.monitor_camera import MonitorCamera
+from setdown.simulation.robot.monitor_camera import MonitorCamera, fixed_at
 from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.world import World
 from setdown.simulation.robot.world_description import (
@@ -107,7 +107,7 @@ class Desk:
 
     def watch(self, latency=0.1):
         rng = np.random.default_rng(0)
-        camera = MonitorCamera(self.arm, self.scene, EYE, inverse(BASE), rng, latency)
+        camera = MonitorCamera(self.arm, self.scene, fixed_at(EYE, inverse(BASE)), rng, latency)
         self.arm.observers.append(camera.update)
 
     def push(self, force):

@@ -23,7 +23,7 @@ from setdown.simulation.robot.direct_map import DirectMap
 from setdown.simulation.robot.drives import Drives
 from setdown.simulation.robot.grasps import fitted
 from setdown.simulation.robot.hardware import HARDWARE, WITH_WRENCH, random_noise
-from setdown.simulation.robot.monitor_camera import MonitorCamera
+from setdown.simulation.robot.monitor_camera import MonitorCamera, fixed_at
 from setdown.simulation.robot.objects import KINDS, SimulatedObject, random_thing
 from setdown.simulation.robot.trial import ERROR, GRASP_TILT, SAGGING_TICKS
 from setdown.simulation.robot.world import World
@@ -128,7 +128,7 @@ class Rig:
         self.arm = MortalArm(self.drives)
         if conditions.has_camera:
             camera = MonitorCamera(
-                self.arm, desk(), EYE, inverse(self.base), rng, conditions.latency
+                self.arm, desk(), fixed_at(EYE, inverse(self.base)), rng, conditions.latency
             )
             self.arm.observers.append(camera.update)
 

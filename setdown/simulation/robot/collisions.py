@@ -31,7 +31,7 @@ class CollisionWatch:
         is_panel = self._is_panel[theirs]
         is_furniture = is_panel | self._is_surface[theirs]
         struck = self._is_robot[ours] & is_furniture
-        if self.phase in (Phase.APPROACH, Phase.DESCEND, Phase.TOUCH):
-            barred = is_furniture if self.phase == Phase.APPROACH else is_panel
+        if self.phase in (Phase.LOOK, Phase.APPROACH, Phase.DESCEND, Phase.TOUCH):
+            barred = is_furniture if self.phase in (Phase.LOOK, Phase.APPROACH) else is_panel
             struck |= self._is_thing[ours] & barred
         self.has_struck |= bool(struck.any())

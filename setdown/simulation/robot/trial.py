@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from clutter_perception.geometry import inverse, rigid, unit
 from clutter_perception.robot.self_filter import cut_out, robot_spheres
@@ -25,15 +26,18 @@ from setdown.simulation.robot.direct_arm import DirectArm
 from setdown.simulation.robot.direct_map import DirectMap
 from setdown.simulation.robot.drives import Drives
 from setdown.simulation.robot.hardware import HARDWARE, DriveSettings, random_noise
-from setdown.simulation.robot.monitor_camera import MonitorCamera
+from setdown.simulation.robot.monitor_camera import MonitorCamera, fixed_at
 from setdown.simulation.robot.perfect_view import perfect_view
 from setdown.simulation.robot.sensors import SENSORS, camera_pose, observe
 from setdown.simulation.robot.tasks import random_task
 from setdown.simulation.robot.world import World
 from setdown.simulation.robot.world_description import BASE_DROP, EDGE_DISTANCES, stage_of
+from setdown.simulation.robot.wrist_camera import WRIST, WristViews
 
 ERROR, GRASP_TILT = 0.005, np.radians(1)
 """Metres by which both the arm's base and the object in the hand are off, and the object's lean."""
+MOUNT_ERROR, MOUNT_TILT = 0.003, np.radians(0.5)
+"""Metres and radians by which the calibration of a camera on the hand is off."""
 MOVED = 0.005
 SAGGING_TICKS = 50
 SETTLING_TICKS, JUDGED_TICKS = 100, 20
@@ -53,6 +57,8 @@ class Setup:
     hardware: str = "own"
     task: str = "table"
     planner: PlannerSettings = field(default_factory=PlannerSettings)
+    sensor: str = ""
+    """By default the trials alternate between the LIDAR and the head's camera."""
 
 
 class Trial:
@@ -60,10 +66,15 @@ class Trial:
         self.setup = setup
         self._seed = (seed, index)
         rng = np.random.default_rng(self._seed)
-        self.sensor = SENSORS[index % 2]
+        self.sensor = setup.sensor or SENSORS[index % 2]
         own_hand = setup.description.has_own_hand
         self.task = random_task(
-            setup.task, index // 2, setup.robot_model, own_hand, rng, setup.assets
+            setup.task,
+            index if setup.sensor else index // 2,
+            setup.robot_model,
+            own_hand,
+            rng,
+            setup.assets,
         )
         self.thing = self.task.thing
         self.scene = self.task.scene
@@ -119,11 +130,15 @@ class Trial:
     def run(self, policy: str) -> dict[str, Any]:
         """The record of one policy. All but `code` and `message` is read from the physics."""
         arm = self.new_arm()
-        scene_map = self._map_of(self.scan, replace(self.setup.planner, policy=policy), arm.now)
-        try:
-            spots = scene_map.find_spots(self.held)
-        except Fault as fault:
-            return {"attempted": False, "code": fault.code.name, "message": str(fault)}
+        views = self._wrist_views(arm) if self.sensor == WRIST else None
+        scan = self.scan if views is None else views.take()
+        scene_map = self._map_of(scan, replace(self.setup.planner, policy=policy), arm.now)
+        goal = Goal(self.held, (), may_look=True)
+        if views is None:
+            try:
+                goal = Goal(self.held, scene_map.find_spots(self.held))
+            except Fault as fault:
+                return {"attempted": False, "code": fault.code.name, "message": str(fault)}
         watch = CollisionWatch(arm.world)
         arm.observers.append(watch.update)
         phases = []
@@ -134,27 +149,26 @@ class Trial:
         def enter(phase: Phase) -> None:
             phases.append(phase)
             watch.phase = phase
+            if views is not None:
+                views.is_on = phase == Phase.LOOK
             heights[phase] = arm.world.thing_clearance
             stiffness.append(arm.world.tool_stiffness())
-            if phase <= Phase.RELEASE:
+            if phase <= Phase.RELEASE or phase == Phase.LOOK:
                 pressed[:] = [arm.world.peak_force]
 
-        robot_model, scan = (
-            (_blind(self.setup.robot_model), None)
-            if policy == "paper"
-            else (self.setup.robot_model, self.scan)
-        )
-        if scan is not None:
+        is_blind = policy == "paper"
+        robot_model = _blind(self.setup.robot_model) if is_blind else self.setup.robot_model
+        if not is_blind:
             arm.newest_scan = scan
-            rng = np.random.default_rng((*self._seed, 3))
-            eye = camera_pose(self.scene)
-            camera = MonitorCamera(arm, self.scene, eye, self.transform_world_to_base, rng)
-            arm.observers.append(camera.update)
+            arm.observers.append(self._monitor(arm, views).update)
+        if views is not None:
+            views.listeners.append(scene_map.add)
+            arm.observers.append(views.update)
         arm.boxes = robot_model.settings.motion.keep_out
         arm.wake()
         began = arm.now()
-        sequence = PlacingSequence(arm, None if scan is None else scene_map)
-        outcome = sequence.place(robot_model, Goal(self.held, spots), enter)
+        sequence = PlacingSequence(arm, None if is_blind else scene_map)
+        outcome = sequence.place(robot_model, goal, enter)
         if outcome.trace:
             raise RuntimeError(outcome.trace)
         arm.observers.clear()
@@ -168,8 +182,10 @@ class Trial:
             record["released_from"] = heights[Phase.RELEASE]
         if Phase.TOUCH in phases:
             record["stiffness"] = stiffness[phases.index(Phase.TOUCH)]
+        if views is not None:
+            record["views"] = views.count
         if not record["attempted"]:
-            return record
+            return record | {"collision": watch.has_struck or arm.world.clutter_shift() > MOVED}
         record["seconds"] = arm.now() - began
         record |= judge(arm, self.task.surface.height)
         record["upright"] &= self.task.is_where_asked(arm.world.thing_pose)
@@ -188,6 +204,20 @@ class Trial:
             return False
         return True
 
+    def _wrist_views(self, arm: DirectArm) -> WristViews:
+        rng = np.random.default_rng((*self._seed, 2))
+        turned = Rotation.from_rotvec(MOUNT_TILT * unit(rng.normal(size=3))).as_matrix()
+        error = rigid(turned, MOUNT_ERROR * unit(rng.normal(size=3)))
+        setup = self.setup
+        return WristViews(arm, self.scene, setup.robot_model, setup.segmenter.segment, error, rng)
+
+    def _monitor(self, arm: DirectArm, views: WristViews | None) -> MonitorCamera:
+        rng = np.random.default_rng((*self._seed, 3))
+        if views is None:
+            poses = fixed_at(camera_pose(self.scene), self.transform_world_to_base)
+            return MonitorCamera(arm, self.scene, poses, rng)
+        return views.monitor(rng)
+
     def _map_of(
         self, scan: SegmentedScan, settings: PlannerSettings, now: Callable[[], float] = lambda: 0.0
     ) -> DirectMap:
@@ -199,7 +229,10 @@ class Trial:
     def _perfect_scan(self) -> SegmentedScan:
         frame, segmentation, to_world = perfect_view(self.scene, self.task.surface)
         return SegmentedScan(
-            frame, segmentation, self.transform_world_to_base @ to_world, self.scan.positions
+            frame,
+            segmentation,
+            self.transform_world_to_base @ to_world,
+            self.new_arm().joints().positions,
         )
 
 

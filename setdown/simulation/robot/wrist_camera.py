@@ -18,8 +18,11 @@ from placement_planner.motion.scan import SegmentedScan
 from setdown.simulation.depth_camera import DepthSensor, sense_rgbd
 from setdown.simulation.robot.description import RobotDescription
 from setdown.simulation.robot.direct_arm import DirectArm
+from setdown.simulation.robot.monitor_camera import MonitorCamera
 from setdown.simulation.scene import Scene
 
+WRIST = "wrist"
+"""Its name among the sensors."""
 LINK = "wrist_camera"
 """Its optical frame."""
 CAMERA = Camera(424, 240, 302.8, 302.8, 211.5, 119.5)
@@ -88,6 +91,18 @@ class WristViews:
         """In the base frame, by the URDF."""
         world = self._arm.world
         return inverse(world.pose_of(world.stage.description.base)) @ world.pose_of(LINK)
+
+    def monitor(self, rng: np.random.Generator) -> MonitorCamera:
+        """The same camera's small scans."""
+        return MonitorCamera(
+            self._arm,
+            self._scene,
+            lambda: (self.true_pose(), self.believed_pose()),
+            rng,
+            camera=SMALL,
+            sensor=SENSOR,
+            mounts=(LINK,),
+        )
 
     def update(self) -> None:
         """After each tick."""
