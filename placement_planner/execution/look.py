@@ -1,5 +1,6 @@
 """The `LOOK` phase: when unseen space keeps a placement from being planned, seeing it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
 from typing import Protocol
@@ -11,7 +12,7 @@ from placement_planner.execution.map_access import MapAccess
 from placement_planner.execution.motion_executor import MotionExecutor
 from placement_planner.execution.preparation import Goal, PlannedPlacement
 from placement_planner.execution.scene_monitor import SCAN_WAIT, SceneMonitor
-from placement_planner.faults import Code, Fault, Unseen
+from placement_planner.faults import Code, Fault, Phase, Unseen
 from placement_planner.looking.camera_model import CameraModel
 from placement_planner.looking.next_view import plan_look, suggest_view
 from placement_planner.looking.targets import Targets, in_the_way, over_the_table
@@ -42,6 +43,8 @@ class Host(Protocol):
     def set_out_to_look(self, held: HeldObject, up: np.ndarray) -> None: ...
 
     def between(self) -> None: ...
+
+    enter: Callable[[Phase], None]
 
 
 class Looking:
@@ -175,3 +178,4 @@ class Looking:
             if safety.arm.now() > deadline:
                 raise Fault(Code.NO_SCAN, "the arm has moved to look, but no new scan has come")
             safety.pause(0.1)
+        self._host.enter(Phase.PLAN)

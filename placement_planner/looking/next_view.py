@@ -13,18 +13,20 @@ from placement_planner.motion.detours import detours
 from placement_planner.motion.rrt import RrtConnect
 from placement_planner.motion.validity import ValidityChecker
 
-SAMPLES = 1200
-IN_PLACE = 0.15
+SAMPLES = 2400
+IN_PLACE = 0.05
 """The share of the samples that only turn the camera."""
 TRIED, SEARCHES = 150, 2
-"""The most views for which a configuration is sought, and for which a path is searched."""
+"""The most views that are checked, and for which a path is searched."""
 RADII, RISES = (0.1, 0.7), (0.0, 0.75)
 """The shares of the arm's reach at which the hand may be from the shoulder: level, and up."""
 TILT_SHARE = 0.9
 """Of `max_tilt`, which a view may use."""
 LEAST_GAIN = 0.02
 """The share of the targets' weight that makes a view worth taking."""
-HALVING_TRAVEL = 1.2
+LIMIT_ROOM = 0.05
+"""Radians that a view keeps from each joint's limits."""
+HALVING_TRAVEL = 2.5
 """Metres of the arm's motion that halve the worth of a view."""
 MOST_GLASS = 0.05
 """The chance of meeting glass on the way to a view."""
@@ -45,10 +47,10 @@ def plan_look(
     tool = chain.tool_pose(start)
     to_object = inverse(checker.held.grasp) @ transform_camera_to_tool
     poses = _object_poses(checker, tool @ checker.held.grasp, to_object[:3, 2], targets, up)
-    poses = poses[[checker.hand_fits(checker.carrying, pose, np.zeros(1)) for pose in poses]]
-    gains = camera.sees(poses @ to_object, targets.points, checker.voxel_map) @ targets.weights
-    tools = poses @ inverse(checker.held.grasp)
-    travel = np.linalg.norm((tools - tool)[:, :3] * (0.12, 0.12, 0.12, 1.0), axis=(1, 2))
+    ends = _configurations(checker, poses, start)
+    views = chain.tool_pose(ends) @ transform_camera_to_tool
+    gains = camera.sees(views, targets.points, checker.voxel_map) @ targets.weights
+    travel = np.abs(ends - start) @ checker.carrying.levers
     order = np.argsort(-gains / (1 + travel / HALVING_TRAVEL))
     checker.most_glass = min(checker.settings.max_risk, MOST_GLASS)
     can_carry = partial(checker.can_carry, up, checker.lean(start, up))
@@ -56,8 +58,8 @@ def plan_look(
     searches = SEARCHES
     for index in order[gains[order] > LEAST_GAIN * targets.weights.sum()][:TRIED]:
         between()
-        end = chain.solve(tools[index], start)
-        if end is None or not can_carry(end[None]):
+        end = ends[index]
+        if not can_carry(end[None]):
             continue
         route = rrt.simple(start, end, detours(rrt, start, end, (0.0, 0.1)))
         if route is None and searches:
@@ -87,6 +89,18 @@ def suggest_view(
     return poses[np.argmax(gains / (1 + np.linalg.norm(shifts, axis=1) / HALVING_TRAVEL))]
 
 
+def _configurations(checker: ValidityChecker, poses: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """(n, joints), near the start, for those of the object's poses at which the hand has room."""
+    roomy = checker.chain.narrowed(LIMIT_ROOM)
+    tools = poses @ inverse(checker.held.grasp)
+    found = (
+        roomy.solve(tool, start)
+        for pose, tool in zip(poses, tools, strict=True)
+        if checker.hand_fits(checker.carrying, pose, np.zeros(1))
+    )
+    return np.array([joints for joints in found if joints is not None]).reshape(-1, len(start))
+
+
 def _aims(targets: Targets, count: int, rng: np.random.Generator) -> np.ndarray:
     chances = targets.weights / targets.weights.sum()
     return targets.points[rng.choice(len(chances), count, p=chances)]
@@ -105,7 +119,7 @@ def _object_poses(
     level = rigid(basis_about(up), chain.offsets[0, :3, 3])
     to_level = inverse(level)
     aims = _aims(targets, SAMPLES, rng) @ to_level[:3, :3].T + to_level[:3, 3]
-    bearings = np.arctan2(aims[:, 1], aims[:, 0]) + rng.uniform(-1.7, 1.7, SAMPLES)
+    bearings = np.arctan2(aims[:, 1], aims[:, 0]) + rng.uniform(-1.4, 1.4, SAMPLES)
     radii = chain.reach * rng.uniform(*RADII, SAMPLES)
     rises = chain.reach * rng.uniform(*RISES, SAMPLES)
     places = np.column_stack([radii * np.cos(bearings), radii * np.sin(bearings), rises])

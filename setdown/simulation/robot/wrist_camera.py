@@ -41,7 +41,7 @@ MOUNT = f"""<mount>
   </joint>
 </mount>"""
 """It looks along the fingers, from 18 cm behind their tips and 8 cm above."""
-REST, LATENCY = 0.5, 0.3
+REST, LATENCY = 0.7, 0.3
 """Seconds that it stands still before a full view is taken, and until that is segmented."""
 
 
@@ -72,6 +72,7 @@ class WristViews:
     ) -> None:
         """`mount_error` is the camera's true pose in the frame that the URDF gives it."""
         self.count = 0
+        """Of the poses from which views were taken."""
         self.is_on = True
         self.listeners: list[Callable[[SegmentedScan], object]] = []
         self._arm = arm
@@ -116,13 +117,14 @@ class WristViews:
         pose = self.true_pose()
         if sweep_between(self._resting[1], pose) > 0.003:
             self._resting = (now, pose)
-        elif now - self._resting[0] >= REST and sweep_between(self._viewed_from, pose) > 0.02:
+        elif now - self._resting[0] >= REST:
+            self._resting = (now, pose)
             self._under_way.append(self.take())
 
     def take(self) -> SegmentedScan:
         """With the robot cut out, as the segmenter's node cuts it."""
         arm = self._arm
-        self.count += 1
+        self.count += sweep_between(self._viewed_from, self.true_pose()) > 0.02
         self._viewed_from = self.true_pose()
         scene = self._scene.with_bodies(arm.world.bodies())
         frame = look_from_wrist(scene, self._viewed_from, self._rng)
