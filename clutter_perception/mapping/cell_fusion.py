@@ -16,6 +16,8 @@ AROUND = (9, 9)
 """The cells that must be bare for the middle one to be cleared from another viewpoint."""
 BARE_SHARE, SURE = 0.92, 0.9
 """Of those cells, and the probability of bare surface that the middle one needs."""
+UNLABELLED = 0.02
+"""Metres. Background that is no higher is table that a view did not label: not free, but no thing."""
 FEWEST_CONFLICTS = 20
 
 
@@ -71,7 +73,8 @@ def fuse_cells(cells: Cells, new: CellReadings, sight: Visibility, now: Moment) 
     """Writes a view that labels this surface into its cells."""
     is_live = cells.tick >= now.since
     was_bare = is_live & cells.bare
-    was_blocked = is_live & (cells.low_obstacle | cells.seen_through)
+    stands = cells.low_obstacle & (cells.top - cells.level > UNLABELLED)
+    was_blocked = is_live & (cells.clutter | cells.seen_through | stands)
     was_glassy = is_live & cells.glassy
     has_moved = cells.viewpoint != now.viewpoint
     blocked = new.low_obstacle | new.seen_through

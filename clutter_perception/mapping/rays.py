@@ -20,6 +20,9 @@ BRIDGED = np.ones((5, 5), np.uint8)
 """Gaps of up to four bundles, from speckle or between scan lines, take the nearest range around."""
 LENS = 0.02
 """Metres from the sensor within which a sphere is its own housing, and hides nothing."""
+BASELINE, WIDEST_SHADOW = 0.05, 0.35
+"""Metres from a depth camera to its projector, and the most radians beside the robot in which that
+leaves no depth."""
 MOST_RAYS = 150_000
 """Of a much larger cloud, about as many are used."""
 
@@ -62,7 +65,7 @@ class Rays:
         grid = ViewGrid(origin, forward, low, ANGLE, (int(rows), int(columns)))
         ranges, endings = _gather(points, labels[::stride], down, across, origin, low, grid.shape)
         in_view = convex_outline(endings > 0)
-        to_robot = _robot_ranges(grid, frame.masks)
+        to_robot, in_shadow = _robot_ranges(grid, frame.masks)
         is_robot = in_view & (endings == 0) & np.isfinite(to_robot)
         ranges[is_robot] = to_robot[is_robot]
         endings[is_robot] = Ending.ROBOT
@@ -71,32 +74,38 @@ class Rays:
         is_bridged = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, BRIDGED)[2:-2, 2:-2] > 0
         filled = np.where(is_bridged, cv2.erode(ranges, BRIDGED), np.float32(0))
         gaps = np.where(is_bridged, np.uint8(Ending.SPECKLE), in_view.view(np.uint8))
+        gaps[in_shadow & (gaps == Ending.HOLE)] = Ending.ROBOT
         return cls(grid, np.where(is_stopped, ranges, filled), np.where(is_stopped, endings, gaps))
 
 
-def _robot_ranges(grid: ViewGrid, spheres: np.ndarray) -> np.ndarray:
-    """Metres to the middle of the nearest sphere that hides each bundle; inf with none."""
+def _robot_ranges(grid: ViewGrid, spheres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each bundle: the metres to the middle of the nearest sphere that hides it, inf with none,
+    and whether it may be in a sphere's shadow."""
     if not len(spheres):
-        return np.full(grid.shape, np.inf, np.float32)
+        return np.full(grid.shape, np.inf, np.float32), np.zeros(grid.shape, bool)
     relative = (spheres - np.append(grid.origin, 0.0)).astype(np.float32)
     directions = np.ascontiguousarray(grid.directions().reshape(-1, 3).T, np.float32)
-    return _nearest_spheres(directions, relative).reshape(grid.shape)
+    ranges, in_shadow = _nearest_spheres(directions, relative)
+    return ranges.reshape(grid.shape), in_shadow.reshape(grid.shape)
 
 
 @kernel
-def _nearest_spheres(directions: np.ndarray, spheres: np.ndarray) -> np.ndarray:
+def _nearest_spheres(directions: np.ndarray, spheres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each sphere is widened by the veil that the self-filter cuts around it."""
     xs, ys, zs = directions[0], directions[1], directions[2]
     ranges = np.full(len(xs), np.inf, np.float32)
+    shadows = np.full(len(xs), -1, np.float32)
     for x, y, z, radius in spheres:
         distance = np.sqrt(x * x + y * y + z * z)
-        radius += np.float32(VEIL) * distance
-        if distance > radius + np.float32(LENS):
-            tangent = np.sqrt(distance * distance - radius * radius)
+        if distance > radius + LENS:
+            angle = np.arcsin(radius / distance) + VEIL
+            outline = np.float32(distance * np.cos(angle))
+            shadow = np.float32(distance * np.cos(angle + min(BASELINE / distance, WIDEST_SHADOW)))
             for index in range(len(xs)):
-                is_hit = xs[index] * x + ys[index] * y + zs[index] * z > tangent
-                ranges[index] = min(ranges[index], distance) if is_hit else ranges[index]
-    return ranges
+                along = xs[index] * x + ys[index] * y + zs[index] * z
+                ranges[index] = min(ranges[index], distance if along > outline else ranges[index])
+                shadows[index] = max(shadows[index], along - shadow)
+    return ranges, shadows > 0
 
 
 @kernel

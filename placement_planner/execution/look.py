@@ -59,6 +59,9 @@ class Looking:
         self._map = scene_map
         self._views: list[np.ndarray] = []
         """The camera's poses so far."""
+        self._has_read: np.ndarray | bool = False
+        """For each patch of its picture, whether any of those views had depth there. A held object
+        shades more of it than it hides."""
 
     def until_planned(self, goal: Goal) -> PlannedPlacement:
         """Plans the placement, after as many views as that takes. Raises `Unseen` if unseen space is
@@ -74,6 +77,23 @@ class Looking:
             self._look(goal, refusal)
             goal = replace(goal, spots=())
 
+    def show_spot(self, job: PlannedPlacement) -> np.ndarray | None:
+        """Moves a camera on the hand to where it sees the spot. Returns the waypoints that it took,
+        or None if it is not on the hand, or there is no such view."""
+        scan = self._safety.arm.scan()
+        if scan is None or not self._robot_model.has_on_hand(scan.mounts):
+            return None
+        checker = ValidityChecker(job.carrying, job.opened, job.held, job.voxel_map, job.hazards)
+        around = np.vstack([job.held.rim * (1.5, 1.5, 1.0, 1.0), (0.0, 0.0, 0.0, 1.0)])
+        points = around @ job.motion_plan.pose[:3].T + CELL * job.motion_plan.pose[:3, 2]
+        self._views.clear()
+        targets = Targets(points, np.ones(len(points)))
+        route = self._route(checker, scan, CameraModel.of(scan.frame), targets)
+        if route is not None:
+            self._scene.add_detour(densify(route, job.carrying.levers, 0.04))
+            self._motion.travel(route, job.carrying)
+        return route
+
     def _look(self, goal: Goal, refusal: Fault) -> None:
         scan = self._safety.arm.scan()
         if scan is None:
@@ -82,7 +102,7 @@ class Looking:
         shoulder = checker.chain.offsets[0, :3, 3]
         unseen_table = over_the_table(checker.voxel_map, shoulder, checker.chain.reach)
         unseen_way = self._unseen_way(goal)
-        targets = unseen_way.worth(1.0) | unseen_table.worth(0.4)
+        targets = unseen_way.worth(1.0) | unseen_table.worth(unseen_table.weights.sum())
         if not len(targets.points):
             raise refusal
         camera = CameraModel.of(scan.frame)
@@ -152,6 +172,8 @@ class Looking:
         self._views.append(checker.chain.tool_pose(start) @ to_tool)
         on_hand = checker.carrying.owners >= len(start) - 1
         camera = camera.behind(checker.carrying.spheres(start)[0, on_hand], self._views[-1])
+        self._has_read |= camera.readings_in(scan.frame)
+        camera = replace(camera, is_open=camera.is_open & self._has_read)
         misses = camera.sees(np.array(self._views), targets.points, checker.voxel_map).sum(axis=0)
         targets = Targets(targets.points, targets.weights * SEEN_BEFORE**misses)
         route = plan_look(checker, start, camera, to_tool, targets, self._host.between)

@@ -51,6 +51,7 @@ class PlannedPlacement:
     opened: CollisionModel
     open_gap: float
     voxel_map: VoxelMap
+    hazards: Hazards | None
     stamp: float | None
     """Of the map's newest view, in seconds. None with no map."""
 
@@ -123,7 +124,9 @@ def prepare(
             else planner.to_first_of(spots, start, between)
         )
         stamp = None if scene_map is None else local.stamp_ns / 1e9
-        return PlannedPlacement(motion_plan, held, carrying, opened, open_gap, voxel_map, stamp)
+        return PlannedPlacement(
+            motion_plan, held, carrying, opened, open_gap, voxel_map, hazards, stamp
+        )
 
     faults = []
     for surface, on_it in _by_surface(local, spots[:1] if goal.descend_only else spots).items():

@@ -99,6 +99,10 @@ class SceneMonitor:
             self._aged_at = self.arm.now()
             self._age = self._aged_at - stamp
 
+    def add_detour(self, path: np.ndarray) -> None:
+        """Configurations that the arm goes through, and back, while it `is_retracing`."""
+        self._path = np.vstack([path, self._path])
+
     def leave(self, pose: np.ndarray, retreat: np.ndarray) -> None:
         """The object now stands at this pose, and the arm goes back by these configurations."""
         self._standing = pose

@@ -181,7 +181,7 @@ class Placement:
         self._back_out(job)
         if not self.goal.descend_only:
             self.enter(Phase.APPROACH)
-            self._approach(job)
+            self._approach(job, job.motion_plan.approach)
         descent = self._lower(job)
         if descent.height > safety.contact.height_tolerance:
             descent = self._look_and_lower_again(job, descent)
@@ -334,8 +334,8 @@ class Placement:
             safety.pause(STILL_TIME + safety.contact.stop_delay)
             self._zero(job.held, job.motion_plan.pose[:3, 2])
 
-    def _approach(self, job: PlannedPlacement) -> None:
-        self.motion.travel(job.motion_plan.approach, job.carrying)
+    def _approach(self, job: PlannedPlacement, waypoints: np.ndarray) -> None:
+        self.motion.travel(waypoints, job.carrying)
         self._follow(job.motion_plan.entry, job)
 
     def _follow(self, line: np.ndarray, job: PlannedPlacement) -> None:
@@ -372,12 +372,16 @@ class Placement:
         self.scene.is_retracing = True
         self.motion.run(plan.descent.between(first.sent, 0.0), RETREAT_SPEED)
         self._follow(plan.entry[::-1], job)
-        self.motion.travel(plan.approach[::-1], job.carrying)
-        self.scene.is_retracing = False
+        assert self.sequence.map is not None
+        route = Looking(self, self.motion, self.scene, self.sequence.map).show_spot(job)
+        if route is None:
+            route = plan.approach[::-1]
+            self.motion.travel(route, job.carrying)
         if not self.scene.sees_spot():
             raise doubt
         self.enter(Phase.APPROACH)
-        self._approach(job)
+        self._approach(job, route[::-1])
+        self.scene.is_retracing = False
         second = self._lower(job)
         if second.height > height + SAME_HEIGHT:
             raise doubt

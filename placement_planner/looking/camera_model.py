@@ -39,6 +39,14 @@ class CameraModel:
         slopes = np.abs(rays[:, :2] / rays[:, 2:]).max(axis=0, initial=0.0)
         return cls(RIM * (slopes if slopes.min() > 0.2 else np.array(USUAL_SLOPES)))
 
+    def readings_in(self, frame: Frame) -> np.ndarray:
+        """bool, for each patch: a frame has depth in most of it."""
+        rays = frame.points.reshape(-1, 3) - frame.origin.astype(np.float32)
+        rays = rays[rays[:, 2] > 0]
+        x, y = (rays[:, :2] / rays[:, 2:] / self.slopes).T
+        counts = np.histogram2d(x, y, SIDE, ((-1, 1), (-1, 1)))[0]
+        return counts > 0.6 * np.quantile(counts, 0.95)
+
     def behind(self, spheres: np.ndarray, pose: np.ndarray) -> "CameraModel":
         """With the patches closed that spheres (n, 4) hide from it at a pose."""
         spheres = move_spheres(inverse(pose), spheres)

@@ -19,6 +19,8 @@ BASE_HEIGHTS = (0.0, 0.15, 0.3)
 """Metres over the arm's base at which a table is sought, while none is known."""
 BEYOND_TABLE = 0.3
 """Metres from what is known of a table, over which the chance that it goes on falls by e."""
+WORTH_A_WAY = 0.4
+"""The unseen table, in squares of the arm's reach, that weighs 1: as much as the way to a spot."""
 WORKING_REACH = (0.25, 0.8)
 """The shares of the arm's reach between which it places best."""
 
@@ -73,4 +75,4 @@ def over_the_table(voxel_map: VoxelMap, shoulder: np.ndarray, reach: float) -> T
         places = np.dstack([i, j, k])[chosen].astype(float)
         points = transform_points(voxel_map.transform_voxel_to_base, places)
         found |= Targets(points, worth * (chances * (1.2 - shares))[chosen])
-    return found
+    return Targets(found.points, found.weights * (SPACING * CELL / reach) ** 2 / WORTH_A_WAY)

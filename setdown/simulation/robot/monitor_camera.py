@@ -67,7 +67,7 @@ class MonitorCamera:
         """After each tick."""
         now = self._arm.now()
         if now >= self._next:
-            self._next += PERIOD
+            self._next = max(self._next, now - PERIOD / 2) + PERIOD
             self._under_way.append(self._scan())
         if self._under_way and now >= self._under_way[0].stamp + self.latency:
             self._arm.newest_scan = self._under_way.popleft()

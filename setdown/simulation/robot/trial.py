@@ -160,7 +160,8 @@ class Trial:
         robot_model = _blind(self.setup.robot_model) if is_blind else self.setup.robot_model
         if not is_blind:
             arm.newest_scan = scan
-            arm.observers.append(self._monitor(arm, views).update)
+            monitor = self._monitor(arm, views)
+            arm.observers.append(lambda: None if views and views.is_busy else monitor.update())
         if views is not None:
             views.listeners.append(scene_map.add)
             arm.observers.append(views.update)

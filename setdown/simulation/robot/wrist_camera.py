@@ -41,7 +41,7 @@ MOUNT = f"""<mount>
   </joint>
 </mount>"""
 """It looks along the fingers, from 18 cm behind their tips and 8 cm above."""
-REST, LATENCY = 0.7, 0.3
+REST, LATENCY = 0.6, 0.3
 """Seconds that it stands still before a full view is taken, and until that is segmented."""
 
 
@@ -105,17 +105,25 @@ class WristViews:
             mounts=(LINK,),
         )
 
+    @property
+    def is_busy(self) -> bool:
+        """With a full view, in whose time there are no small scans."""
+        return self.is_on and (
+            bool(self._under_way) or self._arm.now() - self._resting[0] > REST / 3
+        )
+
     def update(self) -> None:
         """After each tick."""
         now = self._arm.now()
         if self._under_way and now >= self._under_way[0].stamp + LATENCY:
             scan = self._under_way.popleft()
+            self._arm.newest_scan = scan
             for listener in self.listeners:
                 listener(scan)
         if not self.is_on:
             return
         pose = self.true_pose()
-        if sweep_between(self._resting[1], pose) > 0.003:
+        if sweep_between(self._resting[1], pose) > 0.0005:
             self._resting = (now, pose)
         elif now - self._resting[0] >= REST:
             self._resting = (now, pose)
