@@ -189,6 +189,8 @@
     max_scan_age: 15.0
     # seconds for which a goal may rely on the map that it was planned on (0.1 to 3600)
     max_evidence_age: 90.0
+    # the most views that a camera on the hand is moved to before a goal is refused (0 to 100)
+    max_views: 8
     # seconds to wait for a scan that shows the object standing; 0: none (0 to 600)
     look_timeout: 15.0
 
@@ -242,7 +244,9 @@
     stop_delay: 0.07
     # metres that the table may be higher or lower than expected (0.002 to 0.1)
     touch_window: 0.02
-    # metres above the expected table from which a touch counts only after another look (0.001 to 0.1)
+    # metres above the expected table from which the spot is looked at again, if scans are coming (0 to 0.1)
+    look_again_height: 0.003
+    # metres above the expected table from which a touch counts only if that look shows it bare (0.001 to 0.1)
     height_tolerance: 0.011
     # newtons a metre; what gives way more easily is not the table (500 to 50000)
     table_stiffness: 5000.0
@@ -266,6 +270,8 @@
     max_scan_age: 15.0
     # seconds for which a goal may rely on the map that it was planned on (0.1 to 3600)
     max_evidence_age: 90.0
+    # the most views that a camera on the hand is moved to before a goal is refused (0 to 100)
+    max_views: 8
     # seconds to wait for a scan that shows the object standing; 0: none (0 to 600)
     look_timeout: 15.0
     # a TF frame in which the table stays put; if TF lacks it, the base is one

@@ -34,7 +34,7 @@ class State(IntEnum):
 
 class Blocks(NamedTuple):
     table: np.ndarray
-    """int32 (128 * 128 * 32, 4): 10 x 10 x 2.5 m of blocks."""
+    """int32 (128 * 128 * 64, 4): 10 x 10 x 5 m of blocks."""
     pool: np.ndarray
     """int32 (POOL, 512)."""
     spare: np.ndarray
@@ -43,7 +43,7 @@ class Blocks(NamedTuple):
 
 def empty_blocks() -> Blocks:
     spare = np.append(POOL, np.arange(POOL, 0, -1)).astype(np.int32)
-    return Blocks(np.zeros((1 << 19, 4), np.int32), np.empty((POOL, 512), np.int32), spare)
+    return Blocks(np.zeros((1 << 20, 4), np.int32), np.empty((POOL, 512), np.int32), spare)
 
 
 def make_room(blocks: Blocks) -> None:
@@ -60,8 +60,8 @@ def make_room(blocks: Blocks) -> None:
 @kernel
 def address(x: int, y: int, z: int) -> tuple[np.uint32, np.int32]:
     """The entry and the key of the block at x, y, z, in units of blocks."""
-    entry = (x & 127) << 12 | (y & 127) << 5 | z & 31
-    key = 1 << 30 | (x >> 7 & 2047) << 19 | (y >> 7 & 2047) << 8 | z >> 5 & 255
+    entry = (x & 127) << 13 | (y & 127) << 6 | z & 63
+    key = 1 << 30 | (x >> 7 & 2047) << 19 | (y >> 7 & 2047) << 8 | z >> 6 & 255
     return np.uint32(entry), np.int32(key)
 
 

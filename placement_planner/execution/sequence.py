@@ -35,7 +35,7 @@ ENTRY_SPEED = 0.15
 """Likewise, into a cabinet or a bin."""
 UNKNOWN_MASS = 2.0
 """The kilograms that an object of unknown mass may have."""
-SAME_HEIGHT = 0.002
+SAME_HEIGHT = 0.003
 UNMOVED = 0.02
 """Metres within which the arm counts as being where the last goal left it."""
 DESCENTS: dict[tuple[bool, bool], type[Descent]] = {
@@ -183,7 +183,7 @@ class Placement:
             self.enter(Phase.APPROACH)
             self._approach(job, job.motion_plan.approach)
         descent = self._lower(job)
-        if descent.height > safety.contact.height_tolerance:
+        if descent.height > min(safety.contact.look_again_height, safety.contact.height_tolerance):
             descent = self._look_and_lower_again(job, descent)
         pose = job.motion_plan.pose @ rigid(translation=(0.0, 0.0, descent.height))
         self.outcome.pose = pose
@@ -357,16 +357,20 @@ class Placement:
         return descent
 
     def _look_and_lower_again(self, job: PlannedPlacement, first: Descent) -> Descent:
-        """A high touch is the table only if the spot is then seen to be bare, with the arm out of
-        the view, and a second touch is no higher."""
+        """A high touch may be on something that slid in where the arm hid it. So the spot is looked
+        at with the arm out of the view, and a second touch must be no higher. Past
+        `height_tolerance`, the spot must also be seen."""
         height = first.height
+        needs_sight = height > self.safety.contact.height_tolerance
         doubt = Fault(
             Code.OBSTACLE,
             f"the object touched something {1000 * height:.0f} mm above the table, which is more "
             "than height_tolerance, and no new scan shows the spot bare",
         )
         if not self.scene.has_scans:
-            raise doubt
+            if needs_sight:
+                raise doubt
+            return first
         plan = job.motion_plan
         self.enter(Phase.BACK_OUT)
         self.scene.is_retracing = True
@@ -377,14 +381,15 @@ class Placement:
         if route is None:
             route = plan.approach[::-1]
             self.motion.travel(route, job.carrying)
-        if not self.scene.sees_spot():
+        if not self.scene.sees_spot() and needs_sight:
             raise doubt
         self.enter(Phase.APPROACH)
         self._approach(job, route[::-1])
         self.scene.is_retracing = False
         second = self._lower(job)
         if second.height > height + SAME_HEIGHT:
-            raise doubt
+            higher = f"{1000 * (second.height - height):.0f} mm higher than the first"
+            raise Fault(Code.OBSTACLE, f"the second touch on the spot was {higher}")
         return second
 
     def _release(self, job: PlannedPlacement, descent: Descent, pose: np.ndarray) -> CartesianPath:

@@ -29,9 +29,15 @@ class ContactSettings(Settings):
     touch_window: float = setting(
         0.02, "metres that the table may be higher or lower than expected", 0.002, 0.1
     )
+    look_again_height: float = setting(
+        0.003,
+        "metres above the expected table from which the spot is looked at again, if scans are coming",
+        0.0,
+        0.1,
+    )
     height_tolerance: float = setting(
         0.011,
-        "metres above the expected table from which a touch counts only after another look",
+        "metres above the expected table from which a touch counts only if that look shows it bare",
         0.001,
         0.1,
     )

@@ -156,7 +156,9 @@ class PlacementPlanner(SetdownNode):
             return self._spots(query.request, request)
 
     def _read_map(self, query: ReadMap.Request) -> Fields:
-        if query.around:
+        if query.only_stamp:
+            fields = {"map": {"header": header_fields(self.map.newest().frame.stamp_ns, "")}}
+        elif query.around:
             with self.map.lock:
                 self.map.newest()
                 self.map.hold(read_held_object(query.request))
