@@ -131,7 +131,9 @@ class VoxelMap:
         is_noise = (states[band] == State.SURFACE) & (heights > 0) & (heights < NOISIEST)
         freed = in_skin & surface.bare.take(cells)[..., None] | is_noise
         is_lying = surface.clutter & ~surface.bare & (surface.bottom - surface.level < LOW)
-        tops = np.where(is_lying, np.minimum(surface.top - surface.level, LOW), -np.inf).take(cells)
+        # A cell's top may be a shelf's over it. The voxels show all that is higher than a pen.
+        tops = surface.top - surface.level
+        tops = np.where(is_lying, np.where(tops < LOW, tops, CELL), -np.inf).take(cells)
         lying = (heights > -CELL) & (heights < tops[..., None] + CELL / 2)
         self.free[band] = (self.free[band] | freed) & ~lying
         self.occupied[band] = self.occupied[band] & ~freed | lying

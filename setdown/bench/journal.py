@@ -17,8 +17,10 @@ Work = Callable[[int, Record], Record]
 """From a trial's index and what is known of it, to its whole record."""
 
 
-def add_trial_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--trials", type=int, default=100, help="how many to run (default: 100)")
+def add_trial_options(parser: argparse.ArgumentParser, trials: int = 100) -> None:
+    parser.add_argument(
+        "--trials", type=int, default=trials, help="how many to run (default: %(default)s)"
+    )
     parser.add_argument(
         "--resume", action="store_true", help="keep the trials that an earlier run left in --out"
     )

@@ -91,7 +91,7 @@ def measure(args: argparse.Namespace) -> Record:
         args.task,
         args.sensor or "",
     )
-    setup = _setup(design)
+    setup = setup_of(design)
     policies = list(dict.fromkeys(["default", args.policy]))
     trials = journal.complete(
         partial(_complete, design, policies), lambda record: record.keys() >= set(policies)
@@ -115,7 +115,7 @@ def measure(args: argparse.Namespace) -> Record:
 
 
 @cache
-def _setup(design: Design) -> Setup:
+def setup_of(design: Design) -> Setup:
     robot = design.robot
     motion = robot.settings.motion
     settings = replace(
@@ -138,7 +138,7 @@ def _setup(design: Design) -> Setup:
 
 
 def _complete(design: Design, policies: list[str], index: int, begun: Record) -> Record:
-    trial = Trial(_setup(design), design.seed, index)
+    trial = Trial(setup_of(design), design.seed, index)
     record = begun | {policy: trial.run(policy) for policy in policies if policy not in begun}
     if "has_spot" not in record:
         record["has_spot"] = record["default"]["attempted"] or trial.has_reachable_spot()

@@ -12,6 +12,7 @@ BENCHES = {
     "head": "the simulated tilting head's accuracy, before and after calibration",
     "segmentation": "surface and clutter on simulated tables, by every method",
     "placement": "objects set down in simulated physics",
+    "storing": "twelve groceries stored in each simulated cabinet, beside their own kinds",
     "faults": "simulated placements in which one thing goes wrong",
     "ik": "inverse kinematics on an arm's URDF",
     "recognition": "the recognition study, in the simulator",

@@ -23,12 +23,9 @@ MAST_GAZE = np.array([0.72, 0.0, 0.08])
 """Likewise before a cabinet. There the head rides on a mast beside the arm, to that height over the
 board that it looks at."""
 HEAD_PITCH = np.radians(15)
+"""Of the tilting head's mount, when it looks from `HEAD` at `GAZE`."""
 FAR = 5.0
-
-
-def head_pose(scene: Scene) -> np.ndarray:
-    """Of the tilting head's mount, in the world."""
-    return rigid(translation=camera_pose(scene)[:3, 3]) @ turn("y", HEAD_PITCH)
+_MOUNT_IN_CAMERA = inverse(look_at(HEAD, GAZE)) @ rigid(translation=HEAD) @ turn("y", HEAD_PITCH)
 
 
 def camera_pose(scene: Scene) -> np.ndarray:
@@ -36,10 +33,19 @@ def camera_pose(scene: Scene) -> np.ndarray:
     return look_at(_over_table(scene, eye), _over_table(scene, gaze))
 
 
-def observe(scene: Scene, sensor: str, rng: np.random.Generator) -> Observation:
+def head_pose(scene: Scene) -> np.ndarray:
+    """Of the tilting head's mount, in the world."""
+    return camera_pose(scene) @ _MOUNT_IN_CAMERA
+
+
+def observe(
+    scene: Scene, sensor: str, rng: np.random.Generator, pose: np.ndarray | None = None
+) -> Observation:
+    """From the camera's usual pose, or from another. The tilting head goes with it."""
+    pose = camera_pose(scene) if pose is None else pose
     if sensor == "lidar":
-        return sense_sweep(scene, head_pose(scene), rng)
-    return sense_rgbd(scene, KINECT, camera_pose(scene), rng)
+        return sense_sweep(scene, pose @ _MOUNT_IN_CAMERA, rng)
+    return sense_rgbd(scene, KINECT, pose, rng)
 
 
 def look_exactly(

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clutter_perception.errors import InputError
-from clutter_perception.geometry import rigid, transform_points
+from clutter_perception.geometry import rigid
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.request import PlacementRequest, Region, Side, Target
+from placement_planner.targets import moved_request
 from setdown.simulation.assets import Assets
 from setdown.simulation.cabinets import Cabinet
 from setdown.simulation.containers import Container
@@ -66,34 +67,30 @@ class Task:
     """What the object should stand on."""
     clutter: float
     """The share of the table or the board that is covered."""
-    neighbour: Body | None = None
+    beside: Target | None = None
     side: Side = Side.ANY
-    """Of the neighbour."""
+    neighbour: Body | None = None
+    """What `beside` points at, if the side is to be judged."""
     yaw: float | None = None
     max_drop: float = 0.0
 
     def request(self, transform_world_to_frame: np.ndarray) -> PlacementRequest:
         """What a user would ask for, with its places in some frame."""
 
-        def moved(point: np.ndarray) -> np.ndarray:
-            return transform_points(transform_world_to_frame, point)
-
         request = replace(
             self.thing.held.request,
+            beside=self.beside,
             side=self.side,
             yaw=self.yaw,
             max_drop=self.max_drop,
-            forward=transform_world_to_frame[:3, 0].copy(),
+            forward=np.array([1.0, 0.0, 0.0]),
         )
-        middle = moved(self.surface.center)
-        if self.scene.cabinet is not None:
-            radius = float(np.linalg.norm(np.ptp(self.surface.outline, axis=0))) / 2
-            return replace(request, preferred=Region(middle, radius))
         if self.scene.container is not None:
-            return replace(request, on=Target.at(middle))
-        if self.neighbour is not None:
-            return replace(request, beside=Target.at(moved(self.neighbour.hull().mean(axis=0))))
-        return request
+            request = replace(request, on=Target.at(self.surface.center))
+        elif self.scene.cabinet is not None and self.beside is None:
+            radius = float(np.linalg.norm(np.ptp(self.surface.outline, axis=0))) / 2
+            request = replace(request, preferred=Region(self.surface.center, radius))
+        return moved_request(request, transform_world_to_frame)
 
     def is_where_asked(self, pose: np.ndarray) -> bool:
         """Whether an object at this pose is on the surface, at the side and at the yaw."""
@@ -196,4 +193,5 @@ def _with_neighbour(task: Task, rng: np.random.Generator) -> Task:
     scene = cleared(task.scene, np.array([place - 0.06, place + 0.06])).with_bodies([can])
     side = list(DIRECTIONS)[rng.integers(len(DIRECTIONS))]
     yaw = None if task.thing.footprint.is_round else rng.uniform(-0.6, 0.6)
-    return replace(task, scene=scene, neighbour=can, side=side, yaw=yaw)
+    beside = Target.at(can.hull().mean(axis=0))
+    return replace(task, scene=scene, beside=beside, side=side, neighbour=can, yaw=yaw)

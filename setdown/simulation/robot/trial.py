@@ -14,10 +14,11 @@ from clutter_perception.robot.self_filter import cut_out, robot_spheres
 from clutter_perception.segmenter import Segmenter
 from placement_planner.execution.preparation import Goal, prepare
 from placement_planner.execution.robot_model import RobotModel
-from placement_planner.execution.sequence import PlacingSequence
+from placement_planner.execution.sequence import PlacementResult, PlacingSequence
 from placement_planner.faults import Fault, Phase
 from placement_planner.motion.scan import SegmentedScan
 from placement_planner.planner import PlannerSettings
+from placement_planner.targets import focus_of
 from setdown.simulation.assets import Assets
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.collisions import CollisionWatch
@@ -29,7 +30,7 @@ from setdown.simulation.robot.hardware import HARDWARE, DriveSettings, random_no
 from setdown.simulation.robot.monitor_camera import MonitorCamera, fixed_at
 from setdown.simulation.robot.perfect_view import perfect_view
 from setdown.simulation.robot.sensors import SENSORS, camera_pose, observe
-from setdown.simulation.robot.tasks import random_task
+from setdown.simulation.robot.tasks import Task, random_task
 from setdown.simulation.robot.world import World
 from setdown.simulation.robot.world_description import BASE_DROP, EDGE_DISTANCES, stage_of
 from setdown.simulation.robot.wrist_camera import WRIST, WristViews
@@ -62,13 +63,16 @@ class Setup:
 
 
 class Trial:
-    def __init__(self, setup: Setup, seed: int, index: int) -> None:
+    def __init__(
+        self, setup: Setup, seed: int, index: int, task: Task | None = None
+    ) -> None:
+        """Unless it is given, the task is drawn."""
         self.setup = setup
         self._seed = (seed, index)
         rng = np.random.default_rng(self._seed)
         self.sensor = setup.sensor or SENSORS[index % 2]
         own_hand = setup.description.has_own_hand
-        self.task = random_task(
+        self.task = task or random_task(
             setup.task,
             index if setup.sensor else index // 2,
             setup.robot_model,
@@ -87,16 +91,17 @@ class Trial:
             rigid(translation=ERROR * unit(rng.normal(size=3))) @ stage.transform_base_to_world
         )
         self.stage = replace(stage, transform_base_to_world=true_base, seed=1000 * seed + index)
-        slip = ERROR * unit(
-            rng.normal(size=3) * (1, 0, 1)
-        )  # Closing fingers leave no error along y.
-        slip[2] = np.clip(
-            slip[2], -self.thing.height / 4, self.thing.height / 4
-        )  # Or it is missed.
+        # Closing fingers leave no error along y, and they do not miss a thin handle.
+        slip = ERROR * unit(rng.normal(size=3) * (1, 0, 1))
+        slip[2] = np.clip(slip[2], -self.thing.height / 4, self.thing.height / 4)
         self._grasp_error = rigid(translation=slip) @ turn(
             "y", rng.uniform(-GRASP_TILT, GRASP_TILT)
         )
         self._drives = DriveSettings() if setup.hardware == "own" else random_noise(rng)
+        self._noise = np.random.default_rng((*self._seed, 2))
+        self.outcome = PlacementResult()
+        self.world: World | None = None
+        """How the last run ended."""
 
     def new_arm(self) -> DirectArm:
         """It has had time to sag."""
@@ -109,14 +114,15 @@ class Trial:
 
     @cached_property
     def scan(self) -> SegmentedScan:
-        """With the robot in view, and cut out as the segmenter's node cuts it."""
-        arm = self.new_arm()
+        return self.scan_from(camera_pose(self.scene))
+
+    def scan_from(self, pose: np.ndarray) -> SegmentedScan:
+        """From a camera's pose, with the robot in view, and cut out as the segmenter's node cuts
+        it."""
+        arm = self._parked
         robot = self.setup.robot_model.robot
-        seen = observe(
-            self.scene.with_bodies(arm.world.bodies()),
-            self.sensor,
-            np.random.default_rng((*self._seed, 2)),
-        )
+        scene = self.scene.with_bodies(arm.world.bodies())
+        seen = observe(scene, self.sensor, self._noise, pose)
         to_base = self.transform_world_to_base @ seen.transform_cloud_to_world
         positions = arm.joints().positions
         poses = {
@@ -125,7 +131,12 @@ class Trial:
         frame = replace(
             cut_out(seen.frame, robot_spheres(robot, poses)), stamp_ns=round(arm.now() * 1e9)
         )
-        return SegmentedScan(frame, self.setup.segmenter.segment(frame), to_base, positions)
+        focus = focus_of(self.task.request(inverse(to_base) @ self.transform_world_to_base))
+        return SegmentedScan(frame, self.setup.segmenter.segment(frame, focus), to_base, positions)
+
+    @cached_property
+    def _parked(self) -> DirectArm:
+        return self.new_arm()
 
     def run(self, policy: str) -> dict[str, Any]:
         """The record of one policy. All but `code` and `message` is read from the physics."""
@@ -169,7 +180,8 @@ class Trial:
         arm.wake()
         began = arm.now()
         sequence = PlacingSequence(arm, None if is_blind else scene_map)
-        outcome = sequence.place(robot_model, goal, enter)
+        outcome = self.outcome = sequence.place(robot_model, goal, enter)
+        self.world = arm.world
         if outcome.trace:
             raise RuntimeError(outcome.trace)
         arm.observers.clear()
@@ -179,7 +191,7 @@ class Trial:
             "message": outcome.message,
         }
         record["pressed"] = pressed[0] if Phase.RELEASE in phases else arm.world.peak_force
-        if Phase.RELEASE in phases:
+        if Phase.RELEASE in phases and Phase.TOUCH in phases:  # A drop was asked for otherwise.
             record["released_from"] = heights[Phase.RELEASE]
         if Phase.TOUCH in phases:
             record["stiffness"] = stiffness[phases.index(Phase.TOUCH)]
@@ -188,7 +200,8 @@ class Trial:
         if not record["attempted"]:
             return record | {"collision": watch.has_struck or arm.world.clutter_shift() > MOVED}
         record["seconds"] = arm.now() - began
-        record |= judge(arm, self.task.surface.height)
+        assert outcome.pose is not None
+        record |= judge(arm, (inverse(self.transform_world_to_base) @ outcome.pose)[2, 3])
         record["upright"] &= self.task.is_where_asked(arm.world.thing_pose)
         record["collision"] |= watch.has_struck
         return record

@@ -39,6 +39,8 @@ FURTHER = (0.0, -0.2, -0.4, -0.8)
 """Radians by which an arm that would hide the table is parked further round."""
 WIDER = (1.0, 1.4, 1.7)
 """A long wrist cannot fold as near to the base."""
+WIDER_AT_CABINET = (1.8, 1.5)
+"""Nearer to the base, a level hand would push the elbow back before the head."""
 FULL_REACH = 0.9
 """Metres. A shorter arm gets a smaller table, and stands nearer to it and level with it."""
 
@@ -109,13 +111,18 @@ def stage_of(
 ) -> WorldDescription:
     assert scene.table is not None
     base = station_of(description).base(scene.table.height)
+    start = None
+    if scene.cabinet is not None:
+        base = rigid(translation=(0.0, 0.0, BASE_AT_CABINET))
+        start = parked_configuration(description, things[0], WIDER_AT_CABINET)
     return WorldDescription(
         description,
-        base if scene.cabinet is None else rigid(translation=(0.0, 0.0, BASE_AT_CABINET)),
+        base,
         [piece for support in scene.supports for piece in support.pieces()],
         [DynamicBody.of(body) for body in scene.loose],
         scene.panels,
         things,
+        start,
     )
 
 
@@ -142,23 +149,27 @@ def station_of(description: RobotDescription) -> Station:
 
 
 def parked_configuration(
-    description: RobotDescription, thing: SimulatedObject = PILL_BOTTLE
+    description: RobotDescription,
+    thing: SimulatedObject = PILL_BOTTLE,
+    widths: tuple[float, ...] = WIDER,
 ) -> np.ndarray:
     """Of the configurations from which the arm can swing the upright object over the table, one
     that hides little of it and keeps from its limits."""
     tool = replace(PILL_BOTTLE, pitch=thing.pitch, mount=rigid(thing.mount[:3, :3])).grasp
-    return _parked(description, tuple(inverse(tool).round(12).ravel()))
+    return _parked(description, tuple(inverse(tool).round(12).ravel()), widths)
 
 
 @lru_cache(maxsize=16)
-def _parked(description: RobotDescription, tool_in_object: tuple[float, ...]) -> np.ndarray:
+def _parked(
+    description: RobotDescription, tool_in_object: tuple[float, ...], widths: tuple[float, ...]
+) -> np.ndarray:
     robot = model_of(description).robot
     station = station_of(description)
     chain = model_of(description).chain
     tool = np.reshape(tool_in_object, (4, 4))
     body = CollisionModel(robot, chain, {})
     found: list[tuple[float, float, float, np.ndarray]] = []
-    for wider, further, seed in product(WIDER, FURTHER, range(40)):
+    for wider, further, seed in product(widths, FURTHER, range(40)):
         if found and seed == 0 and min(one[0] for one in found) <= EDGE_DISTANCES[0]:
             break
         parked = turn("z", further) @ PARKED
