@@ -74,7 +74,7 @@ class PlacementPlanner(SetdownNode):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.map = MapOwner(self)
-        self._pointing = Pointing(self, self.map)
+        self.pointing = Pointing(self, self.map)
         self._shown: PlacementRequest | None = None
         """The request that points where the segmenter now looks. The preview follows it."""
         self._goal_request: PlacementRequest | None = None
@@ -116,13 +116,13 @@ class PlacementPlanner(SetdownNode):
 
     def _on_scene(self, frame: Frame, segmentation: Segmentation) -> None:
         self.map.add(frame, segmentation)
-        self._pointing.heard = segmentation.focus
+        self.pointing.heard = segmentation.focus
         diameter = self.settings(PreviewSettings).preview_footprint
         is_watched = (
             self._scores_out.get_subscription_count()
             or self._candidates_out.get_subscription_count()
         )
-        is_idle = not self.goals.is_busy and not self._pointing.lock.locked()
+        is_idle = not self.goals.is_busy and not self.pointing.lock.locked()
         with self.map.lock:
             if self.map.keeper.map.newest and diameter and is_watched and is_idle:
                 self._plan(self._shown or PlacementRequest(Footprint(diameter)), frame.stamp_ns)
@@ -135,8 +135,8 @@ class PlacementPlanner(SetdownNode):
         message = RequestMessage(
             length=diameter or PreviewSettings.preview_footprint, preferred=click
         )
-        with self._pointing.lock:
-            near = self._pointing.read(message)
+        with self.pointing.lock:
+            near = self.pointing.read(message)
             if near.preferred is None:
                 raise InputError("the clicked point has no frame")
             on = replace(near, preferred=None, on=Target.at(near.preferred.center))
@@ -145,13 +145,13 @@ class PlacementPlanner(SetdownNode):
                 self._aim_and_plan(near)
 
     def _aim_and_plan(self, request: PlacementRequest) -> Plan:
-        self._shown = self._pointing.aim(request)
+        self._shown = self.pointing.aim(request)
         with self.map.lock:
             return self._plan(self._shown)
 
     def _find_spots(self, query: FindSpots.Request) -> Fields:
         """While a goal runs, the segmenter stays with that goal's surface."""
-        with self._pointing.lock:
+        with self.pointing.lock:
             request = self._aimed(query.request, may_refocus=not self.goals.is_busy)
             return self._spots(query.request, request)
 
@@ -164,10 +164,10 @@ class PlacementPlanner(SetdownNode):
                 self.map.hold(read_held_object(query.request))
                 local = self.map.read(np.array([read_vector(one) for one in query.around]))
                 return {"map": map_fields(local, self.map.still.base)}
-        with self._pointing.lock:
+        with self.pointing.lock:
             # A goal's places stay where they were, though their frame may move with the camera.
-            request = self._goal_request or self._pointing.read(query.request)
-            request = self._pointing.aim(request)
+            request = self._goal_request or self.pointing.read(query.request)
+            request = self.pointing.aim(request)
             with self.map.lock:
                 plan = self._safe_plan(query.request, replace(request, is_way_checked=True))
                 return {"spots": spots_fields(plan.moved(self.map.to_base()), None)}
@@ -181,9 +181,9 @@ class PlacementPlanner(SetdownNode):
         finally:
             self._goal_request = None
         if result.success and not goal.dry_run:
-            with self._pointing.lock:
+            with self.pointing.lock:
                 self._shown = None
-                self._pointing.focus(None, wait=False)
+                self.pointing.focus(None, wait=False)
         if fault is not None and result.error_msg == NO_SPOTS:
             result.error_code = int(fault.code)
             result.error_msg = str(fault)
@@ -193,7 +193,7 @@ class PlacementPlanner(SetdownNode):
         """Returns why there are none. The server is asked all the same, since it knows who has the
         object."""
         try:
-            with self._pointing.lock:
+            with self.pointing.lock:
                 self._goal_request = replace(self._aimed(goal.request), is_way_checked=True)
                 found = to_message(Place.Goal, self._spots(goal.request, self._goal_request))
         except SetdownError as error:
@@ -207,10 +207,10 @@ class PlacementPlanner(SetdownNode):
 
     def _aimed(self, message: Any, may_refocus: bool = True) -> PlacementRequest:
         """A message's request in the map's frame, once the map shows the surface for it."""
-        request = self._pointing.read(message)
+        request = self.pointing.read(message)
         if may_refocus:
             self._shown = None
-        request = self._pointing.aim(request, may_refocus)
+        request = self.pointing.aim(request, may_refocus)
         if may_refocus and focus_of(request) is not None:
             self._shown = request
         return request

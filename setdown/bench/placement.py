@@ -20,7 +20,7 @@ from setdown.simulation.assets import Assets
 from setdown.simulation.robot.choice import ChosenRobot, add_robot_options, chosen_robot
 from setdown.simulation.robot.hardware import STIFFNESS
 from setdown.simulation.robot.sensors import SENSORS
-from setdown.simulation.robot.tasks import TASKS
+from setdown.simulation.robot.tasks import add_task_option
 from setdown.simulation.robot.trial import Setup, Trial
 from setdown.simulation.robot.world_description import CABINET_WORKSPACE, robot_of
 from setdown.simulation.robot.wrist_camera import WRIST, with_wrist_camera
@@ -39,12 +39,7 @@ class Design(NamedTuple):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_trial_options(parser)
-    parser.add_argument(
-        "--task",
-        choices=TASKS,
-        default="table",
-        help="; ".join(f"{name}: {where}" for name, where in TASKS.items()) + " (default: table)",
-    )
+    add_task_option(parser)
     parser.add_argument(
         "--sensor",
         choices=(*SENSORS, WRIST),

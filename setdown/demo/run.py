@@ -1,5 +1,6 @@
 """One placement from start to end, and the files that tell of it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from clutter_perception.segmentation import Segmentation
 from placement_planner.faults import Code, Holder, Phase, Verification
 from placement_planner.messages import held_object_fields
 from placement_planner.nodes.waiting import on_executor, wait_until
+from placement_planner.request import PlacementRequest
 from placement_planner.robot.held_object import HeldObject
 from setdown.bags.writer import BagWriter
 from setdown.demo.animation import Animation
@@ -24,6 +26,7 @@ from setdown.output.files import write_json
 from setdown.output.report.page import Report
 from setdown.output.results import describe
 from setdown.output.stopwatch import Stopwatch
+from setdown.simulation.nodes.simulated_robot import WORLD_FRAME
 from setdown.simulation.robot.rooms import Room
 
 FRESH = 5.0
@@ -42,10 +45,11 @@ def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
         graph.lockstep.observers = [lambda: progress.update(0.01)]
         progress.set_description_str("scanning")
         graph.lockstep.run_until(lambda: _is_ready(graph), 60.0, "a segmented scan")
+        names = _names(graph)
+        request = _aim(graph)
         assert graph.recorder.scene is not None
         (frame, segmentation) = graph.recorder.scene
-        names = _names(graph)
-        report, result = _look(graph, frame, segmentation)
+        report, result = _look(graph, frame, segmentation, request)
         to_base = graph.planner.map.still.to_base(frame.frame_id, frame.stamp_ns)
         animation = Animation(graph.robot)
         answer = _place(graph, animation, progress)
@@ -64,7 +68,10 @@ def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
 
 def summary(result: dict[str, Any]) -> list[str]:
     said = result["action"]
-    state = "stands upright on the table" if result["upright"] else "lies on the table"
+    where = "on the table"
+    if "where_asked" in result:
+        where = "where it was asked to" if result["where_asked"] else "in the wrong place"
+    state = f"{'stands upright' if result['upright'] else 'lies'} {where}"
     physics = f"the object {state if result['placed'] else 'is not on the table'}"
     lines = [f"Recognized: {', '.join(result['objects'])}."] if result["objects"] else []
     return [
@@ -89,8 +96,18 @@ def _names(graph: NodeGraph) -> list[tuple[str, np.ndarray]]:
     ]
 
 
+def _aim(graph: NodeGraph) -> PlacementRequest:
+    """The request in the map's frame, once the scan is labelled for what it points at."""
+    pointing = graph.planner.pointing
+    with pointing.lock:
+        request = pointing.aim(pointing.read(_goal(graph).request))
+    recorder = graph.recorder
+    wait_until(lambda: recorder.scene and recorder.scene[1].focus == pointing.heard, PATIENCE)
+    return request
+
+
 def _look(
-    graph: NodeGraph, frame: Frame, segmentation: Segmentation
+    graph: NodeGraph, frame: Frame, segmentation: Segmentation, request: PlacementRequest
 ) -> tuple[Report, dict[str, Any]]:
     """The scan that the request is made on, with the spots that the planner finds in it."""
     owner = graph.planner.map
@@ -100,14 +117,21 @@ def _look(
     report = Report("Setdown demo")
     with owner.lock, watch.stage("plan"):
         owner.hold(held)
-        plan = owner.plan(held.request).moved(inverse(owner.newest().transform_cloud_to_still))
+        plan = owner.plan(request).moved(inverse(owner.newest().transform_cloud_to_still))
     result = describe(segmentation, plan, watch.timings_ms)
     report.add(frame, segmentation, plan, result, robot=base[:3, 3])
     return report, result
 
 
 def _held_object(graph: NodeGraph) -> HeldObject:
-    return graph.robot.room.stage.things[0].held
+    """Its request's places are in the world."""
+    room = graph.robot.room
+    held = room.stage.things[0].held
+    return held if room.task is None else replace(held, request=room.task.request(np.eye(4)))
+
+
+def _goal(graph: NodeGraph) -> Place.Goal:
+    return to_message(Place.Goal, {"request": held_object_fields(_held_object(graph), WORLD_FRAME)})
 
 
 def _place(graph: NodeGraph, animation: Animation, progress: tqdm) -> Place.Result:
@@ -119,7 +143,7 @@ def _place(graph: NodeGraph, animation: Animation, progress: tqdm) -> Place.Resu
 
     graph.lockstep.observers = [observe]
     wait_until(graph.recorder.client.server_is_ready, PATIENCE)
-    goal = to_message(Place.Goal, {"request": held_object_fields(_held_object(graph))})
+    goal = _goal(graph)
     sent = on_executor(graph.recorder, lambda: graph.recorder.client.send_goal_async(goal))
     if not wait_until(sent.done, PATIENCE):
         raise SetdownError("the planner does not answer")
@@ -135,7 +159,9 @@ def _outcome(graph: NodeGraph, answer: Place.Result, animation: Animation) -> di
     world = graph.robot.world
     placed = world.touched_by_thing() == {"table"}
     position = (inverse(graph.robot.room.stage.transform_base_to_world) @ world.thing_pose)[:3, 3]
+    task = graph.robot.room.task
     return {
+        **({} if task is None else {"where_asked": task.is_where_asked(world.thing_pose)}),
         "placed": placed,
         "upright": placed and world.is_upright,
         "position_in_base": position.round(4).tolist(),

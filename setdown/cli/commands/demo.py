@@ -9,6 +9,7 @@ from clutter_perception.files import read_frame
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from setdown.options import add_out
 from setdown.simulation.robot.choice import add_robot_options, chosen_robot
+from setdown.simulation.robot.tasks import TASKS, add_task_option
 
 SENSORS = {"lidar": "the tilting head", "rgbd": "a depth camera"}
 
@@ -19,8 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--scan", type=Path, metavar="INPUT", help="build the world from this real scan"
     )
     source.add_argument(
-        "--sensor", choices=SENSORS, default="lidar", help="for a generated table (default: lidar)"
+        "--sensor",
+        choices=SENSORS,
+        help="for a generated scene (default: lidar for the task 'table', else rgbd)",
     )
+    add_task_option(parser)
     parser.add_argument(
         "--seed",
         type=int,
@@ -38,21 +42,27 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             "--scan runs the simulator's own robot, so it takes no --urdf or --hardware"
         )
+    if args.scan is not None and args.task != "table":
+        raise InputError(f"--task {args.task} generates its own scene, so it takes no --scan")
     robot = chosen_robot(args)
     frame = None if args.scan is None else read_frame(args.scan)
     # These take seconds to import, so bad input is refused first.
     from setdown.demo.run import run_demo, summary
-    from setdown.simulation.robot.rooms import generated_room
+    from setdown.simulation.robot.rooms import generated_room, task_room
     from setdown.simulation.robot.scanned_room import scanned_room
 
     if frame is None:
-        print(
-            f"A simulated robot scans a generated table with {SENSORS[args.sensor]}, and sets a pill bottle down."
+        is_table = args.task == "table"
+        room = (
+            generated_room(args.seed, robot) if is_table else task_room(args.task, args.seed, robot)
         )
-        room = generated_room(args.seed, robot)
-        sensor = args.sensor
+        sensor = args.sensor or ("lidar" if is_table else "rgbd")
+        print(
+            f"A simulated robot scans a generated scene with {SENSORS[sensor]}, "
+            f"and sets its {room.stage.things[0].kind} down {TASKS[args.task]}."
+        )
     else:
-        print(f"A simulated robot sets a pill bottle down on the table of {args.scan}.")
+        print(f"A simulated robot sets a pill bottle down in the scene of {args.scan}.")
         room = scanned_room(frame, Segmenter(SegmenterSettings()).segment(frame))
         sensor = "scan"
     print(*summary(run_demo(room, sensor, args.seed, args.out)), sep="\n")

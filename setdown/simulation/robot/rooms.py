@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from setdown.simulation.robot.choice import ChosenRobot, own_robot
 from setdown.simulation.robot.grasps import fitted
 from setdown.simulation.robot.objects import PILL_BOTTLE
 from setdown.simulation.robot.sensors import camera_pose, observe
+from setdown.simulation.robot.tasks import Task, random_task
 from setdown.simulation.robot.world_description import (
+    CABINET_WORKSPACE,
     EDGE_DISTANCES,
     WorldDescription,
     model_of,
@@ -35,6 +38,19 @@ class Room:
     workspace: tuple[str, ...] = ()
     """In place of the one in the robot's settings."""
     robot: ChosenRobot = field(default_factory=own_robot)
+    task: Task | None = None
+    """Where the object should go, if not anywhere."""
+
+
+def task_room(name: str, seed: int, robot: ChosenRobot) -> Room:
+    """One of `TASKS`. The seed picks the kind of object too."""
+    description = robot.description
+    rng = np.random.default_rng(seed)
+    task = random_task(name, seed, model_of(description), description.has_own_hand, rng)
+    scene = task.scene
+    stage = stage_of(scene, description, [task.thing])
+    workspace = () if scene.cabinet is None else CABINET_WORKSPACE
+    return Room(stage, camera_pose(scene), partial(_look, scene), scene, workspace, robot, task)
 
 
 def generated_room(seed: int, robot: ChosenRobot | None = None) -> Room:
@@ -61,13 +77,14 @@ def generated_room(seed: int, robot: ChosenRobot | None = None) -> Room:
         if sum(body.kind == Kind.STANDING for body in one.clutter) >= FEWEST_STANDING * scale**2
     )
 
-    def look(bodies: Sequence[Body], rng: np.random.Generator) -> Frame:
-        return observe(scene.with_bodies(bodies), "rgbd", rng).frame
-
     return Room(
         stage_of(scene, description, [bottle] * (1 + SPARE_THINGS)),
         camera_pose(scene),
-        look,
+        partial(_look, scene),
         scene,
         robot=robot,
     )
+
+
+def _look(scene: Scene, bodies: Sequence[Body], rng: np.random.Generator) -> Frame:
+    return observe(scene.with_bodies(bodies), "rgbd", rng).frame

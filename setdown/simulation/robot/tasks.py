@@ -1,5 +1,6 @@
 """What the simulated robot is asked to do: a scene, an object, and where that should go."""
 
+import argparse
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -107,6 +108,11 @@ class Task:
         direction = np.array(DIRECTIONS[self.side])
         is_past = place[:2] @ direction > (corners @ direction).max()
         return bool(is_past and np.linalg.norm(corners - place[:2], axis=1).min() < FARTHEST_BESIDE)
+
+
+def add_task_option(parser: argparse.ArgumentParser) -> None:
+    places = "; ".join(f"{name}: {where}" for name, where in TASKS.items())
+    parser.add_argument("--task", choices=TASKS, default="table", help=f"{places} (default: table)")
 
 
 def random_task(
