@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def measure(args: argparse.Namespace) -> Record:
     journal = Journal(args)
-    design = Design(args.seed, chosen_robot(args), args.assets, STIFFNESS, "shelf")
+    design = Design(args.seed, chosen_robot(args), args.assets, STIFFNESS, "shelf", "rgbd")
     with TemporaryDirectory() as folder:
         enroll_products(
             _products(args.seed), Path(folder), np.random.default_rng((args.seed, 0, 1))

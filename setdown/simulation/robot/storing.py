@@ -60,7 +60,7 @@ class Storing:
     def __init__(
         self, setup: Setup, products: list[Product], recognizer: Recognizer, seed: int, index: int
     ) -> None:
-        self._setup = replace(setup, sensor="rgbd")
+        self._setup = setup
         self._recognizer = recognizer
         self._seed = seed
         self._index = index

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse, rigid, unit
 from clutter_perception.robot.self_filter import cut_out, robot_spheres
+from clutter_perception.segmentation import Segmentation
 from clutter_perception.segmenter import Segmenter
 from placement_planner.execution.preparation import Goal, prepare
 from placement_planner.execution.robot_model import RobotModel
@@ -18,7 +20,7 @@ from placement_planner.execution.sequence import PlacementResult, PlacingSequenc
 from placement_planner.faults import Fault, Phase
 from placement_planner.motion.scan import SegmentedScan
 from placement_planner.planner import PlannerSettings
-from placement_planner.targets import focus_of
+from placement_planner.targets import focus_of, moved_request
 from setdown.simulation.assets import Assets
 from setdown.simulation.meshes import turn
 from setdown.simulation.robot.collisions import CollisionWatch
@@ -63,9 +65,7 @@ class Setup:
 
 
 class Trial:
-    def __init__(
-        self, setup: Setup, seed: int, index: int, task: Task | None = None
-    ) -> None:
+    def __init__(self, setup: Setup, seed: int, index: int, task: Task | None = None) -> None:
         """Unless it is given, the task is drawn."""
         self.setup = setup
         self._seed = (seed, index)
@@ -131,8 +131,12 @@ class Trial:
         frame = replace(
             cut_out(seen.frame, robot_spheres(robot, poses)), stamp_ns=round(arm.now() * 1e9)
         )
-        focus = focus_of(self.task.request(inverse(to_base) @ self.transform_world_to_base))
-        return SegmentedScan(frame, self.setup.segmenter.segment(frame, focus), to_base, positions)
+        return SegmentedScan(frame, self._segment(frame, to_base), to_base, positions)
+
+    def _segment(self, frame: Frame, transform_cloud_to_base: np.ndarray) -> Segmentation:
+        """For the surface that the request points at."""
+        request = moved_request(self.held.request, inverse(transform_cloud_to_base))
+        return self.setup.segmenter.segment(frame, focus_of(request))
 
     @cached_property
     def _parked(self) -> DirectArm:
@@ -223,7 +227,7 @@ class Trial:
         turned = Rotation.from_rotvec(MOUNT_TILT * unit(rng.normal(size=3))).as_matrix()
         error = rigid(turned, MOUNT_ERROR * unit(rng.normal(size=3)))
         setup = self.setup
-        return WristViews(arm, self.scene, setup.robot_model, setup.segmenter.segment, error, rng)
+        return WristViews(arm, self.scene, setup.robot_model, self._segment, error, rng)
 
     def _monitor(self, arm: DirectArm, views: WristViews | None) -> MonitorCamera:
         rng = np.random.default_rng((*self._seed, 3))

@@ -66,7 +66,7 @@ class WristViews:
         arm: DirectArm,
         scene: Scene,
         robot_model: RobotModel,
-        segment: Callable[[Frame], Segmentation],
+        segment: Callable[[Frame, np.ndarray], Segmentation],
         mount_error: np.ndarray,
         rng: np.random.Generator,
     ) -> None:
@@ -141,4 +141,4 @@ class WristViews:
         unlabelled = Segmentation((), np.zeros(frame.shape, np.uint8), np.zeros(0))
         scan = SegmentedScan(frame, unlabelled, self.believed_pose(), positions, (LINK,))
         scan = scan.without(self._robot_model.spheres(positions))
-        return replace(scan, segmentation=self._segment(scan.frame))
+        return replace(scan, segmentation=self._segment(scan.frame, scan.transform_cloud_to_base))
