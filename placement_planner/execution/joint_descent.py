@@ -46,8 +46,8 @@ class JointDescent(Descent):
         super().__init__(motion, motion_plan, held)
         assert isinstance(self.safety.wrist, JointLoad)
         self.load = self.safety.wrist
-        self._baseline: float | None = None
-        """The upward force in free travel."""
+        self._baseline: np.ndarray | None = None
+        """The joints' torques in free travel."""
         self._stray = 0.0
         self._touches = 0
 
@@ -62,6 +62,7 @@ class JointDescent(Descent):
         load = self.load
         self.safety.pause(STILL_TIME + contact.stop_delay)
         load.measure_noise(STILL_TIME)
+        load.go_along(self.motion_plan.descent, self.sent)
         friction = float(np.abs(load.shares()) @ load.friction)
         self.threshold = max(
             contact.touch_force, SIGMAS * load.upward_noise(), UNEVEN_FRICTION * friction
@@ -103,9 +104,10 @@ class JointDescent(Descent):
     def _follow(self, travel: float) -> None:
         """Lets the baseline drift after the force, over so many metres of travel."""
         if self._baseline is None or self._rise() < -self.threshold:
-            self._baseline = self.load.upward()
+            self._baseline = self.load.torques()
         most = self.threshold * travel / DRIFT_TRAVEL
-        self._baseline += min(max(self._rise() * travel / FOLLOWING_TRAVEL, -most), most)
+        share = min(travel / FOLLOWING_TRAVEL, most / (abs(self._rise()) + 1e-9), 1.0)
+        self._baseline = self._baseline + share * (self.load.torques() - self._baseline)
 
     def _lift(self) -> None:
         self._touches += 1
@@ -124,12 +126,12 @@ class JointDescent(Descent):
         has_run_in = self._running_in()
         is_free = False
         first: Sample | None = None
-        last = self._sample()
+        steep = last = self._sample()
         is_servo = isinstance(self.load, FollowingLoad)
         wanted = 0.0 if is_servo else PRESS * self.threshold
 
         def is_decided() -> bool:
-            nonlocal is_free, first, last
+            nonlocal is_free, first, steep, last
             last = self._sample()
             if not is_free:
                 is_free = has_run_in() and self._rise() < GONE * self.threshold
@@ -138,6 +140,8 @@ class JointDescent(Descent):
                 first = last
             if first is None:
                 return self._height() < touched - SAME_HEIGHT
+            if self._gain(last, first) < wanted / 3:
+                steep = last
             return self._is_pressed(first, wanted)
 
         if not self._go(self.motion_plan.descent.length, self._careful, is_decided):
@@ -145,14 +149,16 @@ class JointDescent(Descent):
         if first is not None and isinstance(self.load, FollowingLoad):
             wanted = SERVO_PRESS * self.threshold
             first, last = self._press_servos(self.load, wanted)
+            steep = first
         is_same = first is not None and abs(first.heights.mean() - touched) < SAME_HEIGHT
         if first is None or not is_same or self._gain(last, first) < wanted / 2:
             self._accept_stray(float(last.force @ self.up))
             return False
-        self.firmness = self._gain(last, first) / (last.travel_from(first) + 1e-6)
+        # The gears' ripple may have made the first part of the rise, just above the table.
+        self.firmness = self._gain(last, steep) / (last.travel_from(steep) + 1e-6)
         if self.firmness < self.contact.table_stiffness:
             raise self._obstacle(f"something softer than a table ({self.firmness / 1000:.1f} N/mm)")
-        self.stiffness = self._gain(last, first) / (STUCK * max(last.sent - first.sent, 1e-5))
+        self.stiffness = self._gain(last, steep) / (STUCK * max(last.sent - steep.sent, 1e-5))
         self._carried_at = self._height()
         return True
 
@@ -178,8 +184,10 @@ class JointDescent(Descent):
         return self._gain(sample, first) >= wanted or sample.travel_from(first) > farthest
 
     def _accept_stray(self, force: float) -> None:
+        """Puts so many newtons into the baseline, within a bound."""
         assert self._baseline is not None
-        self._baseline += force
+        shares = self.load.shares()
+        self._baseline = self._baseline - force * shares / (shares @ shares)
         self._stray += force
         if self._stray > STRAY_SHARE * self.contact.force_limit:
             raise self._obstacle(f"something that pushes with {self._stray:.0f} N but is no table,")
@@ -207,6 +215,7 @@ class JointDescent(Descent):
 
         def must_stop() -> bool:
             nonlocal is_over
+            self.load.go_along(self.motion_plan.descent, self._depth_of(safety.tool_pose))
             is_over = until()
             return is_over or self.load.is_quiet(safety.arm.now())
 
@@ -228,7 +237,7 @@ class JointDescent(Descent):
         """Newtons over the baseline."""
         if self._baseline is None:
             return 0.0
-        rise = self.load.upward() - self._baseline
+        rise = self.load.upward(self._baseline)
         self.peak = max(self.peak, rise)
         return rise
 

@@ -16,6 +16,7 @@ from placement_planner.execution.arm import Arm
 from placement_planner.execution.force_source import ForceSource, check_age
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.faults import Code, Fault
+from placement_planner.motion.cartesian_path import CartesianPath
 from placement_planner.robot.dynamics import GRAVITY
 from placement_planner.robot.settings import read_numbers
 
@@ -28,8 +29,10 @@ UNKNOWN_MASS, PAYLOAD_SHARE = 2.0, 0.12
 """An object of unknown mass has at most so many kilograms, and so much of the motors' torque."""
 SHORTEST_LEVER = 0.15
 """Of the arm's reach. A push on a link has a lever even where one on the tool has none."""
-FULL_SPEED = 0.1
-"""Metres a second from which the arm's whole inertia is allowed for."""
+ROTOR = 0.05
+"""Seconds squared a radian: a geared motor's own inertia, which no URDF gives, over its torque."""
+SPEED_TICKS, FADING = 4, 0.9
+"""Ticks over which a joint's speed is taken, and the share of an acceleration that lasts one."""
 
 
 class JointLoad(ForceSource):
@@ -48,7 +51,9 @@ class JointLoad(ForceSource):
         """Each joint's standard deviation over one reading."""
         self.period = 0.0
         """Seconds between two new values."""
-        self._acceleration = robot_model.settings.motion.joint_acceleration
+        self._path: deque[tuple[float, np.ndarray]] = deque(maxlen=2 * SPEED_TICKS + 1)
+        self._speeds = np.zeros(len(joints))
+        self._accelerations = np.zeros(len(joints))
         self._up = np.array([0.0, 0.0, 1.0])
         self._weight = 0.0
         self._weight_doubt = 0.0
@@ -97,27 +102,28 @@ class JointLoad(ForceSource):
 
     def size(self, speed: float = 0.0) -> float:
         """The least force on the tool that explains the torques beyond their `slack`."""
-        excess = np.abs(self.torques() - self._zero) - self.slack(speed)
+        excess = np.abs(self.torques() - self._zero) - self.slack()
         levers = np.linalg.norm(self._jacobian[:3], axis=0)
         shortest = SHORTEST_LEVER * self.chain.reach
         return max(float((excess / np.maximum(levers, shortest)).max()), 0.0)
 
-    def slack(self, speed: float) -> np.ndarray:
+    def slack(self) -> np.ndarray:
         """For each joint, the change of torque since the zero that need not be a push."""
         model = MASS_ERROR * np.abs(self._gravity - self._zero_gravity)
         model += MASS_ERROR / 5 * self.dynamics.heaviest
         model += self._weight_doubt * np.abs(self._levers - self._zero_levers)
-        motion = self.friction + self._acceleration * self.dynamics.inertia(self._joints)
-        moving = min(speed / FULL_SPEED, 1.0)
-        return 2 * self.friction + self._unexplained + model + moving * motion + 2 * self.noise
+        units = self.chain.units
+        inertia = self.dynamics.inertia(self._joints) + ROTOR * self.dynamics.rated / units
+        motion = 1.5 * inertia * self._accelerations + self.friction * self._speeds / units
+        return 2 * self.friction + self._unexplained + model + motion + 2 * self.noise
 
     def torques(self) -> np.ndarray:
         """What each joint gives beyond the weight of the arm and its object, smoothed."""
         return self._since(SMOOTHING).mean(axis=0)
 
-    def upward(self) -> float:
-        """Newtons that push the hand up, plus an unknown amount of friction."""
-        return float(-self.shares() @ self.torques())
+    def upward(self, baseline: np.ndarray) -> float:
+        """Newtons that push the hand up, since the `torques` were these."""
+        return float(self.shares() @ (baseline - self.torques()))
 
     def upward_noise(self) -> float:
         """The standard deviation of `upward`."""
@@ -127,6 +133,9 @@ class JointLoad(ForceSource):
     def shares(self) -> np.ndarray:
         """The newtons of `upward` that a unit of each joint's torque stands for."""
         raise NotImplementedError
+
+    def go_along(self, line: CartesianPath, depth: float) -> None:
+        """Tells that the arm is so many metres down a vertical line."""
 
     def play(self) -> float:
         """Metres that the set point goes down before every joint's friction has turned round."""
@@ -149,6 +158,16 @@ class JointLoad(ForceSource):
         self._levers = self._up @ self._jacobian[:3]
         self._gravity = self.dynamics.gravity(joints)
 
+    def _note_motion(self, now: float) -> None:
+        self._path.append((now, self._joints))
+        first, middle = self._path[0], self._path[len(self._path) // 2]
+        if first[0] < middle[0] < now:
+            before = (middle[1] - first[1]) / (middle[0] - first[0])
+            speeds = (self._joints - middle[1]) / (now - middle[0])
+            accelerations = np.abs(speeds - before) / ((now - first[0]) / 2)
+            self._speeds = np.abs(speeds)
+            self._accelerations = np.maximum(accelerations, FADING * self._accelerations)
+
     def _add(self, stamp: float, torques: np.ndarray) -> None:
         self._readings.append((stamp, torques - self._gravity - self._weight * self._levers))
         while self._readings[0][0] < stamp - KEPT:
@@ -166,6 +185,7 @@ class EffortLoad(JointLoad):
         super().__init__(robot_model, joints, now)
         self._scale = per_joint(self.contact.effort_scale, "effort_scale", np.ones(len(joints)))
         self._last = np.zeros(len(joints))
+        self._shares = np.zeros(len(joints))
         self._changes: deque[float] = deque(maxlen=100)
 
     def listen(self, now: float) -> None:
@@ -177,6 +197,7 @@ class EffortLoad(JointLoad):
         timeout = self.contact.sensor_timeout
         stamps, efforts = arm.efforts()
         self._move_to(joints)
+        self._note_motion(now)
         if len(stamps):
             if not math.isfinite(efforts.sum()):
                 raise Fault(Code.SENSOR_FAULT, "a joint's effort is not a finite number")
@@ -202,7 +223,7 @@ class EffortLoad(JointLoad):
     def zero(self, seconds: float, up: np.ndarray, heaviest: float) -> None:
         """Refuses efforts in other units, or of the other sign: they do not show the arm's weight."""
         super().zero(seconds, up, heaviest)
-        doubt = self._weight_doubt * np.abs(self._levers) + self.slack(0.0)
+        doubt = self._weight_doubt * np.abs(self._levers) + self.slack()
         excess = np.abs(self._zero) - 0.3 * np.abs(self._gravity) - doubt
         if excess.max() > 0:
             index = int(excess.argmax())
@@ -217,13 +238,12 @@ class EffortLoad(JointLoad):
         return now - self._changed > max(0.03, 2.5 * self.period) - 1e-6
 
     def shares(self) -> np.ndarray:
-        """The joints' speeds in a level rise. By virtual work, a joint that hardly moves then adds
-        hardly any friction, and a push from the side adds nothing."""
-        jacobian = self._jacobian.copy()
-        if self.chain.freedoms < 6:
-            jacobian[3:] -= np.outer(self._up, self._up @ jacobian[3:])
-        normal = jacobian @ jacobian.T + 1e-6 * np.eye(6)
-        return jacobian.T @ np.linalg.solve(normal, np.append(self._up, np.zeros(3)))
+        """The joints' speeds in a rise along the line. By virtual work, a joint that hardly moves
+        then adds hardly any friction, and a push from the side adds nothing."""
+        return self._shares
+
+    def go_along(self, line: CartesianPath, depth: float) -> None:
+        self._shares = (line.at(depth - 0.002) - line.at(depth + 0.002)) / 0.004
 
     def play(self) -> float:
         friction_force = np.abs(self.shares()) @ self.friction
@@ -257,16 +277,17 @@ class FollowingLoad(JointLoad):
     def update(self, arm: Arm, joints: np.ndarray, tool_pose: np.ndarray) -> None:
         self._now = arm.now()
         self._move_to(joints)
+        self._note_motion(self._now)
         due = self._now - self.contact.stop_delay
         while len(self._set_points) > 1 and self._set_points[1][0] <= due:
             self._set_points.popleft()
         set_point = self._set_points[0][1] if self._set_points else joints
         self._add(self._now, self.stiffness * (set_point - joints))
 
-    def slack(self, speed: float) -> np.ndarray:
+    def slack(self) -> np.ndarray:
         """A moving servo trails its set point by more or less than `stop_delay`."""
         under_way = np.abs(self._set_points[-1][1] - self._set_points[0][1])
-        return super().slack(speed) + self.stiffness * under_way
+        return super().slack() + self.stiffness * under_way
 
     def shares(self) -> np.ndarray:
         """These make `upward` the tool's stiffness times its height above the set point's."""
