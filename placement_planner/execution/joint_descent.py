@@ -23,6 +23,8 @@ follows the force within the second."""
 LIFT = 0.002
 """Metres of free travel before the second touch."""
 SAME_HEIGHT = 0.0015
+ENCODER_DOUBT = 0.00025
+"""Metres of travel that the steps of a servo's encoders may hide."""
 MOST_TOUCHES = 8
 CAREFUL = 0.35
 """The share of the speed at which the arm goes for a touch that it expects."""
@@ -30,7 +32,7 @@ STUCK = 1.7
 """The factor by which an arm is stiffer while friction holds some of its joints."""
 GONE = 0.6
 """The share of the threshold under which a force counts as gone."""
-PRESS, SERVO_PRESS = 0.75, 4.0
+PRESS, SERVO_PRESS = 0.75, 5.0
 """Thresholds by which the second touch presses on. A servo arm must see past its encoders' steps."""
 
 
@@ -147,7 +149,9 @@ class JointDescent(Descent):
         if not self._go(self.motion_plan.descent.length, self._careful, is_decided):
             return False
         if first is not None and isinstance(self.load, FollowingLoad):
-            wanted = SERVO_PRESS * self.threshold
+            wanted = min(
+                SERVO_PRESS * self.threshold, 0.8 * self.contact.force_limit - self.threshold
+            )
             first, last = self._press_servos(self.load, wanted)
             steep = first
         is_same = first is not None and abs(first.heights.mean() - touched) < SAME_HEIGHT
@@ -155,7 +159,9 @@ class JointDescent(Descent):
             self._accept_stray(float(last.force @ self.up))
             return False
         # The gears' ripple may have made the first part of the rise, just above the table.
-        self.firmness = self._gain(last, steep) / (last.travel_from(steep) + 1e-6)
+        has_sunk = last.heights.mean() < steep.heights.mean()
+        travel = has_sunk * last.travel_from(steep) + (ENCODER_DOUBT if is_servo else 1e-6)
+        self.firmness = self._gain(last, steep) / travel
         if self.firmness < self.contact.table_stiffness:
             raise self._obstacle(f"something softer than a table ({self.firmness / 1000:.1f} N/mm)")
         self.stiffness = self._gain(last, steep) / (STUCK * max(last.sent - steep.sent, 1e-5))

@@ -10,7 +10,7 @@ LINE_STEP = 0.005
 
 STEEPEST = 20.0
 """Radians that a joint may turn for each metre of a line. More means a singularity or a flip of the
-wrist."""
+wrist. An arm with under a metre of reach may turn as much more."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,13 @@ class CartesianPath:
         pose = chain.tool_pose(start)
         configurations = [start]
         count = int(length / LINE_STEP) + 1
+        steepest = STEEPEST / min(chain.reach, 1.0)
         for _ in range(count):
             pose[:3, 3] += shift / count
             joints = chain.solve(pose, configurations[-1])
             if (
                 joints is None
-                or np.abs(joints - configurations[-1]).max() > STEEPEST * length / count + 1e-9
+                or np.abs(joints - configurations[-1]).max() > steepest * length / count + 1e-9
             ):
                 return None
             configurations.append(joints)

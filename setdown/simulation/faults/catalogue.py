@@ -78,7 +78,10 @@ def slide_in(rig: Rig) -> Course:
     """The intruder slides 30 cm onto the spot from any side, unless the object gets too low."""
     intruder = rig.conditions.intruder
     assert intruder is not None
-    heading = rig.spot_in_world @ turn("z", rig.rng.uniform(0, 2 * np.pi))
+    angle = rig.rng.uniform(0, 2 * np.pi)
+    if rig.station.scale < 1:  # From its own side it would pass through so small a robot.
+        angle = (angle - np.pi) / 2
+    heading = rig.spot_in_world @ turn("z", angle)
     for distance in np.arange(0.3, -0.001, -TICK * rig.rng.uniform(0.2, 0.5)):
         if rig.world.thing_pose[2, 3] < TOP + intruder.size[2] + 0.002:
             return
