@@ -32,7 +32,10 @@ PAPERS_HEIGHT = 1.0
 STRAIGHT_DOWN = np.cos(np.radians(15))
 """Of a camera's axis, past which the top of its picture tells better which way it faces."""
 NO_TARGET = "on: no level top or floor was seen at the target; the segmenter must be given the request's focus"
-NOT_TOGETHER = "beside: the target is not on the surface of the preferred place"
+NO_BOARD = (
+    "shelf: no board was seen within 22 cm under the point, or the preferred place and the target "
+    "are on two surfaces; look at it from higher up"
+)
 
 
 def plan_placement(
@@ -112,8 +115,8 @@ def _refusal(plans: list[Plan], request: PlacementRequest, has_surface: bool) ->
     if not plans:
         if has_surface and request.on is not None:
             return Plan((), NO_TARGET)
-        if has_surface and request.beside is not None and request.preferred is not None:
-            return Plan((), NOT_TOGETHER)
+        if has_surface and (request.beside is not None or request.preferred is not None):
+            return Plan((), NO_BOARD)
         return Plan((), "surface: no level surface was found")
     first, *others = plans
     if not others:

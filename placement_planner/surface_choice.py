@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.segmentation import THICKEST_BOARD
 from clutter_perception.surfaces.object_tops import TALLEST_OBJECT
 from placement_planner.cells.distances import distance_to
+from placement_planner.cells.entry import roof_height
 from placement_planner.plan import TableMap
 from placement_planner.request import PlacementRequest
 
@@ -17,6 +19,8 @@ ON_TABLE = 0.03
 """Metres within which a target is a point of the bare table itself."""
 BENEATH = 1.0
 """Metres that are added to a point's distance from a surface that it is under."""
+OTHER_SHELF = 0.22
+"""Metres over a board from which a point is taken to be on another, which was not seen."""
 
 
 def requests_by_surface(
@@ -33,13 +37,15 @@ def requests_by_surface(
         return dict.fromkeys(_target_surface(request.on.points[0], things, furniture), request)
     if not furniture:
         return {}
+    assert request.robot is not None
     chosen = list(furniture)
     if request.preferred is not None:
-        chosen = [_surface_under(request.preferred.center, furniture)]
+        under = _surface_under(request.preferred.center, furniture, request.robot)
+        chosen = [] if under is None else [under]
     if request.beside is None:
         return dict.fromkeys(chosen, request)
     points = request.beside.points
-    owners = np.array([_surface_under(point, furniture) for point in points])
+    owners = np.array([_surface_under(point, furniture, request.robot) for point in points])
     return {
         index: replace(request, beside=replace(request.beside, points=points[owners == index]))
         for index in chosen
@@ -47,14 +53,23 @@ def requests_by_surface(
     }
 
 
-def _surface_under(point: np.ndarray, tables: dict[int, TableMap]) -> int:
-    """The one that is next beneath a point, or else the nearest."""
+def _surface_under(point: np.ndarray, tables: dict[int, TableMap], robot: np.ndarray) -> int | None:
+    """The one that is next beneath a point, or else the nearest. On a table the point's height does
+    not matter. In a cabinet it does, and there is none if the point's own board was not seen."""
+    offsets = {index: _offsets(point, table, table.table) for index, table in tables.items()}
 
     def distance(index: int) -> float:
-        across, height = _offsets(point, tables[index], tables[index].table)
+        across, height = offsets[index]
         return 2 * across + abs(height) + BENEATH * (height < -THICKEST_BOARD)
 
-    return min(tables, key=distance) if len(tables) > 1 else next(iter(tables))
+    best = min(tables, key=distance)
+    height = offsets[best][1]
+    if -2 * THICKEST_BOARD < height < OTHER_SHELF:
+        return best
+    is_stacked = sum(across < BESIDE_OBJECT for across, _ in offsets.values()) > 1
+    robot = transform_points(inverse(tables[best].transform_grid_to_cloud), robot)
+    is_roofed = roof_height(tables[best], height + THICKEST_BOARD, robot) < np.inf
+    return None if is_stacked or is_roofed else best
 
 
 def _target_surface(

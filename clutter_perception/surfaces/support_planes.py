@@ -11,7 +11,7 @@ from clutter_perception.segmentation import Surface
 from clutter_perception.surfaces.outlines import crossings, in_frame, mark_tiles, outline
 from clutter_perception.surfaces.planes import FEWEST_SURFELS, Plane, find_planes
 from clutter_perception.surfaces.range_image import RangeImage
-from clutter_perception.surfaces.surfels import Surfels, plane_tolerance
+from clutter_perception.surfaces.surfels import Surfels, cell_surfels
 
 LEVEL = np.cos(np.radians(10))
 """Between a level plane's normal and the up direction."""
@@ -37,7 +37,11 @@ class SupportPlane:
 
     @classmethod
     def of(cls, surfels: Surfels, origin: np.ndarray) -> "SupportPlane":
-        plane = Plane.through(surfels)
+        return cls.on(Plane.through(surfels), origin)
+
+    @classmethod
+    def on(cls, plane: Plane, origin: np.ndarray) -> "SupportPlane":
+        """Its x axis points away from the sensor's `origin`."""
         return cls(plane, rigid(basis_about(plane.normal, plane.center - origin), plane.center))
 
     def surface(self, is_floor: bool = False) -> Surface:
@@ -133,23 +137,16 @@ def missed_planes(
     # The mean of a cell that straddles an edge floats between the table and the floor.
     is_whole = next_to_hole | (spread < STRADDLING * range_image.ranges)
     chosen = looks_like_table & (range_image.counts > 0) & is_whole
-    points = range_image.points[chosen].astype(float)
-    ranges = range_image.ranges[chosen].astype(float)
+    surfels = cell_surfels(range_image, chosen, up)
     for level in found:
-        is_apart = np.abs(level.plane.heights(points)) > APART
-        points = points[is_apart]
-        ranges = ranges[is_apart]
-    if len(points) < FEWEST_CELLS:
+        surfels = surfels[np.flatnonzero(np.abs(level.plane.heights(surfels.points)) > APART)]
+    if len(surfels) < FEWEST_CELLS:
         return []
-    tolerances = plane_tolerance(ranges, range_image.noise)
-    heights = points @ up
+    heights = surfels.points @ up
     tried = heights[:: 1 + len(heights) // 100]
-    is_member = np.abs(heights - tried[:, None]) < tolerances
+    is_member = np.abs(heights - tried[:, None]) < surfels.tolerances
     members = np.flatnonzero(is_member[is_member.sum(axis=1).argmax()])
-    if len(members) < max(FEWEST_CELLS, len(points) / 3):
+    if len(members) < max(FEWEST_CELLS, len(surfels) / 3):
         return []
-    facing = np.maximum((range_image.origin - points) @ up / ranges, 0.1)
-    areas = (ranges * range_image.angle) ** 2 / facing
-    surfels = Surfels(points, np.tile(up, (len(points), 1)), areas, tolerances)[members]
-    level = SupportPlane.of(surfels, range_image.origin)
+    level = SupportPlane.of(surfels[members], range_image.origin)
     return [level] if level.plane.normal @ up > LEVEL else []

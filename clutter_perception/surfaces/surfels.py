@@ -60,6 +60,16 @@ def find_surfels(range_image: RangeImage) -> Surfels:
     )
 
 
+def cell_surfels(range_image: RangeImage, cells: np.ndarray, normal: np.ndarray) -> Surfels:
+    """One for each cell of a mask, on a plane whose normal is known."""
+    points = range_image.points[cells].astype(float)
+    ranges = range_image.ranges[cells].astype(float)
+    facing = np.maximum((range_image.origin - points) @ normal / ranges, 0.1)
+    areas = (ranges * range_image.angle) ** 2 / facing
+    tolerances = plane_tolerance(ranges, range_image.noise)
+    return Surfels(points, np.tile(normal, (len(points), 1)), areas, tolerances)
+
+
 @kernel
 def _fit(
     points: np.ndarray, ranges: np.ndarray, origin: np.ndarray, angle: float, noise: float

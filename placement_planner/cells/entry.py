@@ -54,7 +54,7 @@ class Entry:
         """Under a ceiling the hand comes from the side, and needs no room on top. An arm that checks
         its own way knows its hand, so it is offered all that might do."""
         ceiling = settings.approach_height + request.height + settings.headroom
-        roof = _roof_height(table_map, ceiling, robot)
+        roof = roof_height(table_map, ceiling, robot)
         if request.is_way_checked or roof < np.inf:
             room = min(SIDE_ROOM, settings.headroom)
             lift = min(SIDE_LIFT, settings.approach_height)
@@ -136,7 +136,7 @@ def _is_open_above(
     return clearances(is_covered, candidate_set.cells, outline, 0) >= 0
 
 
-def _roof_height(table_map: TableMap, ceiling: float, robot: np.ndarray) -> float:
+def roof_height(table_map: TableMap, ceiling: float, robot: np.ndarray) -> float:
     """Metres up to what the robot must reach under for most of the surface, if that is lower than
     `ceiling`; else infinite. Of the board above, only the front edge may show."""
     heights = table_map.overhead - table_map.level

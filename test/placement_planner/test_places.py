@@ -86,6 +86,12 @@ def test_a_shelf_that_is_too_low_says_so():
     assert plan.reason.startswith("ceiling") and "cm over the surface" in plan.reason
 
 
+def test_a_point_on_a_board_that_was_not_seen_gets_no_spot_on_another():
+    seen = cabinet(1, True, False)
+    above_the_eye = seen.to_cloud(seen.places[3].pose[:3, 3])
+    assert Planner(seen)(preferred=Region(above_the_eye, 0.5)).reason.startswith("shelf")
+
+
 def test_a_category_picks_its_shelf_and_a_missing_name_lists_what_is_there():
     seen = cabinet(1, True, False)
     to_cloud = inverse(seen.observation.transform_cloud_to_world)
