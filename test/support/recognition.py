@@ -107,9 +107,10 @@ def write_view(folder, seen, mask=None):
         str(folder / "depth.png"),
         np.rint(1000 * np.nan_to_num(seen.frame.points[..., 2])).astype(np.uint16),
     )
-    matrix = f"camera_matrix: {{rows: 3, cols: 3, data: {CAMERA.matrix.ravel().tolist()}}}"
+    camera = seen.frame.photo.camera
+    matrix = f"camera_matrix: {{rows: 3, cols: 3, data: {camera.matrix.ravel().tolist()}}}"
     (folder / "camera.yaml").write_text(
-        f"image_width: {CAMERA.width}\nimage_height: {CAMERA.height}\n{matrix}\n"
+        f"image_width: {camera.width}\nimage_height: {camera.height}\n{matrix}\n"
     )
     if mask is not None:
         cv2.imwrite(str(folder / "mask.png"), 255 * mask.astype(np.uint8))
