@@ -24,10 +24,16 @@ class MapKeeper:
 
     def add(self, view: View, tool_pose: np.ndarray | None) -> None:
         """Fuses a view, with the held object cut out of it. What that hides stays as it was."""
-        held = self._held
-        if held is not None and tool_pose is not None and view.frame.stamp_ns < self._held_until_ns:
-            view = view.without(held.spheres(tool_pose @ held.grasp))
-        self.map.add(view)
+        if view.frame.stamp_ns >= self._held_until_ns:
+            self._held = None
+        spheres = self.held_spheres(tool_pose)
+        self.map.add(view.without(spheres) if len(spheres) else view)
+
+    def held_spheres(self, tool_pose: np.ndarray | None) -> np.ndarray:
+        """(n, 4): those that cover the held object, if it and the tool's pose are known."""
+        if self._held is None or tool_pose is None:
+            return np.empty((0, 4))
+        return self._held.spheres(tool_pose @ self._held.grasp)
 
     def hold(self, held: HeldObject, tool_pose: np.ndarray, until_ns: int) -> None:
         """Takes the object out of the map, and out of the views until then."""
@@ -38,7 +44,7 @@ class MapKeeper:
             held = replace(held, request=request).grasped(tool_pose, up, (0.0, 1.0, 0.0))
         self._held = held
         self._held_until_ns = until_ns
-        self.map.forget(held.spheres(tool_pose @ held.grasp) + np.array([0.0, 0.0, 0.0, PADDING]))
+        self.map.forget(self.held_spheres(tool_pose) + np.array([0.0, 0.0, 0.0, PADDING]))
 
     def set_down(self, held: HeldObject, pose: np.ndarray, until_ns: int) -> None:
         """The object stands at a pose, whatever the views from before `until_ns` show."""

@@ -31,6 +31,8 @@ SETTLING = 0.4
 """Seconds after arriving from which a scan counts. The segmenter must look at a new picture anew."""
 SEARCHED = 0.6
 """The share of the arm's reach, around its shoulder, in which views are sought."""
+LEAST_READ = 0.4
+"""The share of the picture with depth, under which it is the scene that gives none."""
 SEEN_BEFORE = 0.15
 """What is left of a target's weight once a view that should have shown it has not."""
 
@@ -173,7 +175,9 @@ class Looking:
         on_hand = checker.carrying.owners >= len(start) - 1
         camera = camera.behind(checker.carrying.spheres(start)[0, on_hand], self._views[-1])
         self._has_read |= camera.readings_in(scan.frame)
-        camera = replace(camera, is_open=camera.is_open & self._has_read)
+        is_open = camera.is_open & self._has_read
+        if is_open.sum() > LEAST_READ * camera.is_open.sum():
+            camera = replace(camera, is_open=is_open)
         misses = camera.sees(np.array(self._views), targets.points, checker.voxel_map).sum(axis=0)
         targets = Targets(targets.points, targets.weights * SEEN_BEFORE**misses)
         route = plan_look(checker, start, camera, to_tool, targets, self._host.between)

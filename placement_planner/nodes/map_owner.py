@@ -5,6 +5,7 @@ from threading import RLock
 from time import monotonic
 
 import numpy as np
+from moveit_msgs.msg import CollisionObject
 from sensor_msgs.msg import PointCloud2
 from setdown_interfaces.msg import PlacedObject
 from std_srvs.srv import Trigger
@@ -16,13 +17,15 @@ from clutter_perception.mapping.scene_map import MapSettings
 from clutter_perception.mapping.view import View
 from clutter_perception.messages.basics import read_pose, read_stamp
 from clutter_perception.nodes.common.base import SetdownNode
-from clutter_perception.nodes.common.conversions import cloud_message
+from clutter_perception.nodes.common.conversions import cloud_message, to_message
+from clutter_perception.robot.description import move_spheres
 from clutter_perception.segmentation import Segmentation
 from placement_planner.execution.map_access import ELBOW_ROOM
 from placement_planner.execution.settings import EvidenceSettings
 from placement_planner.map_keeper import MapKeeper
 from placement_planner.map_messages import occupied_cloud
 from placement_planner.messages import read_held_object
+from placement_planner.moveit_messages import collision_object_fields
 from placement_planner.nodes.still_frame import StillFrame, check_fresh
 from placement_planner.plan import Plan
 from placement_planner.planner import PlannerSettings
@@ -49,6 +52,12 @@ class MapOwner:
         self._voxels_out = node.publisher(
             PointCloud2, "map/voxels", "The occupied voxels, once a second.", latched=True
         )
+        self._boxes_out = node.publisher(
+            CollisionObject,
+            "map/collision_object",
+            "The map as boxes for MoveIt, with unseen space over the table, once a second.",
+            latched=True,
+        )
         node.listen(
             PlacedObject,
             "placement/placed",
@@ -74,7 +83,8 @@ class MapOwner:
                 self.frame_id = still or frame.frame_id
                 self.keeper.map.settings = self._node.settings(MapSettings)
                 self.keeper.add(view, tool_pose)
-                self._show()
+                if monotonic() - self._shown_at > SHOW_PERIOD:
+                    self.show()
         finally:
             self.stamp_ns = frame.stamp_ns
 
@@ -95,6 +105,22 @@ class MapOwner:
         request = request if base is None else replace(request, robot=base[:3, 3])
         now_ns = self._now_ns if now_ns is None else now_ns
         return self.keeper.plan(request, self._node.settings(PlannerSettings), now_ns)
+
+    def show(self) -> None:
+        """Publishes the map, for those that listen."""
+        view = self.keeper.map.newest
+        outs = (self._voxels_out, self._boxes_out)
+        if view is None or not any(out.get_subscription_count() for out in outs):
+            return
+        self._shown_at = monotonic()
+        local = self.keeper.map.over_surfaces()
+        if self._voxels_out.get_subscription_count():
+            self._voxels_out.publish(cloud_message(occupied_cloud(local, self.frame_id)))
+        if self._boxes_out.get_subscription_count():
+            robot = move_spheres(view.transform_cloud_to_still, view.frame.masks)
+            held = self.keeper.held_spheres(self._tool_pose(self.frame_id, None))
+            fields = collision_object_fields(local, np.vstack([robot, held]), self.frame_id)
+            self._boxes_out.publish(to_message(CollisionObject, fields))
 
     def to_base(self) -> np.ndarray:
         return self.still.lookup(self.still.base, self.frame_id)
@@ -117,13 +143,6 @@ class MapOwner:
         frames = self._node.settings(ArmFrames)
         link = self.still.if_known(frame_id, frames.tool_frame, stamp_ns)
         return None if link is None else link @ frames.transform_tool_to_link
-
-    def _show(self) -> None:
-        is_due = monotonic() - self._shown_at > SHOW_PERIOD and self.keeper.map.newest is not None
-        if is_due and self._voxels_out.get_subscription_count():
-            self._shown_at = monotonic()
-            local = self.keeper.map.over_surfaces()
-            self._voxels_out.publish(cloud_message(occupied_cloud(local, self.frame_id)))
 
     def _on_placed(self, message: PlacedObject) -> None:
         stamp_ns = read_stamp(message.pose.header.stamp) + self._evidence_ns * message.is_invisible

@@ -34,6 +34,8 @@ from placement_planner.messages import (
     scores_fields,
     spots_fields,
 )
+from placement_planner.moveit_messages import place_locations_fields
+from placement_planner.nodes.attached import fill_in_attached
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.lease import LEASE, KeepAlive
 from placement_planner.nodes.map_owner import MapOwner
@@ -151,14 +153,18 @@ class PlacementPlanner(SetdownNode):
 
     def _find_spots(self, query: FindSpots.Request) -> Fields:
         """While a goal runs, the segmenter stays with that goal's surface."""
+        fill_in_attached(self, query.request)
         with self.pointing.lock:
             request = self._aimed(query.request, may_refocus=not self.goals.is_busy)
-            return self._spots(query.request, request)
+            fields = self._spots(query.request, request)
+        with self.map.lock:
+            self.map.show()
+        return {**fields, "locations": place_locations_fields(fields["header"], fields["spots"])}
 
     def _read_map(self, query: ReadMap.Request) -> Fields:
         if query.only_stamp:
-            fields = {"map": {"header": header_fields(self.map.newest().frame.stamp_ns, "")}}
-        elif query.around:
+            return {"map": {"header": header_fields(self.map.newest().frame.stamp_ns, "")}}
+        if query.around:
             with self.map.lock:
                 self.map.newest()
                 self.map.hold(read_held_object(query.request))
@@ -174,6 +180,7 @@ class PlacementPlanner(SetdownNode):
 
     def _put_down(self, handle: ServerGoalHandle) -> Place.Result:
         goal = handle.request
+        fill_in_attached(self, goal.request)
         read_held_object(goal.request)
         try:
             fault = None if goal.spots else self._add_spots(goal)

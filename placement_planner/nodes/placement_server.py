@@ -39,6 +39,7 @@ from placement_planner.map_messages import unseen_fields
 from placement_planner.messages import motion_fields, read_held_object, read_spots
 from placement_planner.motion.planner import Spot
 from placement_planner.motion.settings import MotionSettings
+from placement_planner.nodes.attached import fill_in_attached
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.map_client import MapClient
 from placement_planner.nodes.ros_arm import RosArm
@@ -140,6 +141,7 @@ class PlacementServer(SetdownNode):
     def _place(self, handle: ServerGoalHandle) -> Place.Result:
         message = handle.request
         self._handle = handle
+        fill_in_attached(self, message.request)
         goal = Goal(
             read_held_object(message.request),
             (),
