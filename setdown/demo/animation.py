@@ -48,10 +48,10 @@ class Animation:
         self._trace.append((moment, float(upward), world.contact_force))
 
     def html(
-        self, frame: Frame, transform_cloud_to_base: np.ndarray, names: list[tuple[str, np.ndarray]]
+        self, clouds: list[tuple[Frame, np.ndarray]], names: list[tuple[str, np.ndarray]]
     ) -> str:
-        """`names` are of the objects that were recognized, with their places in the cloud's
-        frame."""
+        """`clouds` are the scans, each with its `transform_cloud_to_base`. `names` are of the objects
+        that were recognized, with their places in the first one's frame."""
         trace = np.array(self._trace)
         tared = np.abs(trace[:, 0] - self.phases.get("descend", 0.0) - 0.1) <= 0.1
         trace[:, 1] -= trace[tared, 1].mean()
@@ -66,15 +66,14 @@ class Animation:
                 for body in self._world.bodies()
             ],
             "names": [
-                [name, _thousandths(transform_points(transform_cloud_to_base, place))]
-                for name, place in names
+                [name, _thousandths(transform_points(clouds[0][1], place))] for name, place in names
             ],
             "trace": trace.round(2).tolist(),
             "phases": list(self.phases.items()),
             "bearing": float(np.arctan2(*(self._to_base @ self._world.thing_pose)[1::-1, 3])),
             "has_wrench": self._world.hardware.source == "wrench",
             "release": self.released_at,
-            **_backdrop(frame, transform_cloud_to_base),
+            **_backdrop(clouds),
         }
         templates = Environment(
             loader=FileSystemLoader(Path(__file__).parent),
@@ -86,13 +85,15 @@ class Animation:
         )
 
 
-def _backdrop(frame: Frame, transform_cloud_to_base: np.ndarray) -> dict[str, Any]:
-    points = transform_points(transform_cloud_to_base, frame.points.reshape(-1, 3))
+def _backdrop(clouds: list[tuple[Frame, np.ndarray]]) -> dict[str, Any]:
+    points = np.vstack([transform_points(pose, one.points.reshape(-1, 3)) for one, pose in clouds])
     near = np.flatnonzero((np.linalg.norm(points, axis=1) < VIEW) & (points[:, 2] > 0))
     near = np.random.default_rng(0).permutation(near)[:MOST_POINTS]
-    colors = (
-        np.zeros((len(near), 3), int) if frame.colors is None else frame.colors.reshape(-1, 3)[near]
-    )
+    paints = [
+        np.zeros_like(one.points, np.uint8) if one.colors is None else one.colors
+        for one, _ in clouds
+    ]
+    colors = np.vstack([paint.reshape(-1, 3) for paint in paints])[near]
     return {
         "points": _thousandths(points[near]),
         "colors": np.where(colors.sum(axis=1, keepdims=True), colors, 110).tolist(),

@@ -23,11 +23,14 @@ from setdown.simulation.nodes.simulated_head import head_nodes
 from setdown.simulation.nodes.simulated_robot import WORLD_FRAME, SimulatedRobot
 from setdown.simulation.robot.rooms import Room
 from setdown.simulation.robot.sensors import head_pose
+from setdown.simulation.robot.wrist_camera import WRIST
 from setdown.simulation.scene import Scene
 
 NAMESPACE = "setdown_demo"
 QUIET = ["--ros-args", "--log-level", "error", "--disable-external-lib-logs"]
 SCAN_PERIOD = 3.0
+SCAN_PERIODS = {"lidar": 0.0, WRIST: 1.0}
+"""Seconds between the depth camera's clouds, for the sensors that differ. 0: none."""
 HEAD_LEAD_NS = 600_000_000
 
 
@@ -73,10 +76,12 @@ def started(room: Room, sensor: str, seed: int, bag: BagWriter) -> Iterator[Node
     with private_graph(), TemporaryDirectory() as library, ExitStack() as endings:
         nodes = Nodes(endings, NAMESPACE, QUIET)
         nodes.options["start_parameter_services"] = False
-        robot = start_robot(nodes, room, seed, 0.0 if sensor == "lidar" else SCAN_PERIOD)
+        robot = start_robot(nodes, room, seed, SCAN_PERIODS.get(sensor, SCAN_PERIOD))
         recorder = nodes.start(partial(Recorder, bag, robot))
-        has_recognizer = room.scene is not None and bool(
-            enroll_things(room.scene, sensor, seed, Path(library)).names
+        has_recognizer = (
+            room.scene is not None
+            and sensor != WRIST
+            and bool(enroll_things(room.scene, sensor, seed, Path(library)).names)
         )
         if has_recognizer:
             nodes.start(ObjectRecognizer, objects=library, method=METHOD)

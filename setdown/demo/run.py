@@ -1,5 +1,6 @@
 """One placement from start to end, and the files that tell of it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,9 @@ from setdown_interfaces.action import Place
 from tqdm import tqdm
 
 from clutter_perception.errors import SetdownError
-from clutter_perception.frame import Frame
 from clutter_perception.geometry import inverse
 from clutter_perception.messages.basics import read_vector
 from clutter_perception.nodes.common.conversions import to_message
-from clutter_perception.segmentation import Segmentation
 from placement_planner.faults import Code, Holder, Phase, Verification
 from placement_planner.messages import held_object_fields
 from placement_planner.nodes.waiting import on_executor, wait_until
@@ -48,11 +47,20 @@ def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
         names = _names(graph)
         request = _aim(graph)
         assert graph.recorder.scene is not None
-        (frame, segmentation) = graph.recorder.scene
-        report, result = _look(graph, frame, segmentation, request)
+        frame, _ = graph.recorder.scene
+        report = Report("Setdown demo")
+        result = _show_map(graph, report, request)
         to_base = graph.planner.map.still.to_base(frame.frame_id, frame.stamp_ns)
         animation = Animation(graph.robot)
-        answer = _place(graph, animation, progress)
+        clouds = [(frame, to_base)]
+
+        def on_view() -> None:
+            result.update(_show_map(graph, report, request))
+            assert graph.recorder.scene is not None
+            seen, _ = graph.recorder.scene
+            clouds.append((seen, graph.planner.map.still.to_base(seen.frame_id, seen.stamp_ns)))
+
+        answer = _place(graph, animation, progress, on_view)
     result |= {
         "sensor": sensor,
         "objects": [name for name, _ in names],
@@ -60,7 +68,7 @@ def run_demo(room: Room, sensor: str, seed: int, out: Path) -> dict[str, Any]:
     }
     *names_line, said, report.outcome = summary(result)
     report.notes += [said, *names_line]
-    report.add_section("The placement", animation.html(frame, to_base, names))
+    report.add_section("The placement", animation.html(clouds, names))
     report.write(out / "report.html")
     write_json(out / "result.json", result)
     return result
@@ -106,21 +114,20 @@ def _aim(graph: NodeGraph) -> PlacementRequest:
     return request
 
 
-def _look(
-    graph: NodeGraph, frame: Frame, segmentation: Segmentation, request: PlacementRequest
-) -> tuple[Report, dict[str, Any]]:
-    """The scan that the request is made on, with the spots that the planner finds in it."""
+def _show_map(graph: NodeGraph, report: Report, request: PlacementRequest) -> dict[str, Any]:
+    """Adds the newest scan to the report, with the spots that the planner finds on its map."""
+    assert graph.recorder.scene is not None
+    frame, segmentation = graph.recorder.scene
     owner = graph.planner.map
     held = _held_object(graph)
     base = inverse(owner.still.to_base(frame.frame_id, frame.stamp_ns))
     watch = Stopwatch()
-    report = Report("Setdown demo")
     with owner.lock, watch.stage("plan"):
         owner.hold(held)
         plan = owner.plan(request).moved(inverse(owner.newest().transform_cloud_to_still))
     result = describe(segmentation, plan, watch.timings_ms)
     report.add(frame, segmentation, plan, result, robot=base[:3, 3])
-    return report, result
+    return result
 
 
 def _held_object(graph: NodeGraph) -> HeldObject:
@@ -134,8 +141,17 @@ def _goal(graph: NodeGraph) -> Place.Goal:
     return to_message(Place.Goal, {"request": held_object_fields(_held_object(graph), WORLD_FRAME)})
 
 
-def _place(graph: NodeGraph, animation: Animation, progress: tqdm) -> Place.Result:
+def _place(
+    graph: NodeGraph, animation: Animation, progress: tqdm, on_view: Callable[[], None]
+) -> Place.Result:
+    """`on_view` is called after each view of a `LOOK` phase."""
+    phase = Phase.IDLE
+
     def observe() -> None:
+        nonlocal phase
+        if phase == Phase.LOOK != graph.server.phase:
+            on_view()
+        phase = graph.server.phase
         animation.record(graph.server.phase)
         progress.update(0.01)
         if graph.server.phase != Phase.IDLE:

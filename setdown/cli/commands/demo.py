@@ -2,6 +2,7 @@
 table."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from clutter_perception.errors import InputError
@@ -10,8 +11,9 @@ from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from setdown.options import add_out
 from setdown.simulation.robot.choice import add_robot_options, chosen_robot
 from setdown.simulation.robot.tasks import TASKS, add_task_option
+from setdown.simulation.robot.wrist_camera import WRIST, with_wrist_camera
 
-SENSORS = {"lidar": "the tilting head", "rgbd": "a depth camera"}
+SENSORS = {"lidar": "the tilting head", "rgbd": "a depth camera", WRIST: "a camera on its wrist"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +47,8 @@ def run(args: argparse.Namespace) -> None:
     if args.scan is not None and args.task != "table":
         raise InputError(f"--task {args.task} generates its own scene, so it takes no --scan")
     robot = chosen_robot(args)
+    if args.sensor == WRIST:
+        robot = replace(robot, description=with_wrist_camera(robot.description))
     frame = None if args.scan is None else read_frame(args.scan)
     # These take seconds to import, so bad input is refused first.
     from setdown.demo.run import run_demo, summary

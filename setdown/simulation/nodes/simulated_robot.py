@@ -28,6 +28,7 @@ from setdown.simulation.robot.hardware import HARDWARE, DriveSettings
 from setdown.simulation.robot.rooms import Room, generated_room
 from setdown.simulation.robot.world import TICK, World
 from setdown.simulation.robot.world_description import robot_of
+from setdown.simulation.robot.wrist_camera import LINK, look_from_wrist
 
 WORLD_FRAME = "world"
 CAMERA_FRAME = "camera_optical_frame"
@@ -173,11 +174,16 @@ class SimulatedRobot(SetdownNode):
             self._wrench_out.publish(to_message(WrenchStamped, fields))
 
     def _publish_cloud(self) -> None:
-        frame = self.room.look(self.world.bodies(), self._rng)
+        bodies = self.world.bodies()
+        if self.room.scene is not None and LINK in robot_of(self.room.stage.description).links:
+            scene = self.room.scene.with_bodies(bodies)
+            frame = replace(
+                look_from_wrist(scene, self.world.pose_of(LINK), self._rng), frame_id=LINK
+            )
+        else:
+            frame = replace(self.room.look(bodies, self._rng), frame_id=CAMERA_FRAME)
         self.scanned_ns = self.stamp_ns
-        self._cloud_out.publish(
-            cloud_message(replace(frame, stamp_ns=self.stamp_ns, frame_id=CAMERA_FRAME))
-        )
+        self._cloud_out.publish(cloud_message(replace(frame, stamp_ns=self.stamp_ns)))
 
     def _on_hand_over(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         with self.lock:
