@@ -32,9 +32,9 @@ SMALL = Camera(160, 90, 114.3, 114.3, 79.5, 44.5)
 SENSOR = DepthSensor(baseline=0.03, nearest=0.15)
 MOUNT = f"""<mount>
   <link name="{LINK}">
-    <inertial><origin xyz="0 0 -0.015"/><mass value="0.08"/>
+    <inertial><origin xyz="0 0 -0.018"/><mass value="0.08"/>
       <inertia ixx="0.00001" iyy="0.00006" izz="0.00006" ixy="0" ixz="0" iyz="0"/></inertial>
-    <collision><origin xyz="0 0 -0.015"/><geometry><box size="0.09 0.025 0.025"/></geometry></collision>
+    <collision><origin xyz="0 0 -0.018"/><geometry><box size="0.09 0.025 0.025"/></geometry></collision>
   </link>
   <joint name="{LINK}_joint" type="fixed">
     <parent link="palm"/><child link="{LINK}"/><origin xyz="-0.08 0 -0.04" rpy="0 0 -1.5707963"/>
