@@ -12,6 +12,8 @@ DRAWN_IN = (0.3, 0.17)
 FULL_REACH = 0.85
 """Metres. A shorter arm draws in by as much less."""
 LEAST_MOVE = 0.03
+LIFT_STEP = 0.01
+"""Metres. Lifts are rounded up to it, so that paths to several spots share their first segment."""
 
 
 def detours(
@@ -20,21 +22,26 @@ def detours(
     """The stops between two configurations, for a crossing at each of `rises` metres over the end,
     in that order."""
     first, last = rrt.chain.tool_pose(np.array([start, end]))
+    radii = np.multiply(DRAWN_IN, min(rrt.chain.reach / FULL_REACH, 1.0))
     for rise in rises:
         if rise < LEAST_MOVE:
             yield []
             continue
         lift = max(rise - rrt.up @ (first - last)[:3, 3], LEAST_MOVE)
+        lift = LIFT_STEP * np.ceil(lift / LIFT_STEP)
         above = _stop(rrt, end, rise)
-        lifted = _stop(rrt, start, lift)
-        choices = [[above], [lifted, above]]
-        for radius in np.multiply(DRAWN_IN, min(rrt.chain.reach / FULL_REACH, 1.0)):
-            before = _stop(rrt, start, lift, radius)
-            after = _stop(rrt, end, rise, radius)
-            choices += [[after, above], [before, after, above], [after], [before, after]]
-        for stops in sorted(choices, key=lambda stops: stops[-1] is not above):
-            if len(found := [stop for stop in stops if stop is not None]) == len(stops):
-                yield found
+        if above is not None:
+            yield [above]
+            if (lifted := _stop(rrt, start, lift)) is not None:
+                yield [lifted, above]
+        crossings = []
+        for radius in radii:
+            if (after := _stop(rrt, end, rise, radius)) is not None:
+                before = _stop(rrt, start, lift, radius)
+                crossings += [[after]] if before is None else [[after], [before, after]]
+        if above is not None:
+            yield from ([*stops, above] for stops in crossings)
+        yield from crossings
 
 
 def _stop(

@@ -1,5 +1,6 @@
 """The whole motion of a placement: to a spot, down, out from around the object, and back."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -35,6 +36,8 @@ FALLS = 0.015 * 1.4 ** np.arange(14)
 """The metres from which a drop is tried, if the request allows as much."""
 FALL_MARGIN = 0.01
 """Metres by which a fall stays short of `max_drop`, for a surface that is lower than it was seen."""
+ALIKE = 0.018
+"""Metres from a spot to which no path leads, within which none is sought."""
 OVER_SPOT, MOST_LEAN = 0.02, 0.1
 """Metres and radians by which an object may miss the spot that it is said to hang over."""
 HIGHEST_DROP = 0.11
@@ -132,28 +135,28 @@ class MotionPlanner:
         checker.most_glass = np.inf
         routes = RoutePlanner(self.landings, start, spots[0].pose[:3, 2])
 
+        cut_off: list[np.ndarray] = []
+
         def seek(rank: int, most_glass: float) -> tuple[MotionPlan, float] | None:
             between()
-            checker.most_glass = most_glass
-            if (motion_plan := self._plan_to(spots[rank], start, fall, routes)) is None:
+            spot = spots[rank]
+            place = spot.pose[:3, 3]
+            if routes.is_spent or any(math.dist(place, other) < ALIKE for other in cut_off):
                 return None
-            routes.searches = 0  # One motion is known now.
+            checker.most_glass = most_glass
+            landings = self._landings(spot, start, fall)
+            if (first := next(landings, None)) is None:
+                return None
+            is_covered = has_ceiling(checker, spot.pose)
+            if (motion_plan := routes.connect(chain([first], landings), is_covered)) is None:
+                cut_off.append(place)
+                way = "level way in under the ceiling" if is_covered else "path to it and back"
+                self._refusals[f"no free {way}"] += 1
+                return None
+            routes.only_compare()
             return motion_plan, checker.glass_on(motion_plan)
 
         return least_risky(covers, self.settings.max_risk, seek)
-
-    def _plan_to(
-        self, spot: Spot, start: np.ndarray, fall: float, routes: RoutePlanner
-    ) -> MotionPlan | None:
-        landings = self._landings(spot, start, fall)
-        if (first := next(landings, None)) is None:
-            return None
-        is_covered = has_ceiling(self.checker, spot.pose)
-        motion_plan = routes.connect(chain([first], landings), is_covered)
-        if motion_plan is None:
-            way = "level way in under the ceiling" if is_covered else "path to it and back"
-            self._refusals[f"no free {way}"] += 1
-        return motion_plan
 
     def _landings(self, spot: Spot, start: np.ndarray, fall: float) -> Iterator[MotionPlan]:
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,12 @@ from placement_planner.motion.motion_plan import MotionPlan
 from placement_planner.motion.rrt import RrtConnect
 from placement_planner.motion.validity import CLEAR_OF_OBJECT
 
-SEARCHES = 12
+SEARCHES = 8
+WAYS, WAYS_TO_COMPARE = 300, 100
+"""The most ways in that are tried for a first motion, and then for a less risky one."""
+WAYS_PER_SPOT = 30
+LANDINGS, ENTERED = 8, 4
+"""So many of a spot's landings are tried, and so many with an entry where the way from above is not free."""
 CARRY_SHARES, CLIMBS = (1.0, 0.75, 0.5, 0.0), (0.1, 0.2)
 """Crossings are tried at these shares of `carry_height`, and then so many metres higher than all of
 it."""
@@ -41,8 +46,10 @@ class RoutePlanner:
     def __init__(self, landings: LandingPlanner, start: np.ndarray, up: np.ndarray) -> None:
         self.landings = landings
         self.checker = checker = landings.checker
-        self.searches = SEARCHES
-        """How many more may be made. They are slow."""
+        self._searches = SEARCHES
+        self._ways_left = WAYS
+        """How many more may be made and tried. That bounds the time which a refusal takes."""
+        self._is_comparing = False
         can_carry = partial(checker.can_carry, up, checker.lean(start, up))
         self._rrt = RrtConnect(checker.chain, checker.carrying.levers, up, can_carry)
         carry = checker.settings.carry_height
@@ -50,6 +57,17 @@ class RoutePlanner:
         self._rises = sorted(lower, reverse=True) + [carry + more for more in CLIMBS]
         self._way_out = self._out_from(start)
         self._home = self._way_out[-1]
+
+    @property
+    def is_spent(self) -> bool:
+        return self._ways_left <= 0
+
+    def only_compare(self) -> None:
+        """One motion is known, so the slow attempts end."""
+        if not self._is_comparing:
+            self._is_comparing = True
+            self._searches = 0
+            self._ways_left = WAYS_TO_COMPARE
 
     def connect(self, landings: Iterable[MotionPlan], is_covered: bool) -> MotionPlan | None:
         """The whole motion through one of a spot's landings.
@@ -62,30 +80,31 @@ class RoutePlanner:
         rrt = self._rrt
         home = self._home
         ways = {}
-        for way in self._ways(landings, is_covered):
+        for way in islice(self._ways(landings, is_covered), WAYS_PER_SPOT):
+            self._ways_left -= 1
             mouth = way.motion_plan.entry[0]
             route = rrt.simple(home, mouth, detours(rrt, home, mouth, way.rises))
             if route is not None and (whole := self._completed(way, route)):
                 return whole
             ways[mouth.tobytes()] = way
-        if not ways or not self.searches:
+        if not ways or not self._searches:
             return None
-        self.searches -= 1
+        self._searches -= 1
         route = rrt.search(home, [way.motion_plan.entry[0] for way in ways.values()])
         return None if route is None else self._completed(ways[route[-1].tobytes()], route)
 
     def _ways(self, landings: Iterable[MotionPlan], is_covered: bool) -> Iterator[Way]:
         tried = []
-        for landing in landings:
+        for landing in islice(landings, LANDINGS):
             tried.append(landing)
             if is_covered:
                 yield from self._level_ways(landing, True, sorted(self._rises))
             else:
                 yield Way(landing, False, self._rises)
-        for landing in () if is_covered else tried:
+        for landing in () if is_covered else tried[:ENTERED]:
             for line in upright_lines(self.checker, landing.entry[0], self._rrt.up):
                 yield Way(_entered(landing, line), True, [0.0, CLIMBS[0]])
-        for landing in () if is_covered or not self.searches else tried:
+        for landing in () if is_covered or self._is_comparing else tried[:ENTERED]:
             yield from self._level_ways(landing, False, self._rises)
 
     def _level_ways(
@@ -115,9 +134,9 @@ class RoutePlanner:
             choices = chain(retraced, over) if way.is_confined else chain(over, retraced)
             if (back := rrt.simple(out, home, choices)) is not None:
                 return replace(retreat, back=back)
-        if not self.searches:
+        if not self._searches:
             return None
-        self.searches -= 1
+        self._searches -= 1
         back = rrt.search(retreats[0].back[0], [home])
         return None if back is None else replace(retreats[0], back=back)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from recognition.library import Library
-from setdown.simulation.enrolment import enroll_bodies
+from setdown.simulation.robot.enrolment import enroll_bodies
 from setdown.simulation.scene import Body, Kind, Scene
 
 METHOD = "histogram"

@@ -24,6 +24,8 @@ from setdown.simulation.scene import Body
 SAMPLES = 20_000
 PAD = 0.012
 """Metres from the middle of a finger's pad to its edges."""
+TAPER = 0.004
+"""Metres by which the width may change from one half of a pad to the other."""
 INTO_TIPS = 0.005
 """Metres from the fingers' ends to where they hold a flat thing."""
 RIM, SECTORS = 0.03, 24
@@ -85,11 +87,17 @@ def _grasps(
         return
     half_length, half_width = thing.footprint.half_sizes
     setbacks = (0.0,) if thing.footprint.is_round else (0.0, max(half_length - 0.02, 0.0))
-    heights = np.linspace(0.55 * thing.height, thing.height - INTO_PADS, 4)
+    # Fingers meet the solids of the physics, which fill in a bottle's shoulders.
+    hulls = trimesh.util.concatenate([trimesh.convex.convex_hull(one) for one in thing.solids])
+    outside = trimesh.sample.sample_surface(hulls, SAMPLES, seed=0)[0]
+    heights = np.append(np.linspace(0.55, 1.0, 4) * (thing.height - INTO_PADS), 0.4 * thing.height)
     for pitch, height, setback in product((thing.pitch, DOWNWARD), heights, setbacks):
-        is_under_pad = (np.abs(points - (-setback, 0.0, height))[:, ::2] < PAD).all(axis=1)
-        if is_under_pad.any():
-            held = _pinching(thing, points[is_under_pad, 1])
+        under_pad = outside[(np.abs(outside - (-setback, 0.0, height))[:, ::2] < PAD).all(axis=1)]
+        halves = [
+            under_pad[(under_pad[:, 2] > height) == is_upper, 1] for is_upper in (False, True)
+        ]
+        if all(map(len, halves)) and abs(np.ptp(halves[0]) - np.ptp(halves[1])) < TAPER:
+            held = _pinching(thing, under_pad[:, 1])
             yield replace(held, pitch=pitch, grasp_height=height, setback=setback), INTO_PADS
     is_core = np.abs(points[:, :2] / (half_length, half_width)).max(axis=1) < 0.5
     if not (is_core & (points[:, 2] > thing.height - RIM)).any():

@@ -16,8 +16,8 @@ from recognition.recognizer import Recognizer
 from setdown.named_targets import named_objects
 from setdown.simulation.cabinets import DISTANCES, Cabinet
 from setdown.simulation.contents.groceries import SIZES, Product, stock
-from setdown.simulation.enrolment import enroll_bodies
 from setdown.simulation.generator import cabinet_scene
+from setdown.simulation.robot.enrolment import enroll_bodies
 from setdown.simulation.robot.handover import handed_over, upright
 from setdown.simulation.robot.sensors import camera_pose
 from setdown.simulation.robot.tasks import PITCHES, Task
