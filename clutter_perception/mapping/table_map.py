@@ -66,4 +66,9 @@ def table_outline(
     count, regions = cv2.connectedComponents(doubtful.view(np.uint8), connectivity=4)
     is_open = np.zeros(count, bool)
     is_open[regions[void]] = is_open[regions[0, 0]] = True
-    return ~(is_open.take(regions) & doubtful)
+    table = ~(is_open.take(regions) & doubtful)
+    # An island with no surface in it only hangs beside the table, as a held object does.
+    count, islands = cv2.connectedComponents(table.view(np.uint8), connectivity=4)
+    has_surface = np.zeros(count, bool)
+    has_surface[islands[surface]] = True
+    return table & has_surface.take(islands)
