@@ -31,8 +31,6 @@ from placement_planner.robot.held_object import HeldObject
 
 RETREAT_SPEED = 0.12
 """The most metres a second in a move away from the table or the object."""
-ENTRY_SPEED = 0.15
-"""Likewise, into a cabinet or a bin."""
 UNKNOWN_MASS = 2.0
 """The kilograms that an object of unknown mass may have."""
 SAME_HEIGHT = 0.003
@@ -340,7 +338,7 @@ class Placement:
 
     def _follow(self, line: np.ndarray, job: PlannedPlacement) -> None:
         if len(line) > 1:
-            self.motion.run(line, min(ENTRY_SPEED, self.motion.settings.tool_speed))
+            self.motion.run(line, self.motion.settings.tool_speed)
             self.motion.arrive(line[-1], job.carrying)
 
     def _lower(self, job: PlannedPlacement) -> Descent:

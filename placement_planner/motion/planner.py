@@ -31,7 +31,8 @@ from placement_planner.robot.held_object import HeldObject
 __all__ = ["MotionPlan", "MotionPlanner", "Spot"]
 
 OVER_WINDOW = 0.01
-"""Metres over the touch window at which a descent starts if `hover_height` has no room."""
+"""Metres over the touch window at which a descent starts under a ceiling, or if `hover_height`
+has no room."""
 FALLS = 0.015 * 1.4 ** np.arange(14)
 """The metres from which a drop is tried, if the request allows as much."""
 FALL_MARGIN = 0.01
@@ -144,10 +145,11 @@ class MotionPlanner:
             if routes.is_spent or any(math.dist(place, other) < ALIKE for other in cut_off):
                 return None
             checker.most_glass = most_glass
-            landings = self._landings(spot, start, fall)
+            is_covered = has_ceiling(checker, spot.pose)
+            hovers = self._hovers[::-1] if is_covered else self._hovers
+            landings = self._landings(spot, start, hovers, fall)
             if (first := next(landings, None)) is None:
                 return None
-            is_covered = has_ceiling(checker, spot.pose)
             if (motion_plan := routes.connect(chain([first], landings), is_covered)) is None:
                 cut_off.append(place)
                 way = "level way in under the ceiling" if is_covered else "path to it and back"
@@ -158,9 +160,11 @@ class MotionPlanner:
 
         return least_risky(covers, self.settings.max_risk, seek)
 
-    def _landings(self, spot: Spot, start: np.ndarray, fall: float) -> Iterator[MotionPlan]:
+    def _landings(
+        self, spot: Spot, start: np.ndarray, hovers: tuple[float, ...], fall: float
+    ) -> Iterator[MotionPlan]:
         try:
-            for goal in goal_configurations(self.checker, spot, start, self._hovers, fall):
+            for goal in goal_configurations(self.checker, spot, start, hovers, fall):
                 try:
                     yield self.landings.plan(goal, fall)
                 except NoLanding as reason:

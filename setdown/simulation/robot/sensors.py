@@ -18,10 +18,13 @@ SENSORS = ("lidar", "rgbd")
 HEAD = np.array([-0.05, 0.0, 0.72])
 GAZE = np.array([0.55, 0.0, 0.0])
 """Metres from the robot's middle, at the height of the table top."""
-MAST = np.array([-0.05, 0.22, 0.42])
-MAST_GAZE = np.array([0.72, 0.0, 0.08])
-"""Likewise before a cabinet. There the head rides on a mast beside the arm, to that height over the
-board that it looks at."""
+AT_CABINET = np.array([(-0.05, 0.22, 0.42), (0.72, 0.0, 0.08)])
+AT_BIN = np.array([(-0.05, 0.0, 1.05), (0.5, 0.0, 0.1)])
+"""Likewise the head and its gaze, where it rides on a mast: over the board that it looks at, or
+high enough to see over a bin's wall."""
+UNDER_CEILING = np.array([(-0.05, 0.22, 0.2), (0.72, 0.0, 0.15)])
+OVER_BIN = np.array([(-0.05, 0.0, 1.05), (0.5, 0.0, 0.75)])
+"""The views that show the air which the arm needs there."""
 HEAD_PITCH = np.radians(15)
 """Of the tilting head's mount, when it looks from `HEAD` at `GAZE`."""
 FAR = 5.0
@@ -29,8 +32,15 @@ _MOUNT_IN_CAMERA = inverse(look_at(HEAD, GAZE)) @ rigid(translation=HEAD) @ turn
 
 
 def camera_pose(scene: Scene) -> np.ndarray:
-    eye, gaze = (HEAD, GAZE) if scene.cabinet is None else (MAST, MAST_GAZE)
-    return look_at(_over_table(scene, eye), _over_table(scene, gaze))
+    if scene.cabinet is not None:
+        return view_pose(scene, AT_CABINET)
+    is_bin = scene.container is not None and scene.container.name == "bin"
+    return view_pose(scene, AT_BIN if is_bin else np.array([HEAD, GAZE]))
+
+
+def view_pose(scene: Scene, view: np.ndarray) -> np.ndarray:
+    """The camera's pose in the world, for a head and its gaze."""
+    return look_at(*_over_table(scene, view))
 
 
 def head_pose(scene: Scene) -> np.ndarray:

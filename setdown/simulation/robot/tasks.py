@@ -26,6 +26,7 @@ from setdown.simulation.generator import (
 from setdown.simulation.robot.grasps import fitted
 from setdown.simulation.robot.handover import handed_over
 from setdown.simulation.robot.objects import KINDS, SimulatedObject, random_thing
+from setdown.simulation.robot.sensors import OVER_BIN, UNDER_CEILING, view_pose
 from setdown.simulation.robot.world_description import EDGE_DISTANCES, scale_of
 from setdown.simulation.scene import Body, Scene
 from setdown.simulation.table import Table
@@ -74,6 +75,8 @@ class Task:
     """What `beside` points at, if the side is to be judged."""
     yaw: float | None = None
     max_drop: float = 0.0
+    first_views: tuple[np.ndarray, ...] = ()
+    """Poses from which the head scans before it takes its usual one."""
 
     def request(self, transform_world_to_frame: np.ndarray) -> PlacementRequest:
         """What a user would ask for, with its places in some frame."""
@@ -163,7 +166,8 @@ def random_task(
     container = Container.random(name, scene.table, rng)
     scene = with_container(scene, container, rng.uniform(0.0, 0.15), rng)
     max_drop = CUTLERY_DROP if kind == "cutlery" else 0.0
-    return replace(task, scene=scene, surface=container.floor, max_drop=max_drop)
+    views = (view_pose(scene, OVER_BIN),) if name == "bin" else ()
+    return replace(task, scene=scene, surface=container.floor, max_drop=max_drop, first_views=views)
 
 
 def _first_that_fits(
@@ -186,7 +190,7 @@ def _shelf_task(thing: SimulatedObject, rng: np.random.Generator, assets: Assets
     clutter = rng.uniform(0.05, 0.3)
     board = cabinet.in_use[rng.integers(len(cabinet.in_use))]
     scene = replace(cabinet_scene(cabinet, clutter, rng, assets), table=board)
-    return Task(scene, thing, board, clutter)
+    return Task(scene, thing, board, clutter, first_views=(view_pose(scene, UNDER_CEILING),))
 
 
 def _with_neighbour(task: Task, rng: np.random.Generator) -> Task:

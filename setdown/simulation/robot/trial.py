@@ -147,7 +147,9 @@ class Trial:
         arm = self.new_arm()
         views = self._wrist_views(arm) if self.sensor == WRIST else None
         scan = self.scan if views is None else views.take()
-        scene_map = self._map_of(scan, replace(self.setup.planner, policy=policy), arm.now)
+        earlier = map(self.scan_from, self.task.first_views if views is None else ())
+        settings = replace(self.setup.planner, policy=policy)
+        scene_map = self._map_of([*earlier, scan], settings, arm.now)
         goal = Goal(self.held, (), may_look=True)
         if views is None:
             try:
@@ -214,7 +216,7 @@ class Trial:
         """Whether the arm could place the object if it knew the scene exactly: no shadow, noise or
         limit of view."""
         scan = self._perfect_scan()
-        scene_map = self._map_of(scan, replace(self.setup.planner, max_candidates=60))
+        scene_map = self._map_of([scan], replace(self.setup.planner, max_candidates=60))
         try:
             goal = Goal(self.held, scene_map.find_spots(self.held))
             prepare(self.setup.robot_model, goal, scan.positions, scene_map)
@@ -237,9 +239,14 @@ class Trial:
         return views.monitor(rng)
 
     def _map_of(
-        self, scan: SegmentedScan, settings: PlannerSettings, now: Callable[[], float] = lambda: 0.0
+        self,
+        scans: list[SegmentedScan],
+        settings: PlannerSettings,
+        now: Callable[[], float] = lambda: 0.0,
     ) -> DirectMap:
-        scene_map = DirectMap(self.setup.robot_model, now).add(scan)
+        scene_map = DirectMap(self.setup.robot_model, now)
+        for scan in scans:
+            scene_map.add(scan)
         scene_map.settings = settings
         scene_map.request = self.task.request(self.transform_world_to_base)
         return scene_map
