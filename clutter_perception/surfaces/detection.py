@@ -139,7 +139,8 @@ def _may_be_off_the_floor(level: _Level, frame: Frame) -> bool:
 
 
 def _ranked(levels: list[_Level], range_image: RangeImage) -> list[_Level]:
-    """The work surface first, and the floor, made one, after all the furniture."""
+    """The work surface first, a cabinet's boards together, and the floor, made one, after all the
+    furniture."""
 
     def rank(level: _Level) -> float:
         appearance = level.appearance
@@ -147,6 +148,8 @@ def _ranked(levels: list[_Level], range_image: RangeImage) -> list[_Level]:
         return -odds * merit(level.support, range_image) * ON_ANOTHER**level.is_on_another
 
     tables = sorted((level for level in levels if not level.is_floor), key=rank)
+    cabinets = [level.cabinet for level in tables]
+    tables.sort(key=lambda level: cabinets.index(level.cabinet))
     floor_parts = [level.support.plane.surfels for level in levels if level.is_floor]
     if not floor_parts:
         return tables

@@ -144,13 +144,13 @@ def roof_height(table_map: TableMap, ceiling: float, robot: np.ndarray) -> float
     if not roof.any() or not table_map.bare.any():
         return np.inf
     roof &= grow(convex_outline(table_map.bare), 11)
-    floor = np.argwhere(table_map.bare) @ np.array([1, 1j])
-    inward = np.exp(1j * np.angle(floor.mean() - complex(*robot[:2]) / CELL))
-    floor = floor / inward
-    edges = np.argwhere(roof) @ np.array([1, 1j]) / inward
-    # In lanes toward the robot: where the roof begins, and which cells lie behind that.
-    lanes = np.unique(np.append(floor.imag, edges.imag) // LANE, return_inverse=True)[1]
+    start = complex(*robot[:2]) / CELL
+    floor = np.argwhere(table_map.bare) @ np.array([1, 1j]) - start
+    edges = np.argwhere(roof) @ np.array([1, 1j]) - start
+    # In lanes that fan out from the robot: where the roof begins, and which cells lie behind that.
+    across = np.angle(np.append(floor, edges) * np.conj(floor.mean())) * np.abs(floor).mean()
+    lanes = np.unique(across // LANE, return_inverse=True)[1]
     fronts = np.full(lanes.max() + 1, np.inf)
-    np.minimum.at(fronts, lanes[len(floor) :], edges.real)
-    is_under = floor.real > fronts[lanes[: len(floor)]] - LANE
+    np.minimum.at(fronts, lanes[len(floor) :], np.abs(edges))
+    is_under = np.abs(floor) > fronts[lanes[: len(floor)]] - LANE
     return float(np.median(heights[roof])) if is_under.mean() > ROOFED else np.inf

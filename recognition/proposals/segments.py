@@ -22,6 +22,8 @@ FEWEST_VOXELS = 20
 FEWEST_POINTS = 12
 THINNEST = 0.012
 """Metres: the least mean width of a thing in a cabinet, as the sensor sees it."""
+HANGING = 0.12
+"""Metres over the surface. What begins higher is held to that width on any table."""
 MOST_BEND = 0.02
 LEAST_PIECE = 0.1
 """Of the largest piece under a mask."""
@@ -35,15 +37,20 @@ def standing_blobs(frame: Frame, segmentation: Segmentation) -> list[np.ndarray]
     """Each blob's indices into the flattened points, the largest first. Flat clutter is left
     out, unless it is a limb of one."""
     boards = segmentation.each_surface(frame.points)
-    blobs = [blob for board in boards for blob in _blobs_on(frame, board)]
-    if len(boards) > 1:
-        points = frame.points.reshape(-1, 3)
-        blobs = [blob for blob in blobs if not _is_sliver(points[blob], frame.origin)]
+    points = frame.points.reshape(-1, 3)
+    blobs = []
+    for board in boards:
+        for blob in _blobs_on(frame, board):
+            is_hanging = board.surfaces[0].local(points[blob])[:, 2].min() > HANGING
+            may_be_furniture = len(boards) > 1 or is_hanging
+            if not (may_be_furniture and _is_sliver(points[blob], frame.origin)):
+                blobs.append(blob)
     return sorted(map(np.sort, blobs), key=len, reverse=True)
 
 
 def _is_sliver(points: np.ndarray, origin: np.ndarray) -> bool:
-    """In a cabinet, the outline of a thing takes in a thin strip of the back or side behind it."""
+    """In a cabinet, the outline of a thing takes in a thin strip of the back or side behind it.
+    So does the edge of the board above."""
     across_view = (points - origin) @ basis_about(unit(points.mean(axis=0) - origin))[:, :2]
     tiles = np.unique(np.floor(across_view / VOXEL), axis=0)
     length = np.hypot(*np.ptp(across_view, axis=0)) + VOXEL
