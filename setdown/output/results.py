@@ -105,9 +105,10 @@ def summary(frame: Frame, segmentation: Segmentation, plan: Plan | None, chosen:
     if not surfaces and not (plan and plan.candidates):
         return f"no safe spot; {segmentation.refusal}"
     surfaces = surfaces[1 : chosen + 1] + surfaces[:1] + surfaces[chosen + 1 :]
+    in_use = range(chosen, chosen + segmentation.labelled)
     lines = [
         f"surface {number}: {surface.area:.2f} square metres seen, {surface.plane @ [*frame.origin, 1]:.2f} m below "
-        f"the sensor{', the floor' if surface.is_floor else ''}{' (in use)' if number == chosen else ''}"
+        f"the sensor{', the floor' if surface.is_floor else ''}{' (in use)' if number in in_use else ''}"
         for number, surface in enumerate(surfaces)
     ]
     bare, clutter = (
