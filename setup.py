@@ -56,6 +56,7 @@ setup(
     # colcon runs pytest only for a package that names it.
     extras_require={
         "test": ["hypothesis", "pytest", "pytest-timeout"],
+        "trees": ["py-trees>=2.2"],
         "train": ["jax>=0.4.30", "optax>=0.2"],
     },
     entry_points={

@@ -169,6 +169,8 @@
     approach_length: 0.1
     # metres around the robot in which what is seen is taken for the robot (0 to 2)
     robot_radius: 0.2
+    # level metres from the base beyond which no cell is sent to the arm; 0: any (0 to 10)
+    reach: 0.0
     # most spots to offer (1 to 1000)
     max_candidates: 30
     # the diameter for which spots are shown between goals; 0: none (0 to 1)

@@ -49,6 +49,7 @@ def generate_launch_description():
             include("placement"),
             node(
                 "rviz2",
+                {"robot_description": "robot_description"},
                 package="rviz2",
                 arguments=view,
                 condition=IfCondition(LaunchConfiguration("rviz")),

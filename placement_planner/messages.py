@@ -1,5 +1,6 @@
 """Requests, plans and motions as ROS messages, with no ROS needed."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -87,11 +88,24 @@ def spots_fields(plan: Plan, transform_tool_to_object: np.ndarray | None) -> lis
 def scores_fields(plan: Plan, header: Fields) -> Fields:
     """An OccupancyGrid on the table: -1 off it, 0 where a rule forbids the cell, and up to 98 with
     the score."""
-    if plan.table_map is None or plan.scores is None:
-        return {"header": header}
-    cells = np.where(plan.table_map.table, np.ceil(98 * plan.scores), -1).astype(np.int8)
-    origin = pose_fields(plan.table_map.transform_grid_to_cloud)
-    info = {"resolution": CELL, "width": cells.shape[0], "height": cells.shape[1], "origin": origin}
+    return _grid_fields(plan, header, lambda scores: np.ceil(98 * scores))
+
+
+def costs_fields(plan: Plan, header: Fields) -> Fields:
+    """Likewise for RViz's costmap colours: 100 where the cell is forbidden, and from 40 down to 1,
+    which is blue, as the score rises."""
+    return _grid_fields(plan, header, lambda scores: np.where(scores > 0, 40 - 39 * scores, 100))
+
+
+def _grid_fields(plan: Plan, header: Fields, value: Callable[[np.ndarray], np.ndarray]) -> Fields:
+    """With no table it is one unknown cell. RViz ignores an empty grid, and would keep the last."""
+    cells = np.full((1, 1), -1, np.int8)
+    origin = np.eye(4)
+    if plan.table_map is not None and plan.scores is not None:
+        cells = np.where(plan.table_map.table, value(plan.scores), -1).astype(np.int8)
+        origin = plan.table_map.transform_grid_to_cloud
+    width, height = cells.shape
+    info = {"resolution": CELL, "width": width, "height": height, "origin": pose_fields(origin)}
     return {"header": header, "info": info, "data": cells.T.ravel()}
 
 
@@ -119,7 +133,7 @@ def motion_fields(
         name: str, kind: int, size: tuple[float, ...], rgba: tuple[float, ...], **more: Any
     ) -> Fields:
         look = {"scale": vector_fields(size), "color": dict(zip("rgba", rgba, strict=True))}
-        return {"header": header, "ns": name, "type": kind, **look, **more}
+        return {"header": header, "ns": name, "type": kind, "frame_locked": True, **look, **more}
 
     size = (*(2 * half for half in footprint.half_sizes), held.request.height)
     kind = cylinder if footprint.is_round else cube

@@ -155,6 +155,9 @@ def _plan_on(
             table_map.table, "unseen: none of the surface was seen", yaws
         )
         wishes.narrow(candidate_set)
+        if settings.reach and request.is_way_checked:
+            distances = np.hypot(*(candidate_set.places - wishes.robot[:2]).T)
+            candidate_set.require(distances <= settings.reach, "reach: the surface is out of reach")
         apply_rules(candidate_set, table_map, request, wishes.robot, settings)
     reach_weight = 0.1 if settings.policy == "paper" else 1.0  # There it only breaks ties.
     candidate_set.measures["score"] = wishes.score(candidate_set, reach_weight)
@@ -182,13 +185,13 @@ def _too_steep(scene_map: SceneMap, surface: Surface, request: PlacementRequest)
 
 def _choose(candidate_set: CandidateSet, request: PlacementRequest, most: int) -> np.ndarray:
     """Cells a footprint apart. An arm may fit beside a cell where it does not, so it gets those
-    between them too."""
+    between them too: first every other, which spreads them wider."""
     (x, y) = candidate_set.places.T
     scores = candidate_set.measures["score"]
     chosen = _spread_out(scores.astype(float), x, y, request.footprint.diameter, most)
-    if request.is_way_checked:
-        spare = _spread_out(scores.astype(float), x, y, CELL / 2, SPARE_CELLS)
-        chosen = np.append(chosen, spare[~np.isin(spare, chosen)])
+    for spacing in (1.5 * CELL, CELL / 2) if request.is_way_checked else ():
+        spare = _spread_out(scores.astype(float), x, y, spacing, SPARE_CELLS)
+        chosen = np.append(chosen, spare[~np.isin(spare, chosen)])[: most + SPARE_CELLS]
     return chosen
 
 

@@ -47,7 +47,7 @@ def labels_fields(detections: Sequence[Detection], header: Fields) -> Fields:
         color = NAMED if detection.name else UNKNOWN
         pose = pose_fields(box.transform_box_to_cloud)
         size = vector_fields(np.maximum(box.size, 0.001))
-        common = {"header": header, "id": number}
+        common = {"header": header, "id": number, "frame_locked": True}
         markers.append(
             common
             | {

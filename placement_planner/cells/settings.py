@@ -45,4 +45,7 @@ class PlannerSettings(Settings):
     robot_radius: float = setting(
         0.2, "metres around the robot in which what is seen is taken for the robot", 0.0, 2.0
     )
+    reach: float = setting(
+        0.0, "level metres from the base beyond which no cell is sent to the arm; 0: any", 0.0, 10.0
+    )
     max_candidates: int = setting(30, "most spots to offer", 1, 1000)

@@ -32,7 +32,7 @@ STUCK = 1.7
 """The factor by which an arm is stiffer while friction holds some of its joints."""
 GONE = 0.6
 """The share of the threshold under which a force counts as gone."""
-PRESS, SERVO_PRESS = 0.75, 5.0
+PRESS, SERVO_PRESS = 0.75, 3.8
 """Thresholds by which the second touch presses on. A servo arm must see past its encoders' steps."""
 
 

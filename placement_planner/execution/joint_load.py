@@ -268,7 +268,10 @@ class FollowingLoad(JointLoad):
 
     def sag(self, joints: np.ndarray) -> np.ndarray:
         levers = self._up @ self.chain.jacobian(joints)[:3]
-        torques = self.dynamics.gravity(joints) + self._weight * levers
+        return self._give(self.dynamics.gravity(joints) + self._weight * levers)
+
+    def _give(self, torques: np.ndarray) -> np.ndarray:
+        """How far each servo trails its set point under a load, which also takes up its play."""
         return torques / self.stiffness + self._play / 2 * np.tanh(torques / self.friction)
 
     def follow(self, set_point: np.ndarray) -> None:
@@ -282,7 +285,9 @@ class FollowingLoad(JointLoad):
         while len(self._set_points) > 1 and self._set_points[1][0] <= due:
             self._set_points.popleft()
         set_point = self._set_points[0][1] if self._set_points else joints
-        self._add(self._now, self.stiffness * (set_point - joints))
+        errors = set_point - joints
+        within_play = errors.clip(-self._play / 2, self._play / 2)
+        self._add(self._now, self.stiffness * (errors - within_play))
 
     def slack(self) -> np.ndarray:
         """A moving servo trails its set point by more or less than `stop_delay`."""
@@ -290,7 +295,8 @@ class FollowingLoad(JointLoad):
         return super().slack() + self.stiffness * under_way
 
     def shares(self) -> np.ndarray:
-        """These make `upward` the tool's stiffness times its height above the set point's."""
+        """These make `upward` the tool's stiffness times its height above the set point's, but for
+        the play."""
         yields = self._levers / self.stiffness
         return yields / (yields @ self._levers)
 
@@ -299,7 +305,8 @@ class FollowingLoad(JointLoad):
 
     def pressing(self, force: float) -> np.ndarray:
         """The shift of the set point that presses down with so many newtons, and turns nothing."""
-        return -force * self._levers / self.stiffness
+        torques = self.torques() + self._gravity + self._weight * self._levers
+        return self._give(torques - force * self._levers) - self._give(torques)
 
 
 def per_joint(text: str, name: str, default: np.ndarray) -> np.ndarray:

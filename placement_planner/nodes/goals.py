@@ -13,7 +13,7 @@ from setdown_interfaces.action import Place
 from clutter_perception.errors import InputError
 from clutter_perception.messages.transforms import MissingTransform
 from clutter_perception.nodes.common.base import SetdownNode
-from placement_planner.faults import Code, Fault
+from placement_planner.faults import Code, Fault, Holder
 from placement_planner.nodes.lease import Lease
 
 LONGEST_ENDING = 10.0
@@ -95,8 +95,21 @@ class OneGoalServer:
             handle.canceled()
         else:
             handle.abort()
+        self._tell(result)
         self._idle.set()
         return result
+
+    def _tell(self, result: Place.Result) -> None:
+        """A goal's end is news, but no trouble of the node's: a healthy robot may decline."""
+        code = Code(result.error_code).name
+        self._node.status.value("last goal", "done" if result.success else code)
+        if result.success:
+            self._node.get_logger().info(f"goal done: {result.error_msg}")
+        else:
+            holder = Holder(result.holder).name
+            self._node.get_logger().warning(
+                f"goal ended {code}, holder {holder}: {result.error_msg}"
+            )
 
     def _run(self, handle: ServerGoalHandle, done: Future) -> None:
         try:

@@ -30,6 +30,7 @@ from placement_planner.faults import NO_SPOTS, Code, Fault
 from placement_planner.map_messages import map_fields
 from placement_planner.messages import (
     candidates_fields,
+    costs_fields,
     read_held_object,
     scores_fields,
     spots_fields,
@@ -84,6 +85,12 @@ class PlacementPlanner(SetdownNode):
         self._scores_out = self.publisher(
             OccupancyGrid, "placement/scores", "Each cell's score.", latched=True
         )
+        self._costs_out = self.publisher(
+            OccupancyGrid,
+            "placement/costs",
+            "The same for RViz: 1 is best, 100 forbidden.",
+            latched=True,
+        )
         self._candidates_out = self.publisher(
             PoseArray, "placement/candidates", "The spots, best first.", latched=True
         )
@@ -122,6 +129,7 @@ class PlacementPlanner(SetdownNode):
         diameter = self.settings(PreviewSettings).preview_footprint
         is_watched = (
             self._scores_out.get_subscription_count()
+            or self._costs_out.get_subscription_count()
             or self._candidates_out.get_subscription_count()
         )
         is_idle = not self.goals.is_busy and not self.pointing.lock.locked()
@@ -251,6 +259,7 @@ class PlacementPlanner(SetdownNode):
         shown = plan.moved(inverse(view.transform_cloud_to_still))
         header = header_fields(view.frame.stamp_ns, view.frame.frame_id)
         self._scores_out.publish(to_message(OccupancyGrid, scores_fields(shown, header)))
+        self._costs_out.publish(to_message(OccupancyGrid, costs_fields(shown, header)))
         self._candidates_out.publish(to_message(PoseArray, candidates_fields(shown, header)))
         return plan
 

@@ -7,7 +7,6 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped
 from rclpy.action.server import ServerGoalHandle
 from setdown_interfaces.action import Place
-from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from clutter_perception.errors import InputError, SetdownError
@@ -24,29 +23,23 @@ from clutter_perception.messages.basics import (
 from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.scenes import listen_to_scenes
-from clutter_perception.robot.description import Robot
 from clutter_perception.settings import Settings
 from placement_planner.execution.preparation import Goal, PlannedPlacement
-from placement_planner.execution.robot_model import PlacementSettings, RobotModel
 from placement_planner.execution.sequence import PlacementResult, PlacingSequence
 from placement_planner.execution.settings import (
-    ContactSettings,
     ControllerSettings,
-    EvidenceSettings,
 )
 from placement_planner.faults import Code, Fault, Phase
 from placement_planner.map_messages import unseen_fields
 from placement_planner.messages import motion_fields, read_held_object, read_spots
 from placement_planner.motion.planner import Spot
-from placement_planner.motion.settings import MotionSettings
 from placement_planner.nodes.attached import fill_in_attached
 from placement_planner.nodes.goals import OneGoalServer, as_fault
 from placement_planner.nodes.map_client import MapClient
+from placement_planner.nodes.robot_source import SETTING_GROUPS, RobotSource
 from placement_planner.nodes.ros_arm import RosArm
 from placement_planner.nodes.still_frame import StillFrame
-from placement_planner.robot.settings import ArmFrames, HandSettings
 
-SETTING_GROUPS = (ArmFrames, HandSettings, MotionSettings, ContactSettings, EvidenceSettings)
 GHOSTS = 6
 
 
@@ -71,23 +64,7 @@ class PlacementServer(SetdownNode):
         self.arm = RosArm(self, self._check_wanted)
         self._map = MapClient(self)
         self._sequence = PlacingSequence(self.arm, self._map, self._show)
-        self._texts: dict[str, Any] = {"urdf": "", "srdf": ""}
-        self._robot: tuple[dict[str, str], Robot] | None = None
-        self.listen(
-            String,
-            "robot_description",
-            lambda text: self._describe(urdf=text.data),
-            "The URDF.",
-            latched=True,
-        )
-        self.listen(
-            String,
-            "robot_description_semantic",
-            lambda text: self._describe(srdf=text.data),
-            "The SRDF, as MoveIt publishes it, for the pairs of links that may touch. Parameter `srdf` replaces it.",
-            latched=True,
-            required=False,
-        )
+        self.robot = RobotSource(self, lambda: self.goals.is_busy, self._is_fed)
         listen_to_scenes(self, self.arm.scans.add)
         self._goal_out = self.publisher(
             PoseStamped, "placement/goal", "The object on the chosen spot.", latched=True
@@ -110,6 +87,7 @@ class PlacementServer(SetdownNode):
     def close(self) -> None:
         self.goals.close()
         self.arm.close()
+        self.robot.close()
 
     def reconfigure(self, settings: Settings) -> None:
         """A goal keeps the settings that it was planned with, but for `keep_out`."""
@@ -120,23 +98,9 @@ class PlacementServer(SetdownNode):
             if name != "keep_out" and getattr(settings, name) != getattr(current, name):
                 raise InputError(f"{name} cannot change while a goal runs; cancel that first")
 
-    def _describe(self, **texts: str) -> None:
-        self._texts = {**self._texts, **texts}
-
-    def _make_robot_model(self) -> RobotModel:
-        settings, texts = PlacementSettings(*map(self.settings, SETTING_GROUPS)), self._texts  # type: ignore[arg-type]
-        if not texts["urdf"]:
-            raise Fault(
-                Code.NOT_READY,
-                f"no URDF has come on {self.resolve_topic_name('robot_description')}",
-            )
-        try:
-            texts = {**texts, "srdf": settings.motion.read_srdf() or texts["srdf"]}
-            if self._robot is None or self._robot[0] != texts:
-                self._robot = texts, Robot(**texts)
-            return RobotModel(self._robot[1], settings)
-        except InputError as error:
-            raise Fault(Code.NOT_READY, str(error)) from error
+    def _is_fed(self) -> bool:
+        has_controllers = self.arm.trajectories.is_ready()
+        return bool(has_controllers and self.arm.joints().positions and self.arm.scans.stamp_ns)
 
     def _place(self, handle: ServerGoalHandle) -> Place.Result:
         message = handle.request
@@ -150,7 +114,7 @@ class PlacementServer(SetdownNode):
             may_look=message.may_look,
         )
         self._map.request = message.request
-        self._robot_model = self._make_robot_model()
+        self._robot_model = self.robot.robot_model()
         self.arm.begin(self._robot_model)
         self._began = self.arm.now()
         try:
@@ -227,12 +191,8 @@ class PlacementServer(SetdownNode):
         return np.array([*places, chain.tool_pose(joints)[:3, 3]])
 
     def _result(self, outcome: PlacementResult) -> Place.Result:
-        if outcome.code == Code.NONE:
-            self.status.clear("placement")
-        else:
-            self.status.warn(
-                "placement", f"{outcome.code.name}: {outcome.trace or outcome.message}"
-            )
+        if outcome.trace:
+            self.get_logger().error(outcome.trace)
         fields = {
             "error_code": outcome.code,
             "error_msg": outcome.message,

@@ -16,7 +16,7 @@ from clutter_perception.messages.scene import scene_fields
 from clutter_perception.messages.transforms import MissingTransform, TransformTree
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.segmenter import Segmenter
-from placement_planner.messages import candidates_fields, scores_fields
+from placement_planner.messages import candidates_fields, costs_fields, scores_fields
 from placement_planner.plan import Plan
 from placement_planner.planner import PlannerSettings, plan_on_map
 from placement_planner.request import PlacementRequest
@@ -151,6 +151,7 @@ def record(writer: BagWriter, outcome: FrameResult) -> None:
     writer.write("/labelled_cloud", CLOUD, cloud_fields(frame, outcome.segmentation), stamp_ns)
     latched = [
         ("/placement/scores", "nav_msgs/msg/OccupancyGrid", scores_fields(outcome.plan, header)),
+        ("/placement/costs", "nav_msgs/msg/OccupancyGrid", costs_fields(outcome.plan, header)),
         (
             "/placement/candidates",
             "geometry_msgs/msg/PoseArray",

@@ -10,7 +10,7 @@ from placement_planner.robot.chain import Chain
 from placement_planner.robot.gripper import hand_joints
 from setdown.commissioning.parameter_text import file_text
 from setdown.commissioning.parameters import PLANNER, SERVER
-from setdown.commissioning.sizing import Entry, sized
+from setdown.commissioning.sizing import Entry, level_reach, sized
 from setdown.commissioning.survey import Survey, survey
 from setdown.commissioning.wiring import Graph, Wiring, controlled_base, wire
 
@@ -68,7 +68,9 @@ def draft(
         f"ros2 launch setdown rgbd.launch.py {' '.join(words)}",
         *(f"To settle: {doubt}" for doubt in doubts),
     ]
-    sections = {PLANNER: {name: Entry(one.value) for name, one in frames.items()}, SERVER: server}
+    planner = {name: Entry(entry.value) for name, entry in frames.items()}
+    planner["reach"] = Entry(level_reach(robot, found.frames), "metres, if the base is upright")
+    sections = {PLANNER: planner, SERVER: server}
     return Draft(found, file_text(notes, sections), _srdf(found), doubts)
 
 

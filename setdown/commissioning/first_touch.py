@@ -90,7 +90,7 @@ def first_touch(arm: Arm, robot_model: RobotModel) -> Measurements:
     contact = replace(
         given,
         arm_stiffness=min(given.arm_stiffness * (1.0 if is_servo else CAUTION), 1e6),
-        touch_window=DEPTH,
+        touch_window=DEPTH / 2,
         table_stiffness=500.0,
     )
     settings = replace(robot_model.settings, contact=contact)
@@ -165,17 +165,22 @@ def _stroke(motion: MotionExecutor, line: np.ndarray, speed: float) -> Stroke:
 
 
 def _touch(motion: MotionExecutor, line: CartesianPath) -> Descent:
-    """The hand stands in for an object, and the table is expected at the end of the line."""
+    """The hand stands in for an object, and the table is expected halfway down the line."""
     safety = motion.safety
     tool = safety.chain.tool_pose(line.configurations[0])
     standing = rigid(translation=tool[:3, 3])
     held = HeldObject(PlacementRequest(Footprint(0.01), 0.01), inverse(tool) @ standing)
-    table = rigid(translation=-DEPTH * UP) @ standing
+    table = rigid(translation=-DEPTH / 2 * UP) @ standing
     still = line.configurations[:1]
-    plan = MotionPlan(table, still, still, still, line, DEPTH, 0.0, 0 * UP, still, still)
+    plan = MotionPlan(table, still, still, still, line, DEPTH / 2, 0.0, 0 * UP, still, still)
     kind = WrenchDescent if safety.contact.contact_source == "wrench" else JointDescent
     descent = kind(motion, plan, held)
-    descent.run(lambda phase: None)
+    try:
+        descent.run(lambda phase: None)
+    except Fault as fault:
+        if fault.code != Code.NO_TABLE:
+            raise
+        raise Fault(fault.code, f"the hand met no table within {100 * DEPTH:.0f} cm") from None
     return descent
 
 

@@ -16,6 +16,8 @@ from setdown.commissioning.wiring import Graph
 from setdown.launching.own_node import own_node
 
 PARAMETER_PATIENCE = 1.0
+LATCH_PATIENCE = 8.0
+"""Seconds. A latched message may come only with its publisher's next heartbeat."""
 
 
 class Surveyor(SetdownNode):
@@ -56,7 +58,7 @@ def read_graph(namespace: str, seconds: float) -> Graph:
     """Listens for so many seconds. `namespace` is that of the URDF and the joint states."""
     with own_node(Surveyor, namespace) as node:
         time.sleep(seconds)
-        wait_until(lambda: node.urdf, seconds)
+        wait_until(lambda: node.urdf, LATCH_PATIENCE)
         topics = {
             name: kinds[0]
             for name, kinds in node.get_topic_names_and_types()

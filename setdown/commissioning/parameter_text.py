@@ -5,6 +5,8 @@ import re
 import textwrap
 from itertools import takewhile
 
+import numpy as np
+
 from clutter_perception.errors import InputError
 from setdown.commissioning.parameters import SERVER
 from setdown.commissioning.sizing import Entry
@@ -18,7 +20,7 @@ def file_text(notes: list[str], sections: dict[str, dict[str, Entry]]) -> str:
         line
         for note in notes
         for line in textwrap.wrap(
-            note,
+            _printable(note),
             WIDTH,
             initial_indent="# ",
             subsequent_indent="#   ",
@@ -53,5 +55,13 @@ def with_entries(text: str, entries: dict[str, Entry]) -> str:
 
 
 def _line(indent: str, name: str, entry: Entry) -> str:
-    remark = f"  # {' '.join(entry.remark.split())}" if entry.remark else ""
-    return f"{indent}{name}: {json.dumps(entry.value)}{remark}"
+    remark = f"  # {_printable(entry.remark)}" if entry.remark else ""
+    value = json.dumps(entry.value)
+    if isinstance(entry.value, float):  # YAML takes 1e-05 for text.
+        value = np.format_float_positional(entry.value, trim="0")
+    return f"{indent}{name}: {value}{remark}"
+
+
+def _printable(text: str) -> str:
+    """Names come from the URDF, and must not end a comment."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

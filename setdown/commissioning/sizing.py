@@ -30,8 +30,7 @@ class Entry(NamedTuple):
 
 def sized(robot: Robot, frames: ArmFrames, source: str) -> dict[str, Entry]:
     """The placement server's parameters that should differ from their defaults."""
-    chain = Chain.between(robot, frames.base_frame, frames.tool_frame)
-    chain = chain.extended(frames.transform_tool_to_link)
+    chain = _chain(robot, frames)
     dynamics = Dynamics(robot, chain, {}, frames.base_frame)
     entries = {"contact_source": Entry(source, "wrench, effort or position")}
     if chain.reach < FULL_REACH:
@@ -58,9 +57,22 @@ def sized(robot: Robot, frames: ArmFrames, source: str) -> dict[str, Entry]:
         entries["touch_force"] = Entry(short(touch))
         friction = words(SERVO_FRICTION * dynamics.rated)
         entries["joint_friction"] = Entry(friction, "newton metres, guessed")
+        entries["table_stiffness"] = Entry(3500.0, "the encoders' steps hide any more")
         entries["touch_speed"] = Entry(0.008, "so soft an arm may be quicker")
         entries["tool_speed"] = Entry(0.15, "servos trail their set points")
     return entries
+
+
+def level_reach(robot: Robot, frames: ArmFrames) -> float:
+    """The most level metres from the base at which the tool can be."""
+    chain = _chain(robot, frames)
+    places = chain.tool_pose(chain.random_configurations(5000, seed=0))[:, :2, 3]
+    return round(float(np.hypot(*places.T).max()), 2)
+
+
+def _chain(robot: Robot, frames: ArmFrames) -> Chain:
+    chain = Chain.between(robot, frames.base_frame, frames.tool_frame)
+    return chain.extended(frames.transform_tool_to_link)
 
 
 def short(number: float) -> float:

@@ -38,6 +38,7 @@ LATCHED = {
     "/tf_static": TFMessage,
     "robot_description": String,
     "placement/scores": OccupancyGrid,
+    "placement/costs": OccupancyGrid,
     "placement/candidates": PoseArray,
     "placement/goal": PoseStamped,
     "placement/motion": MarkerArray,

@@ -65,7 +65,9 @@ class Cell:
         self.server = self.lockstep.server = self.ros.start(
             PlacementServer, **{**BRISK, **settings}
         )
-        self.ros.wait(lambda: self.client.server_is_ready() and all(self.server._texts.values()))
+        self.ros.wait(
+            lambda: self.client.server_is_ready() and all(self.server.robot.texts.values())
+        )
         self.ros.wait(lambda: self.robot.tick() or self.server.get_clock().now().nanoseconds)
         self._await_tf(self.server)
         self.ros.wait(lambda: self.robot.tick() or self.server.arm.joints().positions)

@@ -3,17 +3,29 @@
 import argparse
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from clutter_perception.errors import InputError
 from clutter_perception.geometry import rigid
+from placement_planner.faults import Holder, Phase
 from placement_planner.request import Footprint, PlacementRequest
 from placement_planner.robot.held_object import HeldObject
 from setdown.cli.arguments import POINT, parse_footprint
 from setdown.cli.place_options import add_target_options, targets_from
 from setdown.options import finite
+
+if TYPE_CHECKING:
+    from setdown.client import Result
+
+HOLDERS = {
+    Holder.UNKNOWN: "it is not known who has the object",
+    Holder.GRIPPER: "the gripper still has the object",
+    Holder.TABLE: "the table has the object",
+    Holder.NOBODY: "the gripper does not have the object",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,9 +92,9 @@ def run(args: argparse.Namespace) -> int:
         if args.footprint is None
         else _held_object(args, args.footprint, PlacementRequest.height)
     )
-    from setdown.cli.place_client import place_client  # Bad input is refused before ROS starts.
+    from setdown.client import Request, connect  # Bad input is refused before ROS starts.
 
-    with place_client(args.namespace, args.timeout) as client:
+    with connect(args.namespace, args.timeout) as client:
         if held is None:
             length, width, height = _size(args, client.size_of)
             held = _held_object(args, Footprint(length, width), height)
@@ -91,7 +103,26 @@ def run(args: argparse.Namespace) -> int:
             if args.near
             else args.prefer and (args.frame, np.array(args.prefer))
         )
-        return 0 if client.put_down(held, preferred, args.within, args.dry_run, args.frame) else 1
+        goal = client.start(Request(held, args.frame, preferred, args.within), args.dry_run, _show)
+        try:
+            return _tell(goal.wait())
+        except KeyboardInterrupt:
+            goal.cancel()
+            _tell(goal.wait())
+            raise
+
+
+def _show(phase: Phase, seconds: float) -> None:
+    print(f"{seconds:5.1f} s  {phase.name.lower()}", flush=True)
+
+
+def _tell(result: "Result") -> int:
+    if result.pose is not None:
+        x, y, z = result.pose[:3, 3]
+        print(f"spot: {x:.3f} {y:.3f} {z:.3f} in {result.frame}")
+    failure = f"{result.code.name}: {result.message}; {HOLDERS[result.holder]}"
+    print(result.message if result else failure)
+    return 0 if result else 1
 
 
 def _size(args: argparse.Namespace, seen_size: Callable[[str], Sequence[float]]) -> Sequence[float]:

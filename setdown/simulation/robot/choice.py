@@ -15,7 +15,7 @@ from setdown.commissioning.parameters import (
     server_settings,
     with_values,
 )
-from setdown.commissioning.sizing import sized
+from setdown.commissioning.sizing import level_reach, sized
 from setdown.commissioning.survey import survey
 from setdown.launching.parameter_file import read_section
 from setdown.simulation.robot.description import (
@@ -71,7 +71,10 @@ def chosen_robot(args: argparse.Namespace) -> ChosenRobot:
     hardware = args.hardware or ""
     entries = sized(robot_of(robot), robot.frames, HARDWARE[hardware or "own"].source)
     settings = server_settings({name: entry.value for name, entry in entries.items()})
-    return ChosenRobot(robot, _at_station(settings, robot), hardware)
+    planner = PlannerSettings(
+        reach=level_reach(robot_of(robot), robot.frames) if args.urdf else 0.0
+    )
+    return ChosenRobot(robot, _at_station(settings, robot), hardware, planner)
 
 
 def _from_file(args: argparse.Namespace) -> ChosenRobot:

@@ -87,9 +87,7 @@ def description(
         raise InputError(f"the simulated hand has a link {clash.pop()!r} too; name another --tip")
     robot.extend(hand)
     robot.append(_hand_mount(chain, tip))
-    for element in robot.findall("link"):
-        for collision in element.findall("collision"):
-            SubElement(element, "visual").extend(deepcopy(collision))
+    _show_collisions(robot)
     lengths = [float(np.linalg.norm(span)) for span in spans]
     return RobotDescription(
         ElementTree.tostring(robot, "unicode"), _srdf([*links, "palm"], [*lengths, 0.0]), base
@@ -125,12 +123,22 @@ def _whole_robot(
             element.remove(visual)
     for mesh in robot.iter("mesh"):
         mesh.set("filename", str(find_mesh(mesh.attrib["filename"], path.parent.absolute())))
+    _show_collisions(robot)
     SubElement(robot, "link", name=SENSOR)
     mount = SubElement(robot, "joint", name=f"{SENSOR}_joint", type="fixed")
     SubElement(mount, "parent", link=palm)
     SubElement(mount, "child", link=SENSOR)
     SubElement(mount, "origin", rpy=_words(sensor_rpy))
     return RobotDescription(ElementTree.tostring(robot, "unicode"), "<robot/>", base, tip, True)
+
+
+def _show_collisions(robot: Element) -> None:
+    """Makes the collision shapes the visual ones too, for RViz."""
+    for link in robot.findall("link"):
+        for collision in link.findall("collision"):
+            SubElement(link, "visual").extend(deepcopy(collision))
+    for mesh in robot.findall("link/visual/geometry/mesh"):
+        mesh.set("filename", f"file://{mesh.get('filename')}")
 
 
 def _joints_between(tree: Element, base: str, tip: str) -> list[Element]:

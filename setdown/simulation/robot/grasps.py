@@ -43,15 +43,22 @@ def fitted(thing: SimulatedObject, robot_model: RobotModel) -> SimulatedObject:
     shorter = max(size, min(SHORTEST / thing.height, 1.0))
     thing = replace(thing, mass=thing.mass * size**2, grasp_height=thing.grasp_height * shorter)
     narrowest = (hand.gaps[0] + SPARE_STROKE / 2) / thing.width
-    for scale in np.maximum(widest * np.linspace(1.0, 0.6, 5), narrowest):
+    scales = np.maximum(widest * np.linspace(1.0, 0.6, 5), narrowest)
+    for stubbier, scale in product((1.0, 0.7, 0.5), scales):
         parts = tuple(
-            (Footprint(scale * part.length, part.width and scale * part.width), shorter * height)
-            for part, height in thing.parts
+            (_scaled(part, scale, stubbier), shorter * height) for part, height in thing.parts
         )
         for found in _grasps(replace(thing, parts=parts), robot_model):
             if hand.palm_distance(found.held) > PALM_ROOM and _clears_knuckles(found, robot_model):
                 return found
     raise InputError(f"the hand has no room for a {thing.kind} between its fingers")
+
+
+def _scaled(part: Footprint, scale: float, stubbier: float) -> Footprint:
+    """A box's length shrinks by `stubbier` as well, but stays at least its width."""
+    if part.width is None:
+        return Footprint(scale * part.length)
+    return Footprint(scale * max(stubbier * part.length, part.width), scale * part.width)
 
 
 def mount_at(robot_model: RobotModel, gap: float, depth: float) -> np.ndarray:

@@ -49,8 +49,9 @@ SLABS = np.array([0.0, 0.02, 0.035, 0.05, 0.065, np.inf])
 
 def build_model(stage: WorldDescription, hardware: Hardware, servos: np.ndarray) -> mujoco.MjModel:
     """`servos` are those of `Hardware.servos`."""
-    keep_links = '<mujoco><compiler fusestatic="false" strippath="false" discardvisual="false"/></mujoco></robot>'
+    keep_links = '<mujoco><compiler fusestatic="false" strippath="false"/></mujoco></robot>'
     spec = mujoco.MjSpec.from_string(stage.description.urdf.replace("</robot>", keep_links))
+    spec.compiler.discardvisual = False  # It would take a jaw that is cut up for one.
     spec.option.timestep = TIMESTEP
     spec.option.noslip_iterations = 3
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST

@@ -34,6 +34,8 @@ def test_each_rviz_display_suits_a_topic_that_a_node_publishes(ports):
     displays = yaml.safe_load((ROOT / "config/setdown.rviz").read_text())["Visualization Manager"][
         "Displays"
     ]
+    robot = displays.pop(0)
+    assert robot["Enabled"] and robot["Description Topic"]["Value"] == "robot_description"
     for display in displays:
         port = published[display["Topic"]["Value"]]
         assert DISPLAYS[display["Class"]] == port.type
@@ -43,7 +45,7 @@ def test_each_rviz_display_suits_a_topic_that_a_node_publishes(ports):
     shown = {display["Topic"]["Value"] for display in displays if display["Enabled"]}
     assert shown >= {
         "labelled_cloud",
-        "placement/scores",
+        "placement/costs",
         "placement/candidates",
         "placement/goal",
         "object_labels",
