@@ -76,7 +76,7 @@ class MonitorCamera:
         self._pose = transform_camera_to_world
         self._eye = transform_camera_to_world[:3, 3].copy()
         rays = transform_points(rigid(transform_camera_to_world[:3, :3]), self._camera.rays())
-        self._still = self._scene.opaque_caster.cast(make_rays(self._eye, rays)).distances
+        self._still = self._scene.opaque_caster.cast(make_rays(self._eye, rays)).distances.copy()
         self._lengths = np.linalg.norm(rays, axis=-1).ravel()
         self._directions = unit(rays).reshape(-1, 3)
 
