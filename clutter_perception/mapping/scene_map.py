@@ -76,12 +76,16 @@ class SceneMap:
     def __init__(self, settings: MapSettings | None = None) -> None:
         self.settings = settings or MapSettings()
         self._numbers = count()
+        self.layers: list[SurfaceLayer] = []
+        """Those that the newest view labelled come first, in its order."""
         self.clear()
 
     def clear(self) -> None:
+        """Forgets all evidence. A surface that the next view shows in the same place keeps its
+        number."""
         self.newest: View | None = None
-        self.layers: list[SurfaceLayer] = []
-        """Those that the newest view labelled come first, in its order."""
+        self._former = self.layers
+        self.layers = []
         self.up: np.ndarray | None = None
         self.up_error = 0.0
         """Radians: 0 if a view was told where up is, and more if the floor showed it."""
@@ -219,14 +223,24 @@ class SceneMap:
             if layer is None or layer.distance_to(surface) == np.inf:
                 if not now.frees:
                     continue
-                layer = SurfaceLayer(next(self._numbers), surface, self._transform_map_to_still)
+                layer = SurfaceLayer(
+                    self._number_of(surface), surface, self._transform_map_to_still
+                )
             if now.frees:
                 layer.follow(surface, now.viewpoint)
                 layer.tick = now.tick
             labelled[layer] = surface
         others = [layer for layer in self.layers if layer not in labelled]
         self.layers = [*labelled, *others][:MOST_SURFACES]
+        self._former = []
         return labelled
+
+    def _number_of(self, surface: Surface) -> int:
+        for layer in self._former:
+            if layer.distance_to(surface) < np.inf:
+                self._former.remove(layer)
+                return layer.number
+        return next(self._numbers)
 
     def _fuse(self, view: View, labelled: dict[SurfaceLayer, Surface], now: Moment) -> None:
         to_still = view.transform_cloud_to_still

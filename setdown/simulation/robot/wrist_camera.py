@@ -120,10 +120,8 @@ class WristViews:
             self._arm.newest_scan = scan
             for listener in self.listeners:
                 listener(scan)
-        if not self.is_on:
-            return
         pose = self.true_pose()
-        if sweep_between(self._resting[1], pose) > 0.0005:
+        if not self.is_on or sweep_between(self._resting[1], pose) > 0.0005:
             self._resting = (now, pose)
         elif now - self._resting[0] >= REST:
             self._resting = (now, pose)

@@ -183,7 +183,8 @@ def test_a_view_that_cannot_be_trusted_takes_back_what_it_shows():
 
 def test_time_that_jumps_back_clears_the_map():
     assert is_bare(map_of(view(BACK, BOX, at=4), view(FRONT, BOX, at=5)), BEHIND_BOX)
-    assert not is_bare(map_of(view(BACK, BOX, at=5), view(FRONT, BOX, at=4)), BEHIND_BOX)
+    looped = map_of(view(BACK, BOX, at=5), view(FRONT, BOX, at=4))
+    assert not is_bare(looped, BEHIND_BOX) and [layer.number for layer in looped.layers] == [0]
 
 
 def test_an_object_that_was_set_down_outlasts_late_views_but_not_later_ones():
