@@ -30,6 +30,8 @@ CAREFUL = 0.35
 """The share of the speed at which the arm goes for a touch that it expects."""
 STUCK = 1.7
 """The factor by which an arm is stiffer while friction holds some of its joints."""
+STARTING, JOLT = 0.3, 2.5
+"""For so many seconds the motors' inertia shows in the force, and a touch needs so many thresholds."""
 GONE = 0.6
 """The share of the threshold under which a force counts as gone."""
 PRESS, SERVO_PRESS = 0.75, 3.8
@@ -92,6 +94,7 @@ class JointDescent(Descent):
         """Goes toward a depth. Returns whether a rise of the force stopped it."""
         has_run_in = self._running_in()
         lowest = self._height()
+        began = self.safety.arm.now()
 
         def is_felt() -> bool:
             nonlocal lowest
@@ -99,7 +102,8 @@ class JointDescent(Descent):
             lowest -= travel
             if has_run_in():
                 self._follow(travel)
-            return self._rise() > self.threshold
+            is_starting = self.safety.arm.now() < began + STARTING
+            return self._rise() > self.threshold * (JOLT if is_starting else 1.0)
 
         return self.sent < depth - 1e-5 and self._go(depth, speed, is_felt)
 
@@ -202,6 +206,7 @@ class JointDescent(Descent):
         """A test of whether the set point has gone far enough down from here for friction to be
         steady, and long enough ago for the mean to show that."""
         start = self._asked_depth()
+        began = self.safety.arm.now()
         since = np.inf
 
         def has_run_in() -> bool:
@@ -209,7 +214,7 @@ class JointDescent(Descent):
             now = self.safety.arm.now()
             if self._asked_depth() > start + self._run_in:
                 since = min(since, now)
-            return now > since + self.contact.stop_delay
+            return now > max(since + self.contact.stop_delay, began + STARTING)
 
         return has_run_in
 

@@ -49,6 +49,7 @@ def sized(robot: Robot, frames: ArmFrames, source: str) -> dict[str, Entry]:
     if source == "effort":
         if rated >= FULL_TORQUE:
             entries["force_limit"] = Entry(20.0, "newtons; large joints feel a touch from about 5")
+            entries["max_evidence_age"] = Entry(180.0, "seconds; a stiff arm feels its way slowly")
         entries["joint_friction"] = Entry(words(dynamics.friction), "newton metres, guessed")
     if source == "position":
         stiffness = float((dynamics.heaviest * chain.units).max()) / SERVO_SAG

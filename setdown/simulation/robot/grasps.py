@@ -26,7 +26,7 @@ JAW_ROOM = 0.004
 """Metres by which a jaw may have to open further for an object than its pad alone would."""
 HINGED_SHARE = 0.45
 """Of its widest gap, up to which a single hinged jaw grips squarely enough."""
-SHORTEST = 0.06
+SHORTEST = 0.09
 """Metres, under which an object is not shrunk for a small arm."""
 STEEPER = np.radians(25)
 """By which the hand may point further down than the object asks."""
