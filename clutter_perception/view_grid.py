@@ -5,6 +5,7 @@ field of view.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -40,10 +41,15 @@ class ViewGrid:
         rows, columns = (np.maximum(high - low, 0) / angle).astype(int) + 1
         return cls(origin, forward, low, angle, (int(rows), int(columns)))
 
+    @cached_property
+    def axes(self) -> np.ndarray:
+        """The rotation from the cloud's axes to the view's: across, down and forward."""
+        return view_axes(self.forward)
+
     def locate(self, points: np.ndarray) -> np.ndarray:
         """The flat index of the cell in which each of some float32 points (n, 3) lies, or -1."""
         down, across = np.empty((2, len(points)), np.float32)
-        project_directions(points, down, across, self.origin, view_axes(self.forward))
+        project_directions(points, down, across, self.origin, self.axes)
         return _cells(down, across, self.corner, np.float32(self.angle), self.shape)
 
     def directions(self) -> np.ndarray:
@@ -52,9 +58,7 @@ class ViewGrid:
         down, across = cells * np.float32(self.angle) + self.corner[:, None, None]
         square = down * down + across * across
         sideways = np.sqrt(np.maximum(1 - square / 4, 0))
-        return np.dstack([across * sideways, down * sideways, 1 - square / 2]) @ view_axes(
-            self.forward
-        )
+        return np.dstack([across * sideways, down * sideways, 1 - square / 2]) @ self.axes
 
 
 def view_axes(forward: np.ndarray) -> np.ndarray:

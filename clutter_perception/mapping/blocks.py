@@ -16,7 +16,7 @@ from clutter_perception.compiled import kernel
 CELL = 0.01
 """The side of a voxel and of a surface's cell, in metres."""
 POOL = 16_384
-"""Rows of 2 kB. A view of a room takes about a quarter of them."""
+"""Rows of 2 kB."""
 KEY, VALUE, ROW, NEWEST = range(4)
 """A block's entry: which of the places that share it is meant, the value of all its voxels if it
 has no row, 1 + its row or else 0, and the greatest of its values."""
@@ -147,3 +147,12 @@ def read_box(blocks: Blocks, corner: np.ndarray, shape: np.ndarray, since: int) 
                     place = 8 * x + (index >> 6), 8 * y + (index >> 3 & 7), 8 * z + (index & 7)
                     states[place] = value & 7 if value >> 3 >= since else 0
     return states
+
+
+class Extent(NamedTuple):
+    """What is mapped, in voxel units: a ball around the sensor, and a box over the surfaces."""
+
+    eye: np.ndarray
+    radius: float
+    low: np.ndarray
+    high: np.ndarray

@@ -7,7 +7,7 @@ import numpy as np
 
 from clutter_perception.geometry import inverse
 from clutter_perception.mapping.blocks import CELL
-from clutter_perception.mapping.carving import THICKNESS
+from clutter_perception.mapping.newcomers import THICKNESS
 from clutter_perception.mapping.rays import Ending, Rays
 from clutter_perception.mapping.scatter import is_scattered, slide_to_level
 from clutter_perception.mapping.smoothing import level_and_certainty, level_error, wide_level

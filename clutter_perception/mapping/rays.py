@@ -8,6 +8,7 @@ import numpy as np
 
 from clutter_perception.compiled import kernel
 from clutter_perception.frame import Frame
+from clutter_perception.mapping.blocks import CELL
 from clutter_perception.robot.self_filter import VEIL
 from clutter_perception.segmentation import Label
 from clutter_perception.surfaces.outlines import convex_outline
@@ -76,6 +77,10 @@ class Rays:
         gaps = np.where(is_bridged, np.uint8(Ending.SPECKLE), in_view.view(np.uint8))
         gaps[in_shadow & (gaps == Ending.HOLE)] = Ending.ROBOT
         return cls(grid, np.where(is_stopped, ranges, filled), np.where(is_stopped, endings, gaps))
+
+    def axes_from(self, transform_cloud_to_voxels: np.ndarray) -> np.ndarray:
+        """The rotation from the voxels' axes to the view's: across, down and forward."""
+        return (self.grid.axes @ (CELL * transform_cloud_to_voxels[:3, :3]).T).astype(np.float32)
 
 
 def _robot_ranges(grid: ViewGrid, spheres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,23 +11,20 @@ from clutter_perception.compiled import side_by_side
 from clutter_perception.geometry import basis_about, inverse, rigid, transform_points
 from clutter_perception.mapping.blocks import (
     CELL,
+    Extent,
     State,
     empty_blocks,
     make_room,
     read_box,
     write_spheres,
 )
-from clutter_perception.mapping.carving import (
-    Extent,
-    carve,
-    find_newcomers,
-    list_endings,
-    mark_endings,
-)
+from clutter_perception.mapping.carving import carve
 from clutter_perception.mapping.cell_evidence import CellReadings, find_visibility, read_cells
 from clutter_perception.mapping.cell_fusion import Moment, fuse_cells, withdraw_cells
+from clutter_perception.mapping.endings import list_endings, mark_endings
 from clutter_perception.mapping.glass import glass_chances
 from clutter_perception.mapping.local_map import LocalMap
+from clutter_perception.mapping.newcomers import find_newcomers
 from clutter_perception.mapping.rays import Rays
 from clutter_perception.mapping.statistics import BAND
 from clutter_perception.mapping.surface_layer import SurfaceLayer, Window
@@ -51,7 +48,7 @@ STEEPEST = np.radians(20)
 """Between a surface and the layers of voxels."""
 HEADROOM = 1.0
 """Metres over a surface that are mapped, however far it is from the sensor."""
-BOUNDING_POINTS = 10_000
+BOUNDING_POINTS = 5000
 """About as many tell how far a surface goes."""
 LEAST_FLOOR, FLOOR_ERROR = 0.3, np.radians(3)
 """Square metres of floor that show what is level, and how real depth tilts it against a table."""
@@ -91,6 +88,7 @@ class SceneMap:
         """Radians: 0 if a view was told where up is, and more if the floor showed it."""
         self._blocks = empty_blocks()
         self._transform_map_to_still = np.eye(4)
+        self._to_voxels = np.eye(4)
         self._hazards: deque[tuple[int, HazardMap, np.ndarray]] = deque(maxlen=MOST_HAZARD_MAPS)
         self._first_ns = 0
         self._tick = 0
@@ -164,10 +162,6 @@ class SceneMap:
         reach = self.settings.map_range
         return self.around(np.vstack([eye, *corners]).clip(eye - reach, eye + reach), 0.0)
 
-    @property
-    def _to_voxels(self) -> np.ndarray:
-        return np.diag([1 / CELL] * 3 + [1]) @ inverse(self._transform_map_to_still)
-
     def _in_voxels(self, spheres: np.ndarray) -> np.ndarray:
         centers = transform_points(self._to_voxels, spheres[:, :3])
         return np.column_stack([centers, spheres[:, 3] / CELL])
@@ -200,6 +194,7 @@ class SceneMap:
         elif view.frame.up is not None:
             pose[:3, :3] = basis_about(to_still[:3, :3] @ view.frame.up)
         self._transform_map_to_still = pose
+        self._to_voxels = np.diag([1 / CELL] * 3 + [1]) @ inverse(pose)
         self._first_ns = view.frame.stamp_ns
 
     def _note_up(self, view: View) -> None:
@@ -247,7 +242,8 @@ class SceneMap:
         points = flat_points(view.frame)
         labels = np.ascontiguousarray(view.segmentation.labels, np.uint8).ravel()
         stride = 1 + 2 * (len(points) // (2 * BOUNDING_POINTS))
-        bare = transform_points(to_still, points[::stride][labels[::stride] == Label.SURFACE])
+        sampled = stride * np.flatnonzero(labels[::stride] == Label.SURFACE)
+        bare = transform_points(to_still, points.take(sampled, axis=0))
         windows = {
             layer: layer.cover(bare[np.abs(surface.local(bare)[:, 2]) < BAND], surface.center)
             for layer, surface in labelled.items()
@@ -264,17 +260,18 @@ class SceneMap:
         hazards = view.segmentation.hazards
         make_room(self._blocks)
 
-        def trace_rays() -> tuple[Rays, np.ndarray, np.ndarray]:
+        def trace_rays() -> tuple[Rays, np.ndarray]:
             rays = Rays.of(view.frame, labels)
-            newcomers = find_newcomers(self._blocks, rays, to_voxels, extent, now.since)
-            return rays, newcomers, list_endings(points, labels, to_voxels, extent)
+            return rays, find_newcomers(self._blocks, rays, to_voxels, extent, now.since)
 
-        def read_surfaces() -> list[CellReadings]:
+        def read_points() -> tuple[list[CellReadings], np.ndarray]:
             shapes = (layer.cells.bare[window].shape for layer, window in windows.items())
-            return list(map(partial(read_cells, view), grids.values(), shapes))
+            cells = list(map(partial(read_cells, view), grids.values(), shapes))
+            return cells, list_endings(points, labels, to_voxels, extent)
 
-        traced, readings = side_by_side(trace_rays, read_surfaces)
-        rays, newcomers, endings = traced
+        traced, read = side_by_side(trace_rays, read_points)
+        rays, newcomers = traced
+        readings, endings = read
         sight = partial(find_visibility, rays, newcomers, hazards)
 
         def write_voxels() -> None:

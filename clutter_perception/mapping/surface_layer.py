@@ -148,7 +148,7 @@ class SurfaceLayer:
         lying = cells.clutter & is_live
         bottom = np.where(is_live, cells.bottom, np.float32(np.inf))
         certainty = cells.certainty * is_live
-        np.minimum(certainty, CLEARED_CERTAINTY, certainty, where=cells.cleared_at >= since)
+        np.minimum(certainty, CLEARED_CERTAINTY, out=certainty, where=cells.cleared_at >= since)
         # A table stays one for longer than its cells stay free.
         covering = cells.clutter | air.clutter & (air.overhead < BORDER)
         void = cells.seen_through & ~cells.is_read
