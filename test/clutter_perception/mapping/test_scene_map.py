@@ -144,7 +144,8 @@ def test_a_pose_that_is_3_cm_off_erases_no_pen_and_makes_no_step(seed):
     scene_map = map_of(view(FRONT, PEN), view(LEFT, PEN, at=1, error=error))
     assert not any(is_bare(scene_map, (0.7, y)) for y in np.linspace(0.04, 0.16, 13))
     table = scene_map.cells(scene_map.layers[0], 0.3)
-    inner = binary_erosion(table.bare, iterations=2)  # At the rim, the table's side counts as top.
+    # True labels count the table's side as surface, and each view puts that rim somewhere else.
+    inner = binary_erosion(table.bare, iterations=4)
     assert len(scene_map.layers) == 1 and np.ptp(table.level[inner]) < 0.002
     plan = plan_on_map(scene_map, PlacementRequest(Footprint(0.06)), PlannerSettings())
     assert len(plan.candidates) > 10
