@@ -1,4 +1,4 @@
-"""Several views through `plan`, and a bag whose TF moves the camera."""
+"""Several views through `plan` and `bench map`, and a bag whose TF moves the camera."""
 
 import json
 from dataclasses import replace
@@ -27,12 +27,23 @@ def views():
     return [look(*scene, eye=eye) for eye in ((1.4, 0.1, 1.35), (0.0, 0.0, 1.35))]
 
 
-def test_plan_finds_a_spot_that_only_an_earlier_view_showed(views, tmp_path):
+def write_views(views, folder):
     for index, seen in enumerate(views):
-        np.savetxt(
-            write_scan(tmp_path / str(index), seen.frame) / "pose.txt",
-            seen.transform_cloud_to_world,
-        )
+        scan = write_scan(folder / str(index), seen.frame)
+        np.savetxt(scan / "pose.txt", seen.transform_cloud_to_world)
+
+
+def test_the_map_bench_runs_both_peers(views, tmp_path):
+    write_views(views, tmp_path)
+    options = ["--rounds", "1", "--frames", "10", "--out", str(tmp_path)]
+    assert main(["bench", "map", str(tmp_path), *options]) == 0
+    found = json.loads((tmp_path / "result.json").read_text())["headline"]
+    for peer in ("open3d", "octomap"):
+        assert found[f"{peer}_ratio"] == pytest.approx(found[f"{peer}_ms"] / found["setdown_ms"])
+
+
+def test_plan_finds_a_spot_that_only_an_earlier_view_showed(views, tmp_path):
+    write_views(views, tmp_path)
 
     def spots(*names):
         words = [str(tmp_path / name) for name in names]
