@@ -17,13 +17,15 @@
 /**/placement_planner:
   ros__parameters:
     base_frame: base_link
-    # Add this link to your URDF, between the fingertips. tool0 is the flange.
-    tool_frame: grasp_link
+    # From the flange to between the fingertips. `setdown setup` measures it in your URDF.
+    tool_frame: tool0
+    tool_offset: [0.0, 0.0, 0.164, 0.0, 0.0, 0.0]
 
 /**/placement_server:
   ros__parameters:
     base_frame: base_link
-    tool_frame: grasp_link
+    tool_frame: tool0
+    tool_offset: [0.0, 0.0, 0.164, 0.0, 0.0, 0.0]
     trajectory_action: /scaled_joint_trajectory_controller/follow_joint_trajectory
     gripper_action: /robotiq_gripper_controller/gripper_cmd
     # Slow for the first trials. Measure your arm's stiffness: this is a cautious guess.
