@@ -57,7 +57,7 @@ class JointDescent(Descent):
 
     def is_carried(self) -> bool:
         """The object must not have sunk, and the force must be there as the arm goes on."""
-        deepest = min(self.sent + self._run_in, self.motion_plan.descent.length)
+        deepest = min(self.sent + self._run_in, self._deepest)
         is_felt = self._go(deepest, self._careful, lambda: self._rise() > self.threshold / 2)
         return is_felt and self._height() > self._carried_at - SAME_HEIGHT
 
@@ -80,8 +80,14 @@ class JointDescent(Descent):
         self._speed = (contact.force_limit - self.threshold) / (STUCK * self._stiffness * delay)
         self._careful = min(contact.touch_speed, CAREFUL * self._speed)
         self._run_in = 1.5 * load.play() + 0.0005
+        # A servo's set point must pass the lowest table by as much as the arm then trails it.
+        is_servo = isinstance(load, FollowingLoad)
+        trailing = self._run_in + self.threshold / self._stiffness if is_servo else 0.0
+        self._deepest = self.motion_plan.descent.length + trailing
 
     def _lower(self, depth: float, speed: float) -> bool:
+        length = self.motion_plan.descent.length
+        depth = self._deepest if depth >= length > self.motion_plan.drop else depth
         while self._feel_down(depth, min(speed, self._speed)):
             self.touched_at = self.safety.arm.now()
             touched = self._height()
@@ -93,6 +99,8 @@ class JointDescent(Descent):
     def _feel_down(self, depth: float, speed: float) -> bool:
         """Goes toward a depth. Returns whether a rise of the force stopped it."""
         has_run_in = self._running_in()
+        plan = self.motion_plan
+        bottom = plan.fall + plan.drop - plan.descent.length - SAME_HEIGHT
         lowest = self._height()
         began = self.safety.arm.now()
 
@@ -102,10 +110,12 @@ class JointDescent(Descent):
             lowest -= travel
             if has_run_in():
                 self._follow(travel)
+            if lowest < bottom:
+                return True
             is_starting = self.safety.arm.now() < began + STARTING
             return self._rise() > self.threshold * (JOLT if is_starting else 1.0)
 
-        return self.sent < depth - 1e-5 and self._go(depth, speed, is_felt)
+        return self.sent < depth - 1e-5 and self._go(depth, speed, is_felt) and lowest >= bottom
 
     def _follow(self, travel: float) -> None:
         """Lets the baseline drift after the force, over so many metres of travel."""
@@ -150,7 +160,7 @@ class JointDescent(Descent):
                 steep = last
             return self._is_pressed(first, wanted)
 
-        if not self._go(self.motion_plan.descent.length, self._careful, is_decided):
+        if not self._go(self._deepest, self._careful, is_decided):
             return False
         if first is not None and isinstance(self.load, FollowingLoad):
             wanted = min(
