@@ -164,7 +164,7 @@ class JointDescent(Descent):
             return False
         if first is not None and isinstance(self.load, FollowingLoad):
             wanted = min(
-                SERVO_PRESS * self.threshold, 0.8 * self.contact.force_limit - self.threshold
+                SERVO_PRESS * self.threshold, 0.65 * self.contact.force_limit - self.threshold
             )
             first, last = self._press_servos(self.load, wanted)
             steep = first

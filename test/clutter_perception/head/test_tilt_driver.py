@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from clutter_perception.errors import InputError
+from clutter_perception.head.dynamixel import family_of
 from clutter_perception.head.servo import ServoSettings
 from clutter_perception.head.tilt_driver import SweepSettings, TiltDriver
 from setdown.simulation.head.servo_emulator import Mishap, ServoEmulator
@@ -201,3 +202,8 @@ def test_a_wrong_id_is_named(rig):
 def test_limits_in_the_wrong_order_are_refused():
     with pytest.raises(InputError, match="max_tilt"):
         SweepSettings(min_tilt=0.5, max_tilt=0.2)
+
+
+@pytest.mark.parametrize("number", [1001, 1011, 1101, 1111, 1310, 1700])
+def test_the_newer_x_models_share_the_xm430s_control_table(number):
+    assert family_of(number) is family_of(1020)

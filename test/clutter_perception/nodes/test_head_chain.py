@@ -1,5 +1,6 @@
 """Scans through the live scan_assembler and camera_registration."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -144,3 +145,20 @@ def test_the_real_sweep_of_the_papers_robot_gives_its_stored_points_and_a_safe_s
     beneath = truth[(np.hypot(offsets[:, 0], offsets[:, 1]) < 0.03) & (offsets[:, 2] > -0.05)]
     assert len(beneath) > 50
     assert (beneath == 1).all()
+
+
+def test_scans_that_are_stamped_late_raise_a_warning_that_names_the_offset(ros):
+    assembler = ros.start(ScanAssembler, tf_wait=30.0, rest_time=30.0)
+    scans, tf = ros.publisher(LaserScan, "scan"), ros.publisher(TFMessage, "/tf")
+
+    def send_tilt(time):
+        ros.publish(tf, tf_fields(stamp(time), MOUNT.link(float(nodding(time, speed=0.7)))))
+
+    ros.wait(lambda: knows(assembler, "tilt_mount", "laser"), each=lambda: send_tilt(-0.02))
+    for time in np.arange(0, 3.4, 0.025):
+        send_tilt(time)
+        ros.wait(partial(knows, assembler, "tilt_mount", "laser", stamp(time)))
+    for time in np.arange(0, 3.3, 0.025):
+        scan = floor_scan(time, partial(nodding, speed=0.7))
+        ros.publish(scans, scan_fields(replace(scan, stamp_ns=scan.stamp_ns + 30_000_000), 0.025))
+    assert re.search("(29|30|31) ms late: sweeps up and down disagree", ros.said("clock offset"))

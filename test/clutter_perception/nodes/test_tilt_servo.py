@@ -2,6 +2,7 @@ import signal
 import time
 
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
@@ -37,6 +38,14 @@ def test_sweeps_on_request_and_tells_of_an_overload_and_of_a_pulled_cable(ros, s
     assert states[-1].name == ["tilt_joint"]
     assert servo.model.angles(read_stamp(states[-1].header.stamp)) == pytest.approx(0.4, abs=0.05)
     ros.wait(lambda: transforms.lookup("tilt_mount", "laser")[2, 0] < -0.388)
+
+    reports = ros.collect(DiagnosticArray, "/diagnostics")
+
+    def rates():
+        values = (one for report in reports for status in report.status for one in status.values)
+        return [int(one.value) for one in values if one.key == "readings a second"]
+
+    assert 0 < ros.wait(lambda: any(rates()) and max(rates())) <= 55
 
     servo.unplug()
     ros.said(str(servo.port))
