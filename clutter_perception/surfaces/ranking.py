@@ -12,6 +12,8 @@ LOWEST_TABLE = 0.25
 """Metres above the floor."""
 SMALLEST_TABLE = 0.06
 """Square metres."""
+TALLEST_BOX = 0.55
+"""Metres."""
 SURE_OF_TABLE = 0.85
 """How much a plane must look like a table to be one, though it is farther down than the next."""
 HIGHEST_VIEW = 1.1
@@ -54,6 +56,9 @@ def is_floor(
         return bool(looks_so and is_lowest and eye > HIGHEST_VIEW)
     if looks_so or (eye > 0.7 and any(_is_table_over(other, level) for other in levels)):
         return True
+    leans_so = appearance is not None and appearance.floor > appearance.table
+    if leans_so and any(_is_high_over(other, level) for other in levels):
+        return True
     return bool(eye > HIGHEST_VIEW and (appearance is None or appearance.table < SURE_OF_TABLE))
 
 
@@ -74,6 +79,11 @@ def _is_table_over(upper: SupportPlane, lower: SupportPlane) -> bool:
         return False
     beneath = depth_inside(upper.hull, *upper.local(lower.plane.surfels.points)[:2]) > 0.02
     return bool(upper.extent > 0.25 or np.count_nonzero(beneath) >= 3)
+
+
+def _is_high_over(upper: SupportPlane, lower: SupportPlane) -> bool:
+    """A table that is so near that it hides what is beneath it still stands higher than a box."""
+    return bool(lower.plane.heights(upper.plane.center) > TALLEST_BOX) and is_furniture(upper, lower)
 
 
 def merit(level: SupportPlane, range_image: RangeImage) -> float:

@@ -195,7 +195,7 @@ def _measure(
     nearness += sensor.bow * _bowing(shape, rng)
     if sensor.step:
         nearness = np.rint(nearness / sensor.step) * sensor.step
-    lost |= (nearness > 1 / sensor.nearest) | (nearness < 1 / FARTHEST)
+    lost |= (nearness * sensor.nearest > 1) | (nearness < 1 / FARTHEST)
     return np.where(lost, 0, np.rint(1000 / np.maximum(nearness, 1e-3)) / 1000)
 
 

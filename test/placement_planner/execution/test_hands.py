@@ -44,10 +44,8 @@ def test_nobody_knows_who_holds_the_object_while_a_command_is_outstanding():
 
 def test_a_robotiq_closes_along_x_and_the_box_is_set_down_as_it_was_planned(data):
     arm = (data / "robots" / "ur5e_robotiq.urdf", "base_link", "grasp_link")
-    box = fitted(BOX, model_of(description_of(arm)))
-    box = replace(
-        box, grasp_height=0.032, pitch=np.radians(35), mount=rigid(box.mount[:3, :3]), setback=0.0
-    )
+    mount = fitted(BOX, model_of(description_of(arm))).mount
+    box = replace(BOX, grasp_height=0.032, pitch=np.radians(35), mount=rigid(mount[:3, :3]))
     cell = Desk(stage=stage_at(desk(), [box], arm=arm), hardware="ur")
     outcome = cell.place(
         spot(0.5, 0.1, YAWS), held=HeldObject(PlacementRequest(box.footprint, 0.064))

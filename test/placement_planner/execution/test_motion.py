@@ -10,7 +10,7 @@ from clutter_perception.geometry import rigid
 from placement_planner.execution.arm import Command, Status
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.faults import Code, Fault, Holder, Phase
-from setdown.simulation.robot.hardware import HARDWARE, DriveSettings
+from setdown.simulation.robot.hardware import WITH_WRENCH, DriveSettings
 
 
 def cancel(cell):
@@ -28,7 +28,7 @@ def stopped_in_the_descent(**options):
     return cell
 
 
-@pytest.mark.parametrize("hardware", HARDWARE)
+@pytest.mark.parametrize("hardware", WITH_WRENCH)
 def test_all_that_is_sent_ends_at_rest_nearby_and_yet_the_motion_is_smooth(hardware):
     cell = Desk(stage=stage_at(desk(), start=None), hardware=hardware, contact=ContactSettings())
     chain, move, phases = cell.world.chain, cell.arm.move, [Phase.IDLE]
