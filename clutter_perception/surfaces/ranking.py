@@ -83,7 +83,9 @@ def _is_table_over(upper: SupportPlane, lower: SupportPlane) -> bool:
 
 def _is_high_over(upper: SupportPlane, lower: SupportPlane) -> bool:
     """A table that is so near that it hides what is beneath it still stands higher than a box."""
-    return bool(lower.plane.heights(upper.plane.center) > TALLEST_BOX) and is_furniture(upper, lower)
+    return bool(lower.plane.heights(upper.plane.center) > TALLEST_BOX) and is_furniture(
+        upper, lower
+    )
 
 
 def merit(level: SupportPlane, range_image: RangeImage) -> float:

@@ -15,7 +15,7 @@ from placement_planner.execution.scene_monitor import SCAN_WAIT, SceneMonitor
 from placement_planner.faults import Code, Fault, Phase, Unseen
 from placement_planner.looking.camera_model import CameraModel
 from placement_planner.looking.next_view import plan_look, suggest_view
-from placement_planner.looking.targets import Targets, in_the_way, over_the_table
+from placement_planner.looking.targets import Targets, best_seen_first, in_the_way, over_the_table
 from placement_planner.motion.hazards import Hazards
 from placement_planner.motion.rrt import densify
 from placement_planner.motion.scan import SegmentedScan
@@ -33,6 +33,8 @@ SEARCHED = 0.6
 """The share of the arm's reach, around its shoulder, in which views are sought."""
 LEAST_READ = 0.4
 """The share of the picture with depth, under which it is the scene that gives none."""
+CROSSING = 0.3
+"""The worth of seeing a whole motion, against that of its landing alone. Other crossings may do."""
 SEEN_BEFORE = 0.15
 """What is left of a target's weight once a view that should have shown it has not."""
 
@@ -103,7 +105,8 @@ class Looking:
         checker, stamp = self._checker(goal.held)
         shoulder = checker.chain.offsets[0, :3, 3]
         unseen_table = over_the_table(checker.voxel_map, shoulder, checker.chain.reach)
-        unseen_way = self._unseen_way(goal)
+        spots = best_seen_first(goal.spots, checker.voxel_map, shoulder, goal.held.request.height)
+        unseen_way = self._unseen_way(replace(goal, spots=spots))
         targets = unseen_way.worth(1.0) | unseen_table.worth(unseen_table.weights.sum())
         if not len(targets.points):
             raise refusal
@@ -159,11 +162,18 @@ class Looking:
         if job is None:
             return Targets(np.empty((0, 3)), np.empty(0))
         plan = job.motion_plan
-        back = [plan.retreat_line[::4], densify(plan.back, job.opened.levers, 0.04)]
-        carrying = job.carrying.spheres(plan.path_there(job.carrying.levers, 0.04))
-        opened = job.opened.spheres(np.vstack(back))
-        spheres = np.vstack([carrying.reshape(-1, 4), opened.reshape(-1, 4)])
-        return in_the_way(job.voxel_map, job.voxel_map.hoped, spheres)
+
+        def unseen_on(there: np.ndarray, back: np.ndarray) -> Targets:
+            spheres = np.hstack(
+                [job.carrying.spheres(there).ravel(), job.opened.spheres(back).ravel()]
+            )
+            return in_the_way(job.voxel_map, job.voxel_map.hoped, spheres.reshape(-1, 4))
+
+        landing = unseen_on(plan.descent.until(plan.drop)[::4], plan.retreat_line[::4])
+        whole = unseen_on(
+            plan.path_there(job.carrying.levers, 0.04), plan.path_back(job.opened.levers, 0.04)
+        )
+        return landing.worth(1.0) | whole.worth(CROSSING)
 
     def _route(
         self, checker: ValidityChecker, scan: SegmentedScan, camera: CameraModel, targets: Targets

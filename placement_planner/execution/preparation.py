@@ -1,7 +1,7 @@
 """From a goal and the robot as it stands, to a checked motion plan."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -100,11 +100,14 @@ def prepare(
         raise Fault(Code.NO_SPOT, "the map shows no table")
     robot = np.vstack([spheres, opened.spheres(start)[0]])
     backward = robot_model.hand.backward
+    motion = settings.motion
+    if hopes:  # Less has to be seen for a lower crossing.
+        motion = replace(motion, carry_height=motion.carry_height / 2)
 
     def plan_on(surface: int | None, spots: list[Spot]) -> PlannedPlacement:
         table = None if surface is None else local.surfaces[surface]
         spots = _level_enough(spots, held, local.up, table)
-        voxel_map = VoxelMap(local, table, settings.motion)
+        voxel_map = VoxelMap(local, table, motion)
         if goal.descend_only:
             voxel_map.trust_beside_tables()
         voxel_map.free_robot(robot)

@@ -1,5 +1,6 @@
 """Checking each new scan, and the keep-out boxes, against the rest of the motion."""
 
+from collections import deque
 from concurrent.futures import Future
 from functools import partial
 
@@ -23,6 +24,8 @@ TRAIL_STEP = 0.02
 """Radians between the configurations at which the arm is masked in a sweep."""
 SCAN_WAIT = 2.0
 """Seconds that the object, once on the table, waits for a sensor that is at least that quick."""
+SIGHTS = 2
+"""The scans that must show a doubtful spot while the arm is on its way out of the view."""
 SLOWEST_AGING = 0.2
 """Evidence ages at the pace of the controller's speed slider, but no slower than this."""
 
@@ -46,9 +49,9 @@ class SceneMonitor:
         self._taken_at = -np.inf
         self._checking: Future | None = None
         self._checked = -np.inf
-        self._seen_clear = -np.inf
-        """The stamps of the last scan whose check has ended, and of the last that showed the
-        spot."""
+        """The stamp of the last scan whose check has ended."""
+        self._seen_clear = deque([-np.inf] * SIGHTS, SIGHTS)
+        """The stamps of the last scans that showed the spot."""
         self._standing: np.ndarray | None = None
         self._spot: SpotWatch | None = None
         self.is_retracing = False
@@ -122,7 +125,8 @@ class SceneMonitor:
             is_clear = self._checking.result()
             self._checking = None
             self._checked = self._last
-            self._seen_clear = self._last if is_clear else self._seen_clear
+            if is_clear:
+                self._seen_clear.append(self._last)
         is_due = self._checking is None and self.arm.now() - self._taken_at >= CHECK_PERIOD
         if self._stamp is not None and is_due:
             before = self._last
@@ -144,13 +148,19 @@ class SceneMonitor:
         while self._checked < moment and self.arm.now() < deadline:
             self.safety.tick()
 
-    def sees_spot(self) -> bool:
-        """Waits for a new scan that shows the spot as it was."""
+    def has_seen_spot(self, since: float) -> bool:
+        """Whether `SIGHTS` scans from after a moment have shown the spot as it was."""
+        return self._seen_clear[0] >= since
+
+    def sees_spot(self, since: float) -> bool:
+        """Unless it `has_seen_spot`, waits for one new scan that shows the spot as it was."""
+        if self.has_seen_spot(since):
+            return True
         began = self.arm.now()
         deadline = began + max(self._settings.look_timeout, SCAN_WAIT)
-        while self._seen_clear < began and self.arm.now() < deadline:
+        while self._seen_clear[-1] < began and self.arm.now() < deadline:
             self.safety.tick()
-        return self._seen_clear >= began
+        return self._seen_clear[-1] >= began
 
     def verify(self) -> Verification:
         """Waits for a scan that shows whether the object stands where it was left."""

@@ -29,8 +29,6 @@ from placement_planner.motion.cartesian_path import CartesianPath
 from placement_planner.robot.dynamics import GRAVITY
 from placement_planner.robot.held_object import HeldObject
 
-RETREAT_SPEED = 0.12
-"""The most metres a second in a move away from the table or the object."""
 UNKNOWN_MASS = 2.0
 """The kilograms that an object of unknown mass may have."""
 SAME_HEIGHT = 0.003
@@ -325,8 +323,7 @@ class Placement:
             return
         self.enter(Phase.BACK_OUT)
         safety.limit = max(safety.limit, safety.wrist.size() + safety.contact.touch_force)
-        self.motion.run(line, RETREAT_SPEED)
-        self.motion.arrive(line[-1], job.carrying)
+        self._follow(line, job)
         safety.limit = safety.contact.force_limit
         if self._has_new_zero:  # The zero may have been taken in contact.
             safety.pause(STILL_TIME + safety.contact.stop_delay)
@@ -372,14 +369,14 @@ class Placement:
         plan = job.motion_plan
         self.enter(Phase.BACK_OUT)
         self.scene.is_retracing = True
-        self.motion.run(plan.descent.between(first.sent, 0.0), RETREAT_SPEED)
+        lifted_at = self.arm.now()
+        self.motion.run(plan.descent.between(first.sent, 0.0), self.motion.settings.tool_speed)
         self._follow(plan.entry[::-1], job)
         assert self.sequence.map is not None
         route = Looking(self, self.motion, self.scene, self.sequence.map).show_spot(job)
         if route is None:
-            route = plan.approach[::-1]
-            self.motion.travel(route, job.carrying)
-        if not self.scene.sees_spot() and needs_sight:
+            route = self._retrace(job, lifted_at)
+        if not self.scene.sees_spot(lifted_at) and needs_sight:
             raise doubt
         self.enter(Phase.APPROACH)
         self._approach(job, route[::-1])
@@ -389,6 +386,15 @@ class Placement:
             higher = f"{1000 * (second.height - height):.0f} mm higher than the first"
             raise Fault(Code.OBSTACLE, f"the second touch on the spot was {higher}")
         return second
+
+    def _retrace(self, job: PlannedPlacement, since: float) -> np.ndarray:
+        """Goes back along the approach until scans have shown the spot. Returns the waypoints."""
+        waypoints = job.motion_plan.approach[::-1]
+        passed = 1
+        while passed < len(waypoints) and not self.scene.has_seen_spot(since):
+            self.motion.travel(waypoints[passed - 1 : passed + 1], job.carrying)
+            passed += 1
+        return waypoints[:passed]
 
     def _release(self, job: PlannedPlacement, descent: Descent, pose: np.ndarray) -> CartesianPath:
         safety = self.safety
@@ -419,7 +425,7 @@ class Placement:
         line = retreat.configurations
         self.scene.leave(pose, line)
         self.motion.start_from(line[0])
-        self.motion.run(line, RETREAT_SPEED)
+        self.motion.run(line, self.motion.settings.tool_speed)
         if len(job.motion_plan.back) > 1:
             self.motion.travel(np.vstack([line[-1], job.motion_plan.back]), job.opened)
 

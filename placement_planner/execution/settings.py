@@ -14,9 +14,9 @@ class ContactSettings(Settings):
         choices=("wrench", "effort", "position"),
     )
     descent_speed: float = setting(
-        0.01, "the most metres a second from the hover to near the surface", 0.001, 0.2
+        0.015, "the most metres a second from the hover to near the surface", 0.001, 0.2
     )
-    touch_speed: float = setting(0.004, "the most metres a second near the surface", 0.0002, 0.05)
+    touch_speed: float = setting(0.006, "the most metres a second near the surface", 0.0002, 0.05)
     arm_stiffness: float = setting(
         14_000.0,
         "newton metres a radian, of the stiffest joint; it slows the descent where the arm is stiff",
@@ -94,7 +94,7 @@ class EvidenceSettings(Settings):
         3600.0,
     )
     max_views: int = setting(
-        8, "the most views that a camera on the hand is moved to before a goal is refused", 0, 100
+        14, "the most views that a camera on the hand is moved to before a goal is refused", 0, 100
     )
     look_timeout: float = setting(
         15.0, "seconds to wait for a scan that shows the object standing; 0: none", 0.0, 600.0

@@ -14,7 +14,7 @@ from placement_planner.motion.rrt import RrtConnect
 from placement_planner.motion.validity import ValidityChecker
 
 SAMPLES = 2400
-IN_PLACE = 0.05
+IN_PLACE = 0.12
 """The share of the samples that only turn the camera."""
 TRIED, SEARCHES = 150, 2
 """The most views that are checked, and for which a path is searched."""
@@ -26,7 +26,7 @@ LEAST_GAIN = 0.02
 """The share of the targets' weight that makes a view worth taking."""
 LIMIT_ROOM = 0.05
 """Radians that a view keeps from each joint's limits."""
-HALVING_TRAVEL = 2.5
+HALVING_TRAVEL = 1.0
 """Metres of the arm's motion that halve the worth of a view."""
 MOST_GLASS = 0.05
 """The chance of meeting glass on the way to a view."""

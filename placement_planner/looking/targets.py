@@ -1,13 +1,15 @@
 """The unseen places that keep a placement from being planned."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from clutter_perception.geometry import transform_points
+from clutter_perception.geometry import transform_points, unit
 from clutter_perception.mapping.blocks import CELL
 from placement_planner.motion import voxels
+from placement_planner.motion.motion_plan import Spot
 from placement_planner.motion.voxel_map import VoxelMap
 
 MOST_TARGETS = 400
@@ -23,6 +25,9 @@ WORTH_A_WAY = 0.4
 """The unseen table, in squares of the arm's reach, that weighs 1: as much as the way to a spot."""
 WORKING_REACH = (0.25, 0.8)
 """The shares of the arm's reach between which it places best."""
+ELBOW_AIR = np.mgrid[-0.05:0.26:0.05, -0.08:0.09:0.04, 0.04:0.2:0.05].reshape(3, -1).T
+"""Places that a hand is likely to need: metres toward the robot, to the side, and over the
+object's middle."""
 
 
 class Targets(NamedTuple):
@@ -38,6 +43,23 @@ class Targets(NamedTuple):
         chosen = np.random.default_rng(0).permutation(len(self.points))[:MOST_TARGETS]
         weights = self.weights[chosen]
         return Targets(self.points[chosen], weights * total / max(weights.sum(), 1e-9))
+
+
+def best_seen_first(
+    spots: Sequence[Spot], voxel_map: VoxelMap, shoulder: np.ndarray, height: float
+) -> tuple[Spot, ...]:
+    """The spots by how much is not yet known to be free where the hand would be, with an object of
+    so many metres."""
+
+    def lacking(spot: Spot) -> int:
+        place = spot.pose[:3, 3]
+        up = spot.pose[:3, 2]
+        side = unit(np.cross(up, shoulder - place))
+        points = place + up * height / 2 + ELBOW_AIR @ np.array([np.cross(side, up), side, up])
+        indices, _ = voxel_map.voxels_of(points)
+        return len(points) - np.count_nonzero(voxel_map.free[tuple(indices.T)])
+
+    return tuple(sorted(spots, key=lacking))
 
 
 def in_the_way(voxel_map: VoxelMap, unseen: np.ndarray, spheres: np.ndarray) -> Targets:

@@ -38,6 +38,8 @@ class Way(NamedTuple):
     """The hand should leave along the whole entry, and not as soon as it is clear of the object."""
     rises: list[float]
     """The metres over the entry's start at which to try crossing, in order."""
+    is_covered: bool = False
+    """It leads under a ceiling."""
 
 
 class RoutePlanner:
@@ -108,16 +110,18 @@ class RoutePlanner:
             yield from self._level_ways(landing, False, self._rises)
 
     def _level_ways(
-        self, landing: MotionPlan, is_confined: bool, rises: list[float]
+        self, landing: MotionPlan, is_covered: bool, rises: list[float]
     ) -> Iterator[Way]:
         top = landing.entry[0]
         for direction in level_directions(self.checker, landing.pose, self.landings.backward(top)):
             for line in level_lines(self.checker, top, direction):
-                yield Way(_entered(landing, line), is_confined, rises)
+                yield Way(_entered(landing, line), is_covered, rises, is_covered)
 
     def _completed(self, way: Way, route: np.ndarray) -> MotionPlan | None:
         """Adds the route there, and finds one back that passes the standing object."""
         checker = self.checker
+        # Over a table the height of a crossing matters, and before a cabinet only its length.
+        route = self._rrt.tightened(route) if way.is_covered else route
         motion_plan = replace(way.motion_plan, approach=np.vstack([self._way_out, route[1:]]))
         pose = motion_plan.pose
         home = self._home
@@ -133,7 +137,7 @@ class RoutePlanner:
             over = (stops[::-1] for stops in detours(rrt, home, out, self._rises))
             choices = chain(retraced, over) if way.is_confined else chain(over, retraced)
             if (back := rrt.simple(out, home, choices)) is not None:
-                return replace(retreat, back=back)
+                return replace(retreat, back=rrt.tightened(back) if way.is_covered else back)
         if not self._searches:
             return None
         self._searches -= 1
