@@ -28,6 +28,8 @@ LARGEST_SAG = 0.025
 """Metres. An arm that misses its waypoint by more has not merely sagged."""
 CANCEL_PATIENCE = 0.03
 """Seconds after which a cancel that has not ended the trajectory is followed by a hold."""
+CREEPING = 0.02
+"""Metres a second, under which an arm can be halted at its set point."""
 REST_TIME, REST_DISTANCE = 0.1, 0.0003
 """The arm is at rest when its tool stays within so many metres for so many seconds."""
 
@@ -128,11 +130,20 @@ class MotionExecutor:
             f"the arm's controller reports success, but the arm is {1000 * miss:.0f} mm off",
         )
 
-    def stop(self) -> bool:
-        """Ends any motion. Returns whether the arm was then seen to be at rest."""
+    def stop(self, must_yield: bool) -> bool:
+        """Ends any motion. Returns whether the arm was then seen to be at rest.
+
+        A cancel moves the set point to where the arm is, so a soft arm sinks under its load once
+        more. That would drop the object on the table, so a creeping arm keeps its set point unless
+        it `must_yield` to a force.
+        """
         if self._command is None or self._command.status == Status.SUCCEEDED:
             return True
         with suppress(Exception):  # The goal's own fault is the one to report.
+            if self._command.is_outstanding and self.safety.speed < CREEPING and not must_yield:
+                self._command = self.safety.arm.move(Trajectory.holding(self.sent))
+                if self._confirm_stop(self._command, is_held=True):
+                    return True
             if self._command.status != Status.ENDED:  # Else the arm may be another client's by now.
                 self.safety.arm.cancel()
             return self._confirm_stop(self._command)
@@ -150,12 +161,11 @@ class MotionExecutor:
         for _ in range(6):
             self.set_point = self.set_point + sent - self._raised(self.set_point)
 
-    def _confirm_stop(self, command: Command) -> bool:
+    def _confirm_stop(self, command: Command, is_held: bool = False) -> bool:
         """Only the joint states are read, since any other sensor may be why the arm must stop."""
         arm = self.safety.arm
         chain = self.safety.chain
         began = arm.now()
-        is_held = False
         since = began
         place = self.safety.tool_pose
         while arm.now() < began + PATIENCE:

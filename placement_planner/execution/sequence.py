@@ -198,7 +198,7 @@ class Placement:
         outcome = self.outcome
         safety = self.safety
         safety.watch_scene = lambda: None  # A cycle would keep the goal's scan and voxels alive.
-        if not self.motion.stop():
+        if not self.motion.stop(must_yield=outcome.code in (Code.FORCE_LIMIT, Code.OBSTACLE)):
             outcome.message += "; the arm was not seen to stop, though all it was sent ends in 3 cm"
             if outcome.code not in (Code.SENSOR_FAULT, Code.UNKNOWN):
                 outcome.code = Code.CONTROLLER_FAULT

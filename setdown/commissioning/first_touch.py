@@ -99,7 +99,7 @@ def first_touch(arm: Arm, robot_model: RobotModel) -> Measurements:
     try:
         return _measure(motion)
     finally:
-        motion.stop()
+        motion.stop(must_yield=True)
 
 
 def _measure(motion: MotionExecutor) -> Measurements:

@@ -46,10 +46,11 @@ def sized(robot: Robot, frames: ArmFrames, source: str) -> dict[str, Entry]:
         entries["arm_stiffness"] = Entry(short(stiffness), guess)
         entries["force_limit"] = Entry(short(limit), "newtons that these motors can give")
         entries["touch_force"] = Entry(short(min(limit / 5, ContactSettings.touch_force)))
+    if source != "wrench":
+        entries["max_evidence_age"] = Entry(180.0, "seconds; joints feel their way slowly")
     if source == "effort":
         if rated >= FULL_TORQUE:
             entries["force_limit"] = Entry(20.0, "newtons; large joints feel a touch from about 5")
-            entries["max_evidence_age"] = Entry(180.0, "seconds; a stiff arm feels its way slowly")
         entries["joint_friction"] = Entry(words(dynamics.friction), "newton metres, guessed")
     if source == "position":
         stiffness = float((dynamics.heaviest * chain.units).max()) / SERVO_SAG

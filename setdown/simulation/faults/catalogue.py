@@ -21,6 +21,8 @@ Course = Iterator[None]
 CARRYING = (Phase.APPROACH, Phase.DESCEND, Phase.TOUCH)
 ALWAYS = (*CARRYING, Phase.RELEASE, Phase.WITHDRAW)
 LEASE = 0.5
+SHOULDER_ROOM = 0.2
+"""Metres from the base's axis within which an intruder's middle would put it inside the robot."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,9 @@ def slide_in(rig: Rig) -> Course:
         if rig.world.thing_pose[2, 3] < TOP + intruder.size[2] + 0.002:
             return
         shift = distance + intruder.size[0] / 2 - 0.03
-        rig.world.put_intruder(heading @ rigid(translation=(shift, 0.0, 0.0)))
+        pose = heading @ rigid(translation=(shift, 0.0, 0.0))
+        if np.linalg.norm((pose - rig.base)[:2, 3]) > SHOULDER_ROOM * rig.station.scale:
+            rig.world.put_intruder(pose)
         yield
 
 

@@ -11,6 +11,7 @@ from placement_planner.execution.arm import Command, Status
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.faults import Code, Fault, Holder, Phase
 from setdown.simulation.robot.hardware import WITH_WRENCH, DriveSettings
+from setdown.simulation.robot.objects import PILL_BOTTLE
 
 
 def cancel(cell):
@@ -69,6 +70,15 @@ def test_a_cancel_that_is_rejected_is_followed_by_a_hold():
     joints = cell.world.joints
     cell.idle(1.0)
     assert outcome.code == Code.CANCELED and np.allclose(cell.world.joints, joints, atol=1e-3)
+
+
+def test_a_soft_arm_that_is_stopped_just_over_the_table_does_not_sink_onto_it():
+    heavy = replace(PILL_BOTTLE, mass=0.6)
+    cell = Desk(stage=stage_at(desk(), [heavy]), hardware="franka")
+    cell.arm.observers.append(lambda: cell.world.thing_clearance < 0.002 and cancel(cell))
+    assert cell.place().code == Code.CANCELED
+    cell.idle(1.0)
+    assert cell.world.peak_force < 0.1
 
 
 def test_a_stop_that_cannot_be_confirmed_is_reported():
