@@ -192,7 +192,7 @@
     # seconds for which a goal may rely on the map that it was planned on (0.1 to 3600)
     max_evidence_age: 90.0
     # the most views that a camera on the hand is moved to before a goal is refused (0 to 100)
-    max_views: 8
+    max_views: 14
     # seconds to wait for a scan that shows the object standing; 0: none (0 to 600)
     look_timeout: 15.0
 
@@ -237,9 +237,9 @@
     # what feels a touch: a wrist sensor, the joints' effort, or servos' error in position (wrench, effort, position)
     contact_source: "wrench"
     # the most metres a second from the hover to near the surface (0.001 to 0.2)
-    descent_speed: 0.01
+    descent_speed: 0.015
     # the most metres a second near the surface (0.0002 to 0.05)
-    touch_speed: 0.004
+    touch_speed: 0.006
     # newton metres a radian, of the stiffest joint; it slows the descent where the arm is stiff (1 to 1e+06)
     arm_stiffness: 14000.0
     # seconds from a force on the wrist to the arm standing still (0.01 to 1)
@@ -273,7 +273,7 @@
     # seconds for which a goal may rely on the map that it was planned on (0.1 to 3600)
     max_evidence_age: 90.0
     # the most views that a camera on the hand is moved to before a goal is refused (0 to 100)
-    max_views: 8
+    max_views: 14
     # seconds to wait for a scan that shows the object standing; 0: none (0 to 600)
     look_timeout: 15.0
     # a TF frame in which the table stays put; if TF lacks it, the base is one
