@@ -7,7 +7,10 @@ import numpy as np
 
 from clutter_perception.geometry import inverse, transform_points
 from clutter_perception.mapping.blocks import CELL
-from clutter_perception.surfaces.outlines import convex_outline
+from clutter_perception.surfaces.outlines import convex_outline, grow
+
+STRAY_CELLS = 9
+"""As many as the veil that a beam leaves behind an edge may put at a surface's level."""
 
 
 @dataclass(frozen=True)
@@ -60,15 +63,19 @@ def table_outline(
     surface: np.ndarray, clutter: np.ndarray, hidden: np.ndarray, void: np.ndarray
 ) -> np.ndarray:
     """Where there is table: what was seen of it, what clutter covers or hides, and enclosed holes
-    in the depth."""
-    doubtful = ~convex_outline(surface | clutter) | void | ~(surface | clutter | hidden)
+    in the depth. What only hangs beside the table, as a held object does, is no part of it."""
+    near = grow(surface | clutter, 5)
+    seen = (surface | clutter) & _joined_to(surface, near)
+    doubtful = ~convex_outline(seen) | void | ~(surface | clutter | hidden)
     doubtful[[0, -1]] = doubtful[:, [0, -1]] = True
     count, regions = cv2.connectedComponents(doubtful.view(np.uint8), connectivity=4)
     is_open = np.zeros(count, bool)
     is_open[regions[void]] = is_open[regions[0, 0]] = True
-    table = ~(is_open.take(regions) & doubtful)
-    # An island with no surface in it only hangs beside the table, as a held object does.
-    count, islands = cv2.connectedComponents(table.view(np.uint8), connectivity=4)
-    has_surface = np.zeros(count, bool)
-    has_surface[islands[surface]] = True
-    return table & has_surface.take(islands)
+    return _joined_to(surface, ~(is_open.take(regions) & doubtful))
+
+
+def _joined_to(surface: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The connected parts of a mask that have more than stray cells of the surface in them."""
+    count, parts = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    has_surface = np.bincount(parts[surface], minlength=count) > STRAY_CELLS
+    return mask & has_surface.take(parts)

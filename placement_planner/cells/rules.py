@@ -76,8 +76,8 @@ def apply_rules(
         clutter | unsure,
         settings.clutter_margin,
         np.inf,
-        "unseen: every gap that is large enough is partly hidden, uncertain or too sparsely scanned; "
-        "see min_certainty, or look from elsewhere",
+        "unseen: every gap that is large enough is partly hidden, uncertain, over-exposed or too "
+        "sparsely scanned; see min_certainty, or look from elsewhere",
     )
     if not request.is_way_checked:
         keep_clear(
