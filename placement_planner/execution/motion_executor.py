@@ -107,6 +107,12 @@ class MotionExecutor:
             self.run(np.array([start, end]), self.settings.tool_speed)
             self.arrive(end, body)
 
+    def follow(self, line: np.ndarray, body: CollisionModel) -> None:
+        """Runs the configurations of a straight line of the tool, unless it has no length."""
+        if len(line) > 1:
+            self.run(line, self.settings.tool_speed)
+            self.arrive(line[-1], body)
+
     def arrive(self, joints: np.ndarray, body: CollisionModel) -> None:
         """Makes sure that the arm is at a configuration, which a controller's success does not."""
         safety = self.safety

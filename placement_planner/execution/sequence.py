@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,18 +11,19 @@ from clutter_perception.geometry import rigid
 from clutter_perception.robot.description import Positions
 from placement_planner.execution.arm import Arm, Command
 from placement_planner.execution.drop import JointDrop, WrenchDrop
-from placement_planner.execution.force_source import ForceSource
 from placement_planner.execution.grasp import EMPTY_GAP, check_fit, check_width, measured
 from placement_planner.execution.guarded_descent import Descent
 from placement_planner.execution.joint_descent import JointDescent
 from placement_planner.execution.look import Looking
 from placement_planner.execution.map_access import MapAccess
 from placement_planner.execution.motion_executor import MotionExecutor
+from placement_planner.execution.outcome import Aftermath, PlacementResult
 from placement_planner.execution.preparation import Goal, PlannedPlacement, prepare
 from placement_planner.execution.release import Release
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.execution.safety_monitor import SLIP, STILL_TIME, SafetyMonitor
 from placement_planner.execution.scene_monitor import SceneMonitor
+from placement_planner.execution.second_look import SecondLook, check_unseen_touch
 from placement_planner.execution.wrench_descent import WrenchDescent
 from placement_planner.faults import NO_SPOTS, Code, Fault, Holder, Phase, Unseen, Verification
 from placement_planner.motion.cartesian_path import CartesianPath
@@ -41,37 +42,6 @@ DESCENTS: dict[tuple[bool, bool], type[Descent]] = {
     (False, True): JointDrop,
 }
 """By whether there is a wrist sensor, and whether the object is to fall."""
-
-
-@dataclass
-class PlacementResult:
-    code: Code = Code.NONE
-    message: str = ""
-    holder: Holder = Holder.UNKNOWN
-    sight: Verification = Verification.UNSEEN
-    pose: np.ndarray | None = None
-    """The object on its spot, in the base frame."""
-    peak_force: float = 0.0
-    unseen: np.ndarray | None = None
-    next_view: np.ndarray | None = None
-    """As in `Unseen`, if that is why the goal was refused."""
-    trace: str = ""
-    """The traceback of an error that is ours."""
-
-
-@dataclass(frozen=True)
-class Aftermath:
-    """How a goal left the robot. It holds for as long as nobody moves the arm or the fingers."""
-
-    time: float
-    tool_pose: np.ndarray
-    gap: float
-    holder: Holder
-    asked: HeldObject
-    held: HeldObject
-    """With the grasp that was found for what was `asked`."""
-    wrist: ForceSource
-    """With a zero from before the hand pressed on anything."""
 
 
 class PlacingSequence:
@@ -177,7 +147,8 @@ class Placement:
         self._back_out(job)
         if not self.goal.descend_only:
             self.enter(Phase.APPROACH)
-            self._approach(job, job.motion_plan.approach)
+            self.motion.travel(job.motion_plan.approach, job.carrying)
+            self.motion.follow(job.motion_plan.entry, job.carrying)
         descent = self._lower(job)
         if descent.height > min(safety.contact.look_again_height, safety.contact.height_tolerance):
             descent = self._look_and_lower_again(job, descent)
@@ -323,20 +294,11 @@ class Placement:
             return
         self.enter(Phase.BACK_OUT)
         safety.limit = max(safety.limit, safety.wrist.size() + safety.contact.touch_force)
-        self._follow(line, job)
+        self.motion.follow(line, job.carrying)
         safety.limit = safety.contact.force_limit
         if self._has_new_zero:  # The zero may have been taken in contact.
             safety.pause(STILL_TIME + safety.contact.stop_delay)
             self._zero(job.held, job.motion_plan.pose[:3, 2])
-
-    def _approach(self, job: PlannedPlacement, waypoints: np.ndarray) -> None:
-        self.motion.travel(waypoints, job.carrying)
-        self._follow(job.motion_plan.entry, job)
-
-    def _follow(self, line: np.ndarray, job: PlannedPlacement) -> None:
-        if len(line) > 1:
-            self.motion.run(line, self.motion.settings.tool_speed)
-            self.motion.arrive(line[-1], job.carrying)
 
     def _lower(self, job: PlannedPlacement) -> Descent:
         has_wrench = self.safety.contact.contact_source == "wrench"
@@ -352,49 +314,19 @@ class Placement:
         return descent
 
     def _look_and_lower_again(self, job: PlannedPlacement, first: Descent) -> Descent:
-        """A high touch may be on something that slid in where the arm hid it. So the spot is looked
-        at with the arm out of the view, and a second touch must be no higher. Past
-        `height_tolerance`, the spot must also be seen."""
+        """The second touch must be no higher than the first."""
         height = first.height
-        needs_sight = height > self.safety.contact.height_tolerance
-        doubt = Fault(
-            Code.OBSTACLE,
-            f"the object touched something {1000 * height:.0f} mm above the table, which is more "
-            "than height_tolerance, and no new scan shows the spot bare",
-        )
         if not self.scene.has_scans:
-            if needs_sight:
-                raise doubt
+            check_unseen_touch(height, self.safety.contact)
             return first
-        plan = job.motion_plan
-        self.enter(Phase.BACK_OUT)
-        self.scene.is_retracing = True
-        lifted_at = self.arm.now()
-        self.motion.run(plan.descent.between(first.sent, 0.0), self.motion.settings.tool_speed)
-        self._follow(plan.entry[::-1], job)
         assert self.sequence.map is not None
-        route = Looking(self, self.motion, self.scene, self.sequence.map).show_spot(job)
-        if route is None:
-            route = self._retrace(job, lifted_at)
-        if not self.scene.sees_spot(lifted_at) and needs_sight:
-            raise doubt
-        self.enter(Phase.APPROACH)
-        self._approach(job, route[::-1])
-        self.scene.is_retracing = False
+        looking = Looking(self, self.motion, self.scene, self.sequence.map)
+        SecondLook(self.motion, self.scene, job).run(first, looking.show_spot, self.enter)
         second = self._lower(job)
         if second.height > height + SAME_HEIGHT:
             higher = f"{1000 * (second.height - height):.0f} mm higher than the first"
             raise Fault(Code.OBSTACLE, f"the second touch on the spot was {higher}")
         return second
-
-    def _retrace(self, job: PlannedPlacement, since: float) -> np.ndarray:
-        """Goes back along the approach until scans have shown the spot. Returns the waypoints."""
-        waypoints = job.motion_plan.approach[::-1]
-        passed = 1
-        while passed < len(waypoints) and not self.scene.has_seen_spot(since):
-            self.motion.travel(waypoints[passed - 1 : passed + 1], job.carrying)
-            passed += 1
-        return waypoints[:passed]
 
     def _release(self, job: PlannedPlacement, descent: Descent, pose: np.ndarray) -> CartesianPath:
         safety = self.safety

@@ -24,8 +24,9 @@ from clutter_perception.nodes.common.base import SetdownNode, run
 from clutter_perception.nodes.common.conversions import to_message
 from clutter_perception.nodes.common.scenes import listen_to_scenes
 from clutter_perception.settings import Settings
+from placement_planner.execution.outcome import PlacementResult
 from placement_planner.execution.preparation import Goal, PlannedPlacement
-from placement_planner.execution.sequence import PlacementResult, PlacingSequence
+from placement_planner.execution.sequence import PlacingSequence
 from placement_planner.execution.settings import (
     ControllerSettings,
 )

@@ -7,9 +7,10 @@ import numpy as np
 
 from clutter_perception.geometry import inverse, rigid, unit
 from placement_planner.execution.arm import Command
+from placement_planner.execution.outcome import PlacementResult
 from placement_planner.execution.preparation import Goal, PlannedPlacement
 from placement_planner.execution.robot_model import RobotModel
-from placement_planner.execution.sequence import PlacementResult, PlacingSequence
+from placement_planner.execution.sequence import PlacingSequence
 from placement_planner.faults import Code, Fault, Phase
 from placement_planner.motion.motion_plan import Spot
 from placement_planner.motion.timing import Trajectory

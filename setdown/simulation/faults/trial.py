@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from placement_planner.execution.sequence import PlacementResult
+from placement_planner.execution.outcome import PlacementResult
 from placement_planner.faults import Code, Holder, Phase
 from setdown.simulation.faults.catalogue import FAULTS, Course, Injection
 from setdown.simulation.faults.rig import Conditions, Rig

@@ -14,9 +14,10 @@ from clutter_perception.geometry import inverse, rigid, unit
 from clutter_perception.robot.self_filter import cut_out, robot_spheres
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.segmenter import Segmenter
+from placement_planner.execution.outcome import PlacementResult
 from placement_planner.execution.preparation import Goal, prepare
 from placement_planner.execution.robot_model import RobotModel
-from placement_planner.execution.sequence import PlacementResult, PlacingSequence
+from placement_planner.execution.sequence import PlacingSequence
 from placement_planner.faults import Fault, Phase
 from placement_planner.motion.scan import SegmentedScan
 from placement_planner.planner import PlannerSettings

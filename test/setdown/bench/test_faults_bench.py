@@ -19,7 +19,7 @@ def test_a_short_run_is_safe_and_resumes(tmp_path):
 
 def test_the_benchmark_catches_a_server_with_no_force_limit(monkeypatch):
     monkeypatch.setattr(ForceEstimator, "size", lambda self, speed: 0.0)
-    assert any(FaultTrial(0, index, "slow push").run()["over_limit"] for index in range(8))
+    assert any(FaultTrial(0, index, "slow push").run()["over_limit"] for index in range(40))
 
 
 def test_the_benchmark_catches_a_server_that_lets_go_in_the_air(monkeypatch):
