@@ -57,7 +57,7 @@ def best_seen_first(
         side = unit(np.cross(up, shoulder - place))
         points = place + up * height / 2 + ELBOW_AIR @ np.array([np.cross(side, up), side, up])
         indices, _ = voxel_map.voxels_of(points)
-        return len(points) - np.count_nonzero(voxel_map.free[tuple(indices.T)])
+        return len(points) - int(voxel_map.free[tuple(indices.T)].sum())
 
     return tuple(sorted(spots, key=lacking))
 
