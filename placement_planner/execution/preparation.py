@@ -25,6 +25,8 @@ STROKE_MARGIN = 0.002
 """Metres by which a real hand may open less than its URDF says."""
 TIPPING_SHARE = 2 / 3
 """Of the angle at which the object tips over: the steepest slope that it is set down on."""
+RAISED_ELBOW = 0.45
+"""Of the arm's reach: how far over the shoulder the motion may need room."""
 STEEPEST_BASE = np.radians(30)
 """A base whose z is further from the table's normal is not mounted upright."""
 
@@ -94,7 +96,8 @@ def prepare(
     )
     spheres = carrying.spheres(start)[0]
     spots = _within_reach(robot_model, list(goal.spots), held)
-    around = np.vstack([spheres[:, :3], *(spot.pose[:3, 3] for spot in spots)])
+    elbow = chain.offsets[0, :3, 3] + (0.0, 0.0, RAISED_ELBOW * chain.reach)
+    around = np.vstack([spheres[:, :3], elbow, *(spot.pose[:3, 3] for spot in spots)])
     local = _all_free(around) if scene_map is None else scene_map.read(held, around)
     if scene_map is not None and not local.surfaces:
         raise Fault(Code.NO_SPOT, "the map shows no table")

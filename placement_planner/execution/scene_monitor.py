@@ -153,14 +153,17 @@ class SceneMonitor:
         return self._seen_clear[0] >= since
 
     def sees_spot(self, since: float) -> bool:
-        """Unless it `has_seen_spot`, waits for one new scan that shows the spot as it was."""
-        if self.has_seen_spot(since):
-            return True
-        began = self.arm.now()
+        """Unless it `has_seen_spot`, waits for one new scan that shows the spot as it was. Such a
+        scan renews the evidence."""
+        began = since if self.has_seen_spot(since) else self.arm.now()
         deadline = began + max(self._settings.look_timeout, SCAN_WAIT)
         while self._seen_clear[-1] < began and self.arm.now() < deadline:
             self.safety.tick()
-        return self._seen_clear[-1] >= began
+        if self._seen_clear[-1] < began:
+            return False
+        self._age = self.arm.now() - self._seen_clear[-1]
+        self._stamp = self._seen_clear[-1]
+        return True
 
     def verify(self) -> Verification:
         """Waits for a scan that shows whether the object stands where it was left."""

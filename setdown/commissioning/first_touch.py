@@ -25,6 +25,8 @@ RISE, DEPTH = 0.03, 0.03
 """Metres that the hand goes over its start, and at most under it."""
 SLOW, FAST = 0.01, 0.03
 """Metres a second of the moves in the air."""
+MEASURING_SPEED = 0.004
+"""Metres a second. In a quicker touch the readings trail, and the arm seems softer than it is."""
 CAUTION = 3.0
 """The factor by which the arm may be stiffer than its settings say, without passing the limit."""
 REACTION = 0.045
@@ -90,6 +92,7 @@ def first_touch(arm: Arm, robot_model: RobotModel) -> Measurements:
     contact = replace(
         given,
         arm_stiffness=min(given.arm_stiffness * (1.0 if is_servo else CAUTION), 1e6),
+        touch_speed=min(given.touch_speed, MEASURING_SPEED),
         touch_window=DEPTH / 2,
         table_stiffness=500.0,
     )

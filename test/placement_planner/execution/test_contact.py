@@ -7,6 +7,7 @@ import pytest
 from support.arm import TOP, Desk, block, desk, raise_table, spot, stage_at
 
 from clutter_perception.geometry import rigid
+from placement_planner.execution.robot_model import RobotModel
 from placement_planner.execution.settings import ContactSettings
 from placement_planner.faults import Code, Holder, Phase
 from placement_planner.request import Footprint
@@ -129,6 +130,19 @@ def test_a_high_touch_is_settled_by_a_look_with_the_arm_out_of_the_view(is_table
     outcome = cell.place(enter=enter)
     assert Phase.BACK_OUT in phases
     assert (outcome.code == Code.NONE) == cell.stands == is_table, outcome.message
+
+
+def test_a_second_look_renews_the_evidence():
+    cell = Desk()
+    cell.watch()
+    raise_table(cell.world, 0.008)
+    settings = cell.robot_model.settings
+    evidence = replace(settings.evidence, max_evidence_age=22.0)
+    cell.robot_model = RobotModel(cell.robot_model.robot, replace(settings, evidence=evidence))
+    moments = {}
+    outcome = cell.place(enter=lambda phase: moments.setdefault(phase, cell.arm.now()))
+    assert outcome.code == Code.NONE, outcome.message
+    assert moments[Phase.RELEASE] - moments[Phase.PLAN] > evidence.max_evidence_age
 
 
 @pytest.mark.parametrize("latency", [0.1, 1.2])
