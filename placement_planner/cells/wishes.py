@@ -22,6 +22,8 @@ GAP_SLACK, WIDER_GAP, WIDER_BEHIND = 0.01, 0.12, 0.17
 THING_RADIUS, THING_HEIGHT, THING_MISS = 0.2, 0.2, 0.08
 """Metres: how far a thing is taken to reach from its point and from the surface, and by how much
 the point may miss what was seen of it."""
+STANDING = 0.03
+"""Metres over the surface from which a thing does not merely lie on it."""
 ROW_SCALE = 0.05
 """Metres before the rearmost safe cell at which a packed spot's score is halved."""
 TURNS = {Side.BEHIND: 1, Side.LEFT: 1j, Side.FRONT: -1, Side.RIGHT: -1j}
@@ -44,7 +46,7 @@ class Wishes:
         self._neighbours = (
             []
             if request.beside is None
-            else [self._thing_at(self._place(point)) for point in request.beside.points]
+            else [self._thing_at(point) for point in request.beside.points]
         )
 
     def narrow(self, candidate_set: CandidateSet) -> None:
@@ -88,12 +90,18 @@ class Wishes:
     def _place(self, point: np.ndarray) -> complex:
         return complex(*transform_points(self._to_grid, point)[:2])
 
-    def _thing_at(self, place: complex) -> np.ndarray:
-        """bool: the cells of the thing at a place, or that one cell if nothing is there."""
+    def _thing_at(self, point: np.ndarray) -> np.ndarray:
+        """bool: the cells of the thing at a point, or that one cell if nothing is there. A thing
+        that stands does not take in the papers that lie around it."""
         table_map = self._table_map
+        place = self._place(point)
         distances = np.abs(_grid_places(table_map.bare.shape) - place)
         is_thing = table_map.clutter & (table_map.bottom - table_map.level < THING_HEIGHT)
         is_thing &= ~table_map.bare & (distances < THING_RADIUS)
+        is_standing = is_thing & (table_map.top - table_map.level > STANDING)
+        _, (height,) = table_map.locate(point[None])
+        if height > STANDING and (is_standing & (distances < THING_MISS)).any():
+            is_thing = is_standing
         thing = distances == distances.min()
         if (is_thing & (distances < THING_MISS)).any() and not table_map.bare[thing].all():
             joined = cv2.dilate(is_thing.view(np.uint8), np.ones((2, 2), np.uint8)).view(bool)

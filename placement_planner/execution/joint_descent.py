@@ -36,6 +36,8 @@ GONE = 0.6
 """The share of the threshold under which a force counts as gone."""
 PRESS, SERVO_PRESS = 0.75, 3.8
 """Thresholds by which the second touch presses on. A servo arm must see past its encoders' steps."""
+PRESS_SPEED = 0.02
+"""The most metres a second of its set point in that press, which is felt late."""
 
 
 class JointDescent(Descent):
@@ -178,7 +180,7 @@ class JointDescent(Descent):
         self.firmness = self._gain(last, steep) / travel
         if self.firmness < self.contact.table_stiffness:
             raise self._obstacle(f"something softer than a table ({self.firmness / 1000:.1f} N/mm)")
-        self.stiffness = self._gain(last, steep) / (STUCK * max(last.sent - steep.sent, 1e-5))
+        self.stiffness = self._gain(last, steep) / max(last.sent - steep.sent, 1e-5)
         self._carried_at = self._height()
         return True
 
@@ -186,7 +188,7 @@ class JointDescent(Descent):
         """Samples before and under a press that turns no joint. It is then taken off, since the
         hand would jump as it lets go."""
         settling = self.contact.stop_delay + 2 * SMOOTHING
-        speed = 2 * self.contact.descent_speed
+        speed = min(2 * self.contact.descent_speed, PRESS_SPEED)
         self.safety.pause(settling)
         first = self._sample()
         resting = self.motion.set_point

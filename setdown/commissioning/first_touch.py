@@ -25,8 +25,6 @@ RISE, DEPTH = 0.03, 0.03
 """Metres that the hand goes over its start, and at most under it."""
 SLOW, FAST = 0.01, 0.03
 """Metres a second of the moves in the air."""
-MEASURING_SPEED = 0.004
-"""Metres a second. In a quicker touch the readings trail, and the arm seems softer than it is."""
 CAUTION = 3.0
 """The factor by which the arm may be stiffer than its settings say, without passing the limit."""
 REACTION = 0.045
@@ -92,7 +90,6 @@ def first_touch(arm: Arm, robot_model: RobotModel) -> Measurements:
     contact = replace(
         given,
         arm_stiffness=min(given.arm_stiffness * (1.0 if is_servo else CAUTION), 1e6),
-        touch_speed=min(given.touch_speed, MEASURING_SPEED),
         touch_window=DEPTH / 2,
         table_stiffness=500.0,
     )
@@ -109,7 +106,9 @@ def _measure(motion: MotionExecutor) -> Measurements:
     safety = motion.safety
     start = safety.joints
     above = CartesianPath.solve(safety.chain, start, RISE * UP)
-    below = CartesianPath.solve(safety.chain, start, -DEPTH * UP)
+    # Servos feel nothing until their play has been taken up, so they start from the top.
+    run_up = RISE if safety.contact.contact_source == "position" else 0.0
+    below = above and CartesianPath.solve(safety.chain, above.at(run_up), -(run_up + DEPTH) * UP)
     if above is None or below is None:
         raise Fault(Code.UNREACHABLE, "the hand cannot go straight up and down from here")
     safety.arm.check_controllers()
@@ -122,9 +121,11 @@ def _measure(motion: MotionExecutor) -> Measurements:
     )
     # Sag cancels between up and down, and friction between fast and slow.
     lag = (fast_up.lag + fast_down.lag - up.lag - down.lag) / (2 * (FAST - SLOW))
+    if run_up:
+        motion.run(above.configurations, FAST)
     descent = _touch(motion, below)
     touched = safety.joints
-    motion.run(below.between(descent.sent, 0.0), SLOW)
+    motion.run(below.between(descent.sent, run_up), SLOW)
     compliance = safety.chain.compliance(touched, UP)
     source = safety.wrist
     delay = max(lag, 0.0) + REACTION
@@ -135,7 +136,7 @@ def _measure(motion: MotionExecutor) -> Measurements:
             source.noise, descent.threshold, delay, descent.stiffness, joint_stiffness
         )
     assert isinstance(source, JointLoad)
-    stiffness = descent.stiffness
+    stiffness = MARGIN * descent.stiffness
     friction = np.abs(up.load - down.load) / 2
     if isinstance(source, FollowingLoad):
         stiffness = _servo_stiffness(source, above.at(RISE / 2), up, down) / compliance
@@ -168,14 +169,15 @@ def _stroke(motion: MotionExecutor, line: np.ndarray, speed: float) -> Stroke:
 
 
 def _touch(motion: MotionExecutor, line: CartesianPath) -> Descent:
-    """The hand stands in for an object, and the table is expected halfway down the line."""
+    """The hand stands in for an object, and the table is expected `DEPTH` / 2 over the line's end."""
     safety = motion.safety
     tool = safety.chain.tool_pose(line.configurations[0])
     standing = rigid(translation=tool[:3, 3])
     held = HeldObject(PlacementRequest(Footprint(0.01), 0.01), inverse(tool) @ standing)
-    table = rigid(translation=-DEPTH / 2 * UP) @ standing
+    drop = line.length - DEPTH / 2
+    table = rigid(translation=-drop * UP) @ standing
     still = line.configurations[:1]
-    plan = MotionPlan(table, still, still, still, line, DEPTH / 2, 0.0, 0 * UP, still, still)
+    plan = MotionPlan(table, still, still, still, line, drop, 0.0, 0 * UP, still, still)
     kind = WrenchDescent if safety.contact.contact_source == "wrench" else JointDescent
     descent = kind(motion, plan, held)
     try:

@@ -186,3 +186,11 @@ def test_a_second_table_gets_spots_only_when_it_is_pointed_at():
 def test_a_request_that_makes_no_sense_is_refused(fields):
     with pytest.raises(InputError):
         replace(TIN, **fields)
+
+
+def test_beside_a_can_does_not_mean_beside_the_papers_that_touch_it():
+    can = on_table(cylinder(0.03, 0.12), 0.75, -0.1)
+    paper = on_table(sheet(0.2, 0.2), 0.75, 0.02, (0.9, 0.9, 0.9), 0.001)
+    planner = Planner(look(can, paper))
+    assert not planner(beside=planner.at(0.75, -0.1, 0.8), side=Side.LEFT).candidates
+    assert planner(beside=planner.at(0.75, -0.1, 0.8), side=Side.RIGHT).candidates

@@ -34,7 +34,8 @@ def test_it_measures_the_stiffness_and_the_delay(hardware, height):
     model = RobotModel(cell.robot_model.robot, replace(cell.robot_model.settings, contact=wrong))
     measured = first_touch(cell.arm, model)
     truth = np.mean(cell.world.model.actuator_gainprm[:6, 0])
-    assert 0.8 < measured.joint_stiffness / truth < (1.3 if hardware == "hobby" else 5)
+    least, most = (0.8, 1.3) if hardware == "hobby" else (1.0, 5.0)
+    assert least < measured.joint_stiffness / truth < most
     assert 0.08 < measured.delay < 0.17
     understated = 0.7 if hardware == "hobby" else 1.0  # There the stiffness scales every force.
     assert 1 < understated * cell.world.peak_force < 1.25 * contact.force_limit
