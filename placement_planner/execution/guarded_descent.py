@@ -90,6 +90,11 @@ class Descent(ABC):
         if self.height > contact.touch_window:
             raise self._obstacle("something")
 
+    def go_back_up(self) -> None:
+        """Takes the object off its support, and back to the top."""
+        line = self.motion_plan.descent.between(self.sent, 0.0)
+        self.motion.run(line, self.motion.settings.tool_speed)
+
     @abstractmethod
     def is_carried(self) -> bool:
         """Whether the support that `run` found is still there."""

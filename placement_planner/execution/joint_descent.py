@@ -63,6 +63,11 @@ class JointDescent(Descent):
         is_felt = self._go(deepest, self._careful, lambda: self._rise() > self.threshold / 2)
         return is_felt and self._height() > self._carried_at - SAME_HEIGHT
 
+    def go_back_up(self) -> None:
+        """A quick start from contact would first press harder, as friction frees joint after joint."""
+        self._lift()
+        super().go_back_up()
+
     def _calibrate(self) -> None:
         contact = self.contact
         load = self.load

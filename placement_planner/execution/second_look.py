@@ -51,7 +51,7 @@ class SecondLook:
         enter(Phase.BACK_OUT)
         self._scene.is_retracing = True
         lifted_at = motion.safety.arm.now()
-        motion.run(plan.descent.between(touch.sent, 0.0), motion.settings.tool_speed)
+        touch.go_back_up()
         motion.follow(plan.entry[::-1], body)
         route = show_spot(self._job)
         if route is None:
