@@ -78,4 +78,4 @@ def _joined_to(surface: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The connected parts of a mask that have more than stray cells of the surface in them."""
     count, parts = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
     has_surface = np.bincount(parts[surface], minlength=count) > STRAY_CELLS
-    return mask & has_surface[parts]
+    return mask & has_surface[np.asarray(parts, int)]
