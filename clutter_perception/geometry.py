@@ -47,6 +47,11 @@ def transform_points(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
     return (points.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]).reshape(points.shape)
 
 
+def move_spheres(transform: np.ndarray, spheres: np.ndarray) -> np.ndarray:
+    """As `transform_points`, for rows of x, y, z and radius."""
+    return np.column_stack([transform_points(transform, spheres[:, :3]), spheres[:, 3]])
+
+
 def basis_about(z_axis: np.ndarray, toward: np.ndarray | None = None) -> np.ndarray:
     """A rotation whose third column is the unit `z_axis` and whose first leans `toward` a
     direction, if it can."""

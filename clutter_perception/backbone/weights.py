@@ -1,12 +1,12 @@
 """Where a published model's weights come from."""
 
 import hashlib
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import huggingface_hub
 import numpy as np
-from huggingface_hub import hf_hub_download
+from huggingface_hub.constants import HF_HUB_CACHE
 from safetensors import safe_open
 
 from clutter_perception.errors import InputError, SetdownError
@@ -70,14 +70,16 @@ def load_weights(folder: str = "", model: Published = DINOV2) -> Weights:
 
 def _from_hub(model: Published) -> Path:
     repository, revision = model.repository, model.revision
-    with suppress(FileNotFoundError):
-        return Path(hf_hub_download(repository, FILE, revision=revision, local_files_only=True))
+    folder = f"models--{repository.replace('/', '--')}"
+    # Looked up by hand, since loading the hub's client takes a third of a second.
+    if (cached := Path(HF_HUB_CACHE, folder, "snapshots", revision, FILE)).is_file():
+        return cached
     try:
-        return Path(hf_hub_download(repository, FILE, revision=revision))
+        return Path(huggingface_hub.hf_hub_download(repository, FILE, revision=revision))
     except Exception as error:  # Which errors the hub's client raises depends on its version.
         raise MissingWeights(
             f"Setdown needs {FILE} of {repository} ({model.megabytes} MB), and fetching it from the "
             f"Hugging Face hub failed ({type(error).__name__}). Go online once, or copy the folder "
-            f"~/.cache/huggingface/hub/models--{repository.replace('/', '--')} from a machine "
+            f"~/.cache/huggingface/hub/{folder} from a machine "
             f"that has, or name a folder that holds the file with {model.option}"
         ) from error

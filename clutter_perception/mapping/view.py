@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from clutter_perception.frame import Frame
-from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.geometry import inverse, move_spheres, transform_points
 from clutter_perception.messages.basics import SECOND
 from clutter_perception.messages.transforms import Lookup, MissingTransform
-from clutter_perception.robot.description import move_spheres
 from clutter_perception.robot.self_filter import cut_out
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.settings import Settings, setting

@@ -13,8 +13,7 @@ import pinocchio as pin
 import xacro
 
 from clutter_perception.errors import InputError
-from clutter_perception.geometry import transform_points
-from clutter_perception.robot.spheres import cover_shape
+from clutter_perception.geometry import move_spheres
 
 Positions = Mapping[str, float]
 """Radians or metres, by joint name."""
@@ -73,6 +72,8 @@ class Robot:
     def spheres(self) -> dict[str, np.ndarray]:
         """For each link that has a shape, the (x, y, z, radius) of spheres that cover it, in the
         link's frame."""
+        from clutter_perception.robot.spheres import cover_shape  # trimesh is slow to load.
+
         found: dict[str, list[np.ndarray]] = {}
         for shape in self.shapes.geometryObjects:
             frame = self.model.frames[shape.parentFrame]
@@ -130,10 +131,6 @@ class Robot:
         """Each link's transform to the root link."""
         pin.framesForwardKinematics(self.model, self.data, self.configuration(positions))
         return {link: self.data.oMf[index].homogeneous for link, index in self.links.items()}
-
-
-def move_spheres(transform: np.ndarray, spheres: np.ndarray) -> np.ndarray:
-    return np.column_stack([transform_points(transform, spheres[:, :3]), spheres[:, 3]])
 
 
 def read_urdf(path: Path) -> str:

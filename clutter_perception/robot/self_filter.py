@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from clutter_perception.compiled import kernel
 from clutter_perception.frame import Frame
-from clutter_perception.robot.description import Robot, move_spheres
+from clutter_perception.geometry import move_spheres
+
+if TYPE_CHECKING:  # A plan from a file has no robot, and need not wait for Pinocchio.
+    from clutter_perception.robot.description import Robot
 
 PADDING = 0.025
 """Metres around the robot within which a reading is taken for the robot: range noise plus
@@ -21,7 +25,7 @@ BINS = 64
 """Along each axis of the grid in which unit directions are sorted."""
 
 
-def robot_spheres(robot: Robot, transforms_link_to_cloud: Mapping[str, np.ndarray]) -> np.ndarray:
+def robot_spheres(robot: "Robot", transforms_link_to_cloud: Mapping[str, np.ndarray]) -> np.ndarray:
     """The (x, y, z, radius) of the spheres of the links that are given."""
     links = [link for link in robot.spheres if link in transforms_link_to_cloud]
     moved = [move_spheres(transforms_link_to_cloud[link], robot.spheres[link]) for link in links]

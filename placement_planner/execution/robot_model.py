@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from clutter_perception.errors import InputError
-from clutter_perception.geometry import inverse
-from clutter_perception.robot.description import Positions, Robot, move_spheres
+from clutter_perception.geometry import inverse, move_spheres
+from clutter_perception.robot.description import Positions, Robot
 from clutter_perception.robot.self_filter import robot_spheres
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.motion.settings import MotionSettings

@@ -6,10 +6,9 @@ import numpy as np
 
 from clutter_perception.compiled import kernel
 from clutter_perception.frame import Frame
-from clutter_perception.geometry import inverse, unit
+from clutter_perception.geometry import inverse, move_spheres, unit
 from clutter_perception.mapping.blocks import CELL
 from clutter_perception.mapping.rays import LENS
-from clutter_perception.robot.description import move_spheres
 from placement_planner.motion.voxel_map import VoxelMap
 
 NEAREST, FARTHEST = 0.2, 1.5

@@ -11,14 +11,13 @@ from setdown_interfaces.msg import PlacedObject
 from std_srvs.srv import Trigger
 
 from clutter_perception.frame import Frame
-from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.geometry import inverse, move_spheres, transform_points
 from clutter_perception.mapping.local_map import LocalMap
 from clutter_perception.mapping.scene_map import MapSettings
 from clutter_perception.mapping.view import View
 from clutter_perception.messages.basics import read_pose, read_stamp
 from clutter_perception.nodes.common.base import SetdownNode
 from clutter_perception.nodes.common.conversions import cloud_message, to_message
-from clutter_perception.robot.description import move_spheres
 from clutter_perception.segmentation import Segmentation
 from placement_planner.execution.map_access import ELBOW_ROOM
 from placement_planner.execution.settings import EvidenceSettings

@@ -7,7 +7,8 @@ import pinocchio as pin
 
 from clutter_perception.compiled import kernel
 from clutter_perception.errors import InputError
-from clutter_perception.robot.description import Positions, Robot, move_spheres
+from clutter_perception.geometry import move_spheres
+from clutter_perception.robot.description import Positions, Robot
 from placement_planner.robot.chain import Chain
 from placement_planner.robot.held_object import HeldObject
 from placement_planner.robot.kinematics import forward

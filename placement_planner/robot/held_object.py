@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clutter_perception.errors import InputError
-from clutter_perception.geometry import basis_about, inverse, rigid, transform_points
+from clutter_perception.geometry import basis_about, inverse, move_spheres, rigid, transform_points
 from clutter_perception.robot.collision import coal
-from clutter_perception.robot.description import move_spheres
 from clutter_perception.robot.spheres import cover_shape
 from placement_planner.request import PlacementRequest
 

@@ -9,9 +9,15 @@ from matplotlib.figure import Figure
 from scipy.spatial import ConvexHull
 
 from clutter_perception.files.atomic import replacing
-from clutter_perception.geometry import basis_about, inverse, rigid, transform_points, unit
+from clutter_perception.geometry import (
+    basis_about,
+    inverse,
+    move_spheres,
+    rigid,
+    transform_points,
+    unit,
+)
 from clutter_perception.robot.collision import coal
-from clutter_perception.robot.description import move_spheres
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.robot.collision_model import CollisionModel
 from placement_planner.robot.jaws import corners, triangles

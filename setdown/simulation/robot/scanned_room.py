@@ -12,11 +12,11 @@ from tqdm import tqdm
 
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
-from clutter_perception.geometry import inverse, rigid, transform_points
+from clutter_perception.geometry import inverse, move_spheres, rigid, transform_points
 from clutter_perception.mapping.local_map import LocalMap
 from clutter_perception.mapping.scene_map import SceneMap
 from clutter_perception.mapping.view import View
-from clutter_perception.robot.description import Positions, move_spheres
+from clutter_perception.robot.description import Positions
 from clutter_perception.segmentation import Segmentation
 from placement_planner.execution.preparation import Goal, prepare
 from placement_planner.execution.robot_model import PlacementSettings, RobotModel

@@ -2,8 +2,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from support.arm import BASE, CAMERA, EYE, Desk, block, desk
 
-from clutter_perception.geometry import inverse, unit
-from clutter_perception.robot.description import move_spheres
+from clutter_perception.geometry import inverse, move_spheres, unit
 from clutter_perception.robot.self_filter import PADDING, cut_out, on_robot
 from setdown.simulation.robot.sensors import look_exactly
 

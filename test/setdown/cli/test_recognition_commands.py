@@ -189,7 +189,8 @@ def test_without_weights_it_says_what_to_do_and_keeps_the_views(tmp_path, capsys
     def offline(*_, **__):
         raise FileNotFoundError
 
-    monkeypatch.setattr(weights, "hf_hub_download", offline)
+    monkeypatch.setattr(weights, "HF_HUB_CACHE", tmp_path)
+    monkeypatch.setattr(weights.huggingface_hub, "hf_hub_download", offline)
     afresh = cues.load_network.__wrapped__
     monkeypatch.setattr(enroll_command, "load_network", afresh)
     monkeypatch.setattr(method, "load_network", afresh)
