@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>setdown</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Finds a safe spot on a cluttered table and sets an object down on it.</description>
   <maintainer email="setdown@example.org">Setdown maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -1,20 +1,46 @@
 """The ament_python package. The version floors are those of ROS 2 Jazzy on Ubuntu 24.04."""
 
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
 
 PACKAGES = ["clutter_perception", "placement_planner", "recognition", "setdown"]
 
+
+class BuildWithKernels(build_py):
+    """Adds the machine code of a first plan, where `clutter_perception.compiled` looks for it.
+    If that fails, the kernels are compiled on first use."""
+
+    def run(self) -> None:
+        super().run()
+        if getattr(self, "editable_mode", False):
+            return
+        cache = Path(self.build_lib).resolve().with_name("kernels")
+        environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)}
+        command = [sys.executable, "-B", "-m", "setdown.warm_up"]
+        if subprocess.run(command, cwd=self.build_lib, env=environment).returncode:
+            self.warn("the kernels are left to be compiled on first use")
+        built = Path(self.build_lib, "clutter_perception", "built_kernels")
+        built.mkdir(exist_ok=True)
+        for path in cache.rglob("*.nb[ic]"):
+            shutil.copy(path, built)
+
+
 setup(
     name="setdown",
-    version="0.2.0",
+    version="0.3.0",
     description="Finds a safe spot on a cluttered table and sets an object down on it.",
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(
         include=[pattern for name in PACKAGES for pattern in (name, f"{name}.*")]
     ),
+    cmdclass={"build_py": BuildWithKernels},
     package_data={
         "": ["*.html", "*.js", "*.css", "*.cpp", "*.xml", "*.urdf", "*.npz", "definitions/*/*.msg"]
     },
@@ -31,7 +57,6 @@ setup(
         "lz4>=4",
         "matplotlib>=3.6",
         "mcap>=1.2",
-        "mujoco>=3.3.7",
         "numba>=0.59",
         "numpy>=1.26",
         "onnx>=1.16",
@@ -55,6 +80,7 @@ setup(
     ],
     # colcon runs pytest only for a package that names it.
     extras_require={
+        "sim": ["mujoco>=3.3.7"],
         "test": ["hypothesis", "pytest", "pytest-timeout"],
         "trees": ["py-trees>=2.2"],
         "train": ["jax>=0.4.30", "optax>=0.2"],

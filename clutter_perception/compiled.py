@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import os
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +24,8 @@ U = TypeVar("U")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FAST_MATH = {"contract", "arcp", "reassoc", "afn", "nsz"}
+BUILT = Path(__file__).with_name("built_kernels")
+"""Numba's cache, as the package's build left it. A checkout has none."""
 ONE_CORE = Event()
 """Set by a process that leaves the second core to others."""
 
@@ -40,10 +43,22 @@ def kernel(function: Function) -> Function:
     """
     digest = _digest(function.__globals__)
     function.__qualname__ += f"_{digest[:12]}"
-    compiled: Any = njit(nogil=True, error_model="numpy", fastmath=FAST_MATH)(function)
-    with suppress(RuntimeError):
+    compiled: Any = njit(
+        nogil=True, error_model="numpy", fastmath=FAST_MATH, no_cfunc_wrapper=True
+    )(function)
+    with suppress(RuntimeError, OSError):
         compiled.enable_caching()
+        _adopt_built(function.__qualname__, Path(compiled.stats.cache_path))
     return cast(Function, compiled)
+
+
+def _adopt_built(name: str, cache_folder: Path) -> None:
+    """Copies a kernel's files from the build into a cache that lacks them. Numba passes them over
+    if they are for another processor or another version of itself."""
+    for path in BUILT.glob(f"*.{name}-*"):
+        if not (cache_folder / path.name).exists():
+            partial_copy = shutil.copy(path, cache_folder / f"{path.name}.{os.getpid()}")
+            Path(partial_copy).replace(cache_folder / path.name)
 
 
 def _digest(namespace: dict[str, Any]) -> str:

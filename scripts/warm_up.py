@@ -10,14 +10,8 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-import numpy as np
-
-from clutter_perception.backbone.weights import MissingWeights
-from clutter_perception.camera import Camera
-from clutter_perception.frame import Frame
-from clutter_perception.segmenter import Segmenter, SegmenterSettings
-from placement_planner.planner import PlannerSettings, plan_placement
-from placement_planner.request import Footprint, PlacementRequest
+from clutter_perception.backbone.weights import MissingWeights, load_weights
+from setdown.warm_up import plan_on_a_table
 
 
 def import_everything() -> None:
@@ -31,19 +25,10 @@ def import_everything() -> None:
                     import_module(module.name)
 
 
-def plan_on_a_table() -> None:
-    """The camera looks down on a table with a box on it, over a floor."""
-    depth = np.full((240, 320), 1.5, np.float32)
-    depth[40:200, 40:280], depth[100:130, 80:120] = 0.8, 0.7
-    image = np.repeat(100 * depth[..., None], 3, axis=2).astype(np.uint8)
-    frame = Frame.from_depth(depth, image, Camera(320, 240, 280.0, 280.0, 159.5, 119.5))
-    segmentation = Segmenter(SegmenterSettings()).segment(frame)
-    plan_placement(frame, segmentation, PlacementRequest(Footprint(0.06)), PlannerSettings())
-
-
 if __name__ == "__main__":
+    plan_on_a_table()
     try:
-        plan_on_a_table()
+        load_weights()
     except MissingWeights as error:  # The set-up is still good for a folder named with --weights.
         print(f"setdown: {error}", file=sys.stderr)
     import_everything()

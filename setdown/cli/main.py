@@ -6,6 +6,7 @@ import gc
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from types import ModuleType
 
@@ -32,6 +33,8 @@ COMMANDS = {
     "bench": "run a benchmark",
 }
 ROS_MODULES = re.compile(r"rclpy|tf2_ros|\w+_(msgs|interfaces)")
+EXTRAS = {"mujoco": "sim", "jax": "train", "optax": "train"}
+"""The extra of setup.py that brings each optional module."""
 NO_MEMORY = re.compile("Insufficient memory|bad_alloc|[Ff]ailed to (allocate|map segment)")
 """As OpenCV, ONNX Runtime and the loader of libraries say it, in errors of their own types."""
 
@@ -45,6 +48,12 @@ def _import_quickly(name: str) -> ModuleType:
     gc.enable()
     atexit.register(gc.freeze)
     return module
+
+
+def _progress() -> AbstractContextManager[None]:
+    from setdown.cli.progress import showing_compilation
+
+    return showing_compilation()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -64,17 +73,19 @@ def main(argv: Sequence[str] | None = None) -> int:
                 module.add_arguments(command)
                 command.set_defaults(run=module.run)
         args = parser.parse_args(words)
-        return args.run(args) or 0
+        with _progress() if argv is None and sys.stderr.isatty() else nullcontext():
+            return args.run(args) or 0
     except (SetdownError, OSError) as error:
         print("setdown:", " ".join(str(error).split()), file=sys.stderr)
         return 2
     except ModuleNotFoundError as error:
-        if not ROS_MODULES.match(error.name or ""):
+        if extra := EXTRAS.get(error.name or ""):
+            need = f"the extra '{extra}': in Setdown's folder, run pip install '.[{extra}]'"
+        elif ROS_MODULES.match(error.name or ""):
+            need = f"ROS 2 ({error}); commands on files and bags do not"
+        else:
             raise
-        print(
-            f"setdown: this needs ROS 2 ({error}); commands on files and bags do not",
-            file=sys.stderr,
-        )
+        print(f"setdown: this needs {need}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Iterator
-from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
@@ -100,8 +99,6 @@ def _is_model(path: Path) -> bool:
 
 
 def _train_on_simulation(args: argparse.Namespace, start: Model, work: Path, seed: int) -> Model:
-    if not (find_spec("jax") and find_spec("optax")):
-        raise InputError("--simulated needs JAX: in Setdown's folder, run pip install '.[train]'")
     from setdown.simulation.assets import Assets
     from setdown.training.segmenter.from_simulation import train_on_simulation
 
