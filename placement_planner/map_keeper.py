@@ -21,6 +21,8 @@ class MapKeeper:
         self.map = SceneMap(settings)
         self._held: HeldObject | None = None
         self._held_until_ns = 0
+        self._hand: np.ndarray | None = None
+        """Where the tool was when it was last said to hold the object."""
 
     def add(self, view: View, tool_pose: np.ndarray | None) -> None:
         """Fuses a view, with the held object cut out of it. What that hides stays as it was."""
@@ -43,6 +45,7 @@ class MapKeeper:
             up = self.map.layers[0].surface.normal if self.map.layers else np.array([0.0, 0.0, 1.0])
             held = replace(held, request=request).grasped(tool_pose, up, (0.0, 1.0, 0.0))
         self._held = held
+        self._hand = tool_pose[:3, 3]
         self._held_until_ns = until_ns
         self.map.forget(self.held_spheres(tool_pose) + np.array([0.0, 0.0, 0.0, PADDING]))
 
@@ -54,4 +57,6 @@ class MapKeeper:
     def plan(self, request: PlacementRequest, settings: PlannerSettings, now_ns: int) -> Plan:
         if self.map.newest is None:
             raise Fault(Code.NO_SCAN, "the map is empty: no scan has come since it was cleared")
+        if self._held is not None:
+            request = replace(request, hand=self._hand)
         return plan_on_map(self.map, request, settings, now_ns)

@@ -144,6 +144,7 @@ def _plan_on(
 ) -> Plan:
     """The spots on one surface, which has this index among the map's."""
     wishes = Wishes(table_map, request)
+    reach = settings.reach if request.is_way_checked else 0.0
     if settings.policy == "paper":
         if request.yaw is not None:
             return Plan((), "yaw: the paper's rules do not turn the object; see policy")
@@ -155,12 +156,12 @@ def _plan_on(
             table_map.table, "unseen: none of the surface was seen", yaws
         )
         wishes.narrow(candidate_set)
-        if settings.reach and request.is_way_checked:
+        if reach:
             distances = np.hypot(*(candidate_set.places - wishes.robot[:2]).T)
-            candidate_set.require(distances <= settings.reach, "reach: the surface is out of reach")
+            candidate_set.require(distances <= reach, "reach: the surface is out of reach")
         apply_rules(candidate_set, table_map, request, wishes.robot, settings)
     reach_weight = 0.1 if settings.policy == "paper" else 1.0  # There it only breaks ties.
-    candidate_set.measures["score"] = wishes.score(candidate_set, reach_weight)
+    candidate_set.measures["score"] = wishes.score(candidate_set, reach_weight, reach)
 
     scores = np.zeros(table_map.bare.shape, np.float32)
     scores.put(candidate_set.cells, candidate_set.measures["score"])

@@ -133,6 +133,8 @@ class PlacementRequest:
     """Fill the surface from the back, and leave room for the next object."""
     forward: np.ndarray | None = None
     """Where the robot faces, in the cloud's frame. By default, where the sensor looks."""
+    hand: np.ndarray | None = None
+    """Where the hand holds the object now, in that frame, if an arm is to take it from there."""
 
     def __post_init__(self) -> None:
         _check_size("height", self.height)

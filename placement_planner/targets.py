@@ -73,6 +73,7 @@ def moved_request(request: PlacementRequest, transform: np.ndarray) -> Placement
     return replace(
         request,
         robot=None if request.robot is None else transform_points(transform, request.robot),
+        hand=None if request.hand is None else transform_points(transform, request.hand),
         forward=None if request.forward is None else transform[:3, :3] @ request.forward,
         preferred=preferred
         and Region(transform_points(transform, preferred.center), preferred.radius),

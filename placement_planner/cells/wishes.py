@@ -11,14 +11,20 @@ from placement_planner.request import PlacementRequest, Side
 
 EASY_REACH = 0.8
 """Metres from the robot at which a spot's score is halved."""
+SOFT_SHARE, SOFT_SCALE = 0.75, 0.3
+"""Shares of a known arm's reach: at which a spot is best, and by which it is off that when its
+score is halved. Nearer to its base an arm is stiff, and so must come down slowly."""
+CARRIED = 0.8
+"""The share of that reach, from where the hand is, at which a spot's score is halved."""
 NEAR = 0.08
-"""Likewise, from a preferred place, or from the point of a target to be on."""
+"""Metres at which it is halved, from a preferred place, or from the point of a target to be on."""
 USUAL_GAP = 0.03
 """Metres to the thing beside, if the request names no gap."""
 GAP_SCALE, OFFSET_SCALE = 0.025, 0.04
 """Metres off the gap, and out of line with that thing, at which a score is halved."""
-GAP_SLACK, WIDER_GAP, WIDER_BEHIND = 0.01, 0.12, 0.17
-"""Metres by which a spot may be nearer than the gap, and farther. A thing hides what is behind."""
+GAP_SLACK, WIDER_GAP, WIDER_BEHIND = 0.01, 0.12, 0.18
+"""Metres by which a spot may be nearer than the gap, and farther. A thing hides what is behind,
+so there the last of these counts, and up to the object's middle."""
 THING_RADIUS, THING_HEIGHT, THING_MISS = 0.2, 0.2, 0.08
 """Metres: how far a thing is taken to reach from its point and from the surface, and by how much
 the point may miss what was seen of it."""
@@ -65,9 +71,10 @@ class Wishes:
         if self._neighbours:
             self._narrow_to_neighbours(candidate_set)
 
-    def score(self, candidate_set: CandidateSet, reach_weight: float) -> np.ndarray:
+    def score(self, candidate_set: CandidateSet, reach_weight: float, reach: float) -> np.ndarray:
         """From 0 to 1, for each cell that the rules have left. With nothing asked for, the cells
-        near the robot are better, by a weight from 0 to 1."""
+        near the robot are better, by a weight from 0 to 1; or if its `reach` in metres is not 0,
+        those at which it is quickest."""
         request = self._request
         places = _places(candidate_set)
         quality = candidate_set.measures["quality"]
@@ -83,8 +90,11 @@ class Wishes:
         if not pulls and request.on is not None:
             pulls.append(_halved(np.abs(places - self._place(request.on.points[0])), 2 * NEAR))
         if not pulls:
-            reach = _halved(np.abs(places - complex(*self.robot[:2])), EASY_REACH)
-            pulls.append(1 - reach_weight * (1 - reach))
+            distances = np.abs(places - complex(*self.robot[:2]))
+            ease = _halved(distances - SOFT_SHARE * reach, SOFT_SCALE * reach or EASY_REACH)
+            pulls.append(1 - reach_weight * (1 - ease))
+            if reach and request.hand is not None:
+                pulls.append(_halved(np.abs(places - self._place(request.hand)), CARRIED * reach))
         return quality * np.prod(pulls, axis=0)
 
     def _place(self, point: np.ndarray) -> complex:
@@ -114,7 +124,8 @@ class Wishes:
         assert request.beside is not None
         wanted = USUAL_GAP if request.gap is None else request.gap
         least = 0.0 if request.gap is None else request.gap - GAP_SLACK
-        most = wanted + (WIDER_BEHIND if request.side == Side.BEHIND else WIDER_GAP)
+        behind = WIDER_BEHIND - request.footprint.diameter / 2
+        most = wanted + max(WIDER_GAP, behind * (request.side == Side.BEHIND))
         if request.beside.is_category and request.side == Side.ANY and request.gap is None:
             most = np.inf  # With its own kind means on their shelf, and as near as may be.
         outline = footprint_outline(request.footprint, candidate_set.yaws)

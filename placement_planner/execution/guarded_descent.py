@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from placement_planner.execution.motion_executor import MotionExecutor
-from placement_planner.execution.streaming import REACH
+from placement_planner.execution.streaming import NO_BAND, Band
 from placement_planner.faults import Code, Fault, Phase
 from placement_planner.motion.planner import MotionPlan
 from placement_planner.robot.held_object import HeldObject
@@ -61,6 +62,10 @@ class Descent(ABC):
             chain.compliance(joints, self.up) for joints in motion_plan.descent.configurations
         )
         """The most newtons a metre with which the arm may resist."""
+        self._band_depth = motion_plan.drop - self.contact.touch_window - 0.001
+        """Of the set point, from which the object may meet the table."""
+        self._enter_band: Callable[[], None] | None = None
+        """Called once, when the set point has passed that depth."""
 
     @property
     def height(self) -> float:
@@ -72,22 +77,21 @@ class Descent(ABC):
         contact = self.contact
         enter(Phase.DESCEND)
         self._calibrate()
+        sag = self.motion_plan.drop - self.sent - self._heights().min()
+        self._band_depth -= max(sag, 0.0)
+        self._enter_band = partial(enter, Phase.TOUCH)
         try:
-            sag = self.motion_plan.drop - self.sent - self._heights().min()
-            clear = self.motion_plan.drop - contact.touch_window - 0.001 - max(sag, 0.0)
-            if self._lower(clear, contact.descent_speed):
-                raise self._obstacle("something")
+            is_carried = self._lower(self.motion_plan.descent.length, contact.descent_speed)
         except Fault as fault:
-            if fault.code == Code.FORCE_LIMIT:
+            if fault.code == Code.FORCE_LIMIT and self._enter_band is not None:
                 raise self._obstacle("something") from fault
             raise
-        enter(Phase.TOUCH)
-        if not self._lower(self.motion_plan.descent.length, contact.touch_speed):
+        if not is_carried:
             if self.height > self.motion.settings.arm_clearance - contact.touch_window:
                 raise Fault(Code.CONTROLLER_FAULT, "the arm does not follow its trajectory")
             below = f"{1000 * contact.touch_window:.0f} mm below where it was seen"
             raise Fault(Code.NO_TABLE, f"the object met no table, down to {below}")
-        if self.height > contact.touch_window:
+        if self._enter_band is not None or self.height > contact.touch_window:
             raise self._obstacle("something")
 
     def go_back_up(self) -> None:
@@ -107,11 +111,27 @@ class Descent(ABC):
     def _lower(self, depth: float, speed: float) -> bool:
         """Goes down to a depth. Returns True if the object is firmly carried before that."""
 
-    def _reach(self, depth: float) -> float:
-        """The most metres that a move to a depth may go on if this process dies."""
-        if depth < self.motion_plan.drop - self.contact.touch_window:
-            return REACH
-        return self.contact.force_limit / self._stiffness
+    def _slide(self, depth: float, speed: float, until: Callable[[], bool]) -> bool:
+        """Moves along the descent in one motion, which is slower down through the band in which
+        the table can be. Returns whether it got to the depth before `until` held."""
+        start = self.sent
+        line = self.motion_plan.descent.between(start, depth)
+        line[0] = self.motion.set_point
+        reach = self.contact.force_limit / self._stiffness
+        band = Band(self._band_depth - start, self.contact.touch_speed, reach)
+        first = self._asked_depth()
+
+        def must_stop() -> bool:
+            if self._enter_band is not None and self._asked_depth() - first >= band.start:
+                self._enter_band()
+                self._enter_band = None
+            return until()
+
+        return self.motion.run(line, speed, band if depth > start else NO_BAND, must_stop)
+
+    def _asked_depth(self) -> float:
+        """Of what the controller is asking for at this very moment."""
+        return self._depth_of(self.safety.chain.tool_pose(self.motion.sent))
 
     @property
     def sent(self) -> float:

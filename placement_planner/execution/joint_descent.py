@@ -8,7 +8,6 @@ from placement_planner.execution.guarded_descent import STRAY_SHARE, Descent, Sa
 from placement_planner.execution.joint_load import SMOOTHING, FollowingLoad, JointLoad
 from placement_planner.execution.motion_executor import MotionExecutor
 from placement_planner.execution.safety_monitor import STILL_TIME
-from placement_planner.execution.streaming import REACH
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.motion_plan import MotionPlan
 from placement_planner.robot.held_object import HeldObject
@@ -247,19 +246,12 @@ class JointDescent(Descent):
             is_over = until()
             return is_over or self.load.is_quiet(safety.arm.now())
 
-        reach = REACH if depth < self.sent else self._reach(depth)
         while not is_over and abs(depth - self.sent) > 1e-5:
-            line = self.motion_plan.descent.between(self.sent, depth)
-            line[0] = self.motion.set_point
-            if self.motion.run(line, speed, reach, must_stop):
+            if self._slide(depth, speed, must_stop):
                 break
             while self.load.is_quiet(safety.arm.now()):
                 safety.tick()
         return is_over
-
-    def _asked_depth(self) -> float:
-        """Of what the controller is asking for at this very moment."""
-        return self._depth_of(self.safety.chain.tool_pose(self.motion.sent))
 
     def _rise(self) -> float:
         """Newtons over the baseline."""

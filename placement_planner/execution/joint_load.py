@@ -158,12 +158,12 @@ class JointLoad(ForceSource):
         self._levers = self._up @ self._jacobian[:3]
         self._gravity = self.dynamics.gravity(joints)
 
-    def _note_motion(self, now: float) -> None:
-        self._path.append((now, self._joints))
+    def _note_motion(self, now: float, joints: np.ndarray) -> None:
+        self._path.append((now, joints))
         first, middle = self._path[0], self._path[len(self._path) // 2]
         if first[0] < middle[0] < now:
             before = (middle[1] - first[1]) / (middle[0] - first[0])
-            speeds = (self._joints - middle[1]) / (now - middle[0])
+            speeds = (joints - middle[1]) / (now - middle[0])
             accelerations = np.abs(speeds - before) / ((now - first[0]) / 2)
             self._speeds = np.abs(speeds)
             self._accelerations = np.maximum(accelerations, FADING * self._accelerations)
@@ -197,7 +197,7 @@ class EffortLoad(JointLoad):
         timeout = self.contact.sensor_timeout
         stamps, efforts = arm.efforts()
         self._move_to(joints)
-        self._note_motion(now)
+        self._note_motion(now, joints)
         if len(stamps):
             if not math.isfinite(efforts.sum()):
                 raise Fault(Code.SENSOR_FAULT, "a joint's effort is not a finite number")
@@ -280,11 +280,12 @@ class FollowingLoad(JointLoad):
     def update(self, arm: Arm, joints: np.ndarray, tool_pose: np.ndarray) -> None:
         self._now = arm.now()
         self._move_to(joints)
-        self._note_motion(self._now)
         due = self._now - self.contact.stop_delay
         while len(self._set_points) > 1 and self._set_points[1][0] <= due:
             self._set_points.popleft()
         set_point = self._set_points[0][1] if self._set_points else joints
+        # Not the joints' own motion, in which a shove would pass for the arm's inertia.
+        self._note_motion(self._now, set_point)
         errors = set_point - joints
         within_play = errors.clip(-self._play / 2, self._play / 2)
         self._add(self._now, self.stiffness * (errors - within_play))

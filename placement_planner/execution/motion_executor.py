@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import pairwise
+from functools import partial
 
 import numpy as np
 
 from placement_planner.execution.arm import Command, Status
 from placement_planner.execution.safety_monitor import SafetyMonitor
 from placement_planner.execution.streaming import (
+    NO_BAND,
     PATIENCE,
     REACH,
+    Band,
     Stream,
     check_command,
     top_speed,
 )
 from placement_planner.faults import Code, Fault
+from placement_planner.motion.smoothing import stretches
 from placement_planner.motion.timing import Trajectory, time_path
 from placement_planner.robot.collision_model import CollisionModel
 
@@ -54,33 +57,32 @@ class MotionExecutor:
         self,
         configurations: np.ndarray,
         tool_speed: float,
-        reach: float = REACH,
+        band: Band = NO_BAND,
         until: Callable[[], bool] = lambda: False,
     ) -> bool:
         """Moves from rest to rest.
 
         Args:
-            configurations: (n, joints), evenly spaced along a straight line.
+            configurations: (n, joints), evenly spaced along a path with no sharp corner.
             tool_speed: The most metres a second.
-            reach: The most metres that the arm may go on if this process dies.
+            band: Where it must go more slowly.
             until: Asked at each tick. Once it holds, the arm is told to stay where it is.
 
         Returns:
             Whether the end was reached.
         """
         safety = self.safety
-        reach = min(reach, REACH)
-        speed = min(tool_speed, top_speed(reach))
-        safety.speed = speed
+        speed = min(tool_speed, top_speed(REACH))
         remaining = np.array([self._raised(joints) for joints in configurations])
         while True:
-            path = time_path(safety.chain, remaining, self.settings, speed)
+            path = time_path(safety.chain, remaining, self.settings, partial(band.speeds, speed))
             safety.tick()
-            stream = Stream(safety, path, reach, self.rate)
+            stream = Stream(safety, path, band, self.rate)
             while stream.advance():
                 self._command = stream.command
                 self.rate = stream.rate
                 self.sent = stream.set_point
+                safety.speed = float(band.speeds(speed, np.array(stream.travel)))
                 safety.wrist.follow(self.sent)
                 safety.tick()
                 if until():
@@ -90,6 +92,7 @@ class MotionExecutor:
             if stream.is_complete:
                 return True
             remaining = stream.rest
+            band = band._replace(start=band.start - stream.travel)
 
     def start_from(self, joints: np.ndarray) -> None:
         """Goes to the start of a path that was solved from the measured joints, which differ from
@@ -102,13 +105,12 @@ class MotionExecutor:
             self.run(np.array([pressed, joints]), self.settings.tool_speed)
 
     def travel(self, waypoints: np.ndarray, body: CollisionModel) -> None:
-        """Comes to rest at each waypoint, so that the arm keeps to the lines that were checked."""
-        for start, end in pairwise(waypoints):
-            self.run(np.array([start, end]), self.settings.tool_speed)
-            self.arrive(end, body)
+        """Comes to rest at each sharp corner, so that the arm keeps to the lines that were checked."""
+        for stretch in stretches(waypoints, body.levers):
+            self.follow(stretch, body)
 
     def follow(self, line: np.ndarray, body: CollisionModel) -> None:
-        """Runs the configurations of a straight line of the tool, unless it has no length."""
+        """Runs evenly spaced configurations, unless there is only one."""
         if len(line) > 1:
             self.run(line, self.settings.tool_speed)
             self.arrive(line[-1], body)

@@ -11,6 +11,10 @@ from placement_planner.execution.preparation import PlannedPlacement
 from placement_planner.execution.scene_monitor import SceneMonitor
 from placement_planner.execution.settings import ContactSettings
 from placement_planner.faults import Code, Fault, Phase
+from placement_planner.motion.rrt import STEP, densify
+
+LEG = round(0.7 / STEP)
+"""The configurations that the arm goes back by, before it asks whether the spot has been seen."""
 
 
 def check_unseen_touch(height: float, contact: ContactSettings) -> None:
@@ -65,9 +69,10 @@ class SecondLook:
 
     def _retrace(self, since: float) -> np.ndarray:
         """Goes back along the approach until scans have shown the spot. Returns the waypoints."""
-        waypoints = self._job.motion_plan.approach[::-1]
-        passed = 1
-        while passed < len(waypoints) and not self._scene.has_seen_spot(since):
-            self._motion.travel(waypoints[passed - 1 : passed + 1], self._job.carrying)
-            passed += 1
-        return waypoints[:passed]
+        body = self._job.carrying
+        waypoints = densify(self._job.motion_plan.approach[::-1], body.levers)
+        passed = 0
+        while passed < len(waypoints) - 1 and not self._scene.has_seen_spot(since):
+            self._motion.travel(waypoints[passed : passed + LEG + 1], body)
+            passed += LEG
+        return waypoints[: passed + 1]

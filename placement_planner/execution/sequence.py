@@ -33,6 +33,8 @@ from placement_planner.robot.held_object import HeldObject
 UNKNOWN_MASS = 2.0
 """The kilograms that an object of unknown mass may have."""
 SAME_HEIGHT = 0.003
+JOLT = 0.01
+"""Metres off its line at which the open hand may have knocked the object over."""
 UNMOVED = 0.02
 """Metres within which the arm counts as being where the last goal left it."""
 DESCENTS: dict[tuple[bool, bool], type[Descent]] = {
@@ -155,14 +157,15 @@ class Placement:
         pose = job.motion_plan.pose @ rigid(translation=(0.0, 0.0, descent.height))
         self.outcome.pose = pose
         self.enter(Phase.RELEASE)
+        released_at = safety.joints_stamp
         retreat = self._release(job, descent, pose)
         self.enter(Phase.WITHDRAW)
-        self._withdraw(job, retreat, pose)
+        is_jolted = self._withdraw(job, retreat, pose, released_at)
         if fall := job.motion_plan.fall:  # It may lie in any way now, so no scan can confirm it.
             self.outcome.message = f"the object was dropped from {1000 * fall:.0f} mm"
             return
         self.enter(Phase.VERIFY)
-        self._verify(job.held, pose)
+        self._verify(job.held, pose, is_jolted)
 
     def finish(self) -> None:
         """Stops the arm, and notes how the robot is left."""
@@ -353,25 +356,28 @@ class Placement:
         safety.limit = safety.contact.force_limit
         return retreat
 
-    def _withdraw(self, job: PlannedPlacement, retreat: CartesianPath, pose: np.ndarray) -> None:
+    def _withdraw(
+        self, job: PlannedPlacement, retreat: CartesianPath, pose: np.ndarray, released_at: float
+    ) -> bool:
+        """Returns whether the hand strayed from its line while it was around the object."""
         line = retreat.configurations
         self.scene.leave(pose, line)
         self.motion.start_from(line[0])
         self.motion.run(line, self.motion.settings.tool_speed)
+        stray = self.safety.stray_from(line[[0, -1]], released_at)
         if len(job.motion_plan.back) > 1:
             self.motion.travel(np.vstack([line[-1], job.motion_plan.back]), job.opened)
+        return stray > JOLT
 
-    def _verify(self, held: HeldObject, pose: np.ndarray) -> None:
+    def _verify(self, held: HeldObject, pose: np.ndarray, is_jolted: bool) -> None:
         outcome = self.outcome
         outcome.sight = self.scene.verify()
-        if outcome.sight == Verification.GONE:
+        is_seen = outcome.sight == Verification.STANDING
+        if outcome.sight == Verification.GONE or (is_jolted and not is_seen):
             outcome.holder = Holder.UNKNOWN
             if self.sequence.map is not None:
                 self.sequence.map.add_object(held, pose, is_invisible=True)
-            raise Fault(
-                Code.NOT_STANDING,
-                "the object was released, but a new scan does not show it standing there",
-            )
-        is_seen = outcome.sight == Verification.STANDING
+            how = "the hand was jolted as it let go, and" if is_jolted else "it was released, but"
+            raise Fault(Code.NOT_STANDING, f"{how} no new scan shows the object standing there")
         seen = "a new scan shows it standing" if is_seen else "no new scan showed it"
         outcome.message = f"the object was set down, and {seen}"

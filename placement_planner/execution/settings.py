@@ -14,9 +14,9 @@ class ContactSettings(Settings):
         choices=("wrench", "effort", "position"),
     )
     descent_speed: float = setting(
-        0.015, "the most metres a second from the hover to near the surface", 0.001, 0.2
+        0.025, "the most metres a second from the hover to near the surface", 0.001, 0.2
     )
-    touch_speed: float = setting(0.006, "the most metres a second near the surface", 0.0002, 0.05)
+    touch_speed: float = setting(0.012, "the most metres a second near the surface", 0.0002, 0.05)
     arm_stiffness: float = setting(
         14_000.0,
         "newton metres a radian, of the stiffest joint; it slows the descent where the arm is stiff",

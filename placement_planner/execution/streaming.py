@@ -1,11 +1,13 @@
 """Sending a motion as short trajectories that each end at rest, so that it needs a live server."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from placement_planner.execution.arm import Command, Status
 from placement_planner.execution.safety_monitor import SafetyMonitor
 from placement_planner.faults import Code, Fault
-from placement_planner.motion.timing import PERIOD, STATIONS, TimedPath, Trajectory
+from placement_planner.motion.timing import PERIOD, SMOOTHING, STATIONS, TimedPath, Trajectory
 
 REACH = 0.029
 """Metres of tool travel within which all that has been sent ends at rest."""
@@ -32,6 +34,31 @@ def top_speed(reach: float) -> float:
     return float(min(braked, reach / (seconds + PERIOD)))
 
 
+class Band(NamedTuple):
+    """The last part of a motion, in which the table can be."""
+
+    start: float = np.inf
+    """Metres of the tool's travel before it."""
+    speed: float = np.inf
+    """The most metres a second in it."""
+    reach: float = REACH
+    """The most metres that the arm may go on in it, if this process dies."""
+
+    def speeds(self, free_speed: float, travels: np.ndarray) -> np.ndarray:
+        """The most metres a second after so many metres. The arm slows before a segment would
+        reach into the band."""
+        slow = min(free_speed, self.speed, top_speed(min(self.reach, REACH)))
+        is_near = travels > self.start - free_speed * (LAG + RUN_ON + SMOOTHING / 2)
+        return np.where(is_near, slow, free_speed)
+
+    def farthest(self, travel: float) -> float:
+        """The metres along the motion up to which it may be sent, once the arm has gone so many."""
+        return min(max(self.start, travel + self.reach), travel + REACH)
+
+
+NO_BAND = Band()
+
+
 class Stream:
     """One timed path on its way to the controller.
 
@@ -40,10 +67,10 @@ class Stream:
     which a speed slider lets pass more slowly than the clock.
     """
 
-    def __init__(self, safety: SafetyMonitor, path: TimedPath, reach: float, rate: float) -> None:
+    def __init__(self, safety: SafetyMonitor, path: TimedPath, band: Band, rate: float) -> None:
         self.safety = safety
         self.path = path
-        self.reach = reach
+        self.band = band
         self.rate = rate
         """Path seconds for each second of the clock: the controller's speed scaling."""
         self.command: Command | None = None
@@ -71,6 +98,11 @@ class Stream:
         lengths = np.append(0.0, np.cumsum(steps))
         marks = np.linspace(path.sample(lengths, self._end), lengths[-1], STATIONS)
         return np.column_stack([np.interp(marks, lengths, column) for column in path.positions.T])
+
+    @property
+    def travel(self) -> float:
+        """The tool's metres up to the end of all that was sent."""
+        return float(self.path.sample(self.path.travel, self._end))
 
     @property
     def is_complete(self) -> bool:
@@ -169,7 +201,7 @@ class Stream:
     def _farthest(self, moment: float) -> float:
         """The last moment within reach, both of the set point and of where the tool really is."""
         path = self.path
-        budget = path.sample(path.travel, moment - TRANSPORT - LAG) + self.reach
+        budget = self.band.farthest(float(path.sample(path.travel, moment - TRANSPORT - LAG)))
         first = min(max(int(moment / PERIOD), 0), len(path.travel) - 1)
         ahead = slice(first, first + round(LONGEST_SEGMENT / PERIOD))
         distances = np.linalg.norm(path.places[ahead] - self.safety.tool_pose[:3, 3], axis=1)

@@ -153,8 +153,7 @@ class WrenchDescent(Descent):
             is_felt = max(self._felt(wrist.force - baseline), single) >= change
             return is_felt or wrist.quiet_for(self.safety.arm.now()) > quiet
 
-        line = self.motion_plan.descent.between(self.sent, depth)
-        return self.motion.run(line, min(speed, self._speed), self._reach(depth), must_stop)
+        return self._slide(depth, min(speed, self._speed), must_stop)
 
     def _sample(self) -> Sample:
         safety = self.safety

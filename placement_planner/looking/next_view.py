@@ -1,7 +1,6 @@
 """The view that would reveal the most: one that the arm can take, or one to ask of a head or a base."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -10,7 +9,6 @@ from clutter_perception.geometry import basis_about, inverse, rigid, unit
 from placement_planner.looking.camera_model import CameraModel
 from placement_planner.looking.targets import Targets
 from placement_planner.motion.detours import detours
-from placement_planner.motion.rrt import RrtConnect
 from placement_planner.motion.validity import ValidityChecker
 
 SAMPLES = 2400
@@ -53,13 +51,12 @@ def plan_look(
     travel = np.abs(ends - start) @ checker.carrying.levers
     order = np.argsort(-gains / (1 + travel / HALVING_TRAVEL))
     checker.most_glass = min(checker.settings.max_risk, MOST_GLASS)
-    can_carry = partial(checker.can_carry, up, checker.lean(start, up))
-    rrt = RrtConnect(chain, checker.carrying.levers, up, can_carry)
+    rrt = checker.routes_there(start, up)
     searches = SEARCHES
     for index in order[gains[order] > LEAST_GAIN * targets.weights.sum()][:TRIED]:
         between()
         end = ends[index]
-        if not can_carry(end[None]):
+        if not rrt.is_free(end[None]):
             continue
         route = rrt.simple(start, end, detours(rrt, start, end, (0.0, 0.1)))
         if route is None and searches:

@@ -11,7 +11,7 @@ RANK_SHARE, RANK_RISK = 0.05, 0.0002
 much."""
 SLIGHT, SAFER = 0.008, 0.4
 """A motion with more risk of glass than the first is sought again, with at most the second share of
-that risk."""
+that risk. All lesser risks count alike, since even plain air has one."""
 COMPARED = 25
 """The most spots that are tried after the first that can be reached."""
 
@@ -27,15 +27,14 @@ def least_risky(
     compared = 0
     most = most if most < 1 else inf
     ranks = [rank for rank, cover in enumerate(covers) if cover < most]
-    for rank in sorted(ranks, key=lambda rank: _cost(covers[rank], rank)):
-        room = least - _cost(covers[rank], rank)
+    for rank in sorted(ranks, key=lambda rank: _cost(covers[rank] + SLIGHT, rank)):
         compared = compared + (best is not None)
-        if room <= 0 or compared > COMPARED:
+        if _cost(covers[rank] + SLIGHT, rank) >= least or compared > COMPARED:
             break
-        limit = min(most - covers[rank], max(room, SLIGHT))
+        limit = min(most - covers[rank], max(least - _cost(covers[rank], rank), SLIGHT))
         while found := seek(rank, limit):
             motion_plan, glass = found
-            if (cost := _cost(covers[rank] + glass, rank)) < least:
+            if (cost := _cost(covers[rank] + max(glass, SLIGHT), rank)) < least:
                 best = motion_plan
                 least = cost
             if min(glass, limit) <= SLIGHT:

@@ -28,12 +28,13 @@ class Hazards:
     glass: np.ndarray
     """For each of the table's cells and each layer, that there is glass at or above it."""
 
-    def of_cover(self, held: HeldObject, pose: np.ndarray) -> float:
-        """The probability that something faint lies where the object would stand at `pose`."""
+    def of_cover(self, held: HeldObject, poses: np.ndarray) -> np.ndarray:
+        """The probabilities that something faint lies where the object would stand at (n, 4, 4)."""
         foot = FOOT * (held.request.footprint.diameter + CELL)
-        cells, _ = self.table.locate(transform_points(pose, foot[held.beside(foot) < CELL / 2]))
+        foot = foot[held.beside(foot) < CELL / 2]
+        cells, _ = self.table.locate(foot @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3])
         is_seen = (self.table.bare | self.table.clutter).take(cells)
-        return COVER_ODDS * float((1 - self.table.certainty.take(cells[is_seen])).max(initial=0.0))
+        return COVER_ODDS * ((1 - self.table.certainty.take(cells)) * is_seen).max(axis=1)
 
     def of_glass(self, spheres: np.ndarray, margin: float) -> float:
         """The probability of glass within `margin` metres of any of the spheres (..., 4)."""

@@ -23,6 +23,7 @@ from placement_planner.motion.hazards import Hazards
 from placement_planner.motion.landing import LandingPlanner, NoLanding
 from placement_planner.motion.motion_plan import MotionPlan, Spot
 from placement_planner.motion.routes import RoutePlanner
+from placement_planner.motion.smoothing import smoothed
 from placement_planner.motion.validity import GLANCE, ValidityChecker
 from placement_planner.motion.voxel_map import VoxelMap
 from placement_planner.robot.collision_model import CollisionModel
@@ -78,7 +79,8 @@ class MotionPlanner:
         checker = self.checker
         back_out = back_out_line(checker, start, spots[0].pose, self._hovers, self.window)
         hazards = checker.hazards
-        covers = [hazards.of_cover(self.held, spot.pose) if hazards else 0.0 for spot in spots]
+        poses = np.array([spot.pose for spot in spots])
+        covers = hazards.of_cover(self.held, poses).tolist() if hazards else [0.0] * len(spots)
         highest = max(self.held.request.max_drop - FALL_MARGIN, 0.0)
         for fall in np.unique(np.append(0.0, FALLS).clip(max=highest)).tolist():
             self._refusals.clear()
@@ -90,7 +92,7 @@ class MotionPlanner:
             if best is not None and checker.meets_itself(best):
                 best = seek()
             if best is not None:
-                return replace(best, back_out=back_out)
+                return replace(smoothed(checker, best), back_out=back_out)
         self._refusals["something faint may lie on it (see max_risk)"] = sum(
             cover >= self.settings.max_risk for cover in covers
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from placement_planner.motion.detours import detours
 from placement_planner.motion.entry import has_ceiling, level_directions, level_lines, upright_lines
 from placement_planner.motion.landing import LandingPlanner
 from placement_planner.motion.motion_plan import MotionPlan
-from placement_planner.motion.rrt import RrtConnect
 from placement_planner.motion.validity import CLEAR_OF_OBJECT
 
 SEARCHES = 8
@@ -27,7 +25,7 @@ CARRY_SHARES, CLIMBS = (1.0, 0.75, 0.5, 0.0), (0.1, 0.2)
 """Crossings are tried at these shares of `carry_height`, and then so many metres higher than all of
 it."""
 WAY_OUT_STRIDE = 18
-"""An arm that starts under a ceiling rests at every so many configurations of its line out."""
+"""An arm that starts under a ceiling leaves by every so many configurations of its line out."""
 
 
 class Way(NamedTuple):
@@ -38,8 +36,6 @@ class Way(NamedTuple):
     """The hand should leave along the whole entry, and not as soon as it is clear of the object."""
     rises: list[float]
     """The metres over the entry's start at which to try crossing, in order."""
-    is_covered: bool = False
-    """It leads under a ceiling."""
 
 
 class RoutePlanner:
@@ -52,8 +48,7 @@ class RoutePlanner:
         self._ways_left = WAYS
         """How many more may be made and tried. That bounds the time which a refusal takes."""
         self._is_comparing = False
-        can_carry = partial(checker.can_carry, up, checker.lean(start, up))
-        self._rrt = RrtConnect(checker.chain, checker.carrying.levers, up, can_carry)
+        self._rrt = checker.routes_there(start, up)
         carry = checker.settings.carry_height
         lower = {max(share * carry - checker.settings.hover_height, 0.0) for share in CARRY_SHARES}
         self._rises = sorted(lower, reverse=True) + [carry + more for more in CLIMBS]
@@ -115,20 +110,17 @@ class RoutePlanner:
         top = landing.entry[0]
         for direction in level_directions(self.checker, landing.pose, self.landings.backward(top)):
             for line in level_lines(self.checker, top, direction):
-                yield Way(_entered(landing, line), is_covered, rises, is_covered)
+                yield Way(_entered(landing, line), is_covered, rises)
 
     def _completed(self, way: Way, route: np.ndarray) -> MotionPlan | None:
         """Adds the route there, and finds one back that passes the standing object."""
         checker = self.checker
-        # Over a table the height of a crossing matters, and before a cabinet only its length.
-        route = self._rrt.tightened(route) if way.is_covered else route
         motion_plan = replace(way.motion_plan, approach=np.vstack([self._way_out, route[1:]]))
         pose = motion_plan.pose
         home = self._home
         if checker.held.distance(pose, checker.opened.spheres(home)).min() <= 2 * CLEAR_OF_OBJECT:
             return motion_plan  # The arm starts where the object will be.
-        can_return = partial(checker.can_return, pose)
-        rrt = RrtConnect(checker.chain, checker.opened.levers, pose[:3, 2], can_return)
+        rrt = checker.routes_back(pose)
         retraced = [list(route[last:0:-1]) for last in (-2, -1)]
         retreats = []
         for retreat in self._retreats(motion_plan, way.is_confined):
@@ -137,7 +129,7 @@ class RoutePlanner:
             over = (stops[::-1] for stops in detours(rrt, home, out, self._rises))
             choices = chain(retraced, over) if way.is_confined else chain(over, retraced)
             if (back := rrt.simple(out, home, choices)) is not None:
-                return replace(retreat, back=rrt.tightened(back) if way.is_covered else back)
+                return replace(retreat, back=back)
         if not self._searches:
             return None
         self._searches -= 1

@@ -18,9 +18,6 @@ HIGHEST = 0.3
 STRIDE = 0.25
 """Metres, by `CollisionModel.levers`, that a search tree grows at a time."""
 
-PULLS = (0.75, 0.55, 0.3)
-"""The shares of its way to a straight line by which a stop is tried to be moved."""
-
 IsFree = Callable[[np.ndarray], bool]
 """Says whether all of some configurations (n, joints) are allowed."""
 
@@ -61,18 +58,6 @@ class RrtConnect:
         """By the first of the lists of stops that is free."""
         routes = (np.array([start, *stops, end]) for stops in detours)
         return next((route for route in routes if self.passes(route)), None)
-
-    def tightened(self, route: np.ndarray) -> np.ndarray:
-        """With each stop pulled toward the straight line between its neighbours, as far as is free."""
-        route = route.copy()
-        for index in range(1, len(route) - 1):
-            before, stop, after = route[index - 1 : index + 2]
-            lengths = np.abs([stop - before, after - stop]) @ self.levers
-            straight = before + (after - before) * lengths[0] / (lengths.sum() + 1e-9)
-            pulled = ([stop + share * (straight - stop)] for share in PULLS)
-            if (shorter := self.simple(before, after, pulled)) is not None:
-                route[index] = shorter[1]
-        return route
 
     def search(self, start: np.ndarray, ends: Sequence[np.ndarray]) -> np.ndarray | None:
         """Grows a tree from the start, and one from all the ends, until they meet."""

@@ -38,7 +38,7 @@ class MotionSettings(Settings):
         0.02,
         1.0,
     )
-    speed_share: float = setting(0.4, "share of each joint's speed limit that is used", 0.01, 1.0)
+    speed_share: float = setting(0.6, "share of each joint's speed limit that is used", 0.01, 1.0)
     joint_acceleration: float = setting(3.0, "radians a second squared, for any joint", 0.1, 30.0)
     tool_speed: float = setting(
         0.35,

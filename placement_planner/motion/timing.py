@@ -1,5 +1,6 @@
 """Giving a path its times, within the limits of the joints and of the tool."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from placement_planner.robot.chain import Chain
 PERIOD = 0.01
 """Seconds between the samples of a timed path."""
 STATIONS = 60
-"""The places along a path at which its speed is limited."""
+"""The fewest places along a path at which its speed is limited."""
 TOOL_ACCELERATION = 1.2
 """Metres a second squared. A kilogram at the wrist then feels like 1.2 N."""
 SMOOTHING = 0.08
@@ -69,28 +70,35 @@ class TimedPath:
 
 
 def time_path(
-    chain: Chain, configurations: np.ndarray, settings: MotionSettings, tool_speed: float
+    chain: Chain,
+    configurations: np.ndarray,
+    settings: MotionSettings,
+    tool_speed: Callable[[np.ndarray], np.ndarray | float],
 ) -> TimedPath:
     """Times a path from rest to rest, as fast as the limits allow.
 
     Args:
         chain: The joints, with their speed limits.
-        configurations: (n, joints), evenly spaced along a straight line of the joints or the tool.
+        configurations: (n, joints), evenly spaced along a path with no sharp corner.
         settings: The share of those limits to use, and the joints' acceleration.
-        tool_speed: The tool's greatest speed, in metres a second.
+        tool_speed: The tool's most metres a second, once it has gone so many metres.
     """
     marks = np.linspace(0, 1, len(configurations))
 
     def along(shares: np.ndarray) -> np.ndarray:
         return np.column_stack([np.interp(shares, marks, column) for column in configurations.T])
 
-    stations = np.linspace(0, 1, STATIONS + 1)
+    count = max(STATIONS, len(configurations) - 1)
+    stations = np.linspace(0, 1, count + 1)
     joints = along(stations)
-    joint_slopes = np.abs(np.diff(joints, axis=0)) * STATIONS + 1e-9
-    tool_slopes = _tool_steps(chain.tool_pose(joints)) * STATIONS + 1e-9
-    speeds = np.minimum(
-        (settings.speed_share * chain.speeds / joint_slopes).min(axis=1), tool_speed / tool_slopes
+    joint_slopes = np.abs(np.diff(joints, axis=0)) * count + 1e-9
+    tool_slopes = _tool_steps(chain.tool_pose(joints)) * count + 1e-9
+    limits = (
+        (settings.speed_share * chain.speeds / joint_slopes).min(axis=1),
+        tool_speed(np.cumsum(tool_slopes) / count) / tool_slopes,
+        np.interp(stations[1:], marks, _bend_speeds(chain, configurations, settings)),
     )
+    speeds = np.min(limits, axis=0)
     acceleration = min(
         settings.joint_acceleration / joint_slopes.max(), TOOL_ACCELERATION / tool_slopes.max()
     )
@@ -101,6 +109,16 @@ def time_path(
     poses = chain.tool_pose(positions)
     travel = np.append(0.0, np.cumsum(_tool_steps(poses)))
     return TimedPath(positions, velocities, poses[:, :3, 3], travel)
+
+
+def _bend_speeds(chain: Chain, configurations: np.ndarray, settings: MotionSettings) -> np.ndarray:
+    """The whole paths a second at which the bend at each configuration takes all the acceleration
+    that the joints or the tool may have."""
+    places = chain.tool_pose(configurations)[:, :3, 3]
+    of_joints = np.abs(np.diff(configurations, 2, axis=0)).max(axis=1)
+    of_tool = np.linalg.norm(np.diff(places, 2, axis=0), axis=1)
+    bends = np.maximum(of_joints / settings.joint_acceleration, of_tool / TOOL_ACCELERATION)
+    return 1 / np.sqrt(np.pad(bends, 1) + 1e-12) / (len(configurations) - 1)
 
 
 def _tool_steps(poses: np.ndarray) -> np.ndarray:

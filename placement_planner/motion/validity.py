@@ -1,7 +1,7 @@
 """Which configurations are allowed: clear of the scene and of the robot itself, and of glass."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,7 @@ from clutter_perception.geometry import inverse, unit
 from clutter_perception.robot.description import move_spheres
 from placement_planner.motion.hazards import Hazards
 from placement_planner.motion.motion_plan import MotionPlan
-from placement_planner.motion.rrt import densify
+from placement_planner.motion.rrt import RrtConnect, densify
 from placement_planner.motion.voxel_map import VoxelMap
 from placement_planner.robot.collision_model import CollisionModel
 from placement_planner.robot.held_object import HeldObject
@@ -98,14 +98,24 @@ class ValidityChecker:
         lifts = np.full(len(spheres), -np.inf)
         return not self.voxel_map.is_blocked(_raised(spheres, pose, rises), lifts)
 
-    def can_carry(self, up: np.ndarray, first_lean: float, configurations: np.ndarray) -> bool:
+    def routes_there(self, start: np.ndarray, up: np.ndarray) -> RrtConnect:
+        """Finds routes for the object from a configuration."""
+        can_carry = partial(self._can_carry, up, self.lean(start, up))
+        return RrtConnect(self.chain, self.carrying.levers, up, can_carry)
+
+    def routes_back(self, pose: np.ndarray) -> RrtConnect:
+        """Finds routes for the empty arm, past the object that stands at `pose`."""
+        can_return = partial(self._can_return, pose)
+        return RrtConnect(self.chain, self.opened.levers, pose[:3, 2], can_return)
+
+    def _can_carry(self, up: np.ndarray, first_lean: float, configurations: np.ndarray) -> bool:
         """Whether they are clear, and the object leans no more than it may, or did at first."""
         most = max(self.settings.max_tilt, first_lean + 0.05)
         return self.lean(configurations, up) <= most and self.is_clear(
             self.carrying, configurations, self.object_lift
         )
 
-    def can_return(self, pose: np.ndarray, configurations: np.ndarray) -> bool:
+    def _can_return(self, pose: np.ndarray, configurations: np.ndarray) -> bool:
         """Whether the empty arm is clear, also of the object that stands at `pose`."""
         if not self.is_clear(self.opened, configurations):
             return False

@@ -156,6 +156,9 @@ def _summary(trials: list[Record], policy: str) -> dict[str, float]:
     def count(name: str) -> int:
         return sum(trial[policy].get(name, 0) for trial in trials)
 
+    def median(name: str) -> float:
+        return float(np.median([attempt[name] for attempt in attempts] or [0.0]))
+
     return {
         "trials": len(trials),
         "with_a_spot": len(possible),
@@ -175,5 +178,7 @@ def _summary(trials: list[Record], policy: str) -> dict[str, float]:
         "least_n_per_mm": min(stiffness),
         "most_n_per_mm": max(stiffness),
         "median_views": float(np.median([record.get("views", 1) for record in possible] or [1])),
-        "median_seconds": float(np.median([attempt["seconds"] for attempt in attempts] or [0.0])),
+        "median_seconds": median("seconds"),
+        "way_back_seconds": median("back_seconds"),
+        "planning_ms": 1000 * median("planning_seconds"),
     }

@@ -121,16 +121,15 @@ class Rig:
         )
         self.world = self._build_world()
         noise = replace(random_noise(rng), wrench_reversed=bool(rng.random() < 0.5))
-        self.drives = Drives(self.world, noise, rng)
+        self.drives = Drives(self.world, noise, rng.spawn(1)[0])
         slip = rigid(translation=ERROR * unit(rng.normal(size=3) * (1, 0, 1)))
         self.drives.hand_over(0, slip @ turn("y", rng.uniform(-GRASP_TILT, GRASP_TILT)))
         for _ in range(SAGGING_TICKS):
             self.drives.tick()
         self.arm = MortalArm(self.drives)
         if conditions.has_camera:
-            camera = MonitorCamera(
-                self.arm, desk(), fixed_at(EYE, inverse(self.base)), rng, conditions.latency
-            )
+            poses = fixed_at(EYE, inverse(self.base))
+            camera = MonitorCamera(self.arm, desk(), poses, rng.spawn(1)[0], conditions.latency)
             self.arm.observers.append(camera.update)
 
     @property

@@ -71,9 +71,7 @@ def chosen_robot(args: argparse.Namespace) -> ChosenRobot:
     hardware = args.hardware or ""
     entries = sized(robot_of(robot), robot.frames, HARDWARE[hardware or "own"].source)
     settings = server_settings({name: entry.value for name, entry in entries.items()})
-    planner = PlannerSettings(
-        reach=level_reach(robot_of(robot), robot.frames) if args.urdf else 0.0
-    )
+    planner = PlannerSettings(reach=level_reach(robot_of(robot), robot.frames))
     return ChosenRobot(robot, _at_station(settings, robot), hardware, planner)
 
 

@@ -38,6 +38,10 @@ class DirectArm:
     def now(self) -> float:
         return self.drives.time
 
+    def charged_now(self) -> float:
+        """With the processor time that is not yet on the clock."""
+        return self.now() + self._spent()
+
     def wait(self) -> None:
         for _ in range(1 + int(self._spent() / TICK)):
             self.tick()

@@ -49,7 +49,7 @@ def fitted(thing: SimulatedObject, robot_model: RobotModel) -> SimulatedObject:
             (_scaled(part, scale, stubbier), shorter * height) for part, height in thing.parts
         )
         for found in _grasps(replace(thing, parts=parts), robot_model):
-            if hand.palm_distance(found.held) > PALM_ROOM and _clears_knuckles(found, robot_model):
+            if hand.palm_distance(found.held) > PALM_ROOM and clears_knuckles(found, robot_model):
                 return found
     raise InputError(f"the hand has no room for a {thing.kind} between its fingers")
 
@@ -91,7 +91,7 @@ def _grasps(thing: SimulatedObject, robot_model: RobotModel) -> Iterator[Simulat
             yield replace(held, pitch=pitch, grasp_height=height, setback=setback, mount=mount)
 
 
-def _clears_knuckles(thing: SimulatedObject, robot_model: RobotModel) -> bool:
+def clears_knuckles(thing: SimulatedObject, robot_model: RobotModel) -> bool:
     """Whether only the pads touch the gripped part, if it is a little off its grasp."""
     robot = robot_model.robot
     hand = robot_model.hand

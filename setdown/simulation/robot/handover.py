@@ -17,7 +17,13 @@ from placement_planner.request import Footprint
 from setdown.simulation.assets import FLAT_HEIGHT
 from setdown.simulation.meshes import Mesh, turn
 from setdown.simulation.robot.dynamic_bodies import DynamicBody
-from setdown.simulation.robot.grasps import INTO_PADS, PALM_ROOM, SPARE_STROKE, mount_at
+from setdown.simulation.robot.grasps import (
+    INTO_PADS,
+    PALM_ROOM,
+    SPARE_STROKE,
+    clears_knuckles,
+    mount_at,
+)
 from setdown.simulation.robot.objects import SimulatedObject
 from setdown.simulation.scene import Body
 
@@ -70,20 +76,22 @@ def handed_over(body: Body, robot_model: RobotModel, pitch: float) -> SimulatedO
     mass = min(body.mass, HEAVIEST)
     thing = SimulatedObject(body.name, ((footprint, height),), mass, 0.0, pitch, solids=solids)
     hand = robot_model.hand
-    for found, depth in _grasps(thing, body.mesh, points):
+    for found, depth, is_whole in _grasps(thing, body.mesh, points):
         if found.width < hand.gaps[-1] - SPARE_STROKE:
             found = replace(found, mount=mount_at(robot_model, found.width, depth))
-            if hand.palm_distance(found.held) > PALM_ROOM:
+            is_clear = not is_whole or hand.jaws is None or clears_knuckles(found, robot_model)
+            if is_clear and hand.palm_distance(found.held) > PALM_ROOM:
                 return found
     raise InputError(f"the hand cannot hold a {body.name} that is {100 * width:.0f} cm wide")
 
 
 def _grasps(
     thing: SimulatedObject, mesh: Mesh, points: np.ndarray
-) -> Iterator[tuple[SimulatedObject, float]]:
-    """Each with the metres from the fingers' ends at which they hold it."""
+) -> Iterator[tuple[SimulatedObject, float, bool]]:
+    """Each with the metres from the fingers' ends at which they hold it, and whether they close
+    around the whole of it."""
     if thing.height < FLAT_HEIGHT:
-        yield _by_handle(thing, points), INTO_TIPS
+        yield _by_handle(thing, points), INTO_TIPS, False
         return
     half_length, half_width = thing.footprint.half_sizes
     setbacks = (0.0,) if thing.footprint.is_round else (0.0, max(half_length - 0.02, 0.0))
@@ -98,10 +106,10 @@ def _grasps(
         ]
         if all(map(len, halves)) and abs(np.ptp(halves[0]) - np.ptp(halves[1])) < TAPER:
             held = _pinching(thing, under_pad[:, 1])
-            yield replace(held, pitch=pitch, grasp_height=height, setback=setback), INTO_PADS
+            yield replace(held, pitch=pitch, grasp_height=height, setback=setback), INTO_PADS, True
     is_core = np.abs(points[:, :2] / (half_length, half_width)).max(axis=1) < 0.5
     if not (is_core & (points[:, 2] > thing.height - RIM)).any():
-        yield _by_rim(thing, mesh), INTO_PADS
+        yield _by_rim(thing, mesh), INTO_PADS, False
 
 
 def _pinching(thing: SimulatedObject, across: np.ndarray) -> SimulatedObject:

@@ -101,7 +101,7 @@ class Storing:
         scene = replace(self._scene, table=board)
         trial = self._trial(replace(task, scene=scene, beside=kind), number)
         record |= trial.run("default")
-        self._seconds += LOOK_SECONDS + record.get("seconds", 0.0)
+        self._seconds += LOOK_SECONDS + record.get("seconds", 0.0) + record.get("back_seconds", 0.0)
         if not record["attempted"]:
             return record
         record |= {"stored": record["upright"], **self._take_stock(trial, product, record)}

@@ -43,6 +43,8 @@ ERROR, GRASP_TILT = 0.005, np.radians(1)
 MOUNT_ERROR, MOUNT_TILT = 0.003, np.radians(0.5)
 """Metres and radians by which the calibration of a camera on the hand is off."""
 MOVED = 0.005
+CLEAR = 0.025
+"""Metres from the object at which the hand has left it. Open fingers are 10 mm from it."""
 SAGGING_TICKS = 50
 SETTLING_TICKS, JUDGED_TICKS = 100, 20
 """Every touch in the last of them counts, since an object that rocks on a cable is off it now and
@@ -174,6 +176,13 @@ class Trial:
             if phase <= Phase.RELEASE or phase == Phase.LOOK:
                 pressed[:] = [arm.world.peak_force]
 
+        cleared: list[float] = []
+
+        def note_clearing() -> None:
+            if watch.phase == Phase.WITHDRAW and not cleared and arm.world.robot_clearance > CLEAR:
+                cleared.append(arm.now())
+
+        arm.observers.append(note_clearing)
         is_blind = policy == "paper"
         robot_model = _blind(self.setup.robot_model) if is_blind else self.setup.robot_model
         if not is_blind:
@@ -186,7 +195,10 @@ class Trial:
         arm.boxes = robot_model.settings.motion.keep_out
         arm.wake()
         began = arm.now()
-        sequence = PlacingSequence(arm, None if is_blind else scene_map)
+        planned: list[float] = []
+        sequence = PlacingSequence(
+            arm, None if is_blind else scene_map, lambda job: planned.append(arm.charged_now())
+        )
         outcome = self.outcome = sequence.place(robot_model, goal, enter)
         self.world = arm.world
         if outcome.trace:
@@ -206,7 +218,9 @@ class Trial:
             record["views"] = views.count
         if not record["attempted"]:
             return record | {"collision": watch.has_struck or arm.world.clutter_shift() > MOVED}
-        record["seconds"] = arm.now() - began
+        record["seconds"] = min([*cleared, arm.now()]) - began
+        record["back_seconds"] = arm.now() - began - record["seconds"]
+        record["planning_seconds"] = planned[0] - began
         assert outcome.pose is not None
         record |= judge(arm, (inverse(self.transform_world_to_base) @ outcome.pose)[2, 3])
         record["upright"] &= self.task.is_where_asked(arm.world.thing_pose)

@@ -180,13 +180,19 @@ class World:
     @property
     def thing_clearance(self) -> float:
         """Metres between the object and the nearest part of the table."""
-        bodies = self.model.geom_bodyid
-        own = np.flatnonzero(bodies == self.model.body(f"thing{self.held}").id)
-        table = np.flatnonzero(bodies == self.model.body("table").id)
+        return self._thing_to(self.model.geom_bodyid == self.model.body("table").id)
+
+    @property
+    def robot_clearance(self) -> float:
+        """Metres between the object and the nearest part of the robot."""
+        return self._thing_to(self.model.geom_group == ROBOT_GROUP)
+
+    def _thing_to(self, is_other: np.ndarray) -> float:
+        own = np.flatnonzero(self.model.geom_bodyid == self.model.body(f"thing{self.held}").id)
         return min(
             mujoco.mj_geomDistance(self.model, self.data, one, other, 1.0, None)
             for one in own
-            for other in table
+            for other in np.flatnonzero(is_other)
         )
 
     def touched_by_thing(self) -> set[str]:

@@ -59,8 +59,8 @@ def test_glass_that_the_depth_missed_is_suspected_in_the_air_but_paper_is_not(sc
     ] == [0, 1]
     held = Desk().held
     assert (
-        hazards.of_cover(held, spot(*PAPER_AT).pose) > 0.4
-        and hazards.of_cover(held, spot(0.35, -0.08).pose) < 0.02
+        hazards.of_cover(held, spot(*PAPER_AT).pose[None]) > 0.4
+        and hazards.of_cover(held, spot(0.35, -0.08).pose[None]) < 0.02
     )
 
 

@@ -64,7 +64,7 @@ def test_a_line_is_straight_and_one_through_a_singularity_is_refused():
 @given(CONFIGURATIONS, CONFIGURATIONS)
 def test_a_trajectory_keeps_to_the_speed_limits_and_ends_at_rest(start, end):
     settings = MotionSettings()
-    path = time_path(CHAIN, np.array([start, end]), settings, 0.2)
+    path = time_path(CHAIN, np.array([start, end]), settings, lambda travels: 0.2)
     speeds = np.diff(path.positions, axis=0) / PERIOD
     assert (np.abs(speeds) <= 1.001 * settings.speed_share * CHAIN.speeds).all()
     assert np.abs(np.diff(speeds, axis=0)).max() / PERIOD < 1.05 * settings.joint_acceleration
