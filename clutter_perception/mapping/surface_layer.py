@@ -9,7 +9,7 @@ from clutter_perception.mapping.blocks import CELL, Blocks
 from clutter_perception.mapping.cell_fusion import Cells
 from clutter_perception.mapping.columns import read_columns
 from clutter_perception.mapping.statistics import BAND
-from clutter_perception.mapping.table_map import TableMap, table_outline
+from clutter_perception.mapping.table_map import TableMap, table_outline, with_surround
 from clutter_perception.segmentation import Surface
 
 BORDER = 0.3
@@ -152,11 +152,14 @@ class SurfaceLayer:
         # A table stays one for longer than its cells stay free.
         covering = cells.clutter | air.clutter & (air.overhead < BORDER)
         void = cells.seen_through & ~cells.is_read
+        table = table_outline(cells.is_read | cells.bare, covering, cells.hidden, void)
+        if self.is_object:
+            table = with_surround(table, cells.low_obstacle | cells.hidden, void)
         return TableMap(
             transform_grid_to_cloud=pose,
             bare=cells.bare & is_live & (cells.disputed_at < since),
             clutter=lying | air.clutter,
-            table=table_outline(cells.is_read | cells.bare, covering, cells.hidden, void),
+            table=table,
             certainty=certainty,
             level=cells.level.copy(),
             top=np.where(is_live, np.maximum(cells.top, air.top), air.top),

@@ -64,14 +64,22 @@ def table_outline(
 ) -> np.ndarray:
     """Where there is table: what was seen of it, what clutter covers or hides, and enclosed holes
     in the depth. What only hangs beside the table, as a held object does, is no part of it."""
-    near = grow(surface | clutter, 5)
-    seen = (surface | clutter) & _joined_to(surface, near)
-    doubtful = ~convex_outline(seen) | void | ~(surface | clutter | hidden)
+    read = surface | clutter
+    seen = read & _joined_to(surface, grow(read, 5))
+    doubtful = ~convex_outline(seen) | void | ~(read | hidden)
     doubtful[[0, -1]] = doubtful[:, [0, -1]] = True
     count, regions = cv2.connectedComponents(doubtful.view(np.uint8), connectivity=4)
     is_open = np.zeros(count, bool)
     is_open[regions[void]] = is_open[regions[0, 0]] = True
     return _joined_to(surface, ~(is_open.take(regions) & doubtful))
+
+
+def with_surround(table: np.ndarray, level_or_hidden: np.ndarray, void: np.ndarray) -> np.ndarray:
+    """The outline of a thing's level part, taken 4 cm further wherever nothing could fall off it:
+    over a rim, a wall, or the table that it lies on. A box's top keeps its edge."""
+    surround = grow(table, 9) & grow(level_or_hidden, 3) & ~grow(void, 9)
+    surround[[0, -1]] = surround[:, [0, -1]] = False
+    return table | surround
 
 
 def _joined_to(surface: np.ndarray, mask: np.ndarray) -> np.ndarray:

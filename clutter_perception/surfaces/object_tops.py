@@ -7,7 +7,12 @@ import cv2
 import numpy as np
 
 from clutter_perception.surfaces.outlines import depth_inside, outline
-from clutter_perception.surfaces.own_color import mean_around, nearest_patch, own_colored
+from clutter_perception.surfaces.own_color import (
+    mean_around,
+    nearest_patch,
+    own_colored,
+    unlike_table,
+)
 from clutter_perception.surfaces.planes import Plane, find_planes
 from clutter_perception.surfaces.range_image import RangeImage
 from clutter_perception.surfaces.support_planes import LEVEL, SupportPlane
@@ -51,11 +56,13 @@ def find_object_top(
         is_table: bool, for each cell: it is bare work surface, and so no part of the thing.
         colors: Each cell's mean RGB, if the scan has colour.
     """
+    distances = _distances_across(range_image.points, point, up)
+    if colors is not None:
+        is_table = is_table & ~unlike_table(is_table, colors, distances)
     surfels = find_surfels(range_image)
     cells = range_image.grid.locate(surfels.points.astype(np.float32))
     may_be_top = (surfels.normals @ up > np.cos(np.radians(25))) & ~is_table.take(cells)
     is_near = _distances_across(surfels.points, point, up) < REACH
-    distances = _distances_across(range_image.points, point, up)
     search = _Search(range_image, up, distances, ~is_table, colors)
     planes = find_planes(surfels[np.flatnonzero(may_be_top & is_near)], most=5)
     tops = [top for plane in planes if (top := search.top_from(plane))]

@@ -10,6 +10,8 @@ SAME_BRIGHTNESS = 0.45
 """Differences of logarithms within which two cells have one colour, in light or in shade."""
 PLAIN = 0.6
 """The share of the cells around the point that have one colour, if the thing is plain."""
+TRAY_SHARE = 0.15
+"""The largest share of what was taken for the table that may really be the thing."""
 AROUND = 0.07
 """Metres from the point to those cells."""
 PATTERN = 0.03
@@ -49,6 +51,16 @@ def own_colored(
         return patch
     rest = region & ~patch  # The point is on a sheet, amid the thing.
     return nearest_patch(_colored_like(ring & rest, rest, colors, pattern), distances)
+
+
+def unlike_table(is_table: np.ndarray, colors: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """The cells with the colour of the thing at the point, unless the table has that too. Part of a
+    large plain tray may pass for the table."""
+    around = ~is_table & (distances < AROUND)
+    if not around.any() or not is_table.any():
+        return np.zeros_like(is_table)
+    is_alike = _has_color(colors, np.median(colors[around], axis=0))
+    return is_alike & (is_alike[is_table].mean() < TRAY_SHARE)
 
 
 def nearest_patch(mask: np.ndarray, distances: np.ndarray) -> np.ndarray:
