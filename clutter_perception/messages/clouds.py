@@ -105,20 +105,7 @@ def read_cloud(cloud: Any, with_color: bool = True) -> Frame:
 def read_labels(cloud: Any) -> tuple[np.ndarray, np.ndarray]:
     """The labels and probabilities of a labelled cloud."""
     records = view_points(cloud)
-    columns = _read_only(records["label"], np.uint32), _read_only(records["probability"])
-    labels, probability = _gather_labels(*map(np.atleast_2d, columns))
-    return labels.reshape(records.shape), probability.reshape(records.shape)
-
-
-@kernel
-def _gather_labels(label: np.ndarray, chance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    labels = np.empty(label.shape, np.uint8)
-    probability = np.empty(label.shape, np.float32)
-    for row in range(label.shape[0]):
-        for column in range(label.shape[1]):
-            labels[row, column] = label[row, column]
-            probability[row, column] = chance[row, column]
-    return labels, probability
+    return records["label"].astype(np.uint8), records["probability"].astype(np.float32)
 
 
 def _read_only(column: np.ndarray, kind: type = np.float32) -> np.ndarray:
@@ -243,9 +230,8 @@ def point_fields(layout: np.dtype) -> list[Fields]:
     ]
 
 
-def layout_fields(frame: Frame, segmentation: Segmentation | None = None) -> Fields:
-    """All of the frame's cloud but its data. It is organised if the frame is."""
-    kind = point_type(frame, segmentation)
+def layout_fields(frame: Frame, kind: np.dtype) -> Fields:
+    """All but the data of the frame's cloud, with points of a kind. It is organised if the frame is."""
     (rows, columns) = (1, *frame.shape)[-2:]
     return {
         "header": header_fields(frame.stamp_ns, frame.frame_id),
@@ -258,7 +244,7 @@ def layout_fields(frame: Frame, segmentation: Segmentation | None = None) -> Fie
 
 
 def cloud_fields(frame: Frame, segmentation: Segmentation | None = None) -> Fields:
-    fields = layout_fields(frame, segmentation)
+    fields = layout_fields(frame, point_type(frame, segmentation))
     data = np.empty(fields["height"] * fields["row_step"], np.uint8)
     pack_points(frame, segmentation, data)
     return fields | {"data": data}

@@ -1,4 +1,4 @@
-"""A segmented frame as two messages with one header: the labelled cloud, and
+"""A segmented frame as two messages with one header: the labelled cloud or the readings, and
 setdown_interfaces/Scene."""
 
 from dataclasses import replace
@@ -18,8 +18,9 @@ from clutter_perception.messages.basics import (
     vector_fields,
 )
 from clutter_perception.messages.camera_info import camera_info_fields, read_camera_info
-from clutter_perception.messages.clouds import read_cloud, read_labels
+from clutter_perception.messages.clouds import read_labels
 from clutter_perception.messages.images import image_fields, read_color
+from clutter_perception.messages.readings import read_points
 from clutter_perception.segmentation import HazardMap, Segmentation, Surface
 from clutter_perception.view_grid import ViewGrid
 
@@ -110,7 +111,7 @@ def _read_hazards(message: Any, origin: np.ndarray) -> HazardMap:
 
 def read_scene(cloud: Any, scene: Any, with_color: bool = True) -> tuple[Frame, Segmentation]:
     """What the segmenter had and said, from its two messages."""
-    frame = _with_level(read_cloud(cloud, with_color), scene)
+    frame = _with_level(read_points(cloud, scene, with_color), scene)
     has_color = frame.colors is not None and frame.colors.max() > 0
     frame = replace(
         frame,

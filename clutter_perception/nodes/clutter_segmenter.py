@@ -20,6 +20,7 @@ from clutter_perception.geometry import transform_points
 from clutter_perception.messages.basics import SECOND, frame_name, read_vector
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.pairing import Pairing
+from clutter_perception.messages.readings import readings_fields
 from clutter_perception.messages.scene import scene_fields, with_photo
 from clutter_perception.messages.transforms import Lookup, MissingTransform, OutOfTime
 from clutter_perception.nodes.common.base import SetdownNode, run
@@ -92,6 +93,11 @@ class ClutterSegmenter(SetdownNode):
             PointCloud2,
             "labelled_cloud",
             "`label` is 0 background, 1 bare surface, 2 clutter; `probability` is that of bare surface.",
+        )
+        self._readings_out = self.publisher(
+            PointCloud2,
+            "readings",
+            "The same with no colour, and from a depth image with `depth` in place of `x y z`.",
         )
         self._scene_out = self.publisher(
             Scene, "scene", "The surfaces, the sensor's origin and the photo.", depth=3
@@ -286,7 +292,11 @@ class ClutterSegmenter(SetdownNode):
 
     def _publish(self, frame: Frame, segmentation: Segmentation) -> None:
         self._scene_out.publish(to_message(Scene, scene_fields(frame, segmentation)))
-        self._cloud_out.publish(cloud_message(frame, segmentation))
+        if self._readings_out.get_subscription_count():
+            readings = readings_fields(frame, segmentation)
+            self._readings_out.publish(to_message(PointCloud2, readings))
+        if self._cloud_out.get_subscription_count():
+            self._cloud_out.publish(cloud_message(frame, segmentation))
         if (
             frame.is_organised
             and frame.colors is not None

@@ -258,9 +258,9 @@ class PlacementPlanner(SetdownNode):
         assert view is not None
         shown = plan.moved(inverse(view.transform_cloud_to_still))
         header = header_fields(view.frame.stamp_ns, view.frame.frame_id)
+        self._candidates_out.publish(to_message(PoseArray, candidates_fields(shown, header)))
         self._scores_out.publish(to_message(OccupancyGrid, scores_fields(shown, header)))
         self._costs_out.publish(to_message(OccupancyGrid, costs_fields(shown, header)))
-        self._candidates_out.publish(to_message(PoseArray, candidates_fields(shown, header)))
         return plan
 
     def _forward(self, handle: ServerGoalHandle, goal: Place.Goal) -> Place.Result:

@@ -66,7 +66,7 @@ class PlacementServer(SetdownNode):
         self._map = MapClient(self)
         self._sequence = PlacingSequence(self.arm, self._map, self._show)
         self.robot = RobotSource(self, lambda: self.goals.is_busy, self._is_fed)
-        listen_to_scenes(self, self.arm.scans.add)
+        listen_to_scenes(self, self.arm.scans.add, with_color=False)
         self._goal_out = self.publisher(
             PoseStamped, "placement/goal", "The object on the chosen spot.", latched=True
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from clutter_perception.frame import Frame
 from clutter_perception.messages.transforms import MissingTransform
@@ -26,6 +25,5 @@ class Scans:
             to_base = self._still.to_base(frame.frame_id, frame.stamp_ns)
             positions = self._positions_at(frame.stamp_ns / 1e9)
             mounts = self._still.mounts_of(frame.frame_id)
-            light = replace(frame, photo=None)
-            self.newest = SegmentedScan(light, segmentation, to_base, positions, mounts)
+            self.newest = SegmentedScan(frame, segmentation, to_base, positions, mounts)
         self.stamp_ns = frame.stamp_ns

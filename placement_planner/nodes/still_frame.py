@@ -58,7 +58,7 @@ class StillFrame:
 def check_fresh(node: SetdownNode, stamp_ns: int | None) -> None:
     """Raises unless the newest scan, which has this stamp, is recent enough to start a goal on."""
     if stamp_ns is None:
-        topic = node.resolve_topic_name("labelled_cloud")
+        topic = node.resolve_topic_name("readings")
         raise Fault(Code.NO_SCAN, f"no scan has come on {topic}")
     limit = node.settings(EvidenceSettings).max_scan_age
     age = (node.get_clock().now().nanoseconds - stamp_ns) / 1e9

@@ -14,6 +14,7 @@ from setdown.bags.message_types import CAMERA_INFO, CLOUD, IMAGES, PHOTO, SCAN, 
 from setdown.bags.reader import Bag
 
 TRANSPORTS = ("/compressed", "/compressedDepth")
+OWN_CLOUDS = ("labelled_cloud", "readings")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class TopicFinder:
         if self._settings.topic:
             return bag.choose_among(choices + scans, self._settings.topic, "--topic")
         # Setdown's own steps, when a whole run was recorded.
-        choices = _narrow(choices, lambda topic: not topic.endswith("labelled_cloud"))
+        choices = _narrow(choices, lambda topic: not topic.endswith(OWN_CLOUDS))
         choices = _narrow(choices, lambda topic: not topic.endswith("sweep_cloud"))
         return bag.choose_among(_without_twins(choices) or scans, "", "--topic")
 

@@ -22,7 +22,7 @@ from setdown.doctor.diagnostics import Finding, check_camera, check_frame
 SENSORS = {
     type_name(kind): kind for kind in (PointCloud2, LaserScan, Image, CompressedImage, CameraInfo)
 }
-OWN_TOPICS = ("labelled_cloud", "labelled_image", "sweep_cloud")
+OWN_TOPICS = ("labelled_cloud", "labelled_image", "readings", "sweep_cloud")
 
 
 def check_system(seconds: float) -> list[Finding]:

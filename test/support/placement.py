@@ -12,8 +12,9 @@ from setdown_interfaces.msg import Scene
 from clutter_perception.geometry import inverse
 from clutter_perception.mapping.view import View
 from clutter_perception.messages.basics import header_fields, pose_fields
+from clutter_perception.messages.readings import readings_fields
 from clutter_perception.messages.scene import scene_fields
-from clutter_perception.nodes.common.conversions import cloud_message, to_message
+from clutter_perception.nodes.common.conversions import to_message
 from placement_planner.faults import Code, Holder, Phase
 from placement_planner.messages import held_object_fields
 from placement_planner.nodes.placement_planner import PlacementPlanner
@@ -55,7 +56,7 @@ class Cell:
         self._is_relayed = planner
         self.lockstep = Lockstep(self.robot, None)
         self.client = ActionClient(ros.node, Place, "put_down" if planner else "place")
-        self._outs = ros.publisher(Scene, "scene"), ros.publisher(PointCloud2, "labelled_cloud")
+        self._outs = ros.publisher(Scene, "scene"), ros.publisher(PointCloud2, "readings")
         self.phases = []
         self._await_tf(self.planner)
         if server:
@@ -107,7 +108,7 @@ class Cell:
         for listener in listeners:
             listener.stamp_ns = 0
         self.ros.publish(self._outs[0], scene_fields(frame, segmentation))
-        self.ros.publish(self._outs[1], cloud_message(frame, segmentation))
+        self.ros.publish(self._outs[1], readings_fields(frame, segmentation))
         self.ros.wait(lambda: all(listener.stamp_ns for listener in listeners))
         return frame
 

@@ -21,7 +21,7 @@ def listen_to_scenes(
     node: SetdownNode, process: Callable[[Frame, Segmentation], None], with_color: bool = True
 ) -> None:
     """Calls `process` on a worker thread with each segmented frame, or with the newest if it cannot
-    keep up."""
+    keep up. Without colour, the segmenter need only send its readings."""
 
     def decode(pair: tuple[Any, ...]) -> None:
         process(*read_scene(pair[0], pair[1], with_color))
@@ -35,9 +35,11 @@ def listen_to_scenes(
 
     node.listen(
         PointCloud2,
-        "labelled_cloud",
+        "labelled_cloud" if with_color else "readings",
         partial(receive, 0),
-        "The segmenter's cloud.",
+        "The segmenter's cloud."
+        if with_color
+        else "The segmenter's; a labelled cloud also serves.",
         patience=SCAN_PATIENCE,
     )
     node.listen(

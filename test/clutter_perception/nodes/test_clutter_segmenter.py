@@ -71,6 +71,27 @@ def test_a_cloud_arrives_with_its_surfaces_and_the_level_from_tf(ros, scenes):
     assert read_color(pictures[0]).shape == frame.colors.shape
 
 
+@pytest.mark.parametrize("is_depth_image", [True, False])
+def test_the_readings_hold_the_labelled_clouds_points_and_labels(ros, scenes, is_depth_image):
+    lean = []
+    listen_to_scenes(ros.node, lambda *scene: lean.append(scene), with_color=False)
+    readings = ros.collect(PointCloud2, "readings")
+    ros.start(ClutterSegmenter)
+    sendings = [(ros.publisher(PointCloud2, "cloud"), cloud_message(table_frame()))]
+    if is_depth_image:
+        topics = (Image, "depth/image"), (Image, "color/image"), (CameraInfo, "depth/camera_info")
+        fields = (record[2] for record in rgbd_records(1))
+        sendings = [(ros.publisher(*to), one) for to, one in zip(topics, fields, strict=True)]
+    send_until(ros, lambda: scenes and lean and readings, *sendings)
+
+    assert readings[0].point_step == (9 if is_depth_image else 17)
+    (frame, segmentation), (whole_frame, whole) = lean[0], scenes[0]
+    np.testing.assert_array_equal(frame.points, whole_frame.points)
+    assert (frame.stamp_ns, frame.frame_id) == (whole_frame.stamp_ns, whole_frame.frame_id)
+    assert (segmentation.labels == whole.labels).mean() > 0.99
+    assert np.abs(segmentation.probability - whole.probability).mean() < 0.01
+
+
 def test_depth_and_colour_in_a_namespace_say_what_they_lack(ros):
     ros.start(ClutterSegmenter, "left", remap={"color/image": "/rgb"}, color_transport="compressed")
     clouds = ros.collect(PointCloud2, "/left/labelled_cloud")
