@@ -43,9 +43,7 @@ def kernel(function: Function) -> Function:
     """
     digest = _digest(function.__globals__)
     function.__qualname__ += f"_{digest[:12]}"
-    compiled: Any = njit(
-        nogil=True, error_model="numpy", fastmath=FAST_MATH, no_cfunc_wrapper=True
-    )(function)
+    compiled: Any = njit(nogil=True, error_model="numpy", fastmath=FAST_MATH)(function)
     with suppress(RuntimeError, OSError):
         compiled.enable_caching()
         _adopt_built(function.__qualname__, Path(compiled.stats.cache_path))

@@ -22,6 +22,7 @@ from clutter_perception.classifier.surface_labels import SurfaceLabels
 from clutter_perception.classifier.temporal_filter import Belief
 from clutter_perception.errors import InputError
 from clutter_perception.frame import Frame
+from clutter_perception.pacing import Judgement, Pacer
 from clutter_perception.paper.methods import METHODS, label_scan
 from clutter_perception.paper.model import PaperModel
 from clutter_perception.segmentation import (
@@ -72,6 +73,7 @@ class SegmenterSettings(Settings):
 class _Stream:
     """What one frame leaves for the next."""
 
+    pacer: Pacer = field(default_factory=Pacer)
     planes: PlaneTracker = field(default_factory=PlaneTracker)
     encoder: PictureEncoder | None = None
     belief: Belief | None = None
@@ -109,29 +111,34 @@ class Segmenter:
             The level surfaces, and labels in the frame's shape for the first of them, or for all
             the boards of a cabinet.
         """
-        return self._segment(frame, focus, _Stream())
+        return self._judge(frame, focus, _Stream(), None).segmentation
 
     def segment_next(self, frame: Frame, focus: Focus | None = None) -> Segmentation:
         """As `segment`, for the next frame of one sensor's stream. It reuses what has not changed.
 
         Args:
-            frame: A cloud in metres, whose `stamp_ns` is no earlier than the last one's.
+            frame: A cloud in metres, whose `stamp_ns` is no earlier than the last one's. The
+                segmenter may go on reading its arrays, so do not write the next frame into them.
             focus: As for `segment`.
         """
-        return self._segment(frame, focus, self._stream)
+        judge = partial(self._judge, frame, focus, self._stream)
+        place = None if focus is None else np.round(focus.point, 1).tolist()
+        return self._stream.pacer.next(frame, (frame.frame_id, _subject(focus), place), judge)
 
     def reset(self) -> None:
         """Forgets the stream so far."""
         self._stream = _Stream()
 
-    def _segment(self, frame: Frame, focus: Focus | None, stream: _Stream) -> Segmentation:
+    def _judge(
+        self, frame: Frame, focus: Focus | None, stream: _Stream, skipped: Frame | None
+    ) -> Judgement:
+        """`skipped` is the stream's last frame, if that was not judged."""
         range_image = to_range_image(frame)
-        semantics, color_fault = self._look(frame, range_image, stream)
+        semantics, color_fault = self._look(frame, range_image, stream, skipped)
         if color_fault:
             frame = replace(frame, colors=None, photo=None, pixels=None)
         chances = None if semantics is None else semantics.chances
-        subject = None if focus is None else (focus.id, focus.is_object)
-        if subject != stream.subject:
+        if (subject := _subject(focus)) != stream.subject:
             stream.belief = None
             stream.subject = subject
         choose = partial(self._choose, focus)
@@ -144,10 +151,10 @@ class Segmenter:
                 f"the scan shows {len(detection.surfaces)}, numbered from 0"
             )
         if not chosen:
-            return _with_no_surface(frame, range_image, semantics, NO_SURFACE)
+            return Judgement(_with_no_surface(frame, range_image, semantics, NO_SURFACE))
         is_wall = is_automatic and detection.doubts[chosen[0]] is Doubt.WALL
         if is_wall and not _may_bear_objects(detection, chances):
-            return _with_no_surface(frame, range_image, semantics, Doubt.WALL.value)
+            return Judgement(_with_no_surface(frame, range_image, semantics, Doubt.WALL.value))
 
         if isinstance(self._model, Model):
             labeller = ScanLabeller(self._model, frame, range_image, semantics, stream.belief)
@@ -162,7 +169,7 @@ class Segmenter:
             refusal = f"colour: {color_fault}, so paper cannot be seen; geometry_only accepts that"
         found = choice.found
         others = [one for one in detection.surfaces if all(one is not s for s in choice.surfaces)]
-        return Segmentation(
+        segmentation = Segmentation(
             (*choice.surfaces, *others),
             found.labels.reshape(frame.shape),
             found.probability.reshape(frame.shape),
@@ -170,6 +177,7 @@ class Segmenter:
             None if found.hazards is None else HazardMap(range_image.grid, found.hazards),
             labelled=len(choice.surfaces),
         )
+        return Judgement(segmentation, stream.belief.verdicts if stream.belief else (), semantics)
 
     def _label_as_paper(
         self, frame: Frame, detection: PlaneDetection, index: int, focus: Focus | None
@@ -191,7 +199,7 @@ class Segmenter:
         return [index] if index < len(detection.levels) else []
 
     def _look(
-        self, frame: Frame, range_image: RangeImage, stream: _Stream
+        self, frame: Frame, range_image: RangeImage, stream: _Stream, skipped: Frame | None
     ) -> tuple[SemanticMap | None, str]:
         """What the picture shows in each cell, or else what is wrong with the colour."""
         if not isinstance(self._model, Model) or not len(range_image.sample):
@@ -204,12 +212,16 @@ class Segmenter:
             backbone = load_backbone(self.settings.weights)
             stream.encoder = PictureEncoder(backbone, self._model.head, frame)
         else:
-            stream.encoder.next(frame)
+            stream.encoder.next(frame, skipped)
         semantics = stream.encoder.semantic_map(range_image)
         if semantics is None:
             return None, NOT_LOOKED_AT
         fault = registration_fault(stream.encoder.image, range_image, semantics)
         return (None, fault) if fault else (semantics, "")
+
+
+def _subject(focus: Focus | None) -> tuple[int, bool] | None:
+    return None if focus is None else (focus.id, focus.is_object)
 
 
 def _shows_a_top(chances: np.ndarray) -> bool:

@@ -4,6 +4,7 @@ In a stream only the changed patches go through the transformer again. They atte
 values that the other patches had, so each still sees the whole picture.
 """
 
+from copy import copy
 from functools import lru_cache
 
 import cv2
@@ -11,7 +12,6 @@ import numpy as np
 
 from clutter_perception.backbone.dinov2 import PATCH, WIDTH, Dinov2
 from clutter_perception.backbone.weights import load_weights
-from clutter_perception.compiled import ONE_CORE
 
 BLOCKS_READ = (4, 8, 12)
 """Early tokens tell texture and colour, and late ones what a thing is."""
@@ -19,13 +19,13 @@ DEPTH = len(BLOCKS_READ) * WIDTH
 PATCHES = 768
 """In a picture of any shape. A 4:3 one is brought to 448 x 336 pixels."""
 THREADS = 2
+"""Even in a node that keeps to one core: the others wait while a whole picture is encoded."""
 
 
 @lru_cache(maxsize=1)
 def load_backbone(weights_folder: str) -> Dinov2:
     """One for the process. The weights are from the folder, or else from the hub or its cache."""
-    threads = 1 if ONE_CORE.is_set() else THREADS
-    return Dinov2(load_weights(weights_folder), BLOCKS_READ, threads)
+    return Dinov2(load_weights(weights_folder), BLOCKS_READ, THREADS)
 
 
 def fit_to_patches(image: np.ndarray) -> np.ndarray:
@@ -57,7 +57,23 @@ class PatchTokens:
         barrier[0, renewed] = -1e4
         tokens, cache = self._backbone.encode(embedded, barrier, self._cache)
         self.tokens[patches] = np.hstack(tokens)[1:]
-        for old_keys, keys in zip(self._cache[::2], cache[::2], strict=True):
-            old_keys[:, :, renewed] = keys
-        for old_values, values in zip(self._cache[1::2], cache[1::2], strict=True):
-            old_values[:, renewed] = values
+        self._store(renewed, cache[::2], cache[1::2])
+
+    def copy(self) -> "PatchTokens":
+        twin = copy(self)
+        twin.tokens = self.tokens.copy()
+        twin._cache = [part.copy() for part in self._cache]
+        return twin
+
+    def take_from(self, other: "PatchTokens", patches: np.ndarray) -> None:
+        """Gives some `patches` the tokens that they have in a copy."""
+        taken = 1 + np.flatnonzero(patches)
+        self.tokens[patches] = other.tokens[patches]
+        keys = [part[:, :, taken] for part in other._cache[::2]]
+        self._store(taken, keys, [part[:, taken] for part in other._cache[1::2]])
+
+    def _store(self, places: np.ndarray, keys: list[np.ndarray], values: list[np.ndarray]) -> None:
+        for old, new in zip(self._cache[::2], keys, strict=True):
+            old[:, :, places] = new
+        for old, new in zip(self._cache[1::2], values, strict=True):
+            old[:, places] = new

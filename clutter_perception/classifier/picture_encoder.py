@@ -6,6 +6,7 @@ machine.
 
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from copy import copy
 
 import cv2
 import numpy as np
@@ -19,7 +20,9 @@ from clutter_perception.frame import Frame
 from clutter_perception.surfaces.range_image import RangeImage
 
 PATCHES_PER_SECOND = 600
-"""That a stream may have encoded again. It takes about a seventh of one core."""
+"""That a stream may have encoded again. It takes about a third of one core."""
+MOVING_SHARE = 0.25
+"""Of those, that may be in motion in a quick stream, where they are stale again by the next frame."""
 BATCH_TIME = 0.095
 """The least seconds between two such updates, since each has a cost of its own."""
 LEAST_CHANGE, MOST_NOISE = 2.5, 5.0
@@ -45,6 +48,8 @@ class PictureEncoder:
         self._head = head
         self._stamp = frame.stamp_ns / 1e9
         self._encoding = self._encode(frame)
+        self._settled: _Encoding | None = None
+        """Each patch as it was when it last kept its look for `OLDEST`, or else at the start."""
         self._picture = self._encoding.picture
         self._last_means = self._encoding.means.copy()
         self._is_stale = np.zeros(self._encoding.stamps.shape, bool)
@@ -66,10 +71,11 @@ class PictureEncoder:
         tokens = self._encoding.patches.tokens
         return SemanticMap(tokens, self._encoding.logits, coordinates, self._is_stale)
 
-    def next(self, frame: Frame) -> None:
-        """Takes in the stream's next frame."""
+    def next(self, frame: Frame, skipped: Frame | None) -> None:
+        """Takes in a later frame. `skipped` is the one just before it, unless that was taken in."""
         now = frame.stamp_ns / 1e9
-        gap = now - self._stamp if now > self._stamp else np.inf
+        elapsed = now - self._stamp if now > self._stamp else np.inf
+        gap = elapsed if skipped is None else min(now - skipped.stamp_ns / 1e9, elapsed)
         self._stamp = now
         if self._pending is not None:
             if gap < CAMERA_RATE and now - self._pending_since < BACKGROUND_TIME:
@@ -81,9 +87,11 @@ class PictureEncoder:
             return
         means = _quarter_means(picture.image)
         changed = _changed(means, self._encoding.means)
+        if skipped is not None and changed.any():
+            self._last_means = _quarter_means(picture.of_next(skipped).image)
         in_motion = _changed(means, self._last_means) if changed.any() else changed
         if changed.mean() <= MOSTLY:
-            self._catch_up(picture, means, changed, in_motion, self._budget(gap))
+            self._catch_up(picture, means, changed, in_motion, elapsed, gap < CAMERA_RATE)
         elif gap < CAMERA_RATE and in_motion.mean() > MOSTLY and not self._is_moving:
             thread = ThreadPoolExecutor(1)
             self._pending = thread.submit(self._encode, frame)
@@ -92,9 +100,9 @@ class PictureEncoder:
         else:
             self._start_from(self._encode(frame))
 
-    def _budget(self, gap: float) -> float:
-        """How many patches may be encoded now, `gap` seconds after the last frame."""
-        self._saved_time += gap
+    def _budget(self, elapsed: float) -> float:
+        """How many patches may be encoded now, so many seconds after the last call."""
+        self._saved_time += elapsed
         if self._saved_time < BATCH_TIME:
             return 0
         budget = PATCHES_PER_SECOND * self._saved_time
@@ -107,17 +115,30 @@ class PictureEncoder:
         means: np.ndarray,
         changed: np.ndarray,
         in_motion: np.ndarray,
-        budget: float,
+        elapsed: float,
+        is_quick: bool,
     ) -> None:
-        """Encodes up to `budget` patches: changed ones, of those only the ones at rest if they are
-        too many, and then old ones. The other changed ones are stale."""
-        wanted = changed if changed.sum() <= budget else changed & ~in_motion
+        """Encodes as many patches as the time allows: the most changed, of those only the ones at
+        rest if they are too many, and then old ones. The other changed ones are stale. Those that
+        look again as they did before something passed over them get their former tokens back."""
+        budget = self._budget(elapsed)
+        if self._settled is not None and changed.any():
+            is_back = changed & ~_changed(means, self._settled.means)
+            self._encoding.take_from(self._settled, is_back)
+            changed = changed & ~is_back
+        few = budget * (MOVING_SHARE if is_quick else 1)
+        wanted = changed if changed.sum() <= few else changed & ~in_motion
         is_old = (np.abs(self._stamp - self._encoding.stamps) > OLDEST) & ~changed
-        queue = np.concatenate([np.flatnonzero(wanted), np.flatnonzero(is_old)])
+        queue = np.flatnonzero(wanted)
+        if len(queue) > budget:
+            queue = queue[np.argsort(-_changes(means, self._encoding.means).take(queue))]
+        queue = np.append(queue, np.flatnonzero(is_old))
         chosen = np.zeros_like(changed)
         chosen.put(queue[: int(min(budget, len(queue)))], True)
         if chosen.any():
+            self._settled = self._settled or self._encoding.copy()
             self._encoding.update(picture, means, chosen, self._stamp)
+            self._settled.take_from(self._encoding, chosen & is_old)
         self._picture = picture
         self._last_means = means
         self._is_stale = changed & ~chosen
@@ -128,6 +149,7 @@ class PictureEncoder:
 
     def _start_from(self, encoding: "_Encoding") -> None:
         self._encoding = encoding
+        self._settled = None
         self._picture = encoding.picture
         self._last_means = encoding.means.copy()
         self._is_stale = np.zeros(encoding.stamps.shape, bool)
@@ -151,13 +173,31 @@ class _Encoding:
     def update(self, picture: Picture, means: np.ndarray, chosen: np.ndarray, stamp: float) -> None:
         self.patches.update(picture.image, chosen)
         self.logits[chosen] = self._classify(self.patches.tokens[chosen])
-        quarters = chosen.repeat(2, axis=0).repeat(2, axis=1)
-        self.means[quarters] = means[quarters] / _gain(means, self.means)
+        quarters = _quarters(chosen)
+        self.means[quarters] = means[quarters] / exposure_gain(means, self.means)
         self.stamps[chosen] = stamp
+
+    def copy(self) -> "_Encoding":
+        twin = copy(self)
+        twin.patches = self.patches.copy()
+        twin.logits, twin.means, twin.stamps = map(np.copy, (self.logits, self.means, self.stamps))
+        return twin
+
+    def take_from(self, other: "_Encoding", chosen: np.ndarray) -> None:
+        if chosen.any():
+            self.patches.take_from(other.patches, chosen)
+            self.logits[chosen] = other.logits[chosen]
+            quarters = _quarters(chosen)
+            self.means[quarters] = other.means[quarters]
+            self.stamps[chosen] = other.stamps[chosen]
 
     def _classify(self, tokens: np.ndarray) -> np.ndarray:
         hidden = hidden_units(self._head[0], tokens.reshape(-1, tokens.shape[-1]))
         return class_logits(self._head[1], hidden.reshape(*tokens.shape[:-1], -1))
+
+
+def _quarters(patches: np.ndarray) -> np.ndarray:
+    return patches.repeat(2, axis=0).repeat(2, axis=1)
 
 
 def _quarter_means(image: np.ndarray) -> np.ndarray:
@@ -165,7 +205,7 @@ def _quarter_means(image: np.ndarray) -> np.ndarray:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(np.float32) + 1
 
 
-def _gain(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+def exposure_gain(now: np.ndarray, before: np.ndarray) -> np.ndarray:
     """What automatic exposure and white balance have done to each of R, G and B."""
     ratios = np.median((now / before).reshape(-1, 3)[::5], axis=0)
     return np.clip(ratios, 1 / MOST_GAIN, MOST_GAIN)
@@ -173,11 +213,16 @@ def _gain(now: np.ndarray, before: np.ndarray) -> np.ndarray:
 
 def _changed(now: np.ndarray, before: np.ndarray) -> np.ndarray:
     """bool, for each patch, from two pictures' `_quarter_means`."""
-    differences = now - before * _gain(now, before)
+    return _changes(now, before) > 1
+
+
+def _changes(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Each patch's change, as a multiple of the least that counts."""
+    differences = now - before * exposure_gain(now, before)
     red, green, blue = cv2.split(np.abs(differences))
     changes = np.maximum(np.maximum(red, green), blue)
     # Noise differs from each quarter patch to the next, as a change of light or a sheet does not.
     noise = np.median(np.abs(differences[::2, 1:] - differences[::2, :-1]))
     threshold = np.clip(5 * noise, LEAST_CHANGE, MOST_NOISE)
     rows, columns = changes.shape
-    return (changes > threshold).reshape(rows // 2, 2, columns // 2, 2).any(axis=(1, 3))
+    return (changes / threshold).reshape(rows // 2, 2, columns // 2, 2).max(axis=(1, 3))

@@ -1,7 +1,7 @@
 """The default method, for whichever surfaces of one scan are asked for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from clutter_perception.classifier.semantic_map import SemanticMap
 from clutter_perception.classifier.surface_labels import SurfaceLabels, label_surface, merge_boards
 from clutter_perception.classifier.tabletop import Tabletop, view_tabletop
 from clutter_perception.classifier.temporal_filter import Belief, filter_over_time
+from clutter_perception.classifier.verdict import Verdict
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Label
 from clutter_perception.surfaces.object_tops import ObjectTop, find_object_top
@@ -36,13 +37,13 @@ class ScanLabeller:
     def label_boards(self, levels: Sequence[SupportPlane]) -> tuple[SurfaceLabels, Belief]:
         """A table, or the boards of one cabinet."""
         tops = [view_tabletop(self.frame, self.range_image, level) for level in levels]
-        answers = [self._classify(top, self.semantics) for top in tops]
-        boards = [
-            label_surface(top, level, answer, self.semantics)
-            for top, level, answer in zip(tops, levels, answers, strict=True)
-        ]
-        bare = np.max([answer[BARE] for answer in answers], axis=0)
-        return merge_boards(boards, tops, self.semantics), self._belief(bare)
+        verdicts = tuple(
+            Verdict(level, top, self._classify(top, self.semantics))
+            for level, top in zip(levels, tops, strict=True)
+        )
+        bare = np.max([verdict.answers[BARE] for verdict in verdicts], axis=0)
+        belief = replace(self._belief(bare), verdicts=verdicts)
+        return label_verdicts(verdicts, self.semantics), belief
 
     def label_object(self, thing: ObjectTop) -> tuple[SurfaceLabels, Belief]:
         """The level part of a thing is the surface. Its rim and what is on it are clutter."""
@@ -86,3 +87,9 @@ class ScanLabeller:
 
     def _belief(self, bare: np.ndarray) -> Belief:
         return Belief(self.range_image, bare, self.frame.stamp_ns)
+
+
+def label_verdicts(verdicts: Sequence[Verdict], semantics: SemanticMap | None) -> SurfaceLabels:
+    """The points' labels, for a table or for the boards of one cabinet."""
+    boards = [label_surface(one.top, one.level, one.answers, semantics) for one in verdicts]
+    return merge_boards(boards, [one.top for one in verdicts], semantics)

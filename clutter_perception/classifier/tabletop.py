@@ -1,8 +1,9 @@
 """A scan sorted by its height over one surface: what is near that height, and what lies above or
 below."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -34,6 +35,7 @@ class Tabletop:
     by its height alone."""
 
     range_image: RangeImage
+    relief: Relief
     point_heights: np.ndarray
     """(n,), metres over the bent surface."""
     point_colors: np.ndarray
@@ -63,6 +65,16 @@ class Tabletop:
     """bool: a flat patch at the surface's height, joined to what was found of it."""
     inside: np.ndarray
     """Metres inside the convex outline of the support; negative outside."""
+
+    def of_next(self, frame: Frame, cell_of_point: np.ndarray) -> "Tabletop":
+        """With a later frame's readings, in the same cells. The surface, its outline and the cells'
+        places stay this one's."""
+        heights = self.relief.heights(flat_points(frame))
+        return replace(
+            self,
+            **_sort_readings(frame, cell_of_point, heights, self.gates),
+            range_image=replace(self.range_image, cell_of_point=cell_of_point),
+        )
 
     @cached_property
     def zone(self) -> np.ndarray:
@@ -115,6 +127,25 @@ def view_tabletop(
 
     noise = _noise(range_image, heights, cell_heights, support)
     gates = np.maximum(tolerance + np.float32(GATE_MARGIN), np.float32(5 * noise))
+    return Tabletop(
+        **_sort_readings(frame, range_image.cell_of_point, heights, gates),
+        range_image=range_image,
+        relief=relief,
+        noise=noise,
+        eye_height=float(level.plane.heights(range_image.origin)),
+        gates=gates,
+        places=cv2.merge(
+            [x.reshape(range_image.shape), y.reshape(range_image.shape), cell_heights]
+        ),
+        support=support,
+        inside=inside,
+    )
+
+
+def _sort_readings(
+    frame: Frame, cell_of_point: np.ndarray, heights: np.ndarray, gates: np.ndarray
+) -> dict[str, Any]:
+    """The fields of a `Tabletop` that come straight from the points."""
     has_color = frame.colors is not None and frame.colors.max() > 0
     colors = np.require(frame.colors if has_color else (), np.uint8, ["C", "W"]).reshape(-1, 3)
     photographed = (
@@ -125,32 +156,23 @@ def view_tabletop(
     intensity = np.nan_to_num(
         np.array(() if frame.intensity is None else frame.intensity, np.float32), posinf=0
     ).ravel()
-    readings = range_image.cell_of_point, heights, colors, photographed, intensity
+    readings = cell_of_point, heights, colors, photographed, intensity
     sums = np.add(*in_halves(_sum_cells, readings, gates.ravel()))
-    near, above, below, *totals = np.ascontiguousarray(sums.T).reshape(-1, *range_image.shape)
+    near, above, below, *totals = np.ascontiguousarray(sums.T).reshape(-1, *gates.shape)
     height, square, red, green, blue, shine, strength = totals / np.maximum(near, 1)
-    return Tabletop(
-        range_image=range_image,
-        point_heights=heights,
-        point_colors=colors,
-        photographed=photographed,
-        noise=noise,
-        eye_height=float(level.plane.heights(range_image.origin)),
-        gates=gates,
-        near=near,
-        above=above,
-        below=below,
-        height=height,
-        roughness=np.sqrt(np.maximum(square - height * height, 0)),
-        color=cv2.merge([red, green, blue]),
-        grain=np.sqrt(np.maximum(shine - (red + green + blue) ** 2, 0)) / 3,
-        intensity=strength if strength.max() > 0 else None,
-        places=cv2.merge(
-            [x.reshape(range_image.shape), y.reshape(range_image.shape), cell_heights]
-        ),
-        support=support,
-        inside=inside,
-    )
+    return {
+        "point_heights": heights,
+        "point_colors": colors,
+        "photographed": photographed,
+        "near": near,
+        "above": above,
+        "below": below,
+        "height": height,
+        "roughness": np.sqrt(np.maximum(square - height * height, 0)),
+        "color": cv2.merge([red, green, blue]),
+        "grain": np.sqrt(np.maximum(shine - (red + green + blue) ** 2, 0)) / 3,
+        "intensity": strength if strength.max() > 0 else None,
+    }
 
 
 def _shrink(mask: np.ndarray) -> np.ndarray:

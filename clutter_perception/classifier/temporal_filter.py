@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clutter_perception.classifier.verdict import Verdict
 from clutter_perception.surfaces.range_image import RangeImage
 
 HALF_LIFE = 0.07
@@ -20,6 +21,8 @@ class Belief:
     bare: np.ndarray
     """The probability that each of its cells is bare surface."""
     stamp_ns: int
+    verdicts: tuple[Verdict, ...] = ()
+    """On each board that it was formed from; none for the top of a thing."""
 
 
 def filter_over_time(now: Belief, earlier: Belief | None) -> Belief:

@@ -7,7 +7,9 @@ import pytest
 from support.tables import block, floor, look, paper, top, with_picture
 
 from clutter_perception.backbone.patch_tokens import PatchTokens, fit_to_patches, load_backbone
+from clutter_perception.segmentation import Label
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
+from setdown.bench.moving_hand import with_moving_hand
 from setdown.simulation.materials import Material
 
 FREE = 0.7
@@ -38,6 +40,37 @@ def test_a_place_is_free_again_within_half_a_second_of_being_left(desk):
     found = run([laden.frame] + [desk.frame] * 15)
     assert np.mean(found[1].probability[place] > FREE) < 0.02
     assert np.mean(found[-1].probability[place] > FREE) > 0.95
+
+
+def test_a_place_is_as_free_as_before_soon_after_something_has_passed_over_it(desk):
+    found = run([desk.frame, *with_moving_hand(desk.frame, 12), *[desk.frame] * 9])
+    was_free = found[0].probability > FREE
+    assert np.mean(found[12].probability[was_free] > FREE) < 0.95
+    assert np.mean(found[-1].probability[was_free] > FREE) > 0.99
+
+
+@pytest.mark.parametrize("wait", [1, 2, 4, 7])
+def test_a_low_thing_of_the_tables_own_colour_is_never_free_whenever_it_comes(desk, wait):
+    laden = look(top(), floor(), MUG, block((0.6, 0.66), (-0.2, -0.14), 0.012))
+    unseen = with_picture(laden.frame, desk.frame.colors)
+    for one in run([desk.frame] * wait + [unseen] * 3)[wait:]:
+        assert np.mean(one.probability[laden.instances == 4] > FREE) < 0.02
+
+
+def test_a_sheet_that_the_robot_uncovers_is_not_taken_for_table(desk):
+    laden = look(top(), floor(), MUG, paper(0.65, -0.15, (0.1, 0.1)))
+    sheet = laden.instances == 4
+    hidden = replace(laden.frame, points=np.where(sheet[..., None], np.nan, laden.frame.points))
+    found = run([hidden] * 2 + [laden.frame] * 13)[2:]
+    assert max(np.mean(one.probability[sheet] > FREE) for one in found) < 0.02
+    assert np.mean(found[0].labels[sheet] == Label.SURFACE) < 0.1
+    assert np.mean(found[-1].labels[sheet] == Label.CLUTTER) > 0.9
+
+
+def test_an_unchanged_frame_between_two_judgements_keeps_its_labels(desk):
+    first, second = run([desk.frame] * 2)
+    assert np.mean(first.labels == second.labels) > 0.9999
+    assert np.mean(np.abs(first.probability - second.probability) < 1e-3) > 0.999
 
 
 def test_a_stream_is_never_surer_than_the_frame_alone(desk):
