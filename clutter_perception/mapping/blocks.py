@@ -41,9 +41,11 @@ class Blocks(NamedTuple):
     """int32: how many of the pool's rows are unused, and then those."""
 
 
-def empty_blocks() -> Blocks:
+def empty_blocks(pool: np.ndarray | None = None) -> Blocks:
+    """With a `pool` that is no longer needed, its memory is used again."""
     spare = np.append(POOL, np.arange(POOL, 0, -1)).astype(np.int32)
-    return Blocks(np.zeros((1 << 20, 4), np.int32), np.empty((POOL, 512), np.int32), spare)
+    pool = np.empty((POOL, 512), np.int32) if pool is None else pool
+    return Blocks(np.zeros((1 << 20, 4), np.int32), pool, spare)
 
 
 def make_room(blocks: Blocks) -> None:

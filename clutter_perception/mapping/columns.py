@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clutter_perception.compiled import kernel
+from clutter_perception.compiled import in_halves, kernel
 from clutter_perception.mapping.blocks import CELL, KEY, ROW, VALUE, Blocks, State, address
 from clutter_perception.mapping.statistics import LOW
 
@@ -32,25 +32,35 @@ def read_columns(
     since: int,
 ) -> Columns:
     """Up to `height` metres over each cell's `level`, by the evidence since a tick."""
-    heights, clutter = _read(blocks, transform_grid_to_voxels, level, height, since)
-    return Columns._make([*heights, clutter])
+    overhead, top, seen_air, free_to = np.empty((4, *level.shape), np.float32)
+    air = Columns(overhead, top, seen_air, free_to, np.zeros(level.shape, bool))
+    by_row = np.arange(len(level)), level, *air
+    in_halves(_read, by_row, blocks, transform_grid_to_voxels, height, since)
+    return air
 
 
 @kernel
 def _read(
-    blocks: Blocks, transform: np.ndarray, level: np.ndarray, height: float, since: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """A column may lean against the voxels, so it is found anew in each block."""
+    rows: np.ndarray,
+    level: np.ndarray,
+    overheads: np.ndarray,
+    tops: np.ndarray,
+    seen_airs: np.ndarray,
+    free_tos: np.ndarray,
+    clutter: np.ndarray,
+    blocks: Blocks,
+    transform: np.ndarray,
+    height: float,
+    since: int,
+) -> None:
+    """Fills in some `rows` of the grid. A column may lean against the voxels, so it is found anew in each block."""
     table, pool, _ = blocks
-    rows, columns = level.shape
-    heights = np.empty((4, rows, columns), np.float32)
-    clutter = np.zeros(level.shape, np.bool_)
     lean_x = transform[0, 2] / transform[2, 2]
     lean_y = transform[1, 2] / transform[2, 2]
     step = 1 / transform[2, 2]
-    for row in range(rows):
-        for column in range(columns):
-            a = (row + 0.5) * CELL
+    for row in range(len(rows)):
+        for column in range(level.shape[1]):
+            a = (rows[row] + 0.5) * CELL
             b = (column + 0.5) * CELL
             c = level[row, column]
             x = transform[0, 0] * a + transform[0, 1] * b + transform[0, 2] * c + transform[0, 3]
@@ -85,8 +95,7 @@ def _read(
                         top = rise
                         clutter[row, column] |= state == State.CLUTTER
                 k = (k | 7) + 1
-            heights[0, row, column] = c + overhead
-            heights[1, row, column] = c + top
-            heights[2, row, column] = c + seen_air
-            heights[3, row, column] = c + free_to
-    return heights, clutter
+            overheads[row, column] = c + overhead
+            tops[row, column] = c + top
+            seen_airs[row, column] = c + seen_air
+            free_tos[row, column] = c + free_to

@@ -41,6 +41,8 @@ FAST, TOO_FAST = 0.3, 1.5
 """Values of `View.speed`. A faster view may block space but frees none; then it is not used."""
 MOVED = 0.008
 """Of `sweep_between` two poses, past which they are two viewpoints."""
+FREEING_NS = 90_000_000
+"""From one viewpoint, voxels are freed no more often. The views between only occupy them."""
 APART, MOST_HAZARD_MAPS = 0.15, 12
 """Likewise, between the viewpoints whose hazard maps are kept, and their number."""
 MOST_SURFACES = 16
@@ -75,6 +77,7 @@ class SceneMap:
         self._numbers = count()
         self.layers: list[SurfaceLayer] = []
         """Those that the newest view labelled come first, in its order."""
+        self._blocks = empty_blocks()
         self.clear()
 
     def clear(self) -> None:
@@ -86,7 +89,7 @@ class SceneMap:
         self.up: np.ndarray | None = None
         self.up_error = 0.0
         """Radians: 0 if a view was told where up is, and more if the floor showed it."""
-        self._blocks = empty_blocks()
+        self._blocks = empty_blocks(self._blocks.pool)
         self._transform_map_to_still = np.eye(4)
         self._to_voxels = np.eye(4)
         self._hazards: deque[tuple[int, HazardMap, np.ndarray]] = deque(maxlen=MOST_HAZARD_MAPS)
@@ -94,6 +97,8 @@ class SceneMap:
         self._tick = 0
         self._viewpoint = 0
         self._anchor = np.eye(4)
+        self._freed = (-1, 0)
+        """The viewpoint and the stamp of the last view that freed voxels."""
 
     def add(self, view: View) -> None:
         """Fuses the next view. One that is stamped before the last clears the map first."""
@@ -259,6 +264,7 @@ class SceneMap:
         extent = self._extent(transform_points(to_still, view.frame.origin.astype(float)), windows)
         hazards = view.segmentation.hazards
         make_room(self._blocks)
+        frees = now.frees and self._is_freeing_due(view.frame.stamp_ns)
 
         def trace_rays() -> tuple[Rays, np.ndarray]:
             rays = Rays.of(view.frame, labels)
@@ -275,7 +281,8 @@ class SceneMap:
         sight = partial(find_visibility, rays, newcomers, hazards)
 
         def write_voxels() -> None:
-            carve(self._blocks, rays, newcomers, to_voxels, extent, now.tick, now.frees)
+            if frees or newcomers.any():
+                carve(self._blocks, rays, newcomers, to_voxels, extent, now.tick, frees)
             mark_endings(self._blocks, endings, extent.eye, now.tick)
 
         def write_cells() -> None:
@@ -290,6 +297,13 @@ class SceneMap:
         side_by_side(write_voxels, write_cells)
         if hazards is not None and now.frees:
             self._keep_hazards(hazards, to_still)
+
+    def _is_freeing_due(self, stamp_ns: int) -> bool:
+        viewpoint, freed_ns = self._freed
+        if viewpoint == self._viewpoint and 0 < stamp_ns - freed_ns < FREEING_NS:
+            return False
+        self._freed = (self._viewpoint, stamp_ns)
+        return True
 
     def _extent(self, sensor: np.ndarray, windows: dict[SurfaceLayer, Window]) -> Extent:
         corners = [layer.bounds(window, HEADROOM) for layer, window in windows.items()]

@@ -145,12 +145,21 @@ def roof_height(table_map: TableMap, ceiling: float, robot: np.ndarray) -> float
         return np.inf
     roof &= grow(convex_outline(table_map.bare), 11)
     start = complex(*robot[:2]) / CELL
-    floor = np.argwhere(table_map.bare) @ np.array([1, 1j]) - start
-    edges = np.argwhere(roof) @ np.array([1, 1j]) - start
+    floor, edges = (_cell_places(mask) - start for mask in (table_map.bare, roof))
     # In lanes that fan out from the robot: where the roof begins, and which cells lie behind that.
     across = np.angle(np.append(floor, edges) * np.conj(floor.mean())) * np.abs(floor).mean()
-    lanes = np.unique(across // LANE, return_inverse=True)[1]
+    lanes = np.floor(across / LANE).astype(int)
+    lanes -= lanes.min()
     fronts = np.full(lanes.max() + 1, np.inf)
     np.minimum.at(fronts, lanes[len(floor) :], np.abs(edges))
     is_under = np.abs(floor) > fronts[lanes[: len(floor)]] - LANE
     return float(np.median(heights[roof])) if is_under.mean() > ROOFED else np.inf
+
+
+def _cell_places(mask: np.ndarray) -> np.ndarray:
+    """Row + i column, for each true cell."""
+    cells = np.flatnonzero(mask)
+    rows = cells // mask.shape[1]
+    places = rows.astype(complex)
+    places.imag = cells - rows * mask.shape[1]
+    return places

@@ -113,6 +113,8 @@ def test_a_new_thing_blocks_at_once_and_frees_its_place_when_it_is_seen_to_have_
     inside = (0.72, 0.0, HEIGHT + 0.12)
     assert not is_bare(scene_map, BOX[0]) and state_at(scene_map, inside) != State.FREE
     scene_map.add(view(FRONT, at=0.06))
+    assert is_bare(scene_map, BOX[0])
+    scene_map.add(view(FRONT, at=0.1))
     assert is_bare(scene_map, BOX[0]) and state_at(scene_map, inside) == State.FREE
 
 
