@@ -18,6 +18,11 @@ NEARNESS = 0.7
 SKIN = (200, 150, 125)
 
 
+def to_and_fro(number: int, count: int) -> int:
+    """Which of `count` frames to show, when they are played forward and backward without end."""
+    return count - 1 - abs(number % max(2 * count - 2, 1) - count + 1)
+
+
 def with_moving_hand(frame: Frame, count: int) -> Iterator[Frame]:
     """So many frames at `RATE`. The hand is a disc that sweeps to and fro across the view."""
     rays = frame.points - frame.origin.astype(np.float32)

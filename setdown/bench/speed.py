@@ -21,7 +21,7 @@ from clutter_perception.segmentation import Label
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from placement_planner.planner import PlannerSettings, plan_placement
 from placement_planner.request import Footprint, PlacementRequest
-from setdown.bench.moving_hand import with_moving_hand
+from setdown.bench.hand_stream import measure_stream
 from setdown.bench.peers.with_open3d import label_with_open3d
 from setdown.bench.peers.with_pcl import MissingPcl, Pcl
 from setdown.bench.scans import add_scans, chosen_scans
@@ -37,7 +37,7 @@ NORMALS = "PCL normals"
 OPEN3D = "Open3D"
 FLOOR = "one pass"
 REQUEST = PlacementRequest(Footprint(0.06))
-STREAM_FRAMES_PER_ROUND = 6
+STREAM_FRAMES_PER_ROUND = 12
 FEWEST_SCORED = 500
 """Points of a class, below which a scan does not count toward that class's accuracy."""
 CLASSES = "surface", "clutter", "flat"
@@ -66,7 +66,7 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     pipelines = _pipelines()
     frames = {
         scan.table: _race(pipelines, scan, args.rounds)
-        | {STREAM: {"total_ms": stream_ms(scan.frame, STREAM_FRAMES_PER_ROUND * args.rounds)}}
+        | {STREAM: measure_stream(scan.frame, REQUEST, STREAM_FRAMES_PER_ROUND * args.rounds)}
         for scan in scans
     }
     summary = {
@@ -76,6 +76,9 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     headline = _headline(list(frames.values()), summary[OURS])
     headline["first_answer_ms"] = summary[OURS]["total_ms"]
     headline["stream_frame_ms"] = summary[STREAM]["total_ms"]
+    waits = [wait for one in frames.values() if (wait := one[STREAM].get("free_again_ms"))]
+    if waits:
+        headline |= {"free_again_ms": float(np.median(waits)), "free_again_most_ms": max(waits)}
     _print_frames(frames)
     _print_summary(summary)
     print(
@@ -86,6 +89,8 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         "each against a frame in a stream",
         sep=", ",
     )
+    if waits:
+        print(f"Free again after the hand: median {np.median(waits):.0f} ms, most {max(waits):.0f}")
     return {"headline": headline, "pipelines": summary, "frames": frames}
 
 
@@ -97,19 +102,6 @@ def run_setdown(segmenter: Segmenter, frame: Frame) -> tuple[np.ndarray, dict[st
     with watch.stage("plan"):
         plan_placement(frame, segmentation, REQUEST, PlannerSettings())
     return segmentation.labels, watch.timings_ms
-
-
-def stream_ms(frame: Frame, count: int) -> float:
-    """The mean time to labels and candidates, over so many frames after the first, while a hand
-    moves through the view. The backbone's share is in it."""
-    segmenter = Segmenter(SegmenterSettings())
-    times = []
-    for moved in with_moving_hand(frame, 1 + count):
-        watch = Stopwatch()
-        with watch.stage("frame"):
-            plan_placement(moved, segmenter.segment_next(moved), REQUEST, PlannerSettings())
-        times.append(watch.stages["frame"])
-    return float(np.mean(times[1:]))
 
 
 def _pass_over(frame: Frame) -> tuple[None, dict[str, float]]:

@@ -1,11 +1,12 @@
-"""The live segmenter and planner, each in its own process, fed 640x480 frames at 30 Hz over DDS on
-this machine."""
+"""The live segmenter and planner, each in its own process, fed by a camera over DDS on this
+machine."""
 
 import argparse
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from threading import Condition
 from typing import Any
@@ -29,12 +30,13 @@ from clutter_perception.nodes.common.throughput import keep_freed_memory, widen_
 from clutter_perception.segmenter import Segmenter, SegmenterSettings
 from recognition.enrolment import cut_out_object
 from recognition.library import Library
+from setdown.bench.moving_camera import with_panning_camera
+from setdown.bench.moving_hand import RATE, to_and_fro, with_moving_hand
 from setdown.bench.processes import cpu_seconds, node_process, resident_megabytes, wait_for
 from setdown.bench.scans import add_scans, chosen_scans, depth_millimetres
 from setdown.launching.loopback import private_graph
 
-RATE = 30
-SHAPE = (480, 640)
+MOTIONS = {"hand": with_moving_hand, "camera": with_panning_camera}
 WARM_FRAMES = 60
 RECOGNIZER_FRAMES = 450
 LOST = 10.0
@@ -50,12 +52,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scans(parser)
     parser.add_argument("--frames", type=int, default=900, help="to time (default: %(default)s)")
     parser.add_argument(
+        "--size", default="640x480", help="use the scans of this size (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--rate", type=int, default=RATE, help="frames a second (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--moving", choices=MOTIONS, help="show only the first scan, with this in motion"
+    )
+    parser.add_argument(
         "--clouds", action="store_true", help="send coloured clouds, not depth and colour images"
     )
     parser.add_argument(
         "--lockstep",
         action="store_true",
-        help="send a frame when the last is answered, not at 30 Hz",
+        help="send a frame when the last is answered, not at --rate",
     )
     parser.add_argument(
         "--no-recognizer", action="store_true", help="leave out the run with the recognizer"
@@ -65,11 +76,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def measure(args: argparse.Namespace) -> dict[str, Any]:
     if not 10 <= args.frames <= 1_000_000:
         raise InputError(f"--frames is {args.frames}, but must be from 10 to 1000000")
+    if not 1 <= args.rate <= 120:
+        raise InputError(f"--rate is {args.rate}, but must be from 1 to 120")
     frames = [
-        scan.frame for scan in chosen_scans(args) if scan.frame.shape == SHAPE and scan.frame.photo
+        scan.frame
+        for scan in chosen_scans(args)
+        if scan.frame.photo and "x".join(map(str, scan.frame.shape[::-1])) == args.size
     ]
     if not frames:
-        raise InputError("none of the scans is a 640x480 RGB-D folder")
+        raise InputError(f"none of the scans is an RGB-D folder of --size {args.size}")
     with _camera(frames, args) as camera, ExitStack() as running:
         pids = {name: running.enter_context(node_process(module)) for name, module in NODES.items()}
         wait_for(lambda: camera.latencies_ms, "the planner", camera.shoot_and_wait)
@@ -85,19 +100,25 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
 
 
 class Camera(SetdownNode):
-    """Shows each scan for a second, and notes how long after each frame's stamp its candidates
-    come."""
+    """Shows each scan for a second, or one in motion, and notes how long after each frame's stamp
+    its candidates come."""
 
     NAME = "camera"
 
-    def __init__(self, frames: list[Frame], as_clouds: bool, in_lockstep: bool) -> None:
+    def __init__(self, frames: list[Frame], args: argparse.Namespace) -> None:
         super().__init__()
         self.latencies_ms: dict[int, float] = {}
         """By stamp."""
+        self.with_spots: set[int] = set()
+        """The stamps whose answers were not empty."""
         self.recognitions: list[int] = []
-        self._in_lockstep = in_lockstep
+        self.rate: int = args.rate
+        self._in_lockstep = args.lockstep
+        self._is_moving = args.moving is not None
+        if self._is_moving:
+            frames = list(MOTIONS[args.moving](frames[0], RATE))
         self._answered = Condition()
-        self._shots = [_messages(frame, as_clouds) for frame in frames]
+        self._shots = [_messages(frame, args.clouds) for frame in frames]
         self._count = 0
         self._outs = {
             topic: self.publisher(type(one), topic, "", depth=2)
@@ -115,6 +136,8 @@ class Camera(SetdownNode):
     def _on_candidates(self, candidates: PoseArray) -> None:
         stamp_ns = read_stamp(candidates.header.stamp)
         with self._answered:
+            if candidates.poses:
+                self.with_spots.add(stamp_ns)
             self.latencies_ms[stamp_ns] = (
                 1000 * (self.get_clock().now().nanoseconds - stamp_ns) / SECOND
             )
@@ -123,7 +146,10 @@ class Camera(SetdownNode):
     def shoot(self) -> int:
         """Returns the stamp."""
         now = self.get_clock().now()
-        for topic, message in self._shots[self._count // RATE % len(self._shots)].items():
+        shown = self._count // self.rate % len(self._shots)
+        if self._is_moving:
+            shown = to_and_fro(self._count * RATE // self.rate, len(self._shots))
+        for topic, message in self._shots[shown].items():
             message.header.stamp = now.to_msg()
             self._outs[topic].publish(message)
         self._count += 1
@@ -144,7 +170,7 @@ class Camera(SetdownNode):
             if self._in_lockstep:
                 yield self.shoot_and_wait(LOST)
             else:
-                time.sleep(max(start + number / RATE - time.monotonic(), 0))
+                time.sleep(max(start + number / self.rate - time.monotonic(), 0))
                 yield self.shoot()
 
 
@@ -167,7 +193,7 @@ def _camera(frames: list[Frame], args: argparse.Namespace) -> Iterator[Camera]:
         keep_freed_memory()
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         endings.callback(rclpy.shutdown)
-        camera = Camera(frames, args.clouds, args.lockstep)
+        camera = Camera(frames, args)
         endings.callback(Spinning(camera).stop)
         yield camera
 
@@ -182,7 +208,7 @@ def _timed(camera: Camera, pids: dict[str, int], frames: int) -> dict[str, float
     for stamp_ns in tqdm(camera.stream(frames), "frames", frames, disable=None, leave=False):
         stamps.append(stamp_ns)
         sizes.append([resident_megabytes(pid) for pid in pids.values()])
-    seconds = (stamps[-1] - stamps[0]) / SECOND + 1 / RATE
+    seconds = (stamps[-1] - stamps[0]) / SECOND + 1 / camera.rate
     figures = {
         f"{name}_cpu_percent": 100 * (cpu_seconds(pids[name]) - used[name]) / seconds
         for name in pids
@@ -200,6 +226,7 @@ def _timed(camera: Camera, pids: dict[str, int], frames: int) -> dict[str, float
         for share in (50, 99)
         if latencies
     }
+    figures |= _spot_ages(camera, stamps)
     for name, megabytes in zip(pids, np.transpose(sizes), strict=True):
         fifths = [float(np.median(part)) for part in np.array_split(megabytes, 5)]
         figures |= {
@@ -207,6 +234,16 @@ def _timed(camera: Camera, pids: dict[str, int], frames: int) -> dict[str, float
             f"{name}_growth_mb": fifths[-1] - fifths[1],
         }
     return {"frames_answered": len(latencies), "candidates_hz": len(latencies) / seconds, **figures}
+
+
+def _spot_ages(camera: Camera, stamps: list[int]) -> dict[str, float]:
+    """The age that the spots reach before newer ones come."""
+    useful = [stamp_ns for stamp_ns in stamps if stamp_ns in camera.with_spots]
+    ages = [1000 * (new - old) / SECOND + camera.latencies_ms[new] for old, new in pairwise(useful)]
+    figures = {"frames_with_spots": float(len(useful))}
+    if ages:
+        figures |= {"spot_age_p50_ms": float(np.median(ages)), "spot_age_most_ms": max(ages)}
+    return figures
 
 
 def _enrolled(frames: list[Frame], folder: Path) -> Path:

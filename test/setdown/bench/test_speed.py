@@ -41,6 +41,7 @@ def test_without_pcl_the_others_are_still_timed_and_scored(desk, tmp_path, monke
     headline = result["headline"]
     assert headline["open3d_ratio"] == pytest.approx(peer["total_ms"] / headline["stream_frame_ms"])
     assert headline["first_answer_ms"] == ours["total_ms"]
+    assert headline["free_again_ms"] <= 500  # By the stamps, so on any machine.
     assert ours["surface_percent"] > 90 < peer["surface_percent"]
     assert ours["flat_percent"] > 90 and peer["flat_percent"] < 5
 
@@ -63,8 +64,9 @@ def test_a_folder_with_no_scan_is_refused(tmp_path, capsys):
     assert "holds no scan" in capsys.readouterr().err
 
 
-def test_frames_cross_both_nodes_processes_and_come_back_as_candidates(desk, tmp_path):
-    options = [desk, "--frames", "10", "--no-recognizer", "--out", tmp_path]
+@pytest.mark.parametrize("motion", [[], ["--moving", "camera", "--rate", "15"]])
+def test_frames_cross_both_nodes_processes_and_come_back_as_candidates(desk, tmp_path, motion):
+    options = [desk, *motion, "--frames", "10", "--no-recognizer", "--out", tmp_path]
     subprocess.run([sys.executable, "-m", "setdown", "bench", "stream", *options], check=True)
     headline = json.loads((tmp_path / "result.json").read_text())["headline"]
     assert {"candidates_hz", "segmenter_peak_mb", "planner_growth_mb"} <= headline.keys()
