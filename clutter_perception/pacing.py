@@ -5,6 +5,7 @@ by the last judgement, and whatever has changed since is not free. Which frame i
 when that counts, depends on the stamps alone.
 """
 
+import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ import numpy as np
 from clutter_perception.classifier.scan_labeller import label_verdicts
 from clutter_perception.classifier.semantic_map import SemanticMap
 from clutter_perception.classifier.verdict import Verdict
+from clutter_perception.compiled import ONE_CORE
 from clutter_perception.frame import Frame
 from clutter_perception.segmentation import Segmentation
 from clutter_perception.surfaces.range_image import flat_points
@@ -24,6 +26,7 @@ SLOW = 0.15
 """Seconds between frames, from which each is judged by itself."""
 SAME_PLACE = 0.002
 """Metres by which the sensor may have moved in the cloud's frame."""
+NICENESS = 5
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Judgement:
 
 class Pacer:
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, "judge")
+        self._thread = ThreadPoolExecutor(1, "judge", _give_way)
         self._judgement: Judgement | None = None
         self._pending: Future[Judgement] | None = None
         self._skipped: Frame | None = None
@@ -100,3 +103,9 @@ class Pacer:
         if (pending := self._pending) is not None:
             self._pending = self._judgement = None
             self._judgement = pending.result()
+
+
+def _give_way() -> None:
+    """With no core to spare, a frame that is being answered goes before the next judgement."""
+    if ONE_CORE.is_set():
+        os.nice(NICENESS)

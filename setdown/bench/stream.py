@@ -41,10 +41,9 @@ WARM_FRAMES = 60
 RECOGNIZER_FRAMES = 450
 LOST = 10.0
 """Seconds after which a frame in lockstep is given up."""
-NODES = {
-    "segmenter": "clutter_perception.nodes.clutter_segmenter",
-    "planner": "placement_planner.nodes.placement_planner",
-}
+STAND = "camera_stand"
+SEGMENTER = "clutter_perception.nodes.clutter_segmenter"
+PLANNER = "placement_planner.nodes.placement_planner"
 RECOGNIZER = "recognition.nodes.object_recognizer"
 
 
@@ -59,6 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--moving", choices=MOTIONS, help="show only the first scan, with this in motion"
+    )
+    parser.add_argument(
+        "--fixed",
+        action="store_true",
+        help="show only the first scan, and place the camera on TF, so that the map is kept",
     )
     parser.add_argument(
         "--clouds", action="store_true", help="send coloured clouds, not depth and colour images"
@@ -78,6 +82,8 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
         raise InputError(f"--frames is {args.frames}, but must be from 10 to 1000000")
     if not 1 <= args.rate <= 120:
         raise InputError(f"--rate is {args.rate}, but must be from 1 to 120")
+    if args.fixed and args.moving == "camera":
+        raise InputError("a --fixed camera cannot be --moving")
     frames = [
         scan.frame
         for scan in chosen_scans(args)
@@ -85,8 +91,14 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     ]
     if not frames:
         raise InputError(f"none of the scans is an RGB-D folder of --size {args.size}")
+    frames = frames[:1] if args.fixed else frames
     with _camera(frames, args) as camera, ExitStack() as running:
-        pids = {name: running.enter_context(node_process(module)) for name, module in NODES.items()}
+        if args.fixed:
+            camera.transforms.send_static({(STAND, "camera"): np.eye(4)})
+        pids = {
+            "segmenter": running.enter_context(node_process(SEGMENTER)),
+            "planner": running.enter_context(node_process(PLANNER, still_frame=STAND)),
+        }
         wait_for(lambda: camera.latencies_ms, "the planner", camera.shoot_and_wait)
         headline = _timed(camera, pids, args.frames)
         if not args.no_recognizer:

@@ -64,7 +64,7 @@ def test_a_folder_with_no_scan_is_refused(tmp_path, capsys):
     assert "holds no scan" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("motion", [[], ["--moving", "camera", "--rate", "15"]])
+@pytest.mark.parametrize("motion", [["--fixed"], ["--moving", "camera", "--rate", "15"]])
 def test_frames_cross_both_nodes_processes_and_come_back_as_candidates(desk, tmp_path, motion):
     options = [desk, *motion, "--frames", "10", "--no-recognizer", "--out", tmp_path]
     subprocess.run([sys.executable, "-m", "setdown", "bench", "stream", *options], check=True)
