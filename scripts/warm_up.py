@@ -11,7 +11,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from clutter_perception.backbone.weights import MissingWeights, load_weights
-from setdown.warm_up import plan_on_a_table
+from setdown.warm_up import warm_up
 
 
 def import_everything() -> None:
@@ -26,7 +26,7 @@ def import_everything() -> None:
 
 
 if __name__ == "__main__":
-    plan_on_a_table()
+    warm_up()
     try:
         load_weights()
     except MissingWeights as error:  # The set-up is still good for a folder named with --weights.

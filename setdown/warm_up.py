@@ -13,16 +13,25 @@ NOISE = 0.004
 """Metres. With so much, the readings count as scattered, which takes a kernel of its own."""
 
 
-def plan_on_a_table() -> None:
+def warm_up() -> None:
+    """The map takes every point of a small scan and a sample of a large one, by two kernels."""
+    for zoom in (1, 2):
+        _plan_on_a_table(zoom)
+
+
+def _plan_on_a_table(zoom: int) -> None:
     """The camera looks down on a table with a box on it, over a floor."""
     depth = np.full((240, 320), 1.5)
     depth[40:200, 40:280], depth[100:130, 80:120] = 0.8, 0.7
+    depth = depth.repeat(zoom, axis=0).repeat(zoom, axis=1)
     depth += np.random.default_rng(0).normal(0, NOISE, depth.shape)
-    frame = Frame.from_depth(depth, None, Camera(320, 240, 280.0, 280.0, 159.5, 119.5))
+    rows, columns = depth.shape
+    camera = Camera(columns, rows, 280.0 * zoom, 280.0 * zoom, columns / 2, rows / 2)
+    frame = Frame.from_depth(depth, None, camera)
     segmentation = Segmenter(SegmenterSettings(geometry_only=True)).segment(frame)
     plan_placement(frame, segmentation, PlacementRequest(Footprint(0.06)), PlannerSettings())
     Picture.of(Frame(frame.points, np.full(frame.points.shape, 100, np.uint8)))
 
 
 if __name__ == "__main__":
-    plan_on_a_table()
+    warm_up()

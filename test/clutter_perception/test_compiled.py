@@ -36,6 +36,20 @@ def test_a_kernel_runs_where_nothing_can_be_stored_beside_it(tmp_path, has_home)
     assert any((tmp_path / "home").rglob("*twice*.nbc")) == has_home
 
 
+def test_a_kernel_that_the_build_compiled_elsewhere_is_not_compiled_again(tmp_path):
+    built = tmp_path / "build" / "__pycache__"
+    setting = f"import clutter_perception.compiled as c; c.BUILT = c.Path({str(built)!r})"
+    hits = []
+    for folder in (tmp_path / "build", tmp_path / "installed"):
+        folder.mkdir()
+        source = f"{setting}\n{MODULE}print(sum(twice.stats.cache_hits.values()))"
+        (folder / "module.py").write_text(source)
+        environment = {**os.environ, "NUMBA_CACHE_DIR": ""}
+        said = subprocess.check_output([sys.executable, folder / "module.py"], env=environment)
+        hits.append(said.split())
+    assert hits == [[b"42", b"0"], [b"42", b"1"]]
+
+
 INNER = """
 from clutter_perception.compiled import kernel
 from constants import FACTOR
