@@ -17,7 +17,7 @@ from placement_planner.cells.rules import apply_rules
 from placement_planner.cells.settings import PlannerSettings
 from placement_planner.cells.wishes import Wishes
 from placement_planner.plan import CELL, Candidate, Plan, TableMap
-from placement_planner.request import PlacementRequest
+from placement_planner.request import TIPPING_SHARE, PlacementRequest
 from placement_planner.surface_choice import requests_by_surface
 from placement_planner.targets import missing_target
 
@@ -25,8 +25,6 @@ __all__ = ["PlannerSettings", "plan_on_map", "plan_placement"]
 
 SPARE_CELLS = 200
 """The most that follow the spots, for an arm that fits at none of those."""
-TIPPING_SHARE = 0.5
-"""Of the object's tipping angle, by which a surface may slope. Its weight may sit high in it."""
 PAPERS_HEIGHT = 1.0
 """Metres over the surface up to which the paper's rules count readings."""
 STRAIGHT_DOWN = np.cos(np.radians(15))

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from clutter_perception.errors import InputError
 
+TIPPING_SHARE = 0.5
+"""Of the object's tipping angle, by which a surface may slope. Its weight may sit high in it."""
 LARGEST_OBJECT = 1.0
 """Metres, in any direction."""
 HIGHEST_DROP = 0.5

@@ -49,6 +49,10 @@ class ForceSource(ABC):
     def follow(self, set_point: np.ndarray) -> None:  # noqa: B027
         """Tells the configuration that the controller is asking for now."""
 
+    def easing(self, joints: np.ndarray) -> np.ndarray:
+        """A shift of the set point that must come before the tool is lifted from contact."""
+        return np.zeros_like(joints)
+
     def sag(self, joints: np.ndarray) -> np.ndarray:
         """How far beyond a configuration the set point must be, for the arm to stand in it."""
         return np.zeros_like(joints)

@@ -33,6 +33,8 @@ STARTING, JOLT = 0.3, 2.5
 """For so many seconds the motors' inertia shows in the force, and a touch needs so many thresholds."""
 GONE = 0.6
 """The share of the threshold under which a force counts as gone."""
+BORNE = 0.35
+"""The least share of a touch's force that the joints must show in the pattern of their levers."""
 PRESS, SERVO_PRESS = 0.75, 3.8
 """Thresholds by which the second touch presses on. A servo arm must see past its encoders' steps."""
 PRESS_SPEED = 0.02
@@ -63,7 +65,7 @@ class JointDescent(Descent):
         return is_felt and self._height() > self._carried_at - SAME_HEIGHT
 
     def go_back_up(self) -> None:
-        """A quick start from contact would first press harder, as friction frees joint after joint."""
+        """It starts slowly."""
         self._lift()
         super().go_back_up()
 
@@ -136,8 +138,7 @@ class JointDescent(Descent):
         if self._touches > MOST_TOUCHES:
             raise self._obstacle("something that does not stay put,")
         clear = self._height() + self._run_in + LIFT
-        resting = self.motion.set_point
-        self.motion.run(np.array([resting, resting + self.load.easing()]), self._speed)
+        self.motion.ease_off()
         self._go(0.0, self.contact.descent_speed, lambda: self._height() > clear)
         if self._height() < clear - self._run_in - LIFT / 2:
             raise self._obstacle("something that it cannot be lifted from,")
@@ -146,18 +147,20 @@ class JointDescent(Descent):
         """Comes down in one motion. Returns whether the object is firmly carried at the height of
         the first touch; if not, the force that is left becomes the baseline."""
         has_run_in = self._running_in()
-        is_free = False
+        free: np.ndarray | None = None
+        """The torques once the force had gone."""
         first: Sample | None = None
         steep = last = self._sample()
         is_servo = isinstance(self.load, FollowingLoad)
         wanted = 0.0 if is_servo else PRESS * self.threshold
 
         def is_decided() -> bool:
-            nonlocal is_free, first, steep, last
+            nonlocal free, first, steep, last
             last = self._sample()
-            if not is_free:
-                is_free = has_run_in() and self._rise() < GONE * self.threshold
-                return has_run_in() and not is_free
+            if free is None:
+                if has_run_in() and self._rise() < GONE * self.threshold:
+                    free = self.load.torques()
+                return free is None and (has_run_in() or self._rise() > JOLT * self.threshold)
             if first is None and self._rise() > self.threshold:
                 first = last
             if first is None:
@@ -167,6 +170,11 @@ class JointDescent(Descent):
             return self._is_pressed(first, wanted)
 
         if not self._go(self._deepest, self._careful, is_decided):
+            return False
+        if not has_run_in():  # The object has settled lower in the grip, and needs more lift.
+            return False
+        if free is not None and self.load.borne(free) < BORNE * self.load.upward(free):
+            self._baseline = self.load.torques()  # It was friction, and will stay.
             return False
         if first is not None and isinstance(self.load, FollowingLoad):
             wanted = min(

@@ -125,6 +125,11 @@ class JointLoad(ForceSource):
         """Newtons that push the hand up, since the `torques` were these."""
         return float(self.shares() @ (baseline - self.torques()))
 
+    def borne(self, before: np.ndarray) -> float:
+        """Newtons that push the hand up since the `torques` were these, by the joints' levers
+        alone. Friction that turns round in a joint which no such push can load is not in it."""
+        return float(self._levers @ (before - self.torques()) / (self._levers @ self._levers))
+
     def upward_noise(self) -> float:
         """The standard deviation of `upward`."""
         count = max(SMOOTHING / self.period, 1.0) if self.period else 1.0
@@ -141,11 +146,12 @@ class JointLoad(ForceSource):
         """Metres that the set point goes down before every joint's friction has turned round."""
         raise NotImplementedError
 
-    def easing(self) -> np.ndarray:
+    def easing(self, joints: np.ndarray) -> np.ndarray:
         """A shift of the set point that turns each joint's friction toward lifting the tool.
         Without it, the joints with the least friction would start a lift alone, and some of them
         lower the tool."""
-        share = np.clip(4 * self._levers / np.abs(self._levers).max(), -1, 1)
+        levers = self._up @ self.chain.jacobian(joints)[:3]
+        share = np.clip(4 * levers / np.abs(levers).max(), -1, 1)
         return 2 * share * self.friction / self.stiffness
 
     def is_quiet(self, now: float) -> bool:

@@ -31,6 +31,7 @@ LARGEST_SAG = 0.025
 """Metres. An arm that misses its waypoint by more has not merely sagged."""
 CANCEL_PATIENCE = 0.03
 """Seconds after which a cancel that has not ended the trajectory is followed by a hold."""
+EASING_SPEED = 0.004
 CREEPING = 0.02
 """Metres a second, under which an arm can be halted at its set point."""
 REST_TIME, REST_DISTANCE = 0.1, 0.0003
@@ -103,6 +104,13 @@ class MotionExecutor:
         chain = self.safety.chain
         if np.abs(chain.tool_pose(pressed) - chain.tool_pose(joints)).max() > REST_DISTANCE * 3:
             self.run(np.array([pressed, joints]), self.settings.tool_speed)
+
+    def ease_off(self) -> None:
+        """Readies an arm in contact for a lift. A quick start would first press harder, as friction
+        frees joint after joint."""
+        shift = self.safety.wrist.easing(self.set_point)
+        if shift.any():
+            self.run(self.set_point + np.outer((0, 1), shift), EASING_SPEED)
 
     def travel(self, waypoints: np.ndarray, body: CollisionModel) -> None:
         """Comes to rest at each sharp corner, so that the arm keeps to the lines that were checked."""

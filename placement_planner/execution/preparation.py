@@ -17,14 +17,13 @@ from placement_planner.motion.hazards import Hazards
 from placement_planner.motion.planner import MotionPlan, MotionPlanner, Spot
 from placement_planner.motion.voxel_map import VoxelMap
 from placement_planner.plan import CELL
+from placement_planner.request import TIPPING_SHARE
 from placement_planner.robot.collision_model import CollisionModel
 from placement_planner.robot.held_object import HeldObject
 
 LEAST_OPENING = 0.004
 STROKE_MARGIN = 0.002
 """Metres by which a real hand may open less than its URDF says."""
-TIPPING_SHARE = 2 / 3
-"""Of the angle at which the object tips over: the steepest slope that it is set down on."""
 RAISED_ELBOW = 0.45
 """Of the arm's reach: how far over the shoulder the motion may need room."""
 STEEPEST_BASE = np.radians(30)

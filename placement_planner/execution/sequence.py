@@ -297,7 +297,8 @@ class Placement:
             return
         self.enter(Phase.BACK_OUT)
         safety.limit = max(safety.limit, safety.wrist.size() + safety.contact.touch_force)
-        self.motion.follow(line, job.carrying)
+        self.motion.ease_off()
+        self.motion.follow(np.vstack([self.motion.set_point, line[1:]]), job.carrying)
         safety.limit = safety.contact.force_limit
         if self._has_new_zero:  # The zero may have been taken in contact.
             safety.pause(STILL_TIME + safety.contact.stop_delay)

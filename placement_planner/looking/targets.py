@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from clutter_perception.geometry import transform_points, unit
+from clutter_perception.geometry import basis_about, transform_points
 from clutter_perception.mapping.blocks import CELL
 from placement_planner.motion import voxels
 from placement_planner.motion.motion_plan import Spot
@@ -25,7 +25,7 @@ WORTH_A_WAY = 0.4
 """The unseen table, in squares of the arm's reach, that weighs 1: as much as the way to a spot."""
 WORKING_REACH = (0.25, 0.8)
 """The shares of the arm's reach between which it places best."""
-ELBOW_AIR = np.mgrid[-0.05:0.26:0.05, -0.08:0.09:0.04, 0.04:0.2:0.05].reshape(3, -1).T
+HAND_AIR = np.mgrid[-0.05:0.26:0.05, -0.08:0.09:0.04, 0.04:0.2:0.05].reshape(3, -1).T
 """Places that a hand is likely to need: metres toward the robot, to the side, and over the
 object's middle."""
 
@@ -54,8 +54,7 @@ def best_seen_first(
     def lacking(spot: Spot) -> int:
         place = spot.pose[:3, 3]
         up = spot.pose[:3, 2]
-        side = unit(np.cross(up, shoulder - place))
-        points = place + up * height / 2 + ELBOW_AIR @ np.array([np.cross(side, up), side, up])
+        points = place + up * height / 2 + HAND_AIR @ basis_about(up, shoulder - place).T
         indices, _ = voxel_map.voxels_of(points)
         return len(points) - int(voxel_map.free[tuple(indices.T)].sum())
 

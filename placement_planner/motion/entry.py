@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from clutter_perception.geometry import rigid, unit
+from clutter_perception.geometry import basis_about, rigid, unit
 from placement_planner.motion.cartesian_path import CartesianPath
 from placement_planner.motion.goal_configurations import LIMIT_ROOM
 from placement_planner.motion.validity import ValidityChecker
@@ -99,6 +99,4 @@ def _growing(
 
 def _toward_shoulder(checker: ValidityChecker, pose: np.ndarray) -> np.ndarray:
     """The level unit vector from a pose."""
-    up = pose[:3, 2]
-    vector = checker.chain.offsets[0, :3, 3] - pose[:3, 3]
-    return unit(vector - (vector @ up) * up + 1e-9 * pose[:3, 0])
+    return basis_about(pose[:3, 2], checker.chain.offsets[0, :3, 3] - pose[:3, 3])[:, 0]

@@ -16,6 +16,9 @@ LIMIT_ROOM = 0.03
 CONFIGURATIONS_PER_SPOT = 8
 CHECK_STEP = 0.015
 """Metres between the heights at which the hand's room is checked."""
+EASY, STEEP_COST = 4.0, 0.4
+"""Radians of a joint for each metre of the descent, and the metres of travel that are worth one
+less beyond those. Near a singularity the joints' friction drowns a touch."""
 NO_ROOM_FOR_HAND = "no room for the hand or the object (see arm_clearance and max_drop)"
 
 
@@ -35,7 +38,8 @@ class NoGoal(Exception):
 def goal_configurations(
     checker: ValidityChecker, spot: Spot, start: np.ndarray, hovers: tuple[float, ...], fall: float
 ) -> Iterator[GoalConfiguration]:
-    """Those that are clear: from each of the `hovers` in turn, and the least travel first.
+    """Those that are clear: from each of the `hovers` in turn, and the least travel first,
+    unless it ends near a singularity.
 
     Args:
         checker: The arm and the scene.
@@ -99,5 +103,11 @@ def _solved(
             if joints is not None and has_yaw(chain, joints, pose @ tool_in_object):
                 found.append((pose, chain.nearest_turn(joints, start, 0.5)))
     weights = checker.carrying.levers + 0.2
-    found.sort(key=lambda entry: float(np.abs(entry[1] - start) @ weights))
+
+    def cost(entry: tuple[np.ndarray, np.ndarray]) -> float:
+        pose, joints = entry
+        excess = max(chain.steepness(joints, pose[:3, 2]) * min(chain.reach, 1.0) - EASY, 0.0)
+        return float(np.abs(joints - start) @ weights) + STEEP_COST * excess
+
+    found.sort(key=cost)
     return list({np.round(joints, 2).tobytes(): (pose, joints) for pose, joints in found}.values())

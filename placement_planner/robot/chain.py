@@ -163,6 +163,12 @@ class Chain:
         stiffness of one newton metre a radian."""
         return float(np.sum((direction @ self.jacobian(joints)[:3] * self.units) ** 2))
 
+    def steepness(self, joints: np.ndarray, direction: np.ndarray) -> float:
+        """The most radians that a joint turns as the tool goes one metre along a unit direction."""
+        jacobian = self.jacobian(joints)
+        damped = jacobian.T @ jacobian + 1e-6 * np.eye(len(joints))
+        return float(np.abs(np.linalg.solve(damped, direction @ jacobian[:3]) / self.units).max())
+
     def unwrapped(self, joints: np.ndarray, before: np.ndarray) -> np.ndarray:
         """A reading with its continuous joints within half a turn of the reading before."""
         if np.abs(joints - before).max() <= np.pi:

@@ -194,3 +194,24 @@ def test_beside_a_can_does_not_mean_beside_the_papers_that_touch_it():
     planner = Planner(look(can, paper))
     assert not planner(beside=planner.at(0.75, -0.1, 0.8), side=Side.LEFT).candidates
     assert planner(beside=planner.at(0.75, -0.1, 0.8), side=Side.RIGHT).candidates
+
+
+@pytest.mark.parametrize(("height", "margin"), [(0.005, (0.0, 0.03)), (0.1, (0.03, 0.06))])
+def test_the_edge_margin_holds_only_where_something_could_fall_off(height, margin):
+    planner = Planner(look(on_table(box(0.26, 0.26, height), 0.7, 0), eye=(0.3, 0, 1.4)))
+    plan = planner(on=planner.at(0.7, 0, TABLE_HEIGHT + height))
+    cells = np.argwhere(plan.scores > 0) * 0.01 + 0.005
+    places = transform_points(plan.table_map.transform_grid_to_cloud, np.insert(cells, 2, 0, 1))
+    farthest = np.abs(planner.seen.to_world(places)[:, :2] - (0.7, 0)).max()
+    assert margin[0] < 0.13 - RADIUS - farthest < margin[1]
+
+
+def test_a_known_arm_is_sent_where_it_is_soft_and_on_its_own_side():
+    planner = Planner(look())
+    planner()
+    robot, hand = (planner.seen.to_cloud((x, y, 0.7)) for x, y in ((0.0, 0.0), (0.1, -0.4)))
+    request = replace(TIN, robot=robot, hand=hand, is_way_checked=True)
+    settings = PlannerSettings(reach=1.1)
+    plan = plan_placement(planner.seen.frame, planner.segmentation, request, settings)
+    x, y, _ = planner.seen.to_world(plan.candidates[0].position)
+    assert 0.7 < np.hypot(x, y) < 0.9 and y < -0.1

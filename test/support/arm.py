@@ -65,7 +65,7 @@ class Desk:
         self.world = World(stage or stage_at(self.scene), hardware=HARDWARE[hardware])
         self.drives = Drives(self.world, drives or DriveSettings(), np.random.default_rng(seed))
         self.arm = DirectArm(self.drives)
-        self.idle(0.3 * (hardware == "franka"))
+        self.idle({"franka": 0.3, "hobby": 0.5}.get(hardware, 0.0))
         robot = self.world.stage.description
         settings = PlacementSettings(
             frames=ArmFrames(robot.base, robot.tool),

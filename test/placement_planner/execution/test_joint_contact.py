@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from support.robots import SLIDING, chosen
 
+from placement_planner.execution.joint_load import EffortLoad
 from placement_planner.faults import Phase
 from setdown.simulation.faults.catalogue import FAULTS, Injection, slide_in
 from setdown.simulation.faults.trial import FaultTrial
+from setdown.simulation.robot.desk import TOP
 from setdown.simulation.robot.world_description import Intruder
 
 VERDICTS = ("released_unsupported", "false_success", "wrong_holder")
@@ -59,3 +62,21 @@ def test_efforts_of_the_other_sign_are_refused_before_the_arm_moves():
     record = run(replace(robot, settings=replace(robot.settings, contact=contact)))
     assert (record["code"], record["last_phase"]) == ("SENSOR_FAULT", "PLAN")
     assert "set effort_scale" in record["message"]
+
+
+def test_friction_that_turns_round_in_the_turret_is_not_taken_for_the_table(monkeypatch):
+    """It comes at one height each time, and rises as steeply as a table's force."""
+    trial = FaultTrial(0, 1, "none", chosen("effort"))
+    rig = trial.rig
+    read, shares = rig.drives.joint_sensors.efforts, EffortLoad.shares
+    turret = np.eye(6)[0]
+
+    def efforts(fault, now):
+        stamp, torques = read(fault, now)
+        past = np.clip((0.008 - rig.world.thing_pose[2, 3] + TOP) / 0.0004, 0.0, 1.0)
+        return stamp, torques - 9.0 * past * turret * (rig.phase == Phase.TOUCH)
+
+    monkeypatch.setattr(rig.drives.joint_sensors, "efforts", efforts)
+    monkeypatch.setattr(EffortLoad, "shares", lambda load: shares(load) + turret)
+    record = trial.run()
+    assert not record["released_unsupported"] and record["code"] == "NONE", record

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.arm import TOP, Desk, block, desk, spot, stage_at
+from support.robots import chosen
 
 from clutter_perception.geometry import rigid
 from placement_planner.execution.arm import Command, Status
 from placement_planner.execution.settings import ContactSettings, EvidenceSettings
 from placement_planner.faults import Code, Fault, Holder, Phase
-from setdown.simulation.robot.hardware import WITH_WRENCH, DriveSettings
+from setdown.simulation.robot.hardware import HARDWARE, DriveSettings
 from setdown.simulation.robot.objects import PILL_BOTTLE
 
 
@@ -29,19 +30,23 @@ def stopped_in_the_descent(**options):
     return cell
 
 
-@pytest.mark.parametrize("hardware", WITH_WRENCH)
+@pytest.mark.parametrize("hardware", HARDWARE)
 def test_all_that_is_sent_ends_at_rest_nearby_and_yet_the_motion_is_smooth(hardware):
-    cell = Desk(stage=stage_at(desk(), start=None), hardware=hardware, contact=ContactSettings())
+    contact = chosen(hardware).settings.contact
+    cell = Desk(stage=stage_at(desk(), start=None), hardware=hardware, contact=contact)
     chain, move, phases = cell.world.chain, cell.arm.move, [Phase.IDLE]
     reaches = {phase: [0.0] for phase in Phase}
     set_points = []
 
     def measure(trajectory):
         assert not trajectory.velocities[-1].any()
-        here, end = chain.tool_pose(np.array([cell.world.joints, trajectory.positions[-1]]))
+        # Friction and play keep a geared arm behind its set point, without any force on the table.
+        start = cell.world.joints if contact.contact_source == "wrench" else trajectory.positions[0]
+        here, end = chain.tool_pose(np.array([start, trajectory.positions[-1]]))
         reaches[phases[-1]].append(np.linalg.norm((end - here)[:3, 3]))
-        if phases[-1] == Phase.TOUCH and hardware != "franka":
-            assert reaches[Phase.TOUCH][-1] * cell.world.tool_stiffness() < 15.5
+        if phases[-1] == Phase.TOUCH and hardware != "franka" and end[2, 3] < here[2, 3]:
+            force = reaches[Phase.TOUCH][-1] * cell.world.tool_stiffness()
+            assert force < contact.force_limit + 0.5
         return move(trajectory)
 
     cell.arm.move = measure
@@ -52,6 +57,7 @@ def test_all_that_is_sent_ends_at_rest_nearby_and_yet_the_motion_is_smooth(hardw
     places = chain.tool_pose(np.array([q for phase, q in set_points if phase == Phase.APPROACH]))
     speeds = np.linalg.norm(np.diff(places[:, :3, 3], axis=0), axis=1) / 0.01
     assert speeds.max() > 0.2
+    speeds = speeds[3 * (hardware == "hobby") :]  # Its first set point is a guess from the sag.
     assert np.abs(np.diff(speeds)).max() / 0.01 < (2.5 if hardware != "franka" else 8)
 
 
@@ -159,3 +165,24 @@ def test_the_descent_alone_has_a_bounded_drop():
     outcome = cell.place(descend_only=True, scan=None)
     assert (outcome.code, outcome.holder) == (Code.INVALID_REQUEST, Holder.GRIPPER)
     assert cell.world.thing_pose[2, 3] > TOP + 0.19
+
+
+def test_the_arm_rests_neither_at_a_corner_nor_on_its_way_down():
+    cell = Desk(stage=stage_at(desk(), start=None), contact=ContactSettings())
+    phases, places = [Phase.IDLE], {phase: [] for phase in Phase}
+    cell.arm.observers.append(lambda: places[phases[-1]].append(cell.world.thing_pose[:3, 3]))
+    assert cell.place(enter=phases.append).code == Code.NONE
+    crossing = np.array(places[Phase.APPROACH])
+    assert crossing[:, 2].max() > TOP + 0.22
+    assert np.linalg.norm(np.diff(crossing[30:-40], axis=0), axis=1).min() / 0.01 > 0.1
+    heights = np.array(places[Phase.DESCEND] + places[Phase.TOUCH])[:, 2] - TOP
+    speeds = (heights[:-5] - heights[5:]) / 0.05
+    above, within = (speeds[np.abs(heights[5:] - middle) < 0.01] for middle in (0.035, 0.011))
+    assert speeds[(heights[5:] < 0.045) & (heights[5:] > 0.001)].min() > 0.5 * np.median(within)
+    assert np.median(above) > 1.3 * np.median(within)
+
+
+def test_a_hand_that_is_jolted_as_it_lets_go_reports_no_success_unless_a_scan_confirms_it():
+    cell = Desk(hardware="franka", contact=ContactSettings(force_limit=100.0))
+    outcome = cell.place(enter=cell.at(Phase.WITHDRAW, lambda: cell.push((0.0, 40.0, 0.0))))
+    assert outcome.code == Code.NOT_STANDING and "jolted" in outcome.message

@@ -2,6 +2,7 @@ import json
 
 from placement_planner.execution.force_estimator import ForceEstimator
 from placement_planner.execution.wrench_descent import WrenchDescent
+from placement_planner.faults import Phase
 from setdown.cli.main import main
 from setdown.simulation.faults.trial import FaultTrial
 
@@ -23,7 +24,7 @@ def test_the_benchmark_catches_a_server_with_no_force_limit(monkeypatch):
 
 
 def test_the_benchmark_catches_a_server_that_lets_go_in_the_air(monkeypatch):
-    monkeypatch.setattr(WrenchDescent, "_lower", lambda self, depth, speed: depth > 0.04)
+    monkeypatch.setattr(WrenchDescent, "run", lambda self, enter: enter(Phase.TOUCH))
     monkeypatch.setattr(WrenchDescent, "is_carried", lambda self: True)
     monkeypatch.setattr(WrenchDescent, "height", 0.0)
     assert FaultTrial(0, 1, "none").run()["released_unsupported"]
