@@ -169,7 +169,7 @@
     approach_length: 0.1
     # metres around the robot in which what is seen is taken for the robot (0 to 2)
     robot_radius: 0.2
-    # level metres from the base beyond which no cell is sent to the arm; 0: any (0 to 10)
+    # level metres from the base that the arm reaches; it is sent no cell beyond, and if large those at three quarters first; 0: unknown (0 to 10)
     reach: 0.0
     # most spots to offer (1 to 1000)
     max_candidates: 30
@@ -227,7 +227,7 @@
     # the greatest chance, by the hazard map, of meeting glass or a faint thing; 1: any (0.02 to 1)
     max_risk: 0.2
     # share of each joint's speed limit that is used (0.01 to 1)
-    speed_share: 0.4
+    speed_share: 0.6
     # radians a second squared, for any joint (0.1 to 30)
     joint_acceleration: 3.0
     # the most metres a second of the tool in free space; stopping within 3 cm allows 0.22 (0.01 to 2)
@@ -237,9 +237,9 @@
     # what feels a touch: a wrist sensor, the joints' effort, or servos' error in position (wrench, effort, position)
     contact_source: "wrench"
     # the most metres a second from the hover to near the surface (0.001 to 0.2)
-    descent_speed: 0.015
+    descent_speed: 0.025
     # the most metres a second near the surface (0.0002 to 0.05)
-    touch_speed: 0.006
+    touch_speed: 0.012
     # newton metres a radian, of the stiffest joint; it slows the descent where the arm is stiff (1 to 1e+06)
     arm_stiffness: 14000.0
     # seconds from a force on the wrist to the arm standing still (0.01 to 1)

@@ -46,6 +46,10 @@ class PlannerSettings(Settings):
         0.2, "metres around the robot in which what is seen is taken for the robot", 0.0, 2.0
     )
     reach: float = setting(
-        0.0, "level metres from the base beyond which no cell is sent to the arm; 0: any", 0.0, 10.0
+        0.0,
+        "level metres from the base that the arm reaches; it is sent no cell beyond, "
+        "and if large those at three quarters first; 0: unknown",
+        0.0,
+        10.0,
     )
     max_candidates: int = setting(30, "most spots to offer", 1, 1000)

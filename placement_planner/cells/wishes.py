@@ -14,6 +14,8 @@ EASY_REACH = 0.8
 SOFT_SHARE, SOFT_SCALE = 0.75, 0.3
 """Shares of a known arm's reach: at which a spot is best, and by which it is off that when its
 score is halved. Nearer to its base an arm is stiff, and so must come down slowly."""
+SMALL_ARM = 0.7
+"""Metres of reach. A shorter arm is soft anywhere, and only sags more when it stretches."""
 CARRIED = 0.8
 """The share of that reach, from where the hand is, at which a spot's score is halved."""
 NEAR = 0.08
@@ -90,6 +92,7 @@ class Wishes:
         if not pulls and request.on is not None:
             pulls.append(_halved(np.abs(places - self._place(request.on.points[0])), 2 * NEAR))
         if not pulls:
+            reach = reach if reach > SMALL_ARM else 0.0
             distances = np.abs(places - complex(*self.robot[:2]))
             ease = _halved(distances - SOFT_SHARE * reach, SOFT_SCALE * reach or EASY_REACH)
             pulls.append(1 - reach_weight * (1 - ease))

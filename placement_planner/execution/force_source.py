@@ -8,6 +8,9 @@ import numpy as np
 from placement_planner.execution.arm import Arm
 from placement_planner.faults import Code, Fault
 
+UNKNOWN_MASS = 2.0
+"""The kilograms that an object of unknown mass may have."""
+
 
 class ForceSource(ABC):
     is_zeroed = False

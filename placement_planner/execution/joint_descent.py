@@ -25,6 +25,9 @@ SAME_HEIGHT = 0.0015
 ENCODER_DOUBT = 0.00025
 """Metres of travel that the steps of a servo's encoders may hide."""
 MOST_TOUCHES = 8
+NEARLY = 0.75
+"""Of `table_stiffness`: a first press that is so firm is repeated. It also seats the object in the
+grip, and that passes for softness."""
 CAREFUL = 0.35
 """The share of the speed at which the arm goes for a touch that it expects."""
 STUCK = 1.7
@@ -65,7 +68,7 @@ class JointDescent(Descent):
         return is_felt and self._height() > self._carried_at - SAME_HEIGHT
 
     def go_back_up(self) -> None:
-        """It starts slowly."""
+        """Slowly, until the object is clear."""
         self._lift()
         super().go_back_up()
 
@@ -191,6 +194,9 @@ class JointDescent(Descent):
         travel = has_sunk * last.travel_from(steep) + (ENCODER_DOUBT if is_servo else 1e-6)
         self.firmness = self._gain(last, steep) / travel
         if self.firmness < self.contact.table_stiffness:
+            is_nearly = self.firmness > NEARLY * self.contact.table_stiffness
+            if is_nearly and self._touches == 1:
+                return False
             raise self._obstacle(f"something softer than a table ({self.firmness / 1000:.1f} N/mm)")
         self.stiffness = self._gain(last, steep) / max(last.sent - steep.sent, 1e-5)
         self._carried_at = self._height()

@@ -13,7 +13,7 @@ import numpy as np
 
 from clutter_perception.errors import InputError
 from placement_planner.execution.arm import Arm
-from placement_planner.execution.force_source import ForceSource, check_age
+from placement_planner.execution.force_source import UNKNOWN_MASS, ForceSource, check_age
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.cartesian_path import CartesianPath
@@ -25,8 +25,8 @@ SMOOTHING = 0.08
 KEPT = 0.6
 MASS_ERROR = 0.15
 """The share by which the URDF's masses, and a stated mass of the object, may be wrong."""
-UNKNOWN_MASS, PAYLOAD_SHARE = 2.0, 0.12
-"""An object of unknown mass has at most so many kilograms, and so much of the motors' torque."""
+PAYLOAD_SHARE = 0.12
+"""Of the motors' torque: the most that an object of unknown mass takes."""
 SHORTEST_LEVER = 0.15
 """Of the arm's reach. A push on a link has a lever even where one on the tool has none."""
 ROTOR = 0.05

@@ -32,6 +32,7 @@ LARGEST_SAG = 0.025
 CANCEL_PATIENCE = 0.03
 """Seconds after which a cancel that has not ended the trajectory is followed by a hold."""
 EASING_SPEED = 0.004
+"""The most metres a second at which the friction of an arm in contact is turned round."""
 CREEPING = 0.02
 """Metres a second, under which an arm can be halted at its set point."""
 REST_TIME, REST_DISTANCE = 0.1, 0.0003

@@ -75,16 +75,6 @@ class SafetyMonitor:
         while self.arm.now() < end:
             self.tick(may_cancel)
 
-    def stray_from(self, ends: np.ndarray, since: float) -> float:
-        """The most metres that the tool has been, since a stamp, from the straight line between
-        its places in two configurations."""
-        passed = [joints for stamp, joints in self.trail if stamp >= since]
-        start, end, *places = self.chain.tool_pose(np.vstack([ends, *passed]))[:, :3, 3]
-        offsets = np.reshape(places, (-1, 3)) - start
-        line = end - start
-        nearest = np.outer(np.clip(offsets @ line / (line @ line), 0, None), line)
-        return float(np.linalg.norm(offsets - nearest, axis=1).max(initial=0.0))
-
     def listen(self) -> None:
         """Proves the sensors alive and measures the force's noise, with the arm standing still."""
         self.arm.wait()

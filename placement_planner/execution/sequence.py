@@ -11,30 +11,25 @@ from clutter_perception.geometry import rigid
 from clutter_perception.robot.description import Positions
 from placement_planner.execution.arm import Arm, Command
 from placement_planner.execution.drop import JointDrop, WrenchDrop
+from placement_planner.execution.force_source import UNKNOWN_MASS
 from placement_planner.execution.grasp import EMPTY_GAP, check_fit, check_width, measured
 from placement_planner.execution.guarded_descent import Descent
 from placement_planner.execution.joint_descent import JointDescent
+from placement_planner.execution.letting_go import LettingGo
 from placement_planner.execution.look import Looking
 from placement_planner.execution.map_access import MapAccess
 from placement_planner.execution.motion_executor import MotionExecutor
 from placement_planner.execution.outcome import Aftermath, PlacementResult
 from placement_planner.execution.preparation import Goal, PlannedPlacement, prepare
-from placement_planner.execution.release import Release
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.execution.safety_monitor import SLIP, STILL_TIME, SafetyMonitor
 from placement_planner.execution.scene_monitor import SceneMonitor
 from placement_planner.execution.second_look import SecondLook, check_unseen_touch
 from placement_planner.execution.wrench_descent import WrenchDescent
-from placement_planner.faults import NO_SPOTS, Code, Fault, Holder, Phase, Unseen, Verification
-from placement_planner.motion.cartesian_path import CartesianPath
-from placement_planner.robot.dynamics import GRAVITY
+from placement_planner.faults import NO_SPOTS, Code, Fault, Holder, Phase, Unseen
 from placement_planner.robot.held_object import HeldObject
 
-UNKNOWN_MASS = 2.0
-"""The kilograms that an object of unknown mass may have."""
 SAME_HEIGHT = 0.003
-JOLT = 0.01
-"""Metres off its line at which the open hand may have knocked the object over."""
 UNMOVED = 0.02
 """Metres within which the arm counts as being where the last goal left it."""
 DESCENTS: dict[tuple[bool, bool], type[Descent]] = {
@@ -154,18 +149,12 @@ class Placement:
         descent = self._lower(job)
         if descent.height > min(safety.contact.look_again_height, safety.contact.height_tolerance):
             descent = self._look_and_lower_again(job, descent)
-        pose = job.motion_plan.pose @ rigid(translation=(0.0, 0.0, descent.height))
-        self.outcome.pose = pose
-        self.enter(Phase.RELEASE)
-        released_at = safety.joints_stamp
-        retreat = self._release(job, descent, pose)
-        self.enter(Phase.WITHDRAW)
-        is_jolted = self._withdraw(job, retreat, pose, released_at)
-        if fall := job.motion_plan.fall:  # It may lie in any way now, so no scan can confirm it.
-            self.outcome.message = f"the object was dropped from {1000 * fall:.0f} mm"
-            return
-        self.enter(Phase.VERIFY)
-        self._verify(job.held, pose, is_jolted)
+        self.outcome.pose = job.motion_plan.pose @ rigid(translation=(0.0, 0.0, descent.height))
+        letting_go = LettingGo(self.scene, self.sequence.map, job, self.outcome)
+        try:
+            letting_go.run(descent.sign, self.enter)
+        finally:
+            self.sequence.grip = letting_go.grip
 
     def finish(self) -> None:
         """Stops the arm, and notes how the robot is left."""
@@ -331,54 +320,3 @@ class Placement:
             higher = f"{1000 * (second.height - height):.0f} mm higher than the first"
             raise Fault(Code.OBSTACLE, f"the second touch on the spot was {higher}")
         return second
-
-    def _release(self, job: PlannedPlacement, descent: Descent, pose: np.ndarray) -> CartesianPath:
-        safety = self.safety
-        retreat = CartesianPath.solve(safety.chain, safety.joints, job.motion_plan.retreat)
-        if retreat is None:
-            raise Fault(
-                Code.UNREACHABLE,
-                "the hand could not withdraw from the height at which the table is",
-            )
-        safety.tick()
-        # The object's whole weight is about to leave the wrist.
-        heaviest = 1.5 * job.held.mass if job.held.mass else UNKNOWN_MASS
-        safety.limit += GRAVITY * heaviest
-        release = Release(safety)
-        try:
-            release.run(job.open_gap)
-        finally:
-            self.outcome.holder = release.holder
-            self.sequence.grip = release.command
-            if release.holder != Holder.GRIPPER and self.sequence.map is not None:
-                self.sequence.map.add_object(job.held, pose)
-        safety.pause(STILL_TIME, may_cancel=False)
-        safety.wrist.unload(STILL_TIME / 2, descent.sign, heaviest)
-        safety.limit = safety.contact.force_limit
-        return retreat
-
-    def _withdraw(
-        self, job: PlannedPlacement, retreat: CartesianPath, pose: np.ndarray, released_at: float
-    ) -> bool:
-        """Returns whether the hand strayed from its line while it was around the object."""
-        line = retreat.configurations
-        self.scene.leave(pose, line)
-        self.motion.start_from(line[0])
-        self.motion.run(line, self.motion.settings.tool_speed)
-        stray = self.safety.stray_from(line[[0, -1]], released_at)
-        if len(job.motion_plan.back) > 1:
-            self.motion.travel(np.vstack([line[-1], job.motion_plan.back]), job.opened)
-        return stray > JOLT
-
-    def _verify(self, held: HeldObject, pose: np.ndarray, is_jolted: bool) -> None:
-        outcome = self.outcome
-        outcome.sight = self.scene.verify()
-        is_seen = outcome.sight == Verification.STANDING
-        if outcome.sight == Verification.GONE or (is_jolted and not is_seen):
-            outcome.holder = Holder.UNKNOWN
-            if self.sequence.map is not None:
-                self.sequence.map.add_object(held, pose, is_invisible=True)
-            how = "the hand was jolted as it let go, and" if is_jolted else "it was released, but"
-            raise Fault(Code.NOT_STANDING, f"{how} no new scan shows the object standing there")
-        seen = "a new scan shows it standing" if is_seen else "no new scan showed it"
-        outcome.message = f"the object was set down, and {seen}"

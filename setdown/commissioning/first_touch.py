@@ -13,6 +13,7 @@ from placement_planner.execution.joint_load import FollowingLoad, JointLoad
 from placement_planner.execution.motion_executor import MotionExecutor
 from placement_planner.execution.robot_model import RobotModel
 from placement_planner.execution.safety_monitor import STILL_TIME, SafetyMonitor
+from placement_planner.execution.settings import ContactSettings
 from placement_planner.execution.wrench_descent import WrenchDescent
 from placement_planner.faults import Code, Fault
 from placement_planner.motion.cartesian_path import CartesianPath
@@ -31,7 +32,6 @@ REACTION = 0.045
 """Seconds that the force's smoothing, a tick and the transport add to the arm's own lag."""
 MARGIN = 1.5
 """By which stiffness and friction are rounded up, since one pose shows only part of them."""
-FASTEST_DESCENT, FASTEST_TOUCH = 0.02, 0.008
 UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -68,8 +68,8 @@ class Measurements:
             "stop_delay": Entry(short(min(self.delay, 1.0)), "measured"),
             "arm_stiffness": Entry(short(np.clip(self.joint_stiffness, 1.0, 1e6)), felt),
             "touch_force": Entry(short(self.threshold), f"measured: {self.noise:.2g} N of noise"),
-            "touch_speed": Entry(short(np.clip(speed, 0.0002, FASTEST_TOUCH))),
-            "descent_speed": Entry(short(np.clip(2 * speed, 0.001, FASTEST_DESCENT))),
+            "touch_speed": Entry(short(np.clip(speed, 0.0002, ContactSettings.touch_speed))),
+            "descent_speed": Entry(short(np.clip(2 * speed, 0.001, ContactSettings.descent_speed))),
         }
         if self.friction is not None:
             entries["joint_friction"] = Entry(words(self.friction), "measured where joints moved")

@@ -60,7 +60,7 @@ def sized(robot: Robot, frames: ArmFrames, source: str) -> dict[str, Entry]:
         friction = words(SERVO_FRICTION * dynamics.rated)
         entries["joint_friction"] = Entry(friction, "newton metres, guessed")
         entries["table_stiffness"] = Entry(3500.0, "the encoders' steps hide any more")
-        entries["touch_speed"] = Entry(0.008, "so soft an arm may be quicker")
+        entries["touch_speed"] = Entry(0.008, "servos feel a touch late")
         entries["tool_speed"] = Entry(0.15, "servos trail their set points")
     return entries
 
