@@ -21,8 +21,9 @@ from clutter_perception.surfaces.range_image import RangeImage
 
 PATCHES_PER_SECOND = 600
 """That a stream may have encoded again. It takes about a third of one core."""
-MOVING_SHARE = 0.25
-"""Of those, that may be in motion in a quick stream, where they are stale again by the next frame."""
+QUICK_SHARE = 0.27
+"""Of those, that a quick stream spends on patches in motion, which are stale again by its next
+frame; and likewise on old ones, which would else all be due at once."""
 BATCH_TIME = 0.095
 """The least seconds between two such updates, since each has a cost of its own."""
 LEAST_CHANGE, MOST_NOISE = 2.5, 5.0
@@ -126,13 +127,15 @@ class PictureEncoder:
             is_back = changed & ~_changed(means, self._settled.means)
             self._encoding.take_from(self._settled, is_back)
             changed = changed & ~is_back
-        few = budget * (MOVING_SHARE if is_quick else 1)
+        few = budget * (QUICK_SHARE if is_quick else 1)
         wanted = changed if changed.sum() <= few else changed & ~in_motion
         is_old = (np.abs(self._stamp - self._encoding.stamps) > OLDEST) & ~changed
         queue = np.flatnonzero(wanted)
         if len(queue) > budget:
             queue = queue[np.argsort(-_changes(means, self._encoding.means).take(queue))]
-        queue = np.append(queue, np.flatnonzero(is_old))
+        old = np.flatnonzero(is_old)
+        old = old[np.argsort(self._encoding.stamps.take(old), kind="stable")]
+        queue = np.append(queue, old[: int(min(few, len(old)))])
         chosen = np.zeros_like(changed)
         chosen.put(queue[: int(min(budget, len(queue)))], True)
         if chosen.any():
