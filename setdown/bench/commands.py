@@ -1,4 +1,5 @@
-"""The commands as a user meets them, each in a new process, on a simulated 640x480 scan."""
+"""The commands, the Python call and the nodes' starts as a user meets them, each in a new process,
+on a simulated 640x480 scan."""
 
 import argparse
 import subprocess
@@ -6,6 +7,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,11 +23,33 @@ from setdown.bags.message_types import CLOUD
 from setdown.bags.writer import BagWriter
 from setdown.bench.processes import resident_megabytes
 from setdown.bench.scans import depth_millimetres, simulate_scan
+from setdown.launching.loopback import private_graph
 from setdown.output.files import write_json, write_picture
 
-STARTS = 5
+COMMAND = "-m", "setdown"
 SHORT_BAG = 32
 """Frames. A report is full by then."""
+NODES = {
+    "scan_assembler": "clutter_perception",
+    "camera_registration": "clutter_perception",
+    "clutter_segmenter": "clutter_perception",
+    "placement_planner": "placement_planner",
+    "placement_server": "placement_planner",
+}
+START_NODE = """
+import os, rclpy
+from {package}.nodes.{name} import {kind}
+rclpy.init()
+{kind}()
+os._exit(0)
+"""
+CALL = """
+import sys
+from clutter_perception.files import read_frame
+from setdown.api import find_spots
+frame = read_frame(sys.argv[1])
+find_spots(frame.colors, frame.points[..., 2], frame.photo.camera, 0.06)
+"""
 
 
 class Cost(NamedTuple):
@@ -37,29 +61,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--frames", type=int, default=150, help="in the long bag (default: %(default)s)"
     )
+    parser.add_argument(
+        "--starts", type=int, default=5, help="timed runs of each (default: %(default)s)"
+    )
 
 
 def measure(args: argparse.Namespace) -> dict[str, Any]:
     if not SHORT_BAG < args.frames <= 100_000:
         raise InputError(f"--frames is {args.frames}, but must be from {SHORT_BAG + 1} to 100000")
+    if not 1 <= args.starts <= 100:
+        raise InputError(f"--starts is {args.starts}, but must be from 1 to 100")
     frame = simulate_scan(args.seed, args.assets).frame
     with tempfile.TemporaryDirectory() as name:
         scan = write_scan(Path(name), frame)
-        headline = {
-            "help_seconds": _start_seconds("--help"),
-            "plan_seconds": _start_seconds(
-                "plan", scan, "--footprint", "0.06", "--out", scan / "out"
-            ),
+        runs: dict[str, tuple[str | Path, ...]] = {
+            "help": (*COMMAND, "--help"),
+            "segment": (*COMMAND, "segment", scan, "--out", scan / "out"),
+            "plan": (*COMMAND, "plan", scan, "--footprint", "0.06", "--out", scan / "out"),
+            "find_spots": ("-c", CALL, scan),
         }
+        for node, package in NODES.items() if find_spec("rclpy") else ():
+            kind = node.title().replace("_", "")
+            runs[node] = "-c", START_NODE.format(package=package, name=node, kind=kind)
+        with private_graph():
+            headline = {
+                f"{name}_seconds": _start_seconds(words, args.starts)
+                for name, words in runs.items()
+            }
         for length, frames in (("short", SHORT_BAG), ("long", args.frames)):
             headline |= {
                 f"{length}_{name}": value
                 for name, value in _replay(scan / length, frame, frames).items()
             }
     print(
-        f"A simulated scan. Starts are the median of {STARTS}. The bags have {SHORT_BAG} and {args.frames} clouds."
+        f"A simulated scan. Starts are the median of {args.starts}. The bags have {SHORT_BAG} and {args.frames} clouds."
     )
-    print(*(f"{name:28}{value:10.2f}" for name, value in headline.items()), sep="\n")
+    print(*(f"{name:30}{value:10.2f}" for name, value in headline.items()), sep="\n")
     return {"headline": headline}
 
 
@@ -75,9 +112,9 @@ def write_scan(folder: Path, frame: Frame) -> Path:
     return folder
 
 
-def _start_seconds(*words: str | Path) -> float:
+def _start_seconds(words: tuple[str | Path, ...], starts: int) -> float:
     """After one untimed run, which may have to compile."""
-    return float(np.median([_run(*words).seconds for _ in range(1 + STARTS)][1:]))
+    return float(np.median([_run(*words).seconds for _ in range(1 + starts)][1:]))
 
 
 def _replay(folder: Path, frame: Frame, frames: int) -> dict[str, float]:
@@ -85,7 +122,7 @@ def _replay(folder: Path, frame: Frame, frames: int) -> dict[str, float]:
         for number in trange(1, 1 + frames, desc="writing a bag", disable=None, leave=False):
             fields = cloud_fields(replace(frame, stamp_ns=number * SECOND // 30, frame_id="camera"))
             writer.write("/points", CLOUD, fields, number * SECOND // 30)
-    cost = _run("replay", folder / "bag", "--out", folder)
+    cost = _run(*COMMAND, "replay", folder / "bag", "--out", folder)
     return {
         "bag_unpacked_mb": frames * len(fields["data"]) / 1e6,
         "replay_seconds": cost.seconds,
@@ -97,12 +134,12 @@ def _replay(folder: Path, frame: Frame, frames: int) -> dict[str, float]:
 def _run(*words: str | Path) -> Cost:
     start = time.perf_counter()
     peak = 0.0
-    with subprocess.Popen(
-        [sys.executable, "-m", "setdown", *words], stdout=subprocess.DEVNULL
-    ) as process:
+    with subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, resident_megabytes(process.pid))
             time.sleep(0.005)
     if process.returncode:
-        raise SetdownError(f"'setdown {words[0]}' failed with status {process.returncode}")
+        raise SetdownError(
+            f"'python {' '.join(map(str, words[:3]))}' failed with status {process.returncode}"
+        )
     return Cost(time.perf_counter() - start, peak)

@@ -95,16 +95,19 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     with _camera(frames, args) as camera, ExitStack() as running:
         if args.fixed:
             camera.transforms.send_static({(STAND, "camera"): np.eye(4)})
+        start = time.monotonic()
         pids = {
             "segmenter": running.enter_context(node_process(SEGMENTER)),
             "planner": running.enter_context(node_process(PLANNER, still_frame=STAND)),
         }
         wait_for(lambda: camera.latencies_ms, "the planner", camera.shoot_and_wait)
-        headline = _timed(camera, pids, args.frames)
+        headline = {"start_seconds": time.monotonic() - start} | _timed(camera, pids, args.frames)
         if not args.no_recognizer:
             library = _enrolled(frames, Path(running.enter_context(tempfile.TemporaryDirectory())))
+            start = time.monotonic()
             pids["recognizer"] = running.enter_context(node_process(RECOGNIZER, objects=library))
             wait_for(lambda: camera.recognitions, "the recognizer", camera.shoot_and_wait)
+            headline["recognizer_start_seconds"] = time.monotonic() - start
             crowded = _timed(camera, pids, min(args.frames, RECOGNIZER_FRAMES))
             headline |= {f"with_recognizer_{name}": value for name, value in crowded.items()}
     print(*(f"{name:44}{value:8.1f}" for name, value in headline.items()), sep="\n")
