@@ -1,6 +1,8 @@
 """Writing an MCAP bag that `ros2 bag play` accepts."""
 
 import shutil
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, Self
@@ -24,6 +26,8 @@ from setdown.bags.message_types import ros2_types
 
 MARK = "written_by", "setdown"
 """In the bag's metadata. Only a bag with this mark is ever replaced."""
+MOST_WAITING = 12
+"""Messages: those of about two frames."""
 NEVER = QosTime(0, 0)
 LATCHED = Qos(
     QosHistory.KEEP_LAST,
@@ -39,7 +43,11 @@ LATCHED = Qos(
 
 
 class BagWriter:
-    """The bag appears at `folder` only if the block ends well."""
+    """The bag appears at `folder` only if the block ends well.
+
+    Compressing a cloud takes as long as labelling it, so another thread does the writing. A failure
+    there is raised by a later write, by `flush`, or at the end of the block.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -62,12 +70,16 @@ class BagWriter:
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self._writer.set_custom_data(*MARK)
         self._writer.open()
+        self._thread = ThreadPoolExecutor(1)
+        self._waiting: deque[Future[None]] = deque()
         return self
 
     def __exit__(self, error_type: type | None, *_: object) -> None:
         try:
+            self._thread.shutdown()
             self._writer.close()
             if error_type is None:
+                self.flush()
                 self._folder.mkdir(exist_ok=True)
                 for name in reversed(self._files):
                     (self._draft / name).replace(self._folder / name)
@@ -87,6 +99,19 @@ class BagWriter:
         data: bytes | memoryview,
         stamp_ns: int,
         latched: bool = False,
+    ) -> None:
+        self._waiting.append(
+            self._thread.submit(self._store, topic, type_name, data, stamp_ns, latched)
+        )
+        self.flush(MOST_WAITING)
+
+    def flush(self, keep: int = 0) -> None:
+        """Returns once all but the last `keep` messages are written."""
+        while len(self._waiting) > keep:
+            self._waiting.popleft().result()
+
+    def _store(
+        self, topic: str, type_name: str, data: bytes | memoryview, stamp_ns: int, latched: bool
     ) -> None:
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(

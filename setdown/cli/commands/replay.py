@@ -10,6 +10,7 @@ from clutter_perception.files.atomic import replacing
 from clutter_perception.mapping.scene_map import MapSettings, SceneMap
 from clutter_perception.mapping.view import StillFrameSettings
 from clutter_perception.messages.basics import frame_name
+from clutter_perception.nodes.common.throughput import stop_blas_spinning
 from placement_planner.planner import PlannerSettings
 from setdown.bags.frames import FrameSource, add_bag_options, bag_settings
 from setdown.bags.reader import Bag
@@ -54,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    stop_blas_spinning()
     up = up_from(args)
     results = args.out / "results"
     if args.bag.resolve().is_relative_to(results.resolve()):
@@ -82,6 +84,7 @@ def run(args: argparse.Namespace) -> None:
                     outcome.detections,
                     outcome.robot,
                 )
+            writer.flush()  # If the bag fails, the old frames.jsonl must stay too.
     report.notes += [*source.notes, *bag.warnings]
     report.write(args.out / "report.html")
     for warning in bag.warnings:
