@@ -54,8 +54,11 @@ def measure_stream(frame: Frame, request: PlacementRequest, count: int) -> dict[
     figures = {"total_ms": 1000 * (time.perf_counter() - start) / count}
     lost = places[~_are_safe(plan, places)]
     if len(lost) >= FEWEST_LOST:
-        waits = (n for n in range(RATE) if _are_safe(stream.answer(frame), lost).mean() >= REGAINED)
-        figures["free_again_ms"] = 1000 * next(waits, RATE) / RATE
+        for wait in range(RATE + 1):
+            share = float(_are_safe(stream.answer(frame), lost).mean())
+            figures |= {"free_again_ms": 1000 * wait / RATE, "regained_percent": 100 * share}
+            if share >= REGAINED:
+                break
     return figures
 
 

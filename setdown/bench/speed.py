@@ -36,6 +36,7 @@ RANSAC = "PCL RANSAC"
 NORMALS = "PCL normals"
 OPEN3D = "Open3D"
 FLOOR = "one pass"
+WAIT = "free_again_ms"
 REQUEST = PlacementRequest(Footprint(0.06))
 STREAM_FRAMES_PER_ROUND = 12
 FEWEST_SCORED = 500
@@ -76,9 +77,9 @@ def measure(args: argparse.Namespace) -> dict[str, Any]:
     headline = _headline(list(frames.values()), summary[OURS])
     headline["first_answer_ms"] = summary[OURS]["total_ms"]
     headline["stream_frame_ms"] = summary[STREAM]["total_ms"]
-    waits = [wait for one in frames.values() if (wait := one[STREAM].get("free_again_ms"))]
+    waits = [one[STREAM][WAIT] for one in frames.values() if WAIT in one[STREAM]]
     if waits:
-        headline |= {"free_again_ms": float(np.median(waits)), "free_again_most_ms": max(waits)}
+        headline |= {WAIT: float(np.median(waits)), "free_again_most_ms": max(waits)}
     _print_frames(frames)
     _print_summary(summary)
     print(
