@@ -19,7 +19,12 @@ from clutter_perception.mapping.blocks import (
     write_spheres,
 )
 from clutter_perception.mapping.carving import carve
-from clutter_perception.mapping.cell_evidence import CellReadings, find_visibility, read_cells
+from clutter_perception.mapping.cell_evidence import (
+    CellReadings,
+    Visibility,
+    find_visibility,
+    read_cells,
+)
 from clutter_perception.mapping.cell_fusion import Moment, fuse_cells, withdraw_cells
 from clutter_perception.mapping.endings import list_endings, mark_endings
 from clutter_perception.mapping.glass import glass_chances
@@ -266,19 +271,19 @@ class SceneMap:
         make_room(self._blocks)
         frees = now.frees and self._is_freeing_due(view.frame.stamp_ns)
 
-        def trace_rays() -> tuple[Rays, np.ndarray]:
+        shapes = [layer.cells.bare[window].shape for layer, window in windows.items()]
+
+        def trace_rays() -> tuple[Rays, np.ndarray, list[Visibility]]:
             rays = Rays.of(view.frame, labels)
-            return rays, find_newcomers(self._blocks, rays, to_voxels, extent, now.since)
+            newcomers = find_newcomers(self._blocks, rays, to_voxels, extent, now.since)
+            sight = partial(find_visibility, rays, newcomers, hazards)
+            return rays, newcomers, list(map(sight, grids.values(), shapes))
 
         def read_points() -> tuple[list[CellReadings], np.ndarray]:
-            shapes = (layer.cells.bare[window].shape for layer, window in windows.items())
             cells = list(map(partial(read_cells, view), grids.values(), shapes))
             return cells, list_endings(points, labels, to_voxels, extent)
 
-        traced, read = side_by_side(trace_rays, read_points)
-        rays, newcomers = traced
-        readings, endings = read
-        sight = partial(find_visibility, rays, newcomers, hazards)
+        (rays, newcomers, sights), (readings, endings) = side_by_side(trace_rays, read_points)
 
         def write_voxels() -> None:
             if frees or newcomers.any():
@@ -286,13 +291,13 @@ class SceneMap:
             mark_endings(self._blocks, endings, extent.eye, now.tick)
 
         def write_cells() -> None:
-            for (layer, window), new in zip(windows.items(), readings, strict=True):
-                cells = layer.cells.window(window)
-                fuse_cells(cells, new, sight(grids[layer], new.bare.shape), now)
+            for (layer, window), new, sight in zip(windows.items(), readings, sights, strict=True):
+                fuse_cells(layer.cells.window(window), new, sight, now)
                 layer.noise = new.noise
             for layer in self.layers[len(labelled) :]:
                 grid = inverse(to_still) @ layer.transform_grid_to_still()
-                withdraw_cells(layer.cells, sight(grid, layer.cells.bare.shape), now)
+                sight = find_visibility(rays, newcomers, hazards, grid, layer.cells.bare.shape)
+                withdraw_cells(layer.cells, sight, now)
 
         side_by_side(write_voxels, write_cells)
         if hazards is not None and now.frees:
