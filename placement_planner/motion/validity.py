@@ -7,8 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from clutter_perception.compiled import kernel
-from clutter_perception.geometry import inverse, unit
-from clutter_perception.robot.description import move_spheres
+from clutter_perception.geometry import inverse, move_spheres, unit
 from placement_planner.motion.hazards import Hazards
 from placement_planner.motion.motion_plan import MotionPlan
 from placement_planner.motion.rrt import RrtConnect, densify
