@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from clutter_perception.classifier.picture_encoder import CAMERA_RATE
 from clutter_perception.classifier.scan_labeller import label_verdicts
 from clutter_perception.classifier.semantic_map import SemanticMap
 from clutter_perception.classifier.verdict import Verdict
@@ -22,8 +23,8 @@ from clutter_perception.surfaces.range_image import flat_points
 
 PERIOD = 0.12
 """Seconds, rounded to whole frames."""
-SLOW = 0.15
-"""Seconds between frames, from which each is judged by itself."""
+OLDEST = 0.35
+"""Seconds after its frame for which a judgement holds."""
 SAME_PLACE = 0.002
 """Metres by which the sensor may have moved in the cloud's frame."""
 NICENESS = 5
@@ -66,43 +67,54 @@ class Pacer:
         self._pending: Future[Judgement] | None = None
         self._skipped: Frame | None = None
         self._subject: object = None
-        self._stamp = self._judged_at = -np.inf
+        self._stamp = self._judged_at = self._asked_at = -np.inf
+        """In seconds: of the last frame, of the judgement's, and of the last that went to be judged."""
 
     def next(
-        self, frame: Frame, subject: object, judge: Callable[[Frame | None], Judgement]
+        self,
+        frame: Frame,
+        period: float | None,
+        subject: object,
+        judge: Callable[[Frame | None], Judgement],
     ) -> Segmentation:
         """Labels the stream's next frame.
 
         Args:
             frame: Its arrays may still be read after the call.
+            period: Seconds between the sensor's frames; by default, since the last one here.
             subject: What is asked of the frame. A judgement holds only while that is the same.
             judge: Judges this frame, given the one before if that was not judged. It is never
                 called while an earlier call runs.
         """
         now = frame.stamp_ns / 1e9
-        gap = now - self._stamp if now > self._stamp else np.inf
-        follows = gap < SLOW and subject == self._subject
-        self._stamp, self._subject = now, subject
-        skipped, self._skipped = self._skipped if follows else None, None
-        if is_due := now + gap / 2 > self._judged_at + PERIOD:
+        period = period or now - self._stamp
+        follows = now > self._stamp and 0 < period < CAMERA_RATE and subject == self._subject
+        skipped = self._skipped if follows else None
+        self._stamp, self._subject, self._skipped = now, subject, None
+        # A caller that waits for a judgement drops frames. If the next were due at once, it would
+        # never catch up.
+        is_due = skipped is not None and now + period / 2 > self._asked_at + PERIOD
+        if is_due := is_due or now > self._judged_at + OLDEST:
             self._collect()
-        if follows and self._judgement and (carried := self._judgement.carried_to(frame)):
+        holds = follows and now <= self._judged_at + OLDEST
+        if holds and self._judgement and (carried := self._judgement.carried_to(frame)):
             if is_due:
                 self._pending = self._thread.submit(judge, skipped)
-                self._judged_at = now
+                self._asked_at = now
             else:
                 self._skipped = frame
             return carried
         self._collect()
         self._judgement = None  # In case it fails.
         self._judgement = judge(skipped)
-        self._judged_at = now
+        self._judged_at = self._asked_at = now
         return self._judgement.segmentation
 
     def _collect(self) -> None:
         if (pending := self._pending) is not None:
             self._pending = self._judgement = None
             self._judgement = pending.result()
+            self._judged_at = self._asked_at
 
 
 def _give_way() -> None:

@@ -113,17 +113,22 @@ class Segmenter:
         """
         return self._judge(frame, focus, _Stream(), None).segmentation
 
-    def segment_next(self, frame: Frame, focus: Focus | None = None) -> Segmentation:
+    def segment_next(
+        self, frame: Frame, focus: Focus | None = None, period: float | None = None
+    ) -> Segmentation:
         """As `segment`, for the next frame of one sensor's stream. It reuses what has not changed.
 
         Args:
             frame: A cloud in metres, whose `stamp_ns` is no earlier than the last one's. The
                 segmenter may go on reading its arrays, so do not write the next frame into them.
             focus: As for `segment`.
+            period: Seconds between the sensor's frames, if you drop some of them.
         """
         judge = partial(self._judge, frame, focus, self._stream)
         place = None if focus is None else np.round(focus.point, 1).tolist()
-        return self._stream.pacer.next(frame, (frame.frame_id, _subject(focus), place), judge)
+        return self._stream.pacer.next(
+            frame, period, (frame.frame_id, _subject(focus), place), judge
+        )
 
     def reset(self) -> None:
         """Forgets the stream so far."""

@@ -17,7 +17,7 @@ from std_msgs.msg import String
 
 from clutter_perception.frame import Frame
 from clutter_perception.geometry import transform_points
-from clutter_perception.messages.basics import SECOND, frame_name, read_vector
+from clutter_perception.messages.basics import SECOND, frame_name, read_stamp, read_vector
 from clutter_perception.messages.clouds import read_cloud
 from clutter_perception.messages.pairing import Pairing
 from clutter_perception.messages.readings import readings_fields
@@ -78,6 +78,8 @@ class ClutterSegmenter(SetdownNode):
         self._robot: Robot | None = None
         self._infos: dict[str, CameraInfo] = {}
         self._last_stamp_ns = 0
+        self._heard_ns = (0, 0)
+        """The stamps of the last two scans that came, whether or not they were dropped."""
         self._focus = FocusMessage()
         self._newest: Reading | None = None
         self._is_superseded = Event()
@@ -182,7 +184,11 @@ class ClutterSegmenter(SetdownNode):
         self._is_superseded.set()
         self._worker.submit(read)
 
+    def _note_stamp(self, scan: Any) -> None:
+        self._heard_ns = self._heard_ns[1], read_stamp(scan.header.stamp)
+
     def _on_cloud(self, cloud: PointCloud2) -> None:
+        self._note_stamp(cloud)
         self._cloud.required = True
         self._depth.required = False
         if self._photo.has_publisher and any(field.name == "u" for field in cloud.fields):
@@ -197,6 +203,7 @@ class ClutterSegmenter(SetdownNode):
     def _on_image(self, stream: int, image: Any) -> None:
         settings = self.settings(SensorSettings)
         if stream == 0:
+            self._note_stamp(image)
             self._cloud.required = False
             self._depth.required = True
             self._color.required = settings.use_color
@@ -238,7 +245,9 @@ class ClutterSegmenter(SetdownNode):
             segmenter.reset()
         self._last_stamp_ns = frame.stamp_ns
         focus_id, focus = self._focus_in(frame, lookup)
-        segmentation = replace(segmenter.segment_next(frame, focus), focus=focus_id)
+        before_ns, last_ns = self._heard_ns
+        period = (last_ns - before_ns) / SECOND
+        segmentation = replace(segmenter.segment_next(frame, focus, period), focus=focus_id)
         self._warn_if(segmentation.refusal, "surface", segmentation.refusal)
         # One frame is sent while the next is segmented. Waiting for the one before keeps a queue
         # from growing.
