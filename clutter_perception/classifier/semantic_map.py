@@ -14,6 +14,8 @@ from clutter_perception.surfaces.range_image import RangeImage
 
 LEAST_SPREAD = 0.03
 """Of the cosine between tokens, on a table that looks the same all over."""
+FAINT_GLASS = 0.1
+"""The head's chance of glass from which part of a tray counts less as tray; not at all at twice it."""
 BARE_LEAD = 3.0
 """By which the logit of a bare table's top usually exceeds those of things."""
 
@@ -79,13 +81,15 @@ class SemanticMap:
         """With the way that most of these cells look counted as bare surface.
 
         To the head a tray is a thing, like the cup on it. Measured against the tray, only the cup
-        is. Glass stays glass.
+        is. What may be glass keeps the look that it has.
         """
         usual = np.median(self.cell_logits[cells], axis=0)
         wanted = np.minimum(usual, usual.max() - BARE_LEAD)
         wanted[Semantic.SURFACE] = usual.max()
         wanted[Semantic.CLEAR] = usual[Semantic.CLEAR]
-        return replace(self, logits=self.logits + (wanted - usual))
+        glass = class_chances(self.logits)[..., Semantic.CLEAR, None]
+        shares = np.clip(2 - glass / np.float32(FAINT_GLASS), 0, 1)
+        return replace(self, logits=self.logits + shares * (wanted - usual))
 
     def evidence(self, on_plane: np.ndarray) -> np.ndarray:
         """(rows, columns, classes + 3): each cell's logits, and how unlike the bare table it looks.
