@@ -11,7 +11,7 @@ def test_faint_glass_on_a_tray_is_not_taken_as_bare_with_the_tray():
     logits[..., Semantic.STANDING] = 4.0
     logits[3:5, 3:5, :, Semantic.STANDING] = 1.0
     logits[3:5, 3:5, :, Semantic.CLEAR] = 0.5
-    coordinates = (np.indices((8, 8), np.float32).T + 0.5) / 8
+    coordinates = (np.dstack(np.indices((8, 8), np.float32)[::-1]) + 0.5) / 8
     semantics = SemanticMap(np.zeros((8, 8, 0), np.float32), logits, coordinates)
     bare = semantics.taken_as_bare(np.ones((8, 8), bool)).chances[..., Semantic.SURFACE]
     assert bare[0, 0] > 0.9 and bare[3, 3] < 0.1
