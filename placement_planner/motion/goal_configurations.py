@@ -103,10 +103,11 @@ def _solved(
             if joints is not None and has_yaw(chain, joints, pose @ tool_in_object):
                 found.append((pose, chain.nearest_turn(joints, start, 0.5)))
     weights = checker.carrying.levers + 0.2
+    size = min(chain.reach, 1.0)
 
     def cost(entry: tuple[np.ndarray, np.ndarray]) -> float:
         pose, joints = entry
-        excess = max(chain.steepness(joints, pose[:3, 2]) * min(chain.reach, 1.0) - EASY, 0.0)
+        excess = max(chain.steepness(joints, pose[:3, 2]) * size - EASY, 0.0)
         return float(np.abs(joints - start) @ weights) + STEEP_COST * excess
 
     found.sort(key=cost)

@@ -52,7 +52,7 @@ class CollisionModel:
             owners += [len(chain.names)] * len(parts[-1])
         self._spheres = np.concatenate(parts)
         self.owners = np.array(owners)
-        self.outline = _outline(self._spheres, self.owners)
+        self.outline = _outline(self._spheres, self.owners, np.argsort(-self._spheres[:, 3]))
         """The indices of a few spheres, from which the others stand out by `OUTLINE_ERROR` metres at
         most."""
         spans = np.linalg.norm(chain.offsets[1:, :3, 3], axis=1)
@@ -149,15 +149,19 @@ class CollisionModel:
                 request.security_margin = 0.0 if result.isCollision() else SELF_CLEARANCE
 
 
-def _outline(spheres: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    kept = []
-    left = np.argsort(-spheres[:, 3])
-    while len(left):
-        kept.append(left[0])
-        largest = spheres[left[0]]
-        reaches = np.linalg.norm(spheres[left, :3] - largest[:3], axis=1) + spheres[left, 3]
-        left = left[(reaches > largest[3] + OUTLINE_ERROR) | (owners[left] != owners[left[0]])]
-    return np.array(kept)
+@kernel
+def _outline(spheres: np.ndarray, owners: np.ndarray, largest_first: np.ndarray) -> np.ndarray:
+    is_kept = np.ones(len(spheres), np.bool_)
+    for rank, large in enumerate(largest_first):
+        if not is_kept[large]:
+            continue
+        for small in largest_first[rank + 1 :]:
+            square = 0.0
+            for axis in range(3):
+                square += (spheres[small, axis] - spheres[large, axis]) ** 2
+            stands_out = np.sqrt(square) + spheres[small, 3] - spheres[large, 3]
+            is_kept[small] &= stands_out > OUTLINE_ERROR or owners[small] != owners[large]
+    return largest_first[is_kept[largest_first]]
 
 
 def check_shapes(robot: Robot, chain: Chain) -> None:
