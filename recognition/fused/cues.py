@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -15,13 +15,16 @@ from recognition.fused.canonical_crop import CanonicalCrop, portray
 from recognition.fused.color import LIGHTS, color_histograms, tones
 from recognition.fused.crop_encoder import CropEncoder
 from recognition.fused.size import dimensions, likely_diameter
+from recognition.fused.surface_fit import KNOWN_SAMPLES, SEEN_SAMPLES, sample_surface
 from recognition.fused.visibility import visibility
 from recognition.library import Arrays, Enrolment, Library
 from recognition.view import View
 
-CACHE_NAME = "default-1"
+CACHE_NAME = "default-2"
 TURNS = 4
 MOST_HALVED_VIEWS = 24
+EIGHTH_TURN = np.array([(1, -1, 0), (1, 1, 0), (0, 0, 2**0.5)]) / 2**0.5
+"""About the camera's axis."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Sighting:
     tones: np.ndarray
     dimensions: np.ndarray
     visibility: np.ndarray
+    surface: np.ndarray
 
 
 def sightings(network: CropEncoder, canonical_crops: Sequence[CanonicalCrop]) -> list[Sighting]:
@@ -42,7 +46,13 @@ def sightings(network: CropEncoder, canonical_crops: Sequence[CanonicalCrop]) ->
             appearances, network, [(canonical_crop, 0) for canonical_crop in canonical_crops]
         )
         rest = [
-            (color_histograms(each), tones(each), dimensions(each), visibility(each))
+            (
+                color_histograms(each),
+                tones(each),
+                dimensions(each),
+                visibility(each),
+                sample_surface(each, SEEN_SAMPLES),
+            )
             for each in canonical_crops
         ]
         return [
@@ -83,9 +93,13 @@ def describe_enrolment(library: Library, enrolment: Enrolment, network: CropEnco
 
 def describe_views(network: CropEncoder, views: list[View]) -> Arrays:
     """An object's templates: each view at four turns, since it may lie any way up, and some of them
-    half hidden."""
+    half hidden. Photographs are few and show it lying at few angles, so they also get the turns
+    between those."""
     wholes = [portray(view) for view in views]
     halves = [half for whole in spread_out(wholes, MOST_HALVED_VIEWS) for half in whole.halves()]
+    wholes += [
+        portray(replace(view, up=EIGHTH_TURN @ view.up)) for view in views if not view.has_depth
+    ]
     canonical_crops = wholes + halves
     repeats = [TURNS] * len(wholes) + [1] * len(halves)
     looks = appearances(
@@ -109,4 +123,8 @@ def describe_views(network: CropEncoder, views: list[View]) -> Arrays:
         ),
         "tones": np.array([tones(canonical_crop) for canonical_crop in canonical_crops]),
         "dimensions": np.array([dimensions(canonical_crop) for canonical_crop in canonical_crops]),
+        "surfaces": np.array(
+            [sample_surface(whole, KNOWN_SAMPLES) for whole in wholes if whole.has_depth],
+            np.float16,
+        ),
     }

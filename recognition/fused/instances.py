@@ -22,9 +22,9 @@ LARGEST_STACK = 0.45
 """So many strangers, of at most so many metres across, are tried as one thing on another."""
 MOST_DISPUTED = 0.1
 """The share of its points that a grouping may lose to a better one, and still stand."""
-CARVED_ODDS = 0.3
-"""What is left of a name's odds if it is for the lesser part of a blob whose rest has no name. A
-large stranger has many parts, and one of them is often a little like something."""
+CARVED_ODDS = (0.1, 0.3)
+"""The least and the most that is left of a name's odds if it is for the lesser part of a blob whose
+rest has no name. The larger a stranger, the more parts it has that may be a little like something."""
 
 Judge = Callable[[list[np.ndarray]], list[Finding]]
 """Says what each set of points is."""
@@ -73,8 +73,9 @@ def find_instances(context: FrameContext, judge: Judge, min_score: float) -> lis
     unnamed = frozenset(left)
     for group, finding in list(chosen.items()):
         rest = [part for blob in blobs if blob & group for part in blob & unnamed]
-        if sum(len(parts[part]) for part in rest) > len(finding.indices):
-            chosen[group] = _doubted(finding, min_score)
+        if (others := sum(len(parts[part]) for part in rest)) > len(finding.indices):
+            odds = float(np.clip(len(finding.indices) / others, *CARVED_ODDS))
+            chosen[group] = _doubted(finding, odds, min_score)
     strangers = [judged.get(group) or Finding(indices_of(group)) for group in near.strangers(left)]
     sure = [whole for whole in wholes if whole.score >= SURE]
     return [*sure, *chosen.values(), *_unstacked(context, strangers, judge)]
@@ -95,9 +96,9 @@ def _unstacked(context: FrameContext, strangers: list[Finding], judge: Judge) ->
     return found
 
 
-def _doubted(finding: Finding, min_score: float) -> Finding:
-    """With `CARVED_ODDS` of its odds against a stranger."""
-    share = CARVED_ODDS / (1 - (1 - CARVED_ODDS) * sum(finding.chances.values()))
+def _doubted(finding: Finding, odds: float, min_score: float) -> Finding:
+    """With that share of its odds against a stranger."""
+    share = odds / (1 - (1 - odds) * sum(finding.chances.values()))
     score = share * finding.score
     chances = {name: share * chance for name, chance in finding.chances.items()}
     return Finding(finding.indices, finding.name if score >= min_score else None, score, chances)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognition.clouds import diameter
-from recognition.fused import visibility
+from recognition.fused import surface_fit, visibility
 from recognition.fused.appearance import compare_patches, descriptors
 from recognition.fused.color import USUAL_LIGHTS, compare_tones
 from recognition.fused.cues import TURNS, Sighting
@@ -44,7 +44,9 @@ _AGAINST_TEMPLATE = (
     *["size.difference"] * len(TOLERANCES),
 )
 FEATURES = (
-    *_AGAINST_TEMPLATE * 2,
+    *_AGAINST_TEMPLATE,
+    *surface_fit.FEATURES,
+    *_AGAINST_TEMPLATE,
     *(
         "appearance.likeness",
         "color.likeness",
@@ -227,7 +229,7 @@ def _rough_cues(seen: Sighting, known: Arrays, likeness: np.ndarray) -> np.ndarr
 def _features(
     seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric: Metric
 ) -> list[float]:
-    """Against the best whole templates, then the best halves; then against them all; then how plain
+    """Against the best whole templates, their surfaces, and the best halves; then against them all; then how plain
     the object is."""
     known = candidate.known
     cues = candidate.cues
@@ -235,7 +237,7 @@ def _features(
     order = np.argsort(-rough)
     is_whole = order < known["whole_count"]
     features = []
-    found = []
+    found: list[np.ndarray] = []
     for templates in (order[is_whole], order[~is_whole] if not is_whole.all() else order):
         tried = templates[:TEMPLATES_TRIED].tolist()
         cosines = [
@@ -248,6 +250,8 @@ def _features(
         features += np.average(
             rows, axis=0, weights=np.exp((merits - merits.max()) / NEAR_TIE)
         ).tolist()
+        if not found:
+            features += _surface_fit(seen, known, tried, cosines)
         found.append(nearest.max(axis=0))
     anywhere = np.maximum(*found)
     features += [
@@ -264,6 +268,21 @@ def _features(
         float(np.linalg.norm(turns.mean(axis=0))),
         metric.commonness(candidate.descriptors[order[:1]])[0],
     ]
+
+
+def _surface_fit(
+    seen: Sighting, known: Arrays, templates: list[int], cosines: list[np.ndarray]
+) -> list[float]:
+    if not _is_to_scale(seen, known):
+        return [0.0] * len(surface_fit.FEATURES)
+    poses = [
+        surface_fit.first_pose(
+            seen.appearance.patches, known["patches"][patches_of(known, each)], pairs, each % TURNS
+        )
+        for each, pairs in zip(templates, cosines, strict=True)
+    ]
+    views = known["surfaces"][known["portrait"][templates]]
+    return surface_fit.compare_surfaces(seen.surface, views, poses)
 
 
 def _against(

@@ -14,7 +14,7 @@ from recognition.fused.cues import Sighting, sightings
 from recognition.fused.instances import canonical_crop_of, find_instances
 from recognition.fused.metric import Metric, fit_descriptor_whitening, fit_whitening, whiten
 from recognition.fused.parts import split
-from recognition.fused.templates import FEATURES, Templates, descriptors_of, patches_of
+from recognition.fused.templates import FEATURES, TO_SCALE, Templates, descriptors_of, patches_of
 from recognition.library import Arrays
 from recognition.proposals.frame_context import FrameContext
 from recognition.proposals.segments import FEWEST_POINTS
@@ -44,8 +44,8 @@ Described = dict[str, Arrays]
 class Example:
     seen: Sighting
     name: str
-    """Empty for a wrong grouping or a generated object, and `RESIZED` for an enrolled one in another
-    size."""
+    """Empty for a wrong grouping or a generated object, and `RESIZED` or `RESHAPED` for a changed
+    copy of an enrolled one."""
     tame: bool
 
 
@@ -160,7 +160,7 @@ def after_mishaps(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The features (sightings, candidates, features) with now one cue and now another gone astray.
 
     Real things fail in ways that the simulator lacks: dye that a camera sees otherwise than the
-    scanner did, or far more vivid; a lid that gives no depth; grain that upsets the network. A
+    scanner did, or far more vivid; a lid that gives no depth; depth that bends; grain that upsets the network. A
     mishap befalls the sighting, so all its candidates alike.
     """
     shape = (len(features), 1, 1)
@@ -184,4 +184,7 @@ def after_mishaps(features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         0.5 * np.isin(kinds, ["color.saturation", "color.difference"])
         + 0.15 * (kinds == "color.distance")
     )
+    warp = rng.random(shape) * (rng.random(shape) < 0.5)
+    gain *= 1 - 0.2 * warp * (kinds == "surface.fit") - 0.6 * grain * (kinds == "surface.color")
+    shift = shift + 0.15 * holes * (kinds == "surface.protrusion") * (features[..., [TO_SCALE]] > 0)
     return (features * gain + shift).astype(np.float32)

@@ -17,7 +17,7 @@ from setdown.training.recognizer.examples import (
     compare,
     fit_metric,
 )
-from setdown.training.recognizer.look_alikes import RESIZED
+from setdown.training.recognizer.look_alikes import RESHAPED, RESIZED
 
 FOLDS = 3
 MISHAPS = {"meshes": 4, "snapshots": 2, "packages": 1, "few": 1}
@@ -55,7 +55,7 @@ def _suits(example: Example, kind: str, library: Described) -> bool:
     """A turntable shows only how a thing stands. The two small libraries need no strangers but
     their own objects. Photographs alone cannot tell a thing from itself in another size."""
     if kind == "photographs":
-        return example.name != RESIZED
+        return example.name not in (RESIZED, RESHAPED)
     if kind == "turntable":
         return example.tame
     return kind not in ("packages", "few") or example.name in library

@@ -12,6 +12,10 @@ from setdown.simulation.scene import Body
 
 RESIZED = "resized"
 """The name of an object in another size, which no library has."""
+RESHAPED = "reshaped"
+"""Likewise of another model of it, which has its colours and other proportions."""
+STRETCH = (0.1, 0.22)
+"""The least and the most log by which that one is longer one way, and shorter another."""
 RESIZING = (0.2, 0.5)
 """The least and the most log of the ratio of the sizes."""
 OTHER_COLOR = 0.25
@@ -20,9 +24,9 @@ PLAIN_THINGS = (standing.cup, standing.bowl, standing.lump, standing.carton, sta
 
 
 def look_alikes(bodies: Sequence[Body], rng: np.random.Generator) -> list[Body]:
-    """One of the bodies in another size, one in another colour, and some plain thing in a third's
-    colour."""
-    first, second, third = (bodies[index] for index in rng.choice(len(bodies), 3))
+    """One of the bodies in another size, one in another colour, some plain thing in a third's
+    colour, and a fourth in another shape."""
+    first, second, third, fourth = (bodies[index] for index in rng.choice(len(bodies), 4))
     scale = np.exp(rng.choice([-1, -1, 1]) * rng.uniform(*RESIZING))
     resized = replace(first.mesh, vertices=first.mesh.vertices * scale)
     plain = PLAIN_THINGS[rng.integers(len(PLAIN_THINGS))](rng)
@@ -31,7 +35,17 @@ def look_alikes(bodies: Sequence[Body], rng: np.random.Generator) -> list[Body]:
         replace(first, mesh=resized, name=RESIZED),
         replace(second, material=standing.plastic(rng, _other_color(second, rng)), name=""),
         replace(plain, material=standing.plastic(rng, color), name=""),
+        _reshaped(fourth, rng),
     ]
+
+
+def _reshaped(body: Body, rng: np.random.Generator) -> Body:
+    """Stretched, tapered and bent. It still stands on z = 0."""
+    vertices = body.mesh.vertices
+    places = (vertices - vertices.mean(axis=0)) / np.ptp(vertices, axis=0).max()
+    logs = rng.permutation([1, -1, -0.5]) * rng.uniform(*STRETCH, 3)
+    warped = vertices * np.exp(logs + places @ rng.normal(0, 0.25, (3, 3)))
+    return replace(body, mesh=replace(body.mesh, vertices=warped), name=RESHAPED)
 
 
 def _mean_color(body: Body) -> np.ndarray:

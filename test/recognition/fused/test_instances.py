@@ -43,16 +43,20 @@ def test_two_objects_that_both_claim_a_crumb_both_keep_their_names(monkeypatch):
     assert sorted(np.concatenate([finding.indices for finding in named])) == sorted(blob)
 
 
-@pytest.mark.parametrize(("score", "name"), [(0.85, None), (0.94, "brick")])
-def test_a_corner_of_a_large_stranger_needs_more_evidence(monkeypatch, score, name):
+@pytest.mark.parametrize(
+    ("share", "score", "name"),
+    [(0.3, 0.85, None), (0.3, 0.94, "brick"), (0.08, 0.94, None), (0.02, 0.98, "brick")],
+)
+def test_a_corner_of_a_large_stranger_needs_more_evidence(monkeypatch, share, score, name):
     seen, segmentation = see(("stranger", 0, 0, 0))
     look = FrameContext(seen.frame, segmentation)
-    corner, rest = np.split(np.arange(len(look.segments[0])), [500])
+    count = int(share * len(look.segments[0]))
+    corner, rest = np.split(np.arange(len(look.segments[0])), [count])
     monkeypatch.setattr(instances, "split", lambda points: [corner, rest])
 
     def judge(segments):
         return [
-            Finding(each, "brick", score, {"brick": score}) if len(each) == 500 else Finding(each)
+            Finding(each, "brick", score, {"brick": score}) if len(each) == count else Finding(each)
             for each in segments
         ]
 
