@@ -13,6 +13,9 @@ from scipy.special import softmax
 from clutter_perception.files.atomic import replacing
 
 SHIPPED = Path(__file__).with_name("fusion.npz")
+SHIPPED_FOR_MESHES = Path(__file__).with_name("fusion_meshes.npz")
+"""It alone takes the surface cue, which needs views from all round: a few snapshots seldom show the
+side that is seen."""
 SHIPPED_FOR_PHOTOGRAPHS = Path(__file__).with_name("fusion_photographs.npz")
 """For comparisons with plain photographs, which have no scale."""
 MEMBERS = 4

@@ -7,10 +7,15 @@ import numpy as np
 from recognition.clouds import diameter
 from recognition.detection import Finding
 from recognition.fused.cues import Sighting, describe_library, load_network, sightings
-from recognition.fused.fusion import SHIPPED_FOR_PHOTOGRAPHS, Fusion, chances_from
+from recognition.fused.fusion import (
+    SHIPPED_FOR_MESHES,
+    SHIPPED_FOR_PHOTOGRAPHS,
+    Fusion,
+    chances_from,
+)
 from recognition.fused.instances import canonical_crop_of, find_instances, join_fragments
 from recognition.fused.metric import Metric
-from recognition.fused.templates import TO_SCALE, Templates
+from recognition.fused.templates import RENDERED, TO_SCALE, Templates
 from recognition.library import Library
 from recognition.proposals.frame_context import FrameContext
 from recognition.proposals.segments import FEWEST_POINTS
@@ -27,6 +32,7 @@ class FusedMethod:
         names = [enrolment.name for enrolment in library.enrolments]
         self.templates = Templates(names, describe_library(library, self.network), Metric.load())
         self.fusion = Fusion.load()
+        self.fusion_for_meshes = Fusion.load(SHIPPED_FOR_MESHES)
         self.fusion_for_photographs = Fusion.load(SHIPPED_FOR_PHOTOGRAPHS)
         self.min_score = min_score
 
@@ -45,10 +51,13 @@ class FusedMethod:
         found = []
         for compared in self.templates.compare(seen, leaving_out=leaving_out):
             features = np.array(list(compared.values()))
-            log_odds = np.where(
-                features[:, TO_SCALE] > 0,
+            log_odds = np.select(
+                [features[:, TO_SCALE] == 0, features[:, RENDERED] > 0],
+                [
+                    self.fusion_for_photographs.log_odds(features),
+                    self.fusion_for_meshes.log_odds(features),
+                ],
                 self.fusion.log_odds(features),
-                self.fusion_for_photographs.log_odds(features),
             )
             found.append(dict(zip(compared, chances_from(log_odds).tolist(), strict=True)))
         return found

@@ -63,15 +63,23 @@ FEATURES = (
 )
 """The cue and the kind of each feature of a comparison."""
 FEATURE_CUES = np.array([feature.split(".")[0] for feature in FEATURES])
+RENDERED = FEATURES.index("context.rendered")
 TO_SCALE = FEATURES.index("context.to_scale")
 """The feature that is 1 if both sides have depth, and 0 if either is a plain photograph."""
 
 
 class Templates:
     """Those of a whole library: `described` has the arrays of each enrolment, and `names` its
-    name."""
+    name. Only meshes get the surface cue, unless `every_surface` is asked for."""
 
-    def __init__(self, names: Sequence[str], described: Sequence[Arrays], metric: Metric) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        described: Sequence[Arrays],
+        metric: Metric,
+        every_surface: bool = False,
+    ) -> None:
+        self._every_surface = every_surface
         self.names = names
         self._objects = described
         self._metric = metric
@@ -134,7 +142,7 @@ class Templates:
         across = diameter(canonical_crop.points) if canonical_crop.has_depth else 0.0
         return {
             name: np.array(
-                _features(seen, tokens, best[name], self._metric)
+                _features(seen, tokens, best[name], self._metric, self._every_surface)
                 + own
                 + _overall_size(seen, across, best[name]),
                 np.float32,
@@ -227,7 +235,7 @@ def _rough_cues(seen: Sighting, known: Arrays, likeness: np.ndarray) -> np.ndarr
 
 
 def _features(
-    seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric: Metric
+    seen: Sighting, tokens: np.ndarray, candidate: _Candidate, metric: Metric, every_surface: bool
 ) -> list[float]:
     """Against the best whole templates, their surfaces, and the best halves; then against them all; then how plain
     the object is."""
@@ -251,7 +259,7 @@ def _features(
             rows, axis=0, weights=np.exp((merits - merits.max()) / NEAR_TIE)
         ).tolist()
         if not found:
-            features += _surface_fit(seen, known, tried, cosines)
+            features += _surface_fit(seen, known, tried, cosines, every_surface)
         found.append(nearest.max(axis=0))
     anywhere = np.maximum(*found)
     features += [
@@ -271,9 +279,13 @@ def _features(
 
 
 def _surface_fit(
-    seen: Sighting, known: Arrays, templates: list[int], cosines: list[np.ndarray]
+    seen: Sighting,
+    known: Arrays,
+    templates: list[int],
+    cosines: list[np.ndarray],
+    every_surface: bool,
 ) -> list[float]:
-    if not _is_to_scale(seen, known):
+    if not _is_to_scale(seen, known) or not (every_surface or known["rendered"]):
         return [0.0] * len(surface_fit.FEATURES)
     poses = [
         surface_fit.first_pose(

@@ -143,7 +143,7 @@ def fit_metric(examples: Sequence[Example], libraries: Sequence[Described]) -> M
 
 
 def compare(examples: Sequence[Example], library: Described, metric: Metric) -> Arrays:
-    compared = Templates(list(library), list(library.values()), metric).compare(
+    compared = Templates(list(library), list(library.values()), metric, every_surface=True).compare(
         [e.seen for e in examples], CANDIDATES
     )
     names = np.array([example.name for example in examples])

@@ -15,6 +15,7 @@ from setdown.training.recognizer.folds import (
     apart_from_photographs,
     compare_in_folds,
     fit_fusion,
+    fit_without_surfaces,
     report,
 )
 from setdown.training.recognizer.libraries import make_libraries
@@ -24,7 +25,7 @@ ROOMS_PER_SCENE = 0.3
 
 
 def fit_recognizer(assets: Path, scenes: int, out: Path) -> None:
-    """Writes the three files into `out`, from so many simulated scenes of the meshes in `assets`."""
+    """Writes the four files into `out`, from so many simulated scenes of the meshes in `assets`."""
     stop_blas_spinning()
     keep_freed_memory()
     objects = load_objects(assets)
@@ -40,8 +41,9 @@ def fit_recognizer(assets: Path, scenes: int, out: Path) -> None:
         examples += room_examples(number, segmenter, network)
     comparisons, with_photographs = apart_from_photographs(compare_in_folds(examples, libraries))
     fit_metric(examples, list(libraries.values())).save(out / metric.SHIPPED.name)
-    fit_fusion(comparisons).save(out / fusion.SHIPPED.name)
+    fit_without_surfaces(comparisons).save(out / fusion.SHIPPED.name)
+    fit_fusion(comparisons).save(out / fusion.SHIPPED_FOR_MESHES.name)
     fit_fusion(with_photographs).save(out / fusion.SHIPPED_FOR_PHOTOGRAPHS.name)
-    print(f"to use them, copy the three .npz files of {out} into {fusion.SHIPPED.parent}")
+    print(f"to use them, copy the four .npz files of {out} into {fusion.SHIPPED.parent}")
     for line in report(comparisons):
         print(line, flush=True)

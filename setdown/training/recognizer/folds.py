@@ -86,6 +86,15 @@ def fit_fusion(comparisons: Arrays, used: np.ndarray | None = None) -> Fusion:
     )
 
 
+def fit_without_surfaces(comparisons: Arrays) -> Fusion:
+    """For a camera's views. The reshaped copies are left out, as only the surface cue tells them."""
+    kept = comparisons["name"] != RESHAPED
+    return fit_fusion(
+        {key: values[kept] for key, values in comparisons.items()},
+        np.not_equal(FEATURE_CUES, "surface"),
+    )
+
+
 def report(comparisons: Arrays) -> Iterator[str]:
     """The rows of two tables: what each cue adds, and how often the scores come true."""
     odds = held_out_odds(comparisons)

@@ -30,5 +30,11 @@ def test_fitted_chances_come_true_as_often_as_they_say(monkeypatch, tmp_path):
 
 
 def test_the_shipped_network_takes_the_features_that_the_cues_give():
-    for path in (fusion.SHIPPED, fusion.SHIPPED_FOR_PHOTOGRAPHS):
+    for path in (fusion.SHIPPED, fusion.SHIPPED_FOR_MESHES, fusion.SHIPPED_FOR_PHOTOGRAPHS):
         assert Fusion.load(path).mean.shape == FEATURE_CUES.shape
+
+
+def test_only_the_network_for_meshes_heeds_the_surface_cue():
+    paths = fusion.SHIPPED_FOR_MESHES, fusion.SHIPPED, fusion.SHIPPED_FOR_PHOTOGRAPHS
+    scales = [Fusion.load(path).scale[FEATURE_CUES == "surface"] for path in paths]
+    assert [each.any() for each in scales] == [True, False, False]
