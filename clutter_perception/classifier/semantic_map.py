@@ -18,6 +18,7 @@ FAINT_GLASS = 0.1
 """The head's chance of glass from which part of a tray counts less as tray; not at all at twice it."""
 BARE_LEAD = 3.0
 """By which the logit of a bare table's top usually exceeds those of things."""
+OPAQUE_THINGS = [Semantic.FLAT, Semantic.STANDING]
 
 
 def picture_coordinates(picture: Picture, range_image: RangeImage) -> np.ndarray:
@@ -81,7 +82,9 @@ class SemanticMap:
         """With the way that most of these cells look counted as bare surface.
 
         To the head a tray is a thing, like the cup on it. Measured against the tray, only the cup
-        is. What may be glass keeps the look that it has.
+        is. The head is also surer of some parts of a plain tray than of others, so what it calls
+        flat or standing counts only where the tokens are unlike the tray's. What may be glass keeps
+        the look that it has.
         """
         usual = np.median(self.cell_logits[cells], axis=0)
         wanted = np.minimum(usual, usual.max() - BARE_LEAD)
@@ -89,21 +92,32 @@ class SemanticMap:
         wanted[Semantic.CLEAR] = usual[Semantic.CLEAR]
         glass = class_chances(self.logits)[..., Semantic.CLEAR, None]
         shares = np.clip(2 - glass / np.float32(FAINT_GLASS), 0, 1)
-        return replace(self, logits=self.logits + shares * (wanted - usual))
+        logits = self.logits + shares * (wanted - usual)
+        unlike = self._unlikeness(cells, by_bareness=False).mean(axis=-1)
+        alike = shares * np.clip(1 - unlike, 0, 1)[..., None, None]
+        lead = logits[..., OPAQUE_THINGS] - logits[..., [Semantic.SURFACE]] + BARE_LEAD
+        logits[..., OPAQUE_THINGS] -= alike * np.maximum(lead, 0)
+        return replace(self, logits=logits)
 
     def evidence(self, on_plane: np.ndarray) -> np.ndarray:
         """(rows, columns, classes + 3): each cell's logits, and how unlike the bare table it looks.
 
         The table's own look is the mean token of the cells `on_plane` that the head takes for bare.
-        Whatever the head gets wrong about a new table, a thing on it still differs from that. The
-        unlikeness is given for each of the three blocks, in the table's own deviations.
+        Whatever the head gets wrong about a new table, a thing on it still differs from that.
         """
+        unlike = self._unlikeness(on_plane, by_bareness=True)
+        return np.dstack([self.cell_logits, self._at_cells(unlike)])
+
+    def _unlikeness(self, cells: np.ndarray, by_bareness: bool) -> np.ndarray:
+        """(patch rows, patch columns, 3): for each of the three blocks, how far a patch's token is
+        from the mean of those of the cells, in their own deviations. `by_bareness` weights each cell
+        by how bare the head takes it to be."""
         rows, columns, _ = self.tokens.shape
-        chosen = on_plane[::2, ::2] & np.isfinite(self.coordinates[::2, ::2, 0])
+        chosen = cells[::2, ::2] & np.isfinite(self.coordinates[::2, ::2, 0])
         patches = pixel_indices(self.coordinates[::2, ::2][chosen], rows, columns)
-        chances = self.chances[::2, ::2][chosen]
-        bare = chances[:, BARE_CLASSES].sum(axis=1)
-        weights = np.bincount(patches, bare**4, rows * columns).astype(np.float32) + 1e-9
+        bare = self.chances[::2, ::2][chosen][:, BARE_CLASSES].sum(axis=1)
+        weights = np.bincount(patches, bare**4 if by_bareness else None, rows * columns)
+        weights = weights.astype(np.float32) + 1e-9
         weights /= weights.sum()
         unlike = []
         for tokens in self.tokens.reshape(rows * columns, -1, WIDTH).swapaxes(0, 1):
@@ -112,8 +126,7 @@ class SemanticMap:
             cosines = tokens @ table / lengths
             deviations = weights @ cosines - cosines
             unlike.append(deviations / (np.sqrt(weights @ deviations**2) + LEAST_SPREAD))
-        image = np.column_stack(unlike).reshape(rows, columns, -1)
-        return np.dstack([self.cell_logits, self._at_cells(image)])
+        return np.column_stack(unlike).reshape(rows, columns, -1)
 
     def _at_cells(self, image: np.ndarray) -> np.ndarray:
         """An image that spans the picture, interpolated at the cells."""
