@@ -8,6 +8,8 @@ from clutter_perception.surfaces.outlines import grow
 SAME_HUE = 0.1
 SAME_BRIGHTNESS = 0.45
 """Differences of logarithms within which two cells have one colour, in light or in shade."""
+EDGE = 0.07
+"""The share of their brightness by which a cell on an edge differs from the mean around it."""
 PLAIN = 0.6
 """The share of the cells around the point that have one colour, if the thing is plain."""
 TRAY_SHARE = 0.15
@@ -64,10 +66,9 @@ def unlike_table(is_table: np.ndarray, colors: np.ndarray, distances: np.ndarray
 
 
 def nearest_patch(mask: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """The connected part that has most cells near the point. Thin lines connect nothing."""
-    solid = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    count, patches = cv2.connectedComponents(solid, connectivity=4)
-    is_solid = solid.view(bool)
+    """The connected part that has most cells near the point."""
+    count, patches = _solid_parts(mask)
+    is_solid = patches > 0
     nearness = np.exp(-np.square(distances[is_solid] / AROUND))
     return is_solid & (patches == np.bincount(patches[is_solid], nearness, count).argmax())
 
@@ -88,7 +89,25 @@ def _colored_like(
     if is_alike[sample].mean() < PLAIN:
         averaged = mean_around(colors, region, pattern)
         is_alike = _has_color(averaged, np.median(averaged[sample], axis=0))
-    return region & is_alike
+    return _with_gradual(region & is_alike, region, colors)
+
+
+def _with_gradual(own: np.ndarray, region: np.ndarray, colors: np.ndarray) -> np.ndarray:
+    """The cells `own`, and the parts of the region that they fade into. Soft shade and glare set in
+    little by little, but a sheet has an edge."""
+    colors = cv2.patchNaNs(colors.astype(np.float32))
+    smooth = cv2.blur(colors, (3, 3))
+    levels = np.maximum(smooth, smooth.mean(axis=-1, keepdims=True)) + 20
+    is_edge = (np.abs(colors - smooth) > EDGE * levels).any(axis=-1)
+    count, parts = _solid_parts(region & ~grow(is_edge, 3))
+    is_joined = np.bincount(parts[own], minlength=count) >= 9
+    return own | region & grow(is_joined[parts] & (parts > 0), 3)
+
+
+def _solid_parts(mask: np.ndarray) -> tuple[int, np.ndarray]:
+    """The number of connected parts, and each cell's; 0 is none. Thin lines connect nothing."""
+    solid = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    return cv2.connectedComponents(solid, connectivity=4)
 
 
 def _has_color(colors: np.ndarray, color: np.ndarray) -> np.ndarray:
