@@ -25,6 +25,9 @@ __all__ = ["PlannerSettings", "plan_on_map", "plan_placement"]
 
 SPARE_CELLS = 200
 """The most that follow the spots, for an arm that fits at none of those."""
+SPARE_SPACINGS = (0.12, 1.5 * CELL, CELL / 2)
+"""Metres between them: some from all over the surface, since the arm may find no way to its best
+part, and then those between the spots, since it may fit beside a cell where it does not."""
 PAPERS_HEIGHT = 1.0
 """Metres over the surface up to which the paper's rules count readings."""
 STRAIGHT_DOWN = np.cos(np.radians(15))
@@ -183,12 +186,11 @@ def _too_steep(scene_map: SceneMap, surface: Surface, request: PlacementRequest)
 
 
 def _choose(candidate_set: CandidateSet, request: PlacementRequest, most: int) -> np.ndarray:
-    """Cells a footprint apart. An arm may fit beside a cell where it does not, so it gets those
-    between them too: first every other, which spreads them wider."""
+    """Cells a footprint apart, and for an arm the spare cells."""
     (x, y) = candidate_set.places.T
     scores = candidate_set.measures["score"]
     chosen = _spread_out(scores.astype(float), x, y, request.footprint.diameter, most)
-    for spacing in (1.5 * CELL, CELL / 2) if request.is_way_checked else ():
+    for spacing in SPARE_SPACINGS if request.is_way_checked else ():
         spare = _spread_out(scores.astype(float), x, y, spacing, SPARE_CELLS)
         chosen = np.append(chosen, spare[~np.isin(spare, chosen)])[: most + SPARE_CELLS]
     return chosen

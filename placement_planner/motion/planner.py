@@ -40,6 +40,9 @@ FALL_MARGIN = 0.01
 """Metres by which a fall stays short of `max_drop`, for a surface that is lower than it was seen."""
 ALIKE = 0.018
 """Metres from a spot to which no path leads, within which none is sought."""
+VICINITY, DISCOURAGING = 0.2, 3
+"""Metres, and a number of such spots. A spot with as many that near is put off until the others have
+been tried, so that one part of the surface does not use up the search."""
 OVER_SPOT, MOST_LEAN = 0.02, 0.1
 """Metres and radians by which an object may miss the spot that it is said to hang over."""
 HIGHEST_DROP = 0.11
@@ -139,6 +142,17 @@ class MotionPlanner:
         routes = RoutePlanner(self.landings, start, spots[0].pose[:3, 2])
 
         cut_off: list[np.ndarray] = []
+        put_off: set[int] = set()
+
+        def seek_first(rank: int, most_glass: float) -> tuple[MotionPlan, float] | None:
+            place = spots[rank].pose[:3, 3]
+            if sum(math.dist(place, other) < VICINITY for other in cut_off) >= DISCOURAGING:
+                put_off.add(rank)
+                return None
+            return seek(rank, most_glass)
+
+        def seek_later(rank: int, most_glass: float) -> tuple[MotionPlan, float] | None:
+            return seek(rank, most_glass) if rank in put_off else None
 
         def seek(rank: int, most_glass: float) -> tuple[MotionPlan, float] | None:
             between()
@@ -160,7 +174,8 @@ class MotionPlanner:
             routes.only_compare()
             return motion_plan, checker.glass_on(motion_plan)
 
-        return least_risky(covers, self.settings.max_risk, seek)
+        most = self.settings.max_risk
+        return least_risky(covers, most, seek_first) or least_risky(covers, most, seek_later)
 
     def _landings(
         self, spot: Spot, start: np.ndarray, hovers: tuple[float, ...], fall: float
