@@ -20,6 +20,8 @@ LIKELY_GLASS = 0.3
 """The hazard map's chance from which a cell that is not bare may be behind glass."""
 GLASS_HOLE = np.ones((5, 5), np.uint8)
 """Cells. A hole in the depth may be glass if it is so wide."""
+SHORT = 5 * CELL
+"""Metres by which noise and slant may end a bundle of rays before the cell that it shows."""
 
 
 class CellReadings(NamedTuple):
@@ -45,6 +47,8 @@ class Visibility(NamedTuple):
     """They ended before it, on the robot or on anything else."""
     exposed: np.ndarray
     """It is in view, and not hidden."""
+    reached: np.ndarray
+    """They came as far as the cell, or nearly, whatever they were taken to have met there."""
     hole: np.ndarray
     """They gave no depth."""
     behind_newcomer: np.ndarray
@@ -99,7 +103,7 @@ def find_visibility(
     bundles = rays.grid.locate(middles).reshape(shape)
     endings = rays.endings.take(bundles) * (bundles >= 0)
     behind = distances - rays.ranges.take(bundles)
-    is_stopped = (endings == Ending.THING) & (behind > -CELL) | (behind > 5 * CELL)
+    is_stopped = (endings == Ending.THING) & (behind > -CELL) | (behind > SHORT)
     hidden = (endings == Ending.ROBOT) | (endings > Ending.HOLE) & is_stopped
     hole = endings == Ending.HOLE
     glassy = cv2.morphologyEx(hole.view(np.uint8), cv2.MORPH_OPEN, GLASS_HOLE).view(bool)
@@ -108,6 +112,7 @@ def find_visibility(
     return Visibility(
         hidden=hidden,
         exposed=(endings > Ending.OUT_OF_VIEW) & ~hidden,
+        reached=(endings > Ending.ROBOT) & (behind <= SHORT),
         hole=hole,
         behind_newcomer=hidden & newcomers.take(bundles) & (behind < THICKNESS),
         glassy=glassy,

@@ -115,7 +115,7 @@ def fuse_cells(cells: Cells, new: CellReadings, sight: Visibility, now: Moment) 
 def withdraw_cells(cells: Cells, sight: Visibility, now: Moment) -> None:
     """For a view that does not label this surface: no cell that it shows stays free, since nothing
     tells that it still is."""
-    is_shown = sight.exposed & now.frees | sight.behind_newcomer
+    is_shown = (sight.exposed | sight.reached) & now.frees | sight.behind_newcomer
     cells.bare[is_shown] = False
 
 

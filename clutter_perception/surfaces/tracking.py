@@ -42,7 +42,9 @@ class PlaneTracker:
                 return detection
         detection = detect_planes_in(frame, range_image, chances)
         self._had_color = chances is not None
-        self._last = detection if choose(detection) else None
+        # A seat that was chosen while something hid the table must give way as soon as that is back.
+        is_sure = any(detection.doubts[index] is Doubt.NONE for index in choose(detection))
+        self._last = detection if is_sure else None
         self._trust = TRUSTED_FRAMES
         self._since_ns = frame.stamp_ns
         return detection

@@ -186,6 +186,15 @@ def test_a_view_that_cannot_be_trusted_takes_back_what_it_shows():
     assert not plan.candidates and plan.reason.startswith("colour")
 
 
+def test_a_view_that_takes_the_table_for_background_takes_back_what_it_shows_of_it():
+    later = view(FRONT, BOX, at=1)
+    unlabelled = replace(later.segmentation, surfaces=(), labels=0 * later.segmentation.labels)
+    scene_map = map_of(view(BACK, BOX), view(FRONT, BOX, at=0.5))
+    assert is_bare(scene_map, (0.5, -0.25))
+    scene_map.add(replace(later, segmentation=unlabelled))
+    assert not is_bare(scene_map, (0.5, -0.25)) and is_bare(scene_map, BEHIND_BOX)
+
+
 def test_time_that_jumps_back_clears_the_map():
     assert is_bare(map_of(view(BACK, BOX, at=4), view(FRONT, BOX, at=5)), BEHIND_BOX)
     looped = map_of(view(BACK, BOX, at=5), view(FRONT, BOX, at=4))
