@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -27,6 +28,16 @@ class Material:
     metal: bool = False
     clear: bool = False
     """Light passes through it, tinted by its colour."""
+
+    @cached_property
+    def mipmaps(self) -> list[np.ndarray]:
+        """The texture, and then each half the size of the last; empty with no texture."""
+        levels = [] if self.texture is None else [np.ascontiguousarray(self.texture)]
+        while levels and min(levels[-1].shape[:2]) >= 16:
+            rows, columns = levels[-1].shape[:2]
+            size = (columns // 2, rows // 2)
+            levels.append(cv2.resize(levels[-1], size, interpolation=cv2.INTER_AREA))
+        return levels
 
     @cached_property
     def mean_albedo(self) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from clutter_perception.compiled import kernel
@@ -108,18 +107,12 @@ def _trace(scene: Scene, caster: Caster, rays: np.ndarray, ray_angle: float) -> 
 
 
 def _texture_for(body: Body, footprint: float) -> np.ndarray:
-    """Halved until a texel is about as large as a ray's footprint in metres."""
-    texture = body.material.texture
-    if texture is None:
-        return BLANK
-    while (
-        min(texture.shape[:2]) >= 16
-        and 1.5 * body.mesh.texture_span / max(texture.shape) < footprint
-    ):
-        texture = cv2.resize(
-            texture, (texture.shape[1] // 2, texture.shape[0] // 2), interpolation=cv2.INTER_AREA
-        )
-    return np.ascontiguousarray(texture)
+    """The mipmap whose texel is about as large as a ray's footprint in metres."""
+    texture = BLANK
+    for texture in body.material.mipmaps:
+        if 1.5 * body.mesh.texture_span / max(texture.shape) >= footprint:
+            break
+    return texture
 
 
 @kernel

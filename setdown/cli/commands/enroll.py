@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -102,7 +103,10 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("give one or more VIEWs of the object, or else --live")
     stop_blas_spinning()
     keep_freed_memory()
-    shots, photo = _live(args) if args.live else (read_shots(args), None)
+    with ThreadPoolExecutor(1) as beside:
+        if not args.views_only:
+            beside.submit(load_network, args.weights)  # It is kept. `_describe` reports a failure.
+        shots, photo = _live(args) if args.live else (read_shots(args), None)
     library = Library(args.objects, create=True)
     is_known = name in library.names and not args.replace
     expected = given_size or (library.known_size(name) if is_known else None)
