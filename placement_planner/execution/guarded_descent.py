@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clutter_perception.geometry import inverse
 from placement_planner.execution.motion_executor import MotionExecutor
 from placement_planner.execution.streaming import NO_BAND, Band
 from placement_planner.faults import Code, Fault, Phase
@@ -15,6 +16,8 @@ from placement_planner.robot.held_object import HeldObject
 
 STRAY_SHARE = 0.5
 """Of `force_limit`: the most force that is put down to cables and drift."""
+GRIP_STIFFNESS = 25.0
+"""Newton metres a radian with which the fingers may resist an object's turning between them."""
 
 
 class Sample(NamedTuple):
@@ -55,6 +58,9 @@ class Descent(ABC):
         """Newtons a metre with which the table was felt to resist."""
         self.stiffness = 0.0
         """Likewise, for each metre of the set point: the arm and the table together."""
+        lever = float(np.linalg.norm(inverse(held.grasp)[:2, 3]))
+        self._least_firmness = 1 / (1 / self.contact.table_stiffness + lever**2 / GRIP_STIFFNESS)
+        """Of a table, as felt through the grip. A bowl that is held by its rim turns in that."""
         self._rim = held.grasp @ held.rim.T
         chain = self.safety.chain
         self._top = chain.tool_pose(motion_plan.descent.configurations[0])[:3, 3]

@@ -193,8 +193,8 @@ class JointDescent(Descent):
         has_sunk = last.heights.mean() < steep.heights.mean()
         travel = has_sunk * last.travel_from(steep) + (ENCODER_DOUBT if is_servo else 1e-6)
         self.firmness = self._gain(last, steep) / travel
-        if self.firmness < self.contact.table_stiffness:
-            is_nearly = self.firmness > NEARLY * self.contact.table_stiffness
+        if self.firmness < self._least_firmness:
+            is_nearly = self.firmness > NEARLY * self._least_firmness
             if is_nearly and self._touches == 1:
                 return False
             raise self._obstacle(f"something softer than a table ({self.firmness / 1000:.1f} N/mm)")
@@ -220,7 +220,7 @@ class JointDescent(Descent):
     def _is_pressed(self, first: Sample, wanted: float) -> bool:
         """Whether the force has risen by `wanted` newtons since a sample, or plainly will not."""
         sample = self._sample()
-        farthest = 2 * wanted / self.contact.table_stiffness + SAME_HEIGHT
+        farthest = 2 * wanted / self._least_firmness + SAME_HEIGHT
         return self._gain(sample, first) >= wanted or sample.travel_from(first) > farthest
 
     def _accept_stray(self, force: float) -> None:

@@ -92,7 +92,7 @@ class WrenchDescent(Descent):
         self.sign = signs.pop()
         self.firmness = firmness
         self.stiffness = 1 / self._give
-        if firmness < self.contact.table_stiffness:
+        if firmness < self._least_firmness:
             raise self._obstacle(f"something softer than a table ({firmness / 1000:.1f} N/mm)")
         if self.contact.wrench_sign == -self.sign:
             raise Fault(
@@ -100,7 +100,7 @@ class WrenchDescent(Descent):
                 "something pulls the object down; or is wrench_sign the wrong way round?",
             )
         if (lacking := self._needed - self._support(sample.force)) > 0:
-            sample = self._push(sample, 1, lacking)
+            sample = self._push(sample, 1, max(lacking, self._rise / 2))  # Less is lost in noise.
         support = self._support(sample.force)
         sideways = self._sideways(sample.force - self._baseline)
         if sideways > 1.5 * (support + self.threshold):
@@ -115,7 +115,7 @@ class WrenchDescent(Descent):
         """Steps down (1) or up (-1) until the force has changed by `wanted` newtons, or plainly
         will not. The first step is small enough for the stiffest arm."""
         origin = self.sent
-        farthest = max(LONGEST_PROBE, wanted / self.contact.table_stiffness)
+        farthest = max(LONGEST_PROBE, wanted / self._least_firmness)
         step = min(1.3 * wanted * self._give, LONGEST_STEP)
         while True:
             depth = min(self.sent + direction * step, self.motion_plan.descent.length)

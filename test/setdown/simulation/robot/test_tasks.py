@@ -48,6 +48,13 @@ def test_a_bowl_is_held_by_its_rim_and_cutlery_by_its_handle(make, max_drop):
     assert outcome.code == Code.NONE and cell.stands, outcome.message
 
 
+def test_a_bowl_that_turns_in_the_grip_does_not_make_the_tray_seem_soft(data):
+    need_weights()
+    trial = Trial(setup_of(Design(520, own_robot(), data, STIFFNESS, "tray", "")), 520, 5)
+    record = trial.run("default")
+    assert trial.thing.kind == "bowl" and record["upright"], record["message"]
+
+
 def test_what_no_hand_could_hold_is_refused():
     with pytest.raises(InputError, match="cannot hold a box that is 20 cm wide"):
         handed_over(Body(box(0.3, 0.2, 0.1), name="box"), ROBOT, 0.6)
