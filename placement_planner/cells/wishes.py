@@ -135,7 +135,8 @@ class Wishes:
         fits = []
         for thing in self._neighbours:
             gaps = clearances(thing, candidate_set.cells, outline)
-            fit = _halved(gaps - wanted, GAP_SCALE) * (gaps >= least) * (gaps <= most)
+            is_near = clearances(_solid_part(thing), candidate_set.cells, outline) <= most
+            fit = _halved(gaps - wanted, GAP_SCALE) * (gaps >= least) * is_near
             fits.append(fit * self._alignment(thing, _places(candidate_set))[:, None])
         candidate_set.measures["fit"] = np.max(fits, axis=0)
         candidate_set.require(
@@ -177,6 +178,14 @@ def _places(candidate_set: CandidateSet) -> np.ndarray:
 def _grid_places(shape: tuple[int, ...]) -> np.ndarray:
     rows, columns = np.ogrid[: shape[0], : shape[1]]
     return (rows + 0.5 + 1j * (columns + 0.5)) * CELL
+
+
+def _solid_part(thing: np.ndarray) -> np.ndarray:
+    """The largest part that is three cells thick, or all of a thinner thing. A LIDAR's false
+    readings trail behind a thing, and may join it to another."""
+    solid = cv2.morphologyEx(thing.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    _, parts = cv2.connectedComponents(solid, connectivity=4)
+    return parts == np.bincount(parts[solid > 0]).argmax() if solid.any() else thing
 
 
 def _patch_at(mask: np.ndarray, place: complex, scale: float = NEAR) -> np.ndarray:
