@@ -156,6 +156,8 @@ class JointDescent(Descent):
         steep = last = self._sample()
         is_servo = isinstance(self.load, FollowingLoad)
         wanted = 0.0 if is_servo else PRESS * self.threshold
+        steady = self.safety.arm.now() + STARTING
+        """Until then, the braking of the lift may look like a touch."""
 
         def is_decided() -> bool:
             nonlocal free, first, steep, last
@@ -163,7 +165,8 @@ class JointDescent(Descent):
             if free is None:
                 if has_run_in() and self._rise() < GONE * self.threshold:
                     free = self.load.torques()
-                return free is None and (has_run_in() or self._rise() > JOLT * self.threshold)
+                is_early = self.safety.arm.now() > steady and self._rise() > JOLT * self.threshold
+                return free is None and (has_run_in() or is_early)
             if first is None and self._rise() > self.threshold:
                 first = last
             if first is None:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support.robots import SLIDING, chosen
 
+from placement_planner.execution.joint_descent import JointDescent
 from placement_planner.execution.joint_load import EffortLoad
 from placement_planner.faults import Phase
 from setdown.simulation.faults.catalogue import FAULTS, Injection, slide_in
@@ -80,3 +81,22 @@ def test_friction_that_turns_round_in_the_turret_is_not_taken_for_the_table(monk
     monkeypatch.setattr(EffortLoad, "shares", lambda load: shares(load) + turret)
     record = trial.run()
     assert not record["released_unsupported"] and record["code"] == "NONE", record
+
+
+def test_a_jolt_as_the_lift_ends_is_not_taken_for_a_touch(monkeypatch):
+    trial = FaultTrial(0, 1, "none", chosen("effort"))
+    lift, upward = JointDescent._lift, EffortLoad.upward
+    lifted = [-np.inf]
+
+    def timed(descent):
+        lift(descent)
+        lifted.append(trial.rig.world.data.time)
+
+    def jolted(load, baseline):
+        is_jolted = trial.rig.world.data.time < lifted[-1] + 0.05
+        return 15.0 if is_jolted else upward(load, baseline)
+
+    monkeypatch.setattr(JointDescent, "_lift", timed)
+    monkeypatch.setattr(EffortLoad, "upward", jolted)
+    record = trial.run()
+    assert len(lifted) > 1 and record["code"] == "NONE", record
