@@ -29,6 +29,12 @@ def grow(mask: np.ndarray, side: int) -> np.ndarray:
     return cv2.dilate(mask.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
 
 
+def solid_parts(mask: np.ndarray) -> tuple[int, np.ndarray]:
+    """The number of connected parts, and each cell's; 0 is none. Thin lines connect nothing."""
+    solid = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    return cv2.connectedComponents(solid, connectivity=4)
+
+
 @kernel
 def _row_ends(mask: np.ndarray) -> np.ndarray:
     """The column and row of the first and the last true cell in each row that has one."""

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from clutter_perception.surfaces.outlines import grow
+from clutter_perception.surfaces.outlines import grow, solid_parts
 
 SAME_HUE = 0.1
 SAME_BRIGHTNESS = 0.45
@@ -67,7 +67,7 @@ def unlike_table(is_table: np.ndarray, colors: np.ndarray, distances: np.ndarray
 
 def nearest_patch(mask: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """The connected part that has most cells near the point."""
-    count, patches = _solid_parts(mask)
+    count, patches = solid_parts(mask)
     is_solid = patches > 0
     nearness = np.exp(-np.square(distances[is_solid] / AROUND))
     return is_solid & (patches == np.bincount(patches[is_solid], nearness, count).argmax())
@@ -99,15 +99,9 @@ def _with_gradual(own: np.ndarray, region: np.ndarray, colors: np.ndarray) -> np
     smooth = cv2.blur(colors, (3, 3))
     levels = np.maximum(smooth, smooth.mean(axis=-1, keepdims=True)) + 20
     is_edge = (np.abs(colors - smooth) > EDGE * levels).any(axis=-1)
-    count, parts = _solid_parts(region & ~grow(is_edge, 3))
+    count, parts = solid_parts(region & ~grow(is_edge, 3))
     is_joined = np.bincount(parts[own], minlength=count) >= 9
     return own | region & grow(is_joined[parts] & (parts > 0), 3)
-
-
-def _solid_parts(mask: np.ndarray) -> tuple[int, np.ndarray]:
-    """The number of connected parts, and each cell's; 0 is none. Thin lines connect nothing."""
-    solid = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    return cv2.connectedComponents(solid, connectivity=4)
 
 
 def _has_color(colors: np.ndarray, color: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from clutter_perception.geometry import inverse, transform_points
+from clutter_perception.surfaces.outlines import solid_parts
 from placement_planner.cells.candidate_set import CandidateSet
 from placement_planner.cells.shapes import clearances, footprint_outline
 from placement_planner.plan import CELL, TableMap
@@ -183,9 +184,8 @@ def _grid_places(shape: tuple[int, ...]) -> np.ndarray:
 def _solid_part(thing: np.ndarray) -> np.ndarray:
     """The largest part that is three cells thick, or all of a thinner thing. A LIDAR's false
     readings trail behind a thing, and may join it to another."""
-    solid = cv2.morphologyEx(thing.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    _, parts = cv2.connectedComponents(solid, connectivity=4)
-    return parts == np.bincount(parts[solid > 0]).argmax() if solid.any() else thing
+    _, parts = solid_parts(thing)
+    return parts == np.bincount(parts[parts > 0]).argmax() if parts.any() else thing
 
 
 def _patch_at(mask: np.ndarray, place: complex, scale: float = NEAR) -> np.ndarray:
