@@ -116,8 +116,8 @@ class SemanticMap:
         chosen = cells[::2, ::2] & np.isfinite(self.coordinates[::2, ::2, 0])
         patches = pixel_indices(self.coordinates[::2, ::2][chosen], rows, columns)
         bare = self.chances[::2, ::2][chosen][:, BARE_CLASSES].sum(axis=1)
-        weights = np.bincount(patches, bare**4 if by_bareness else None, rows * columns)
-        weights = weights.astype(np.float32) + 1e-9
+        votes = np.bincount(patches, bare**4 if by_bareness else None, rows * columns)
+        weights = votes.astype(np.float32) + 1e-9
         weights /= weights.sum()
         unlike = []
         for tokens in self.tokens.reshape(rows * columns, -1, WIDTH).swapaxes(0, 1):
